@@ -1,0 +1,143 @@
+"""A small description of an audio file, whose samples load on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import av
+import numpy as np
+import soundfile as sf
+
+from ..errors import AudioError, InputError
+from . import ffmpeg, sndfile
+from .arrays import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
+from .clock import Clock, read_clock
+from .layout import Layout
+from .riff import read_riff
+
+Reader = sndfile.Reader | ffmpeg.Reader
+
+
+class Source(Protocol):
+    """Mono audio that can be read from any sample: an `AudioFile` or a `Sound`."""
+
+    @property
+    def sample_rate(self) -> int: ...
+    @property
+    def length(self) -> int: ...
+    @property
+    def duration(self) -> float: ...
+    @property
+    def splittable(self) -> bool: ...
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]: ...
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray: ...
+    def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]: ...
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    path: Path
+    layout: Layout
+    channel: int | None = None
+    """The channel to read, from 0. None mixes them all down."""
+    clock: Clock = field(default_factory=Clock)
+
+    @property
+    def sample_rate(self) -> int:
+        return self.layout.sample_rate
+
+    @property
+    def length(self) -> int:
+        return self.layout.length
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.sample_rate
+
+    @property
+    def splittable(self) -> bool:
+        return self.layout.splittable
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:
+        """Mono float32 blocks that make up samples `start` to `stop`, cut to the file's length."""
+        with self._reader() as reader:
+            yield from self._blocks(reader, start, self.length if stop is None else stop)
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        return _joined(self.blocks(start, stop))
+
+    def sound(self, start: float = 0, end: float | None = None) -> Sound:
+        """The samples from `start` to `end` seconds, cut to the file's length."""
+        end = self.duration if end is None else end
+        if not (start <= end and start <= self.duration and end >= 0):
+            raise InputError(
+                f"{start:g} to {end:g} s is not a stretch of {self.path.name}, "
+                f"which lasts {self.duration:g} s."
+            )
+        first, stop = (
+            round(each * self.sample_rate) for each in (max(start, 0), min(end, self.duration))
+        )
+        return Sound(self.read(first, stop), self.sample_rate)
+
+    def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]:
+        """The samples in each range. In rising order, this is far quicker than `read` on MP3."""
+        with self._reader() as reader:
+            for each in ranges:
+                yield _joined(self._blocks(reader, each.start, each.stop))
+
+    @contextmanager
+    def _reader(self) -> Iterator[Reader]:
+        kind = sndfile.Reader if self.layout.decoder == "sndfile" else ffmpeg.Reader
+        with (
+            _as_audio_error(self.path, "it is damaged"),
+            closing(kind(self.path, self.layout)) as it,
+        ):
+            yield it
+
+    def _blocks(self, reader: Reader, start: int, stop: int) -> Iterator[np.ndarray]:
+        missing = min(stop, self.length) - start
+        if missing <= 0:
+            return
+        for block in reader.blocks(start, start + missing):
+            missing -= len(block)
+            yield to_mono(block, self.channel)
+        if missing > ffmpeg.TIMESTAMP_SLACK_SECONDS * self.sample_rate:
+            raise AudioError(self.path, "it is damaged, or shorter than when it was added")
+        if missing > 0:
+            yield np.zeros(missing, np.float32)
+
+
+def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, np.float32), *blocks])
+
+
+def open_audio(path: str | Path, *, channel: int | None = None) -> AudioFile:
+    """Describe a file by its content, or raise an `AudioError` that says why it has no audio."""
+    path = Path(path)
+    with _as_audio_error(path, "it is not audio in a known format"):
+        if path.stat().st_size == 0:
+            raise AudioError(path, "the file is empty")
+        riff = read_riff(path)
+        layout = None if riff.understated else sndfile.measure(path)
+        layout = layout or ffmpeg.measure(path, recovered=riff.understated)
+    if not 1 <= layout.sample_rate <= HIGHEST_SAMPLE_RATE:
+        raise AudioError(path, f"its sample rate, {layout.sample_rate:,} Hz, is past the limit")
+    if problem := channel_problem(channel, layout.channels):
+        raise AudioError(path, problem)
+    return AudioFile(path, layout, channel, read_clock(path.stem, riff.metadata))
+
+
+@contextmanager
+def _as_audio_error(path: Path, undecodable: str) -> Iterator[None]:
+    try:
+        yield
+    except (av.FFmpegError, sf.SoundFileError, OSError) as error:
+        if not path.exists():
+            raise AudioError(path, "the file is missing") from error
+        if isinstance(error, OSError) and not isinstance(error, av.FFmpegError):
+            raise AudioError(path, f"it cannot be read ({error.strerror})") from error
+        raise AudioError(path, undecodable) from error

@@ -1,0 +1,21 @@
+"""What a decoder found in a file, and so how to read it again."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Layout:
+    decoder: Literal["sndfile", "ffmpeg"]
+    sample_rate: int
+    channels: int
+    length: int
+    """Samples per channel that really decode, whatever the header says."""
+    splittable: bool = False
+    """A seek gives the very samples of a full decode, so cores can share the file."""
+    seekable: bool = True
+    """False where timestamps have gaps, so that only counting from the start is right."""
+    recovered: bool = False
+    """The header's length is ignored, because samples go on past it."""

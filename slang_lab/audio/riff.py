@@ -1,0 +1,62 @@
+"""The parts of a WAV file that decoders ignore: its metadata, and whether its header is honest."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+METADATA = (b"guan", b"bext", b"LIST")
+MOST_METADATA_BYTES = 1 << 16
+MOST_CHUNKS = 256
+CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
+
+
+@dataclass
+class Riff:
+    metadata: dict[bytes, bytes] = field(default_factory=dict)
+    understated: bool = False
+    """Samples go on past the length in the header, as they do when a recorder loses power."""
+
+
+def read_riff(path: Path) -> Riff:
+    """Walk the chunks of a WAV file. Any other file gives an empty result."""
+    riff, size = Riff(), path.stat().st_size
+    with path.open("rb") as file:
+        header = file.read(12)
+        if header[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or header[8:] != b"WAVE":
+            return riff
+        order: Literal["big", "little"] = "big" if header[:4] == b"RIFX" else "little"
+        long_length = None
+        for _ in range(MOST_CHUNKS):
+            name, length = file.read(4), int.from_bytes(file.read(4), order)
+            start = file.tell()
+            if not CHUNK_NAME.fullmatch(name):
+                break
+            if name == b"ds64":
+                long_length = int.from_bytes(file.read(16)[8:], "little")
+            elif name in METADATA:
+                content = file.read(min(length, MOST_METADATA_BYTES))
+                riff.metadata[name] = riff.metadata.get(name, b"") + content
+            elif name == b"data":
+                length = length if long_length is None else long_length
+                riff.understated = _samples_follow(file, start + length, size, order, length == 0)
+            file.seek(min(start + length + length % 2, size))
+    return riff
+
+
+def _samples_follow(
+    file: BinaryIO, position: int, size: int, order: Literal["big", "little"], empty: bool
+) -> bool:
+    if size - position < 16:
+        return False
+    file.seek(position)
+    tail = file.read(4096)
+    for padding in (0, 1):
+        name, length = tail[padding : padding + 4], tail[padding + 4 : padding + 8]
+        is_chunk = CHUNK_NAME.fullmatch(name) and int.from_bytes(length, order) <= size - position
+        if is_chunk or name[:3] in (b"ID3", b"TAG") or name in METADATA:
+            return False
+    # Some recorders reserve space with zeros after a finished recording.
+    return empty or any(tail)

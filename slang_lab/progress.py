@@ -1,0 +1,47 @@
+"""What long work tells the person who waits for it."""
+
+from __future__ import annotations
+
+import sys
+
+from tqdm.auto import tqdm
+
+
+def progress(description: str, total: float) -> tqdm:
+    """A bar with the time left. It appears only once the work has lasted a second."""
+    return tqdm(
+        desc=description,
+        total=total,
+        delay=1,
+        mininterval=0.1 if _in_notebook() or sys.stderr.isatty() else 10,  # Spare log files.
+        leave=False,
+        bar_format="{desc}: {percentage:3.0f}% {bar} {remaining} left",
+    )
+
+
+def say(message: str) -> None:
+    """Show a remark, away from any table on stdout and without a notebook's red background."""
+    print(message, file=sys.stdout if _in_notebook() else sys.stderr)
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 recording" or "2,400 recordings"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spoken_duration(seconds: float) -> str:
+    """For example "80 ms", "12.5 s", "16 min" or "2.4 h"."""
+    if seconds < 1:
+        return f"{seconds * 1000:.3g} ms"
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    return f"{seconds / 60:.3g} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def spoken_frequency(hertz: float) -> str:
+    """For example "30 Hz" or "11 kHz"."""
+    return f"{hertz:.3g} Hz" if hertz < 1000 else f"{hertz / 1000:.3g} kHz"

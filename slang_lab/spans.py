@@ -1,0 +1,39 @@
+"""The one result type: a pandas table of labelled stretches of time, in seconds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+COLUMNS = ("recording", "start", "end", "label", "score")
+
+
+def table(
+    recording: ArrayLike = (),
+    start: ArrayLike = (),
+    end: ArrayLike = (),
+    label: ArrayLike = "",
+    score: ArrayLike = np.nan,
+    **more: Any,
+) -> pd.DataFrame:
+    """Build a table of spans from columns. A single value serves every row."""
+    columns = dict(zip(COLUMNS, (recording, np.atleast_1d(start), end, label, score), strict=True))
+    return pd.DataFrame(columns | more).astype(
+        {"recording": str, "start": float, "end": float, "label": str, "score": float}
+    )
+
+
+def summary(spans: pd.DataFrame) -> pd.DataFrame:
+    """A row per label, in order of appearance: how often, where and how long it sounds."""
+    groups = spans.assign(duration=spans["end"] - spans["start"]).groupby("label", sort=False)
+    rows = groups.agg(
+        count=("start", "size"),
+        recordings=("recording", "nunique"),
+        median_duration=("duration", "median"),
+        total_duration=("duration", "sum"),
+        score=("score", "mean"),
+    )
+    return rows.assign(pattern=groups["pattern"].first()) if "pattern" in spans else rows
