@@ -1,0 +1,180 @@
+"""Choose the band to analyse from the sample rates and the sound, and say who falls outside it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from ..audio import Sound, Source
+from ..errors import AudioError, InputError, unknown
+from ..parallel import ordered_map
+from ..progress import spoken_frequency
+from .chunker import chunk
+from .grid import PRESETS, Grid
+
+Coverage = Literal["inside", "partly outside", "outside"]
+
+PROBED_FILES = 24
+PROBED_SECONDS = 120
+EXCERPT_SECONDS = 2
+ULTRASOUND = 18_000
+ULTRASONIC_RATE = 88_200
+BAT_DETECTOR_RATE = 192_000
+SLOW_RATE = 4_000
+WIDEST_AUDIBLE = 22_000
+SALIENT = 30.0  # An event has this many times its band's usual power.
+TELLING_SHARE = 0.1  # Of the excerpts: calls are sparse, so a few are enough.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a few excerpts say of all the recordings at one sample rate."""
+
+    seconds: float
+    peak: float
+    ultrasonic: bool
+    high_pitched: bool
+    """There is sound of its own between the top of the general band and ultrasound."""
+
+
+@dataclass(frozen=True)
+class BandChoice:
+    grid: Grid
+    reason: str
+
+
+def survey(sources: Sequence[Source]) -> dict[int, Survey]:
+    """Listen to a bounded number of excerpts at each sample rate."""
+    by_rate = defaultdict(list)
+    for source in sources:
+        by_rate[source.sample_rate].append(source)
+    return {rate: _survey_rate(rate, group) for rate, group in by_rate.items()}
+
+
+def choose_grid(surveys: dict[int, Survey], preset: str | Grid) -> BandChoice:
+    """The grid for `preset`, its band cut to what most of the audio can hold."""
+    if isinstance(preset, Grid):
+        grid, reason = preset, "as asked"
+    elif preset == "auto":
+        grid, reason = _automatic(surveys)
+    elif preset in PRESETS:
+        grid, reason = _within_reach(PRESETS[preset], surveys), "as asked"
+    else:
+        raise unknown("preset", preset, ["auto", *PRESETS])
+    # Quiet signals, such as volts from a sensor, are not silence.
+    peak = min((each.peak for each in surveys.values() if each.peak > 0), default=1.0)
+    silence = grid.silence + round(20 * float(np.log10(np.clip(peak, 1e-10, 1))))
+    return BandChoice(grid if isinstance(preset, Grid) else replace(grid, silence=silence), reason)
+
+
+@lru_cache(maxsize=256)
+def reaches(grid: Grid, sample_rate: int) -> bool:
+    """Whether audio at this rate holds enough of the band to be snipped at all."""
+    return bool(sample_rate / 2 >= grid.edges[grid.bands // 8 + 1]) and grid.width(sample_rate) >= 8
+
+
+def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
+    """How much of the sound at this rate lies in the grid's band."""
+    if grid.high > ULTRASONIC_RATE / 2 and grid.low >= PRESETS["general"].high:
+        elsewhere = sample_rate < ULTRASONIC_RATE
+    elif grid.name == "signal":
+        elsewhere = sample_rate >= SLOW_RATE
+    else:
+        elsewhere = heard is not None and heard.ultrasonic and grid.high <= WIDEST_AUDIBLE
+    if elsewhere or not reaches(grid, sample_rate):
+        return "outside"
+    missed = heard is not None and heard.high_pitched and grid.high <= PRESETS["general"].high
+    return "partly outside" if missed or sample_rate / 2 < grid.frequencies[-1] else "inside"
+
+
+def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:
+    total = sum(each.seconds for each in surveys.values())
+    ultrasonic = {rate: each for rate, each in surveys.items() if each.ultrasonic}
+    if sum(each.seconds for each in ultrasonic.values()) >= total / 2:
+        return _within_reach(PRESETS["bats"], ultrasonic), "most of the audio is ultrasonic"
+    others = {rate: each for rate, each in surveys.items() if not each.ultrasonic}
+    rate = _usual_rate(others)
+    if rate < SLOW_RATE:
+        window = max(64 / rate, PRESETS["general"].window)
+        grid = Grid("signal", window, window / 4, 0, rate / 2, bands=16, knee=rate / 4)
+        return grid, f"the signal is sampled at only {spoken_frequency(rate)}"
+    if sum(each.seconds for each in others.values() if each.high_pitched) >= total / 4:
+        widened = replace(PRESETS["general"], high=WIDEST_AUDIBLE)
+        return _within_reach(widened, others), "the audio has high-pitched sound"
+    return _within_reach(PRESETS["general"], others), "most of the sound is audible"
+
+
+def _within_reach(grid: Grid, surveys: dict[int, Survey]) -> Grid:
+    usable = {rate: each for rate, each in surveys.items() if reaches(grid, rate)}
+    if not usable:
+        raise InputError(
+            f"Preset {grid.name!r} listens from {spoken_frequency(grid.low)} to "
+            f"{spoken_frequency(grid.high)}, but these recordings stop at "
+            f"{spoken_frequency(max(surveys) / 2)}. Try preset='auto'."
+        )
+    ultrasonic = {rate: each for rate, each in usable.items() if rate >= ULTRASONIC_RATE}
+    deciding = ultrasonic if grid.name == "bats" and ultrasonic else usable
+    return replace(grid, high=min(grid.high, _usual_rate(deciding) / 2))
+
+
+def _usual_rate(surveys: dict[int, Survey]) -> int:
+    """The highest rate that at least a third of the audio reaches."""
+    rates = sorted(surveys, reverse=True)
+    reached = np.cumsum([surveys[rate].seconds for rate in rates])
+    return rates[int(np.searchsorted(reached, reached[-1] / 3))]
+
+
+def _survey_rate(rate: int, sources: list[Source]) -> Survey:
+    chosen = [sources[i] for i in _spread(len(sources), PROBED_FILES)]
+    width = max(EXCERPT_SECONDS * rate, 1024)
+    each = PROBED_SECONDS // EXCERPT_SECONDS // len(chosen)
+    excerpts = [
+        (source, int(place) * width)
+        for source in chosen
+        for place in _spread(-(-source.length // width), each if source.splittable else 2)
+    ]
+    heard = np.array(list(ordered_map(lambda at: _listen(*at, width), excerpts)))
+    peaks, (ultrasonic, high, audible) = heard[:, 0], heard[:, 1:].mean(axis=0)
+    # Nobody records this fast except for ultrasound, unless audible sound is all that there is.
+    waiting_for_bats = rate >= BAT_DETECTOR_RATE and (ultrasonic > 0 or audible < 0.5)
+    return Survey(
+        seconds=sum(source.duration for source in sources),
+        peak=float(np.median(peaks[peaks > 0])) if peaks.any() else 0.0,
+        ultrasonic=rate >= ULTRASONIC_RATE
+        and bool(ultrasonic >= TELLING_SHARE or waiting_for_bats),
+        high_pitched=bool(high + ultrasonic >= 2 * TELLING_SHARE),
+    )
+
+
+def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, bool]:
+    """An excerpt's peak, and whether it has ultrasonic, high-pitched and lower sound."""
+    try:
+        samples = source.read(start, start + width)
+    except AudioError:  # Snipping reports it.
+        return 0.0, False, False, False
+    peak, rate = float(np.ptp(samples)) / 2, source.sample_rate
+    if rate < 32_000 or peak == 0:
+        return peak, False, False, peak > 0
+    grid = Grid("survey", 0.004, 0.003, 250, rate / 2, bands=32, knee=10_000)
+    blocks = chunk(Sound(samples, rate), grid, 0)
+    power = np.concatenate([frames.mel for frames in blocks]) / np.diff(grid.edges)[1:]
+    usual = np.median(power, axis=0)
+    # A click or a cymbal reaches high too, but a call of its own is strongest there.
+    strongest = (power - usual).argmax(axis=1)
+    salient = power[np.arange(len(power)), strongest] > SALIENT * usual[strongest]
+    pitches = grid.frequencies[strongest[salient]]
+    if usual.max() > SALIENT * np.median(usual):  # A steady sound counts throughout.
+        pitches = np.r_[pitches, [grid.frequencies[usual.argmax()]] * 3]
+    low, high, ultrasonic = np.histogram(pitches, [0, PRESETS["general"].high, ULTRASOUND, rate])[0]
+    return peak, bool(ultrasonic >= 2), bool(high >= 3 and high > low), bool(low >= 3)
+
+
+def _spread(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spread indices below `count`."""
+    taken = min(count, most)
+    return ((np.arange(taken) + 0.5) * count / taken).astype(int)

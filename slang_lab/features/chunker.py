@@ -1,0 +1,84 @@
+"""Cut a stream of samples into frames, the same ones whatever the size of its blocks."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..audio import Source
+from .frames import Frames
+from .grid import Grid
+
+MOST_FRAMES = 2048
+
+
+class Chunker:
+    """Turns pushed samples into `Frames` with `context` more frames on either side.
+
+    Its only state is the samples that frames still to come will need. Context that lies before
+    the start or past the end is a mirror image. For only frames `first` up to `stop` of a
+    recording, push its samples from `position` on.
+    """
+
+    def __init__(
+        self, grid: Grid, sample_rate: int, context: int, *, first: int = 0, stop: int = sys.maxsize
+    ) -> None:
+        self.grid, self.sample_rate, self.context = grid, sample_rate, context
+        self.next_frame, self._stop = first, stop
+        self.position = self._earliest_needed()
+        """The recording's sample at which the buffer starts."""
+        self._buffer = np.empty(0, np.float32)
+
+    def push(self, samples: np.ndarray) -> Iterator[Frames]:
+        """Take mono float32 samples, and yield the frames whose context is now complete."""
+        self._buffer = np.concatenate([self._buffer, samples], dtype=np.float32)
+        whole = self.grid.whole_frames(self.position + len(self._buffer), self.sample_rate)
+        return self._emit(whole - self.context, whole)
+
+    def close(self) -> Iterator[Frames]:
+        """Yield the last frames of the recording."""
+        count = self.grid.count(self.position + len(self._buffer), self.sample_rate)
+        shortfall = max(self.grid.width(self.sample_rate) - len(self._buffer), 0)
+        self._buffer = np.pad(self._buffer, (0, shortfall))
+        return self._emit(count, count)
+
+    def _emit(self, stop: int, count: int) -> Iterator[Frames]:
+        stop = min(stop, self._stop)
+        while self.next_frame < stop:
+            until = min(stop, self.next_frame + MOST_FRAMES)
+            frames = np.arange(self.next_frame - self.context, until + self.context) % (2 * count)
+            mirrored = np.minimum(frames, 2 * count - 1 - frames)
+            starts = self.grid.first_sample(mirrored, self.sample_rate) - self.position
+            block = Frames(
+                self.grid, self.sample_rate, self._buffer, starts, self.context, self.next_frame
+            )
+            self.next_frame = until
+            spent = min(self._earliest_needed() - self.position, len(self._buffer))
+            self._buffer, self.position = self._buffer[spent:], self.position + spent
+            yield block
+
+    def _earliest_needed(self) -> int:
+        return int(self.grid.first_sample(max(self.next_frame - self.context, 0), self.sample_rate))
+
+
+def samples_needed(grid: Grid, sample_rate: int, context: int, first: int, stop: int) -> range:
+    """The samples that frames `first` up to `stop` depend on."""
+    start, last = grid.first_sample([max(first - context, 0), stop - 1 + context], sample_rate)
+    return range(start, last + grid.width(sample_rate))
+
+
+def chunk(
+    source: Source, grid: Grid, context: int, first: int = 0, stop: int | None = None
+) -> Iterator[Frames]:
+    """Frames `first` up to `stop` of a recording, exactly as a pass over all of it gives them."""
+    count = grid.count(source.length, source.sample_rate)
+    stop = count if stop is None else min(stop, count)
+    if first >= stop:
+        return
+    needed = samples_needed(grid, source.sample_rate, context, first, stop)
+    chunker = Chunker(grid, source.sample_rate, context, first=first, stop=stop)
+    for block in source.blocks(needed.start, needed.stop):
+        yield from chunker.push(block)
+    yield from chunker.close()

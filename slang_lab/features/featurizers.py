@@ -1,0 +1,119 @@
+"""Featurizers: named functions from frames to feature vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..audio import Source
+from ..errors import InputError, unknown
+from . import descriptors
+from .chunker import chunk
+from .frames import Frames
+from .grid import PRESETS, Grid
+
+Divergence = Literal["euclidean", "kl"]
+
+MOST_CONTEXT = 512
+MOST_FEATURES = 1024
+
+
+@dataclass(frozen=True)
+class Featurizer:
+    """A function from `Frames` to an array with a row per frame, and an alphabet's name.
+
+    `context` is how many frames the function looks back or ahead. `divergence` is "euclidean" for
+    k-means on standardised features, or "kl" for KL k-means on rows that are distributions.
+
+    >>> brightness = Featurizer("brightness", lambda f: f.log_mel[:, -1] - f.log_mel[:, 0])
+    """
+
+    name: str
+    function: Callable[[Frames], np.ndarray]
+    context: int = 0
+    divergence: Divergence = "euclidean"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.context <= MOST_CONTEXT:
+            raise InputError(f"context must be 0 to {MOST_CONTEXT} frames, not {self.context}.")
+        if self.divergence not in ("euclidean", "kl"):
+            raise unknown("divergence", self.divergence, ("euclidean", "kl"))
+
+    def __call__(self, frames: Frames) -> np.ndarray:
+        """Float32 features of shape (frames, features), without the context."""
+        rows = np.asarray(self.function(frames), dtype=np.float32)
+        if rows.ndim not in (1, 2) or len(rows) != len(frames) or not rows.size:
+            raise InputError(
+                f"Featurizer {self.name!r} must return a row per frame: "
+                f"it got {len(frames)} frames and returned shape {rows.shape}."
+            )
+        rows = frames.trim(rows.reshape(len(frames), -1))
+        if self.is_built_in:
+            return rows
+        if rows.shape[1] > MOST_FEATURES:
+            raise InputError(f"Featurizer {self.name!r} gives more than {MOST_FEATURES} features.")
+        if not np.isfinite(rows[frames.trim(frames.level) >= frames.grid.silence]).all():
+            raise InputError(f"Featurizer {self.name!r} returned NaN or infinity.")
+        return np.nan_to_num(rows, posinf=0, neginf=0)
+
+    @property
+    def is_built_in(self) -> bool:
+        return FEATURIZERS.get(self.name) == self
+
+
+def _reach(*filters: np.ndarray) -> int:
+    return sum(taps.shape[1] // 2 for taps in filters)
+
+
+FEATURIZERS = {
+    each.name: each
+    for each in (
+        Featurizer("timbre", descriptors.timbre, _reach(descriptors.SLOPE)),
+        Featurizer("flutter", descriptors.flutter, _reach(descriptors.FLUTTER)),
+        Featurizer("rhythm", descriptors.rhythm, _reach(descriptors.RHYTHM)),
+        Featurizer(
+            "texture", descriptors.texture, _reach(descriptors.SLOW_SLOPE, descriptors.SMOOTHING)
+        ),
+        Featurizer("spectrum", descriptors.spectrum, divergence="kl"),
+        Featurizer("log_mel", descriptors.log_mel),
+        Featurizer("mfcc", descriptors.mfcc),
+        Featurizer("chroma", descriptors.chroma),
+        Featurizer("entropy", descriptors.entropy),
+    )
+}
+DEFAULT_ALPHABETS = ("timbre", "flutter", "rhythm", "texture")
+
+FeaturizerLike = str | Featurizer | Callable[[Frames], np.ndarray]
+
+
+def featurizer(given: FeaturizerLike) -> Featurizer:
+    """A featurizer from a built-in's name, or from a plain function that needs no context."""
+    if isinstance(given, str):
+        if given not in FEATURIZERS:
+            raise unknown("featurizer", given, FEATURIZERS)
+        return FEATURIZERS[given]
+    made = given if isinstance(given, Featurizer) else Featurizer(given.__name__, given)
+    if made.name in FEATURIZERS and not made.is_built_in:
+        raise InputError(f"{made.name!r} is a built-in featurizer. Give yours another name.")
+    return made
+
+
+def extract(
+    source: Source, features: FeaturizerLike = "log_mel", *, preset: str | Grid = "general"
+) -> pd.DataFrame:
+    """Features of a sound: a row per frame, indexed by the time of its middle in seconds.
+
+    >>> extract(project.sound("dawn.wav", 0, 5), "mfcc", preset="birdsong")
+    """
+    if isinstance(preset, str) and preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    grid, chosen = PRESETS[preset] if isinstance(preset, str) else preset, featurizer(features)
+    blocks = [chosen(frames) for frames in chunk(source, grid, chosen.context)]
+    if not blocks:
+        raise InputError("The sound has no samples.")
+    rows = np.concatenate(blocks)
+    return pd.DataFrame(rows, pd.Index(grid.seconds(np.arange(len(rows)) + 0.5), name="seconds"))

@@ -1,0 +1,105 @@
+"""A block of frames, and the spectra that featurizers share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+
+from . import kernels
+from .grid import COARSE_BANDS, Grid
+
+CACHED_SAMPLES = 1 << 17  # Windows go through the FFT in groups that stay in the cache.
+DYNAMIC_RANGE = 1e-7  # Bands this far below their frame hold only codec and rounding noise.
+
+
+class FilterBank:
+    """A grid's taper and triangular bands, laid on the FFT bins of one sample rate."""
+
+    def __init__(self, grid: Grid, sample_rate: int) -> None:
+        width = grid.width(sample_rate)
+        self.size = scipy.fft.next_fast_len(width, real=True)
+        self.frequencies = np.fft.rfftfreq(self.size, 1 / sample_rate)
+        hann = np.hanning(width + 1)[:-1]
+        # Scaled so that the bins add up to the mean square of the samples, at any rate.
+        self.taper = (hann * np.sqrt(2 / (self.size * np.sum(hann**2)))).astype(np.float32)
+        edges = grid.edges
+        self.weights = np.array(
+            [np.interp(self.frequencies, edges[b : b + 3], [0, 1, 0]) for b in range(grid.bands)],
+            np.float32,
+        )
+        used = self.weights > 0
+        self.sparse = (used.argmax(axis=1), np.r_[0, used.sum(axis=1).cumsum()], self.weights[used])
+
+
+filter_bank = lru_cache(maxsize=64)(FilterBank)
+
+
+class Frames:
+    """Consecutive frames of one recording, as a featurizer gets them. Rows are frames.
+
+    The first and last `context` rows are only there to be looked at, and are cut from the result.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        sample_rate: int,
+        signal: np.ndarray,
+        starts: np.ndarray,
+        context: int,
+        first: int,
+    ) -> None:
+        self.grid, self.sample_rate, self.context = grid, sample_rate, context
+        self.first = first
+        """The recording's frame in the first row after the context."""
+        self.bank = filter_bank(grid, sample_rate)
+        self._signal, self._starts = signal, starts
+        self.mel = np.empty((len(starts), grid.bands), np.float32)
+        """Power in each band."""
+        for rows, spectra in self._spectra():
+            kernels.sum_bands(spectra.view(np.float32), *self.bank.sparse, self.mel[rows])
+        total = self.mel.sum(axis=1)
+        quietest = np.float32(10 ** (grid.silence / 10) / grid.bands)
+        self.level = 10 * np.log10(np.maximum(total, quietest))
+        """The level of the whole band, in dB of full scale."""
+        floor = np.maximum(total * np.float32(DYNAMIC_RANGE), quietest)
+        self.log_mel = np.maximum(self.mel, floor[:, None])
+        """The level of each band, in dB of full scale."""
+        np.log10(self.log_mel, out=self.log_mel)
+        self.log_mel *= 10
+        self.coarse = kernels.group_means(self.log_mel, COARSE_BANDS)
+        """`log_mel` averaged into 8 bands."""
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    @property
+    def samples(self) -> np.ndarray:
+        """The samples of each window, untapered."""
+        width = len(self.bank.taper)
+        return np.lib.stride_tricks.sliding_window_view(self._signal, width)[self._starts]
+
+    @property
+    def power(self) -> np.ndarray:
+        """The power spectrum, with a column for each of `frequencies`."""
+        return np.concatenate([each.real**2 + each.imag**2 for _, each in self._spectra()])
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        return self.bank.frequencies
+
+    def trim(self, rows: np.ndarray) -> np.ndarray:
+        """`rows` without the context at both ends."""
+        return rows[self.context : len(self) - self.context]
+
+    def _spectra(self) -> Iterator[tuple[slice, np.ndarray]]:
+        step = max(CACHED_SAMPLES // self.bank.size, 8)
+        windows = np.zeros((min(step, len(self)), self.bank.size), np.float32)
+        for first in range(0, len(self), step):
+            rows = slice(first, first + step)
+            starts = self._starts[rows]
+            kernels.cut_windows(self._signal, starts, self.bank.taper, windows)
+            yield rows, scipy.fft.rfft(windows[: len(starts)])
