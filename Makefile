@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export SLANG_LAB_DATA ?= $(CURDIR)/data
+# Through the environment, a folder's name is never read as shell code.
+export AUDIO
+
+.PHONY: lab test lint
+
+lab: .venv/lab.installed
+	$(BIN)/slang-lab lab $${AUDIO:+"$$AUDIO"}
+
+test: .venv/test.installed
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+lint: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/lab.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/test.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test,lint]'
+	touch $@ .venv/lab.installed

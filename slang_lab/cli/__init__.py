@@ -1,0 +1,23 @@
+"""The `slang-lab` command. Each module in `commands` adds its own commands to `app`."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import sys
+import warnings
+
+from ..errors import SlangError
+from . import commands
+from .application import app
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{_module.name}")
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app()
+    except (SlangError, OSError) as error:
+        sys.exit(f"Error: {error}")

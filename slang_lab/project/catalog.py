@@ -1,0 +1,190 @@
+"""The recordings of a project: adding them, naming them and finding them again."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from itertools import count, takewhile
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+import soundfile as sf
+
+from ..audio import AudioFile, Found, Sound, open_audio
+from ..audio.discover import printable
+from ..errors import AudioError, unknown
+from ..files import written_atomically
+from ..parallel import ordered_map
+from ..progress import progress
+from .database import Database, storage_errors
+from .recording import WHOLLY_HASHED_BYTES, Recording, fingerprint
+
+FILES_PER_COMMIT = 256
+LARGEST_WAV_SAMPLES = 1 << 29
+
+
+@dataclass(frozen=True)
+class _Probed:
+    audio: AudioFile
+    fingerprint: str
+    status: os.stat_result
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self._database, self._folder = database, database.folder
+
+    def all(self) -> list[Recording]:
+        """In the order in which they were added."""
+        rows = self._database.read("SELECT * FROM recording ORDER BY id")
+        return [Recording.from_row(row, self._folder) for row in rows]
+
+    def get(self, name: str) -> Recording:
+        rows = self._database.read("SELECT * FROM recording WHERE name = ?", [str(name)])
+        if not rows:
+            names = (name for (name,) in self._database.read("SELECT name FROM recording"))
+            raise unknown("recording", name, names)
+        return Recording.from_row(rows[0], self._folder)
+
+    def skipped(self) -> pd.DataFrame:
+        rows = self._database.read("SELECT name, reason FROM skipped ORDER BY name")
+        return pd.DataFrame(map(tuple, rows), columns=["recording", "reason"], dtype=str)
+
+    def add(self, files: list[Found], channel: int | None) -> int:
+        """Add the files that are new, list those with no audio, and count the latter."""
+        unchanged = {
+            (place, each.size, each.modified)
+            for each in self.all()
+            if each.channel == channel
+            for place in each.places
+        }
+
+        def probe(found: Found) -> tuple[Found, _Probed | AudioError | None]:
+            with suppress(OSError):
+                status = found.path.stat()
+                if (str(found.path), status.st_size, status.st_mtime_ns) in unchanged:
+                    return found, None
+            try:
+                audio = open_audio(found.path, channel=channel)
+                return found, _Probed(audio, fingerprint(found.path), found.path.stat())
+            except AudioError as error:
+                return found, error
+            except OSError as error:
+                return found, AudioError(found.path, f"it cannot be read ({error.strerror})")
+
+        skipped, batch = 0, []
+        with progress("Adding", len(files)) as bar:
+            for found, result in ordered_map(probe, files):
+                bar.update()
+                skipped += isinstance(result, AudioError)
+                if result is not None:
+                    batch.append((found, result))
+                if len(batch) == FILES_PER_COMMIT:
+                    self._store(batch)
+                    batch = []
+        self._store(batch)
+        return skipped
+
+    def keep(self, sound: Sound, name: str) -> None:
+        """Add sound that has no file, by writing it into the project."""
+        digest = hashlib.sha256(f"{name} {sound.sample_rate}".encode())
+        digest.update(sound.samples.data)
+        path = self._folder / "audio" / f"{digest.hexdigest()[:24]}.wav"
+        if not path.exists():
+            with storage_errors(self._folder), written_atomically(path) as file:
+                kind = "WAV" if sound.length < LARGEST_WAV_SAMPLES else "RF64"
+                sf.write(file, sound.samples, sound.sample_rate, "FLOAT", format=kind)
+        self.add([Found(path, name)], None)
+
+    def _store(self, batch: list[tuple[Found, _Probed | AudioError]]) -> None:
+        if not batch:
+            return
+        with self._database.write() as connection:
+            for found, result in batch:
+                path = os.fsencode(found.path)
+                connection.execute("DELETE FROM skipped WHERE path = ?", [path])
+                if isinstance(result, AudioError):
+                    values = path, found.name, result.reason
+                    connection.execute("INSERT INTO skipped VALUES (?, ?, ?)", values)
+                elif known := self._already_known(connection, found, result):
+                    self._relink(connection, known, result)
+                else:
+                    self._insert(connection, found, result)
+
+    def _already_known(
+        self, connection: sqlite3.Connection, found: Found, probed: _Probed
+    ) -> Recording | None:
+        """The recording that this file is: one at the same place, or one that has moved here."""
+        rows = connection.execute(
+            "SELECT * FROM recording WHERE fingerprint = ? AND channel IS ? ORDER BY id",
+            [probed.fingerprint, probed.audio.channel],
+        )
+        alike = [Recording.from_row(row, self._folder) for row in rows]
+        moved = []
+        for recording in alike:
+            path = recording.find()
+            if path is None and recording.clock == probed.audio.clock:
+                moved.append(recording)
+            elif path is not None and path.samefile(found.path):
+                return recording
+        # Among identical files, each should keep its own name.
+        return min(moved, key=lambda each: _unshared(each.places[1], found.path), default=None)
+
+    def _relink(self, connection: sqlite3.Connection, known: Recording, probed: _Probed) -> None:
+        connection.execute(
+            "UPDATE recording SET path = ?, relative_path = ?, modified = ? WHERE id = ?",
+            [*self._places(probed.audio.path), probed.status.st_mtime_ns, known.id],
+        )
+        if known.modified != probed.status.st_mtime_ns and known.size > WHOLLY_HASHED_BYTES:
+            # An edit could lie between the hashed parts, and snipping again is cheap.
+            connection.execute("UPDATE snipped SET done = 0 WHERE recording = ?", [known.id])
+
+    def _insert(self, connection: sqlite3.Connection, found: Found, probed: _Probed) -> None:
+        audio, clock = probed.audio, probed.audio.clock
+        name = next(
+            name
+            for name in _names(found, audio.channel, self._folder)
+            if not connection.execute("SELECT 1 FROM recording WHERE name = ?", [name]).fetchone()
+        )
+        connection.execute(
+            "INSERT INTO recording VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                name,
+                *self._places(audio.path),
+                probed.fingerprint,
+                probed.status.st_size,
+                probed.status.st_mtime_ns,
+                json.dumps(asdict(audio.layout)),
+                audio.channel,
+                clock.started_at and clock.started_at.isoformat(),
+                clock.utc_offset,
+            ],
+        )
+
+    def _places(self, path: Path) -> tuple[bytes, bytes]:
+        on_same_drive = path.anchor == self._folder.anchor
+        relative = Path(os.path.relpath(path, self._folder)) if on_same_drive else path
+        return os.fsencode(path), os.fsencode(relative.as_posix())
+
+
+def _names(found: Found, channel: int | None, project: Path) -> Iterator[str]:
+    """Ever longer names for a file, for when the shorter ones are taken."""
+    yield found.name
+    if channel is not None:
+        yield f"{found.name} (channel {channel})"
+    depth = len(PurePosixPath(found.name).parts)
+    if not found.path.is_relative_to(project) and len(found.path.parts) > depth + 1:
+        # Only one folder more: higher ones soon give away the user's name.
+        yield f"{printable(found.path.parts[-depth - 1])}/{found.name}"
+    yield from (f"{found.name} ({number})" for number in count(2))
+
+
+def _unshared(old: str, new: Path) -> int:
+    """Lower where two paths end alike."""
+    pairs = zip(reversed(Path(old).parts), reversed(new.parts), strict=False)
+    return -len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

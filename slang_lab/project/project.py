@@ -1,0 +1,198 @@
+"""The object that an analyst works with."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..audio import AudioFile, Paths, Sound, discover
+from ..errors import AudioError, InputError, NotLearnedError, SlangWarning
+from ..features import Featurizer, Grid
+from ..features.featurizers import FeaturizerLike
+from ..progress import counted, say, spoken_duration
+from ..snips import Codebook, Snipper, Snips, network, size_curve
+from ..snips.codebook import HALO_MASS
+from ..snips.learn import CURVE_SIZES
+from . import learning
+from .catalog import Catalog
+from .database import Database
+from .recording import recording_table
+from .settings import Settings
+from .version import Version
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Project:
+    """A folder that remembers recordings and their snips. The audio stays where it is.
+
+    >>> project = Project("garden.slang")
+    >>> project.add("card/")
+    >>> project.learn()
+    >>> project.snips("dawn.wav")
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.database = Database(self.path)
+        self.catalog = Catalog(self.database)
+        self._version: Version | None = None
+        self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
+
+    def __repr__(self) -> str:
+        durations = [each.duration for each in self.catalog.all()]
+        size = f"{counted(len(durations), 'recording')}, {spoken_duration(sum(durations))}"
+        state = str(self.snipper.grid) if self.is_learned else "not learned yet"
+        return f"<Project {self.path.name!r}: {size}; {state}>"
+
+    def add(
+        self,
+        audio: Paths | np.ndarray,
+        *,
+        channel: int | None = None,
+        sample_rate: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        """Add files, folders (to any depth) or a list of them. Adding again adds only what is new.
+
+        Channels are mixed down unless `channel` picks one, counted from 0. An array needs its
+        `sample_rate`, may have a `name`, and is kept in the project.
+        """
+        if isinstance(audio, np.ndarray):
+            self.catalog.keep(Sound.of(audio, sample_rate, channel), name or "array")
+        elif sample_rate is not None or name is not None:
+            raise InputError("`sample_rate` and `name` are for NumPy arrays; files have their own.")
+        elif skipped := self.catalog.add(discover(audio), channel):
+            say(f"Skipped {counted(skipped, 'file')} with no audio: see `skipped`.")
+
+    @property
+    def recordings(self) -> pd.DataFrame:
+        """A row per recording. After `learn`, `band` says how much of its sound the snips cover,
+        and `problem` why it has none."""
+        rows = self.version.rows() if self.is_learned else {}
+        recordings = self.catalog.all()
+        states = [rows.get(each.id) for each in recordings]
+        return recording_table(recordings).assign(
+            band=[row["band"] if row else "" for row in states],
+            problem=[(row and row["problem"]) or "" for row in states],
+        )
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        """The files that hold no audio, each with its reason."""
+        return self.catalog.skipped()
+
+    def audio(self, recording: str) -> AudioFile:
+        """A recording's file, to read in blocks."""
+        return self.catalog.get(recording).audio()
+
+    def sound(self, recording: str, start: float = 0, end: float | None = None) -> Sound:
+        """The samples from `start` to `end` seconds. In a notebook they show as a player."""
+        return self.audio(recording).sound(start, end)
+
+    def learn(
+        self,
+        preset: str | Grid | None = None,
+        *,
+        alphabets: Sequence[FeaturizerLike] | None = None,
+        size: int | None = None,
+        seed: int | None = None,
+        refit: bool = False,
+    ) -> None:
+        """Learn the alphabets, once, and snip every recording that has no snips yet.
+
+        `preset` is "auto", "general", "birdsong", "speech", "bats" or a `Grid`. A setting that is
+        left out stays as it was; at first they are "auto", four alphabets, 256 snips and seed 0.
+        Other settings, or `refit`, make a new version. An interrupted run resumes.
+        """
+        with learning.learning_lock(self.database):
+            latest = learning.versions(self.database)[:1]
+            before = latest[0].settings if latest else Settings()
+            settings, own = before.changed(preset, alphabets, size, seed)
+            own = self._own_featurizers[settings.signatures] = own or self._own(settings)
+            self._version = learning.learn(self.database, self.catalog.all(), settings, own, refit)
+
+    def _own(self, settings: Settings) -> list[Featurizer]:
+        return self._own_featurizers.get(settings.signatures, [])
+
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.database.read("SELECT 1 FROM version WHERE completed LIMIT 1"))
+
+    @property
+    def version(self) -> Version:
+        """The alphabets in use, which another process may have learned since the last call."""
+        rows = self.database.read("SELECT * FROM version WHERE completed ORDER BY completed DESC")
+        if not rows:
+            raise NotLearnedError("The project has no snips yet. Run `project.learn()` first.")
+        if self._version is None or self._version.id != rows[0]["id"]:
+            self._version = Version(self.database, rows[0])
+        return self._version
+
+    @property
+    def snipper(self) -> Snipper:
+        return self.version.snipper
+
+    def codebook(self, alphabet: str | None = None) -> Codebook:
+        """One alphabet's codebook: by default the first, timbre."""
+        return self.snipper.codebook(alphabet)
+
+    def snips(self, recording: str, start: float = 0, end: float | None = None) -> Snips:
+        """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets)."""
+        version, found = self.version, self.catalog.get(recording)
+        row = version.rows(found.id).get(found.id)
+        if reason := _why_no_snips(found.name, row):
+            raise AudioError(recording, reason)
+        assert row is not None
+        if row["band"] == "outside":
+            message = f"The sound of {recording} lies outside the band ({version.snipper.grid})."
+            warnings.warn(message, SlangWarning, stacklevel=2)
+        return version.read({found.name: row})[0].crop(start, end)
+
+    def corpus(self) -> list[Snips]:
+        """The snips of every recording that has any, with a warning if that leaves sound out."""
+        version, usable, incomplete = self.version, {}, []
+        rows = version.rows()
+        for key, name in self.database.read("SELECT id, name FROM recording ORDER BY id"):
+            reason = _why_no_snips(name, rows.get(key))
+            if not reason:
+                usable[name] = rows[key]
+            if reason or rows[key]["band"] == "outside":
+                incomplete.append(name)
+        if incomplete:
+            message = (
+                f"This misses the sound of {counted(len(incomplete), 'recording')}, such as "
+                f"{incomplete[0]}: see `band` and `problem` in `project.recordings`."
+            )
+            warnings.warn(message, SlangWarning, stacklevel=3)
+        return version.read(usable)
+
+    def size_curve(
+        self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES
+    ) -> pd.DataFrame:
+        """How much alphabets of several sizes explain, and how stable their snips are."""
+        snipper, recordings = self.snipper, self.catalog.all()
+        sources = learning.usable(recordings, learning.reachable(recordings)[0], snipper.grid)
+        chosen = snipper.featurizers[snipper.column(alphabet)]
+        return size_curve(sources, snipper.grid, chosen, sizes=sizes)
+
+    def network(self, alphabet: str | None = None, *, mass: float = HALO_MASS) -> nx.DiGraph:
+        """The snips of one alphabet, linked by confusion, similarity and succession."""
+        corpus = self.corpus()
+        codebook = (corpus[0].snipper if corpus else self.snipper).codebook(alphabet)
+        return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
+
+
+def _why_no_snips(name: str, row: sqlite3.Row | None) -> str | None:
+    """Why a recording cannot have snips. If it merely has none yet, that is an error."""
+    if row is None or (row["done"] < row["frames"] and not row["problem"]):
+        raise NotLearnedError(f"{name} has no snips yet. Run `project.learn()` first.")
+    return row["problem"] or (None if row["frames"] else "its sample rate does not reach the band")

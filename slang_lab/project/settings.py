@@ -1,0 +1,76 @@
+"""What `learn` was asked for, in a form that can be stored and compared."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from ..audio import Sound
+from ..errors import InputError, unknown
+from ..features import DEFAULT_ALPHABETS, PRESETS, Featurizer, Grid, chunk
+from ..features.featurizers import FeaturizerLike
+from ..snips.learn import DEFAULT_SIZE, checked_alphabets
+
+
+@dataclass(frozen=True)
+class Settings:
+    preset: str | Grid = "auto"
+    alphabets: tuple[str, ...] = DEFAULT_ALPHABETS
+    size: int = DEFAULT_SIZE
+    seed: int = 0
+    signatures: tuple[str, ...] = ()
+    """One for each of the user's own featurizers, so that an edited function is noticed."""
+
+    def changed(
+        self,
+        preset: str | Grid | None,
+        alphabets: Sequence[FeaturizerLike] | None,
+        size: int | None,
+        seed: int | None,
+    ) -> tuple[Settings, list[Featurizer]]:
+        """These settings with the given ones in their place, and the user's own featurizers."""
+        given = {"preset": preset, "size": size, "seed": seed}
+        new = replace(self, **{name: v for name, v in given.items() if v is not None})  # type: ignore[arg-type]
+        if not isinstance(new.preset, Grid) and new.preset not in ("auto", *PRESETS):
+            raise unknown("preset", new.preset, ["auto", *PRESETS])
+        if not isinstance(new.seed, int | np.integer) or new.seed < 0:
+            raise InputError(f"seed must be a whole number from 0, not {new.seed!r}.")
+        chosen = checked_alphabets(DEFAULT_ALPHABETS if alphabets is None else alphabets, new.size)
+        new = replace(new, size=int(new.size), seed=int(new.seed))
+        if alphabets is None:
+            return new, []
+        own = [each for each in chosen if not each.is_built_in]
+        signatures = tuple(_signature(each, new.preset) for each in own)
+        return replace(
+            new, alphabets=tuple(each.name for each in chosen), signatures=signatures
+        ), own
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Settings:
+        stored = json.loads(text)
+        preset = stored["preset"]
+        return cls(
+            preset if isinstance(preset, str) else Grid(**preset),
+            tuple(stored["alphabets"]),
+            stored["size"],
+            stored["seed"],
+            tuple(stored["signatures"]),
+        )
+
+
+def _signature(featurizer: Featurizer, preset: str | Grid) -> str:
+    """A hash of what the function makes of a fixed swelling noise."""
+    grid = preset if isinstance(preset, Grid) else PRESETS.get(preset, PRESETS["general"])
+    rate = int(np.ceil(2 * grid.high))
+    length = 32 * grid.width(rate)
+    noise = np.random.default_rng(0).uniform(-1, 1, length) * np.geomspace(1e-4, 1, length)
+    (frames, *_) = chunk(Sound(noise.astype(np.float32), rate), grid, featurizer.context)
+    described = f"{featurizer.context} {featurizer.divergence}".encode()
+    return hashlib.sha256(described + featurizer(frames).tobytes()).hexdigest()[:16]

@@ -1,0 +1,104 @@
+"""Snip whatever a version still lacks, on all cores, in a way that can be interrupted."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from ..audio import AudioFile
+from ..errors import AudioError
+from ..parallel import ordered_map
+from ..progress import progress
+from ..snips import Snips
+from .version import Version
+
+PIECE_FRAMES = 1 << 14
+CHECKPOINT_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Piece:
+    recording: int
+    audio: AudioFile
+    first_row: int
+    first: int
+    stop: int
+
+
+def snip_missing(version: Version, audio: dict[int, AudioFile]) -> None:
+    """Fill the rows of the recordings in `audio`. One that fails is marked, and the rest go on."""
+    pieces = list(_pieces(version, audio))
+    if not pieces:
+        return
+    snipper, cancelled, counting = version.snipper, threading.Event(), threading.Lock()
+    done: dict[int, int] = {}
+    problems: dict[int, str] = {}
+
+    def snip(piece: Piece) -> Snips | AudioError:
+        blocks = []
+        try:
+            for block in snipper.blocks(piece.audio, piece.first, piece.stop):
+                if cancelled.is_set():
+                    raise CancelledError
+                blocks.append(block)
+                with counting:
+                    bar.update(len(block))
+        except AudioError as error:
+            return error
+        return snipper.join(blocks)
+
+    total = sum(piece.stop - piece.first for piece in pieces)
+    with progress("Snipping", total) as bar, version.writing() as files:
+        saved_at = time.monotonic()
+        try:
+            for piece, result in zip(pieces, ordered_map(snip, pieces), strict=True):
+                if isinstance(result, AudioError):
+                    problems.setdefault(piece.recording, result.reason)
+                elif piece.recording not in problems:
+                    for file, array in zip(files, (result.codes, result.levels), strict=True):
+                        file.seek((piece.first_row + piece.first) * array[:1].nbytes)
+                        file.write(array.tobytes())
+                    done[piece.recording] = piece.stop
+                if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                    _checkpoint(version, files, done)
+                    saved_at = time.monotonic()
+        finally:
+            cancelled.set()
+            _checkpoint(version, files, done)
+    note_problems(version, problems)
+
+
+def note_problems(version: Version, problems: dict[int, str]) -> None:
+    if problems:
+        with version.database.write() as connection:
+            connection.executemany(
+                "UPDATE snipped SET problem = ? WHERE version = ? AND recording = ?",
+                [(reason, version.id, recording) for recording, reason in problems.items()],
+            )
+
+
+def _pieces(version: Version, audio: dict[int, AudioFile]) -> Iterator[Piece]:
+    for recording, row in version.rows().items():
+        if recording in audio and row["done"] < row["frames"]:
+            source, frames = audio[recording], row["frames"]
+            step = PIECE_FRAMES if source.splittable else frames
+            for first in range(row["done"], frames, step):
+                yield Piece(recording, source, row["first_row"], first, min(first + step, frames))
+
+
+def _checkpoint(version: Version, files: tuple[BinaryIO, BinaryIO], done: dict[int, int]) -> None:
+    """Rows count as done only once they are on disk."""
+    for file in files:
+        file.flush()
+        os.fsync(file.fileno())
+    with version.database.write() as connection:
+        connection.executemany(
+            "UPDATE snipped SET done = ?, problem = NULL WHERE version = ? AND recording = ?",
+            [(frames, version.id, recording) for recording, frames in done.items()],
+        )
+    done.clear()
