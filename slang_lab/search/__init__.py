@@ -1,0 +1,1 @@
+"""Search on snips: by kind of sound, by sequence, and by conditions."""
