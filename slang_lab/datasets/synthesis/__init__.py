@@ -1,0 +1,1 @@
+"""The generator of the demo day: sources, places, a schedule and a mixer."""
