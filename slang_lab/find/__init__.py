@@ -1,0 +1,5 @@
+"""Things to find in a project. Each function returns a table of spans."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

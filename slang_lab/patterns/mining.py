@@ -1,0 +1,127 @@
+"""The most surprising frequent patterns of a corpus, none a near-copy of another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..parallel import ordered_map
+from ..progress import progress
+from ..snips import SILENCE
+from .growth import grow, stretches, surprise
+from .matching import occurrences, with_closing_symbol
+from .runs import Runs, markov_imitation
+
+SHARED_AT_MOST = 0.5  # Of a pattern's runs, with the patterns above it.
+CANDIDATES_PER_ROOT = 1000
+TRIES_PER_PATTERN = 4
+MOST_RUNS = 2**31 - 2
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    snips: tuple[int, ...]
+    score: float
+    """Its surprise in nats: count * ln(count / (10 * the count expected by chance))."""
+    sequence: np.ndarray
+    first: np.ndarray
+    stop: np.ndarray
+    """For each occurrence: which sequence it is in, and its frames there."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    snips: tuple[int, ...]
+    score: float
+    found: np.ndarray
+
+
+def mine(
+    sequences: Sequence[np.ndarray], halos: np.ndarray, *, top: int = 20, min_count: int = 5
+) -> list[Pattern]:
+    """Up to `top` patterns that occur at least `min_count` times, the most surprising first.
+
+    `sequences` hold whole-numbered symbols, and `halos[a, b]` says that `b` may stand for `a`.
+    """
+    if top < 1 or min_count < 2:
+        raise InputError(f"Need top >= 1 and min_count >= 2, not {top} and {min_count}.")
+    runs, halos = Runs.of(sequences, len(halos)), with_closing_symbol(halos)
+    if len(runs.symbols) > MOST_RUNS:
+        raise InputError(f"Patterns are mined in at most {MOST_RUNS:,} runs of snips at a time.")
+    if not len(runs.symbols):
+        return []
+    imitation = markov_imitation(runs.symbols, np.random.default_rng(0))
+    checked = list(_checked(runs.symbols, imitation, halos, min_count, TRIES_PER_PATTERN * top))
+    covered, patterns = np.zeros(len(runs.symbols), bool), []
+    for each in sorted(checked, key=lambda each: -each.score):
+        inside = _inside(each.found)
+        if len(patterns) < top and covered[inside].mean() <= SHARED_AT_MOST:
+            covered[inside] = True
+            patterns.append(Pattern(each.snips, each.score, *runs.locate(each.found)))
+    return patterns
+
+
+def _checked(
+    symbols: np.ndarray, imitation: np.ndarray, halos: np.ndarray, min_count: int, tries: int
+) -> Iterator[_Candidate]:
+    """Match the best grown patterns in full, passing over those that explain nothing new."""
+    least_score = float(np.log(len(symbols)))  # Among so many tries, less than this is luck.
+    grown = _grown(symbols, imitation, halos, min_count, least_score)
+    covered = np.zeros(len(symbols), bool)
+    for lift, snips, witnesses in grown:
+        if tries == 0:
+            return
+        if covered[_inside(witnesses)].mean() > SHARED_AT_MOST:
+            continue
+        tries -= 1
+        found = occurrences(symbols, snips, halos)
+        covered[_inside(found)] = True
+        expected = max(len(occurrences(imitation, snips, halos)), len(found) / lift)
+        if (score := surprise(len(found), expected)) > least_score:
+            yield _Candidate(snips, score, found)
+
+
+def _grown(
+    symbols: np.ndarray, imitation: np.ndarray, halos: np.ndarray, min_count: int, least: float
+) -> Iterator[tuple[float, tuple[int, ...], np.ndarray]]:
+    """Best first: how many times likelier than chance, the snips, and a few occurrences."""
+
+    def next_chances(snip: int) -> np.ndarray:
+        following = symbols[stretches(symbols, halos[snip])[:, 1]]
+        return np.bincount(following, minlength=halos.shape[1]) / max(len(following), 1)
+
+    def from_root(root: int) -> list[np.ndarray]:
+        columns = grow(root, symbols, imitation, halos, onward, min_count, least)
+        best = np.argsort(-columns[0][:, 0], kind="stable")[:CANDIDATES_PER_ROOT]
+        return [column[best] for column in columns]
+
+    onward = np.array(list(ordered_map(next_chances, range(len(halos)))))
+    roots, parts = _roots(halos), []
+    with progress("Mining", len(roots)) as bar:
+        for part in ordered_map(from_root, roots):
+            parts.append(part)
+            bar.update()
+    if not parts:
+        return
+    scores, patterns, witnesses = (np.concatenate(column) for column in zip(*parts, strict=True))
+    for row in np.argsort(-scores[:, 0], kind="stable"):
+        yield scores[row, 1], tuple(patterns[row][patterns[row] >= 0].tolist()), witnesses[row]
+
+
+def _roots(halos: np.ndarray) -> list[int]:
+    """Where patterns start. A snip is left out once two tighter halos that hold it are in."""
+    held, roots = np.zeros(halos.shape[1], int), []
+    for snip in np.argsort(halos.sum(axis=1), kind="stable").tolist():
+        if snip != SILENCE and held[snip] < 2:
+            roots.append(snip)
+            held += halos[snip]
+    return roots
+
+
+def _inside(found: np.ndarray) -> np.ndarray:
+    """Every run in the (first, stop) rows."""
+    lengths = found[:, 1] - found[:, 0]
+    return np.arange(lengths.sum()) + np.repeat(found[:, 1] - lengths.cumsum(), lengths)
