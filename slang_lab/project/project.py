@@ -21,8 +21,10 @@ from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
 from . import learning
+from .annotations import Annotations
 from .catalog import Catalog
 from .database import Database
+from .meaning import StoredOntology
 from .recording import recording_table
 from .settings import Settings
 from .version import Version
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """A folder that remembers recordings and their snips. The audio stays where it is.
+    """A folder that remembers recordings, snips and annotations. The audio stays where it is.
 
     >>> project = Project("garden.slang")
     >>> project.add("card/")
@@ -44,6 +46,8 @@ class Project:
         self.path = Path(path).expanduser().resolve()
         self.database = Database(self.path)
         self.catalog = Catalog(self.database)
+        self.ontology = StoredOntology(self.database)
+        self.annotations = Annotations(self.database, self.catalog, self.ontology)
         self._version: Version | None = None
         self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
 
