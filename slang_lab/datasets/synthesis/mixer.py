@@ -73,8 +73,9 @@ def _background(rng: Generator, visit: Visit, lead: float, trail: float) -> np.n
 
 def _happenings(rng: Generator, visit: Visit) -> Iterator[tuple[float, str, Sound]]:
     """The sounds of a visit, each with its start and its label."""
-    for number, lane in enumerate(PLACES[visit.place].lanes):
-        labels = [visit.oddity] if visit.oddity and number == 0 else []
+    place = PLACES[visit.place]
+    for lane in (place.events, place.interruptions):
+        labels = [visit.oddity] if visit.oddity and lane is place.events else []
         for label, rate in lane.items():
             labels += [label] * math.floor(rate * visit.seconds / 60 + 0.5)
         sounds, spare = [], visit.seconds - SHORTEST_GAP

@@ -10,8 +10,10 @@ class Place(NamedTuple):
     """The background's level in dB relative to full scale."""
     echo: float
     """The reverberation time in seconds."""
-    lanes: tuple[dict[str, float], ...]
-    """Events a minute. Those of one lane take turns, and lanes can overlap."""
+    events: dict[str, float]
+    """How many a minute. They take turns, and the last named are left out if time runs short."""
+    interruptions: dict[str, float]
+    """More events, which may fall on top of the others."""
 
 
 class Visit(NamedTuple):
@@ -21,19 +23,18 @@ class Visit(NamedTuple):
 
 
 PLACES = {
-    "garden": Place(-47, 0.15, ({"song": 7.5, "knock": 0.4, "ringtone": 0.4}, {"dog": 1})),
+    "garden": Place(-47, 0.15, {"song": 7.5, "knock": 0.4, "ringtone": 0.4}, {"dog": 1.3}),
     "kitchen": Place(
         -47,
         0.35,
-        ({"music": 2, "speech": 1, "alarm": 2.2, "knock": 1.5, "ringtone": 1}, {"clink": 3}),
+        {"music": 2, "alarm": 2.2, "knock": 1.5, "ringtone": 1, "speech": 1},
+        {"clink": 3},
     ),
-    "street": Place(
-        -38, 0.2, ({"car": 5, "speech": 1, "ringtone": 0.5}, {"dog": 1.5, "alarm": 0.5})
-    ),
-    "office": Place(-46, 0.3, ({"speech": 2.6, "knock": 2.2, "ringtone": 1.8, "alarm": 1.3},)),
-    "cafe": Place(-41, 0.5, ({"music": 3, "speech": 1.2}, {"clink": 4, "ringtone": 0.5})),
-    "rain": Place(-40, 0.15, ({"car": 1.5, "dog": 1.5, "knock": 1, "song": 1.4, "owl": 1.4},)),
-    "night": Place(-46, 0.25, ({"owl": 5.5, "dog": 1.5, "car": 0.5, "alarm": 0.4},)),
+    "street": Place(-38, 0.2, {"car": 5, "ringtone": 0.7, "speech": 1}, {"dog": 1.5, "alarm": 0.7}),
+    "office": Place(-46, 0.3, {"knock": 2.2, "ringtone": 1.8, "alarm": 1.6, "speech": 2.6}, {}),
+    "cafe": Place(-41, 0.5, {"music": 3, "speech": 1.2}, {"clink": 4, "ringtone": 0.5}),
+    "rain": Place(-40, 0.15, {"car": 1.5, "dog": 1.5, "knock": 1, "song": 1.4, "owl": 1.4}, {}),
+    "night": Place(-46, 0.25, {"owl": 5.5, "dog": 1.5, "car": 0.5, "alarm": 0.4}, {}),
 }
 
 DAY = {

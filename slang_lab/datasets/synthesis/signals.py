@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 RATE = 24_000
+LOWEST_FREQUENCY = 20
 
 
 class Part(NamedTuple):
@@ -92,11 +93,10 @@ def struck(modes: Iterable[tuple[float, float, float]], seconds: float) -> np.nd
 def noise(rng: Generator, seconds: float, spectrum: dict[float, float]) -> np.ndarray:
     """Noise with an RMS of 1, whose `spectrum` gives decibels at some rising frequencies."""
     size = fft.next_fast_len(count(seconds), real=True)
-    bins = size // 2 + 1
-    coarse = np.linspace(1, RATE / 2, min(bins, 2048))
-    shape = 10 ** (np.interp(np.log(coarse), np.log(list(spectrum)), list(spectrum.values())) / 20)
-    white = rng.random(2 * bins, dtype=np.float32) - 0.5
-    shaped = white.view(np.complex64) * curve(shape, bins / RATE)
+    hertz = np.maximum(fft.rfftfreq(size, 1 / RATE), 1).astype(np.float32)
+    decibels = np.interp(np.log(hertz), np.log(list(spectrum)), list(spectrum.values()))
+    white = (rng.random(2 * len(hertz), dtype=np.float32) - 0.5).view(np.complex64)
+    shaped = white * 10 ** (decibels.astype(np.float32) / 20) * (hertz > LOWEST_FREQUENCY)
     return at_level(fft.irfft(shaped, size)[: count(seconds)])
 
 
