@@ -1,0 +1,3 @@
+from browser import chromium_page, lab
+
+__all__ = ["chromium_page", "lab"]
