@@ -14,12 +14,12 @@ LONGEST = 48
 SHORTEST = 3
 WITNESSES = 8
 RELIABLE_COUNT = 8
-LEAST_LIFT = 10.0
+LEAST_LIFT = 3.0
 
 
 @numba.njit(cache=True, nogil=True)
 def surprise(count: float, expected: float) -> float:
-    """In nats: how much likelier the occurrences are than ten times their chance rate."""
+    """In nats: how much likelier the occurrences are than three times their chance rate."""
     return count * np.log(count / (LEAST_LIFT * expected))
 
 

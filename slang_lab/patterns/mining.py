@@ -25,7 +25,9 @@ MOST_RUNS = 2**31 - 2
 class Pattern:
     snips: tuple[int, ...]
     score: float
-    """Its surprise in nats: count * ln(count / (10 * the count expected by chance))."""
+    """Its surprise in nats: count * ln(count / (3 * the count expected by chance))."""
+    tolerance: int
+    """Which of the sets of halos it is matched through."""
     sequence: np.ndarray
     first: np.ndarray
     stop: np.ndarray
@@ -36,37 +38,43 @@ class Pattern:
 class _Candidate:
     snips: tuple[int, ...]
     score: float
+    tolerance: int
     found: np.ndarray
 
 
 def mine(
-    sequences: Sequence[np.ndarray], halos: np.ndarray, *, top: int = 20, min_count: int = 5
+    sequences: Sequence[np.ndarray], halos: Sequence[np.ndarray], *, top: int = 20, min_count: int = 5
 ) -> list[Pattern]:
     """Up to `top` patterns that occur at least `min_count` times, the most surprising first.
 
-    `sequences` hold whole-numbered symbols, and `halos[a, b]` says that `b` may stand for `a`.
+    `sequences` hold whole-numbered symbols. In each table of `halos`, `[a, b]` says that `b` may
+    stand for `a`. Patterns through all the tables compete for the one list.
     """
     if top < 1 or min_count < 2:
         raise InputError(f"Need top >= 1 and min_count >= 2, not {top} and {min_count}.")
-    runs, halos = Runs.of(sequences, len(halos)), with_closing_symbol(halos)
+    runs = Runs.of(sequences, len(halos[0]))
     if len(runs.symbols) > MOST_RUNS:
         raise InputError(f"Patterns are mined in at most {MOST_RUNS:,} runs of snips at a time.")
     if not len(runs.symbols):
         return []
     imitation = markov_imitation(runs.symbols, np.random.default_rng(0))
-    checked = list(_checked(runs.symbols, imitation, halos, min_count, TRIES_PER_PATTERN * top))
+    checked = [
+        _Candidate(snips, score, tolerance, found)
+        for tolerance, table in enumerate(map(with_closing_symbol, halos))
+        for snips, score, found in _checked(runs.symbols, imitation, table, min_count, TRIES_PER_PATTERN * top)
+    ]
     covered, patterns = np.zeros(len(runs.symbols), bool), []
     for each in sorted(checked, key=lambda each: -each.score):
         inside = _inside(each.found)
         if len(patterns) < top and covered[inside].mean() <= SHARED_AT_MOST:
             covered[inside] = True
-            patterns.append(Pattern(each.snips, each.score, *runs.locate(each.found)))
+            patterns.append(Pattern(each.snips, each.score, each.tolerance, *runs.locate(each.found)))
     return patterns
 
 
 def _checked(
     symbols: np.ndarray, imitation: np.ndarray, halos: np.ndarray, min_count: int, tries: int
-) -> Iterator[_Candidate]:
+) -> Iterator[tuple[tuple[int, ...], float, np.ndarray]]:
     """Match the best grown patterns in full, passing over those that explain nothing new."""
     least_score = float(np.log(len(symbols)))  # Among so many tries, less than this is luck.
     grown = _grown(symbols, imitation, halos, min_count, least_score)
@@ -81,7 +89,7 @@ def _checked(
         covered[_inside(found)] = True
         expected = max(len(occurrences(imitation, snips, halos)), len(found) / lift)
         if (score := surprise(len(found), expected)) > least_score:
-            yield _Candidate(snips, score, found)
+            yield snips, score, found
 
 
 def _grown(
