@@ -2,7 +2,14 @@
 
 from .band import BandChoice, choose_grid, coverage, reaches, survey
 from .chunker import Chunker, chunk
-from .featurizers import DEFAULT_ALPHABETS, FEATURIZERS, Featurizer, extract, featurizer
+from .featurizers import (
+    DEFAULT_ALPHABETS,
+    FEATURIZERS,
+    Featurizer,
+    default_alphabets,
+    extract,
+    featurizer,
+)
 from .frames import Frames
 from .grid import PRESETS, Grid
 
@@ -18,6 +25,7 @@ __all__ = [
     "choose_grid",
     "chunk",
     "coverage",
+    "default_alphabets",
     "extract",
     "featurizer",
     "reaches",

@@ -16,6 +16,8 @@ from .kernels import filter_in_time, group_means, steps
 CEPSTRA = 20
 CEPSTRAL_SLOPES = 12
 CONTOUR_POINTS = 5
+VOWEL_CEPSTRA = 13
+CONTRAST_CEPSTRA = 10
 TINY = np.float32(1e-30)
 
 
@@ -30,6 +32,8 @@ SLOPE = np.array([[-1, 0, 1]], np.float32)
 SLOW_SLOPE = np.array([[-1, 0, 0, 0, 0, 0, 0, 0, 1]], np.float32)
 SMOOTHING = (np.hanning(19)[None, 1:-1] / 9).astype(np.float32)
 FLUTTER, RHYTHM = _contours(9, CONTOUR_POINTS), _contours(37, CONTOUR_POINTS)
+GLIDE = -scipy.fft.dct(np.eye(7), axis=0, norm="ortho")[1:2].astype(np.float32)
+SURROUNDINGS = np.hanning(63)[None, 1:-1].astype(np.float32)
 
 
 def log_mel(frames: Frames) -> np.ndarray:
@@ -64,6 +68,24 @@ def texture(frames: Frames) -> np.ndarray:
     fine = group_means(steps(frames.log_mel), 2 * COARSE_BANDS)
     slow = np.abs(filter_in_time(frames.coarse, SLOW_SLOPE))
     return np.log(filter_in_time(np.hstack([fine, slow]), SMOOTHING) + np.float32(0.5))
+
+
+def vowel(frames: Frames) -> np.ndarray:
+    """The spectrum's envelope, too smooth to show a voice's pitch, and its glide over 7 frames."""
+    cepstra = np.ascontiguousarray(mfcc(frames)[:, :VOWEL_CEPSTRA])
+    return np.hstack([cepstra[:, 1:], filter_in_time(cepstra, GLIDE)])
+
+
+def contrast(frames: Frames) -> np.ndarray:
+    """How the envelope differs from that of the loud frames among the 61 around it, and its glide.
+
+    A microphone's or a room's colouring is in both, so it cancels.
+    """
+    cepstra = np.ascontiguousarray(mfcc(frames)[:, :CONTRAST_CEPSTRA])
+    loudness = np.exp(frames.level * np.float32(np.log(10) / 30))[:, None]
+    usual = filter_in_time(cepstra * loudness, SURROUNDINGS)
+    usual /= filter_in_time(loudness, SURROUNDINGS)
+    return np.hstack([cepstra - usual, filter_in_time(cepstra, GLIDE)])
 
 
 def spectrum(frames: Frames) -> np.ndarray:

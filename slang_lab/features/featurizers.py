@@ -78,6 +78,8 @@ FEATURIZERS = {
         Featurizer(
             "texture", descriptors.texture, _reach(descriptors.SLOW_SLOPE, descriptors.SMOOTHING)
         ),
+        Featurizer("vowel", descriptors.vowel, _reach(descriptors.GLIDE)),
+        Featurizer("contrast", descriptors.contrast, _reach(descriptors.SURROUNDINGS)),
         Featurizer("spectrum", descriptors.spectrum, divergence="kl"),
         Featurizer("log_mel", descriptors.log_mel),
         Featurizer("mfcc", descriptors.mfcc),
@@ -86,8 +88,15 @@ FEATURIZERS = {
     )
 }
 DEFAULT_ALPHABETS = ("timbre", "flutter", "rhythm", "texture")
+SPEECH_ALPHABETS = (*DEFAULT_ALPHABETS, "vowel", "contrast")
 
 FeaturizerLike = str | Featurizer | Callable[[Frames], np.ndarray]
+
+
+def default_alphabets(preset: str | Grid) -> tuple[str, ...]:
+    """Speech adds two alphabets that depend less on the speaker and the microphone."""
+    name = preset if isinstance(preset, str) else preset.name
+    return SPEECH_ALPHABETS if name == "speech" else DEFAULT_ALPHABETS
 
 
 def featurizer(given: FeaturizerLike) -> Featurizer:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..audio import Sound
 from ..errors import InputError, unknown
-from ..features import DEFAULT_ALPHABETS, PRESETS, Featurizer, Grid, chunk
+from ..features import DEFAULT_ALPHABETS, PRESETS, Featurizer, Grid, chunk, default_alphabets
 from ..features.featurizers import FeaturizerLike
 from ..snips.learn import DEFAULT_SIZE, checked_alphabets
 
@@ -42,6 +42,8 @@ class Settings:
         chosen = checked_alphabets(DEFAULT_ALPHABETS if alphabets is None else alphabets, new.size)
         new = replace(new, size=int(new.size), seed=int(new.seed))
         if alphabets is None:
+            if self.alphabets == default_alphabets(self.preset):
+                new = replace(new, alphabets=default_alphabets(new.preset))
             return new, []
         own = [each for each in chosen if not each.is_built_in]
         signatures = tuple(_signature(each, new.preset) for each in own)

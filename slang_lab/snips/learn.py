@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..audio import Source
 from ..errors import InputError
-from ..features import DEFAULT_ALPHABETS, Featurizer, Grid, featurizer
+from ..features import Featurizer, Grid, default_alphabets, featurizer
 from ..features.featurizers import FeaturizerLike
 from ..parallel import ordered_map
 from .codebook import EXEMPLARS, Codebook
@@ -41,12 +41,14 @@ def learn_snipper(
     sources: Mapping[str, Source],
     grid: Grid,
     *,
-    alphabets: Sequence[FeaturizerLike] = DEFAULT_ALPHABETS,
+    alphabets: Sequence[FeaturizerLike] | None = None,
     size: int = DEFAULT_SIZE,
     seed: int = 0,
 ) -> Snipper:
     """One codebook per alphabet, of at most `size` snips with silence. Same input, same result."""
-    featurizers = checked_alphabets(alphabets, size)
+    featurizers = checked_alphabets(
+        default_alphabets(grid) if alphabets is None else alphabets, size
+    )
     sample = _audible_sample(sources, grid, featurizers, seed)
     names = np.array(list(sources))
 
