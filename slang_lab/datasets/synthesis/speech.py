@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +81,10 @@ def utterance(rng: Generator, voice: Voice) -> np.ndarray:
     steps = np.ceil(stretch * [phone.seconds for phone in phones] / STEP_SECONDS).astype(int)
     seconds = steps.sum() * STEP_SECONDS
 
-    def glide(values: object, smoothing: float) -> np.ndarray:
-        return gaussian_filter1d(np.repeat(np.float32(values), steps, axis=0), smoothing, axis=0)
+    def glide(values: Sequence[object], smoothing: float) -> np.ndarray:
+        return gaussian_filter1d(
+            np.repeat(np.array(values, np.float32), steps, axis=0), smoothing, axis=0
+        )
 
     # Pitch sinks through a sentence, lifts on stresses, and ends up (a question) or down.
     position = np.linspace(0, 1, steps.sum())
@@ -135,7 +137,7 @@ def _through_tract(source: np.ndarray, formants: np.ndarray, voice: Voice) -> np
     """Filter each step of `source` by its own resonances, and let them ring into the next steps."""
     size = 3 * STEP
     hertz = fft.rfftfreq(size, 1 / RATE).astype(np.float32)
-    fixed = np.float32([[3500 * voice.tract], [4500 * voice.tract]])
+    fixed = np.array([[3500 * voice.tract], [4500 * voice.tract]], np.float32)
     response = (1j * hertz / (120 + 1j * hertz)) / (1 + 1j * hertz / 400) ** voice.softness
     for centre, width in zip((*fixed, *formants.T), (250, 350, 90, 110, 160), strict=True):
         centre = centre[:, None]
