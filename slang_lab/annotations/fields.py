@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -58,6 +61,8 @@ def checked(spans: pd.DataFrame, where: Where = row_number) -> pd.DataFrame:
     rows = spans.reindex(columns=[*FIELDS, *(name for name in spans if name not in FIELDS)])
     for name in ("recording", "label", "origin"):
         rows[name] = as_text(rows[name])
+    tidied = {label: tidy(label) for label in rows["label"].unique()}
+    rows["label"] = rows["label"].map(tidied).astype(str)
     for name in NUMBERS:
         rows[name] = _numbers(rows[name], where)
     start, end, low, high, channel = (rows[n] for n in ("start", "end", "low", "high", "channel"))
@@ -69,11 +74,30 @@ def checked(spans: pd.DataFrame, where: Where = row_number) -> pd.DataFrame:
     refuse(high < low, where, lambda i: f"its band runs down, from {low[i]:g} to {high[i]:g} Hz")
     no_channel = channel.notna() & ~(channel.between(0, 65_535) & (channel % 1 == 0))
     refuse(no_channel, where, lambda _: "its channel is not one that a recording can have")
-    too_long = rows["label"].str.len() > LONGEST_LABEL
+    too_long = rows["label"].isin([x for x in tidied.values() if len(x) > LONGEST_LABEL])
     refuse(too_long, where, lambda _: f"its label is longer than {LONGEST_LABEL:,} characters")
+    not_text = rows["label"].isin([label for label in tidied.values() if "\0" in label])
+    refuse(not_text, where, lambda _: "its label holds a NUL character")
     return rows.assign(
         start=start.clip(lower=0) + 0.0, end=end.clip(lower=0), channel=channel.astype("Int64")
     )
+
+
+def with_origins(spans: pd.DataFrame) -> pd.DataFrame:
+    """Where no origin is stated, a span with a score is a model's, and any other a person's."""
+    guessed = np.where(spans["score"].isna(), PERSON, MODEL)
+    return spans.assign(origin=spans["origin"].where(spans["origin"] != "", guessed))
+
+
+def tidy(label: object) -> str:
+    """Labels that look the same are the same: no outer spaces, and accents composed."""
+    return unicodedata.normalize("NFC", str(label)).strip()
+
+
+def seconds(name: str, value: float, *, endless: bool = False) -> float:
+    if not isinstance(value, Real) or not float(value) >= 0 or (value == math.inf and not endless):
+        raise InputError(f"{name} must be a number of seconds from 0, not {value!r}.")
+    return float(value)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -83,7 +107,7 @@ def as_text(column: pd.Series) -> pd.Series:
 def as_labels(labels: str | Iterable[str]) -> list[str]:
     """One label or several, as a list without repeats."""
     several = isinstance(labels, Iterable) and not isinstance(labels, str)
-    return list(dict.fromkeys(map(str, labels if several else [labels])))
+    return list(dict.fromkeys(map(tidy, labels if several else [labels])))
 
 
 def property_names(spans: pd.DataFrame) -> list[str]:

@@ -7,13 +7,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from numbers import Real
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import InputError, unknown
-from .fields import as_labels
+from . import fields
+from .fields import as_labels, tidy
 
 SYNONYM, IS_A, RELATED = "synonym", "is-a", "related-to"
 RELATIONS = (SYNONYM, IS_A, RELATED)
@@ -59,7 +59,7 @@ class Ontology:
         return f"<Ontology: {len(self._links):,} links, {len(self.rules):,} rules>"
 
     def link(self, label: str, relation: str, other: str) -> None:
-        """State that `label` is a "synonym" of `other`, "is-a" kind of it, or is "related-to" it."""
+        """`relation` is "synonym", "is-a" or "related-to"."""
         link = _link(label, relation, other)
         if link not in self._links and self._closes_a_loop(*link):
             raise InputError(
@@ -86,12 +86,12 @@ class Ontology:
 
     def broader(self, label: str) -> list[str]:
         """The label, then its synonyms and everything that it is a kind of, the nearest first."""
-        return _reached([label], self._above)
+        return _reached([tidy(label)], self._above)
 
     def synonyms(self, label: str) -> list[str]:
         """The label, then the others that mean the same."""
         above = self.broader(label)
-        return [each for each in above if label in self.broader(each)]
+        return [each for each in above if above[0] in self.broader(each)]
 
     def related(self, label: str) -> list[str]:
         same = set(self.synonyms(label))
@@ -100,7 +100,9 @@ class Ontology:
 
     def add_rule(self, label: str, parts: Iterable[str], *, within: float = 0.0) -> None:
         """Derive `label` where all of `parts` sound together, or at most `within` seconds apart."""
-        rule = Rule(label, tuple(sorted(as_labels(parts))), _seconds("within", within))
+        rule = Rule(
+            label := tidy(label), tuple(sorted(as_labels(parts))), fields.seconds("within", within)
+        )
         if not label or not rule.parts or "" in rule.parts or label in rule.parts:
             raise InputError(f"A rule needs a label and other labels as its parts, not {rule}.")
         others = [each for each in self.rules if (each.label, each.parts) != (label, rule.parts)]
@@ -120,7 +122,7 @@ class Ontology:
 
     def set_shortest(self, label: str, seconds: float) -> None:
         """State the shortest part that is still `label`. `math.inf` means only the whole."""
-        self._shortest[label] = _seconds("The shortest part", seconds, endless=True)
+        self._shortest[tidy(label)] = fields.seconds("The shortest part", seconds, endless=True)
 
     def to_json(self) -> str:
         shortest = {name: None if s == math.inf else s for name, s in self._shortest.items()}
@@ -159,7 +161,8 @@ class Ontology:
 def _link(label: str, relation: str, other: str) -> Link:
     if relation not in RELATIONS:
         raise unknown("relation", relation, RELATIONS)
-    if not all(isinstance(each, str) and each for each in (label, other)) or label == other:
+    label, other = tidy(label), tidy(other)
+    if not label or not other or label == other:
         raise InputError(f"A link joins two different labels, not {label!r} and {other!r}.")
     return (
         (label, relation, other) if relation == IS_A or label < other else (other, relation, label)
@@ -179,9 +182,3 @@ def _reached(labels: list[str], edges: dict[str, set[str]]) -> list[str]:
         queue += new
         seen.update(new)
     return queue
-
-
-def _seconds(name: str, value: float, *, endless: bool = False) -> float:
-    if not isinstance(value, Real) or not value >= 0 or (value == math.inf and not endless):
-        raise InputError(f"{name} must be a number of seconds from 0, not {value!r}.")
-    return float(value)

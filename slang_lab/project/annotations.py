@@ -1,24 +1,193 @@
-"""`project.annotations`: the store, with label files."""
+"""`project.annotations`: the store, with label files and the calculus."""
 
 from __future__ import annotations
 
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
 import pandas as pd
 
-from . import journal, placing, verdicts
-from .store import Store
+from ..annotations import calculus, derivation, fields, formats
+from ..annotations.fields import TRUE_ORIGINS, SpansLike
+from ..audio import Paths
+from ..errors import InputError, SlangWarning
+from ..snips import Snips
+from . import hearing, importing
+from .catalog import Catalog
+from .database import Database
+from .exporting import Exporter
+from .importing import Complete
+from .meaning import StoredOntology
+from .naming import Names
+from .store import Labels, Store
 
 
 class Annotations(Store):
-    def read(self, path, *, recording=None, complete=False):
-        spans = pd.read_csv(path, dtype=str, keep_default_na=False)
-        if "recording" not in spans:
-            spans["recording"] = recording
-        lengths = {each.name: each.duration for each in self._catalog.all()}
-        whole = spans[["recording"]].assign(start=0.0, end=spans["recording"].map(lengths))
-        rows = self._rows(spans if "start" in spans else whole.assign(label=spans["label"]))
-        regions = self._rows(whole.drop_duplicates())
-        with journal.step(self._database, f"read {path}") as step:
-            verdicts.add_events(step, rows.assign(origin="import"))
-            if complete:
-                labels = list(rows["label"] if complete is True else complete)
-                verdicts.add_reviewed(step, placing.reviewed_rows(regions, labels, "import"))
+    """Where a method takes `spans`, any table of spans will do.
+
+    >>> project.annotations.read("dawn.txt", recording="dawn.wav", complete=True)
+    >>> project.annotations.table(label="animal")
+    >>> project.annotations.write("labels.csv")
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        catalog: Catalog,
+        ontology: StoredOntology,
+        snips: Callable[[str], Snips],
+    ) -> None:
+        super().__init__(database, catalog, ontology)
+        self._snips = snips
+
+    def read(
+        self,
+        path: Paths,
+        *,
+        recording: str | None = None,
+        complete: Complete = False,
+        label: str | None = None,
+        origin: str | None = None,
+        replace: bool = False,
+        columns: Mapping[str, str | None] | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+    ) -> None:
+        """Import a label file, a folder of them or a list: all of it, or nothing.
+
+        `recording` and `label` serve rows that give none. `complete=True` says that, for the labels
+        in the files, every event in their recordings is listed; a list says it for those labels.
+        `replace` drops what files of the same name gave before. The rest settle an ambiguous file,
+        and the error that refuses one says which to give.
+        """
+        hints = formats.Hints(columns or {}, decimal, encoding, sheet)
+        batch = importing.read_files(path, Names(self._catalog.all()), recording, label, hints)
+        importing.store(self._database, batch, complete, origin, replace)
+
+    def read_folders(self, *, level: int = 1, complete: Complete = False) -> None:
+        """Label each recording, whole, with the name of its folder, or of one `level` up."""
+        if not isinstance(level, int) or level < 1:
+            raise InputError(f"level counts folders upwards from 1, not {level!r}.")
+        batch = importing.from_folders(self._catalog.all(), level)
+        importing.store(self._database, batch, complete, None, False)
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        spans: SpansLike | None = None,
+        *,
+        format: str | None = None,
+        recording: str | None = None,
+        label: Labels | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """Export the annotations, or `spans`, as csv, raven, audacity, textgrid, rttm or dcase.
+
+        The format follows the file's ending unless given. A folder gets a file per recording.
+        """
+        target, table = Path(path).expanduser(), self._chosen(spans, recording, label)
+        to_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
+        format = formats.format_of(target, format)
+        if format not in ("csv", "raven") and table["origin"].isin(TRUE_ORIGINS).nunique() > 1:
+            message = f"The {format} format cannot tell a model's spans from true labels."
+            warnings.warn(message, SlangWarning, stacklevel=2)
+        also = [] if recording is None else [recording]
+        if spans is None and not also and (to_folder or format == "dcase"):
+            also = self._wholly_reviewed(table["label"])
+        exporter = Exporter(self._database, self._catalog, overwrite)
+        (exporter.write_each if to_folder else exporter.write)(target, table, format, also)
+
+    def text(
+        self, *, format: str = "csv", recording: str | None = None, label: Labels | None = None
+    ) -> str:
+        """What `write` would put in a file."""
+        exporter = Exporter(self._database, self._catalog, False)
+        also = [] if recording is None else [recording]
+        table = self._chosen(None, recording, label)
+        return exporter.text(table, formats.format_of(Path(), format), also)
+
+    def write_clips(
+        self,
+        folder: str | os.PathLike[str],
+        spans: SpansLike | None = None,
+        *,
+        padding: float = 0.0,
+        overwrite: bool = False,
+    ) -> pd.DataFrame:
+        """Write each annotation, or each of `spans`, as a WAV file in a folder for its label,
+        with `padding` seconds on both sides. Gives the spans with each one's `clip`."""
+        exporter = Exporter(self._database, self._catalog, overwrite)
+        padding = fields.seconds("padding", padding)
+        return exporter.write_clips(Path(folder).expanduser(), self._chosen(spans), padding)
+
+    def crop(
+        self, recording: str, start: float, end: float, *, label: Labels | None = None
+    ) -> pd.DataFrame:
+        """The annotations cut to `start` to `end`, less those of which too little is left."""
+        spans = self.table(recording, start, end, label=label)
+        return calculus.crop(spans, start, end, self._ontology.current)
+
+    def overlaps(self, spans: SpansLike | None = None) -> pd.DataFrame:
+        """A span for each stretch in which a `label` and an `other` both hold. Default: truth."""
+        return calculus.overlaps(self._or_truth(spans), self._ontology.current)
+
+    def cooccurrence(self, spans: SpansLike | None = None) -> pd.DataFrame:
+        """For each label and `other`: how many of the label's spans, and what `share` of its time,
+        hold together with the other. Default: truth."""
+        return calculus.cooccurrence(self._or_truth(spans), self._ontology.current)
+
+    def derive(self, spans: SpansLike | None = None) -> pd.DataFrame:
+        """The spans that the ontology's rules give, which are not truth. Default: from truth."""
+        return derivation.derive(self._or_truth(spans), self._ontology.current)
+
+    def in_snips(self, spans: SpansLike | None = None) -> pd.DataFrame:
+        """Spans with the numbers of their `first_snip` and `last_snip` in the recording."""
+        return hearing.in_snips(self._snips, self._given(spans))
+
+    def features(self, spans: SpansLike | None = None) -> pd.DataFrame:
+        """Spans with their level, trend, periodicity, period and frequency, from snips alone."""
+        return hearing.features(self._snips, self._given(spans))
+
+    def notable(self, spans: SpansLike | None = None, *, window: float = 5.0) -> pd.DataFrame:
+        """Those of `spans` that are clearly loud, quiet, rising, falling or periodic, so labelled.
+
+        By default every `window` seconds of the project is tried. `add` stores the result.
+        """
+        table = hearing.windows(self._catalog.all(), window) if spans is None else spans
+        return hearing.notable(self._snips, self._given(table))
+
+    def suggest_links(self) -> pd.DataFrame:
+        """Links for the ontology between true labels that sound alike or occur together."""
+        seconds = sum(each.duration for each in self._catalog.all())
+        return hearing.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
+
+    def _given(self, spans: SpansLike | None) -> pd.DataFrame:
+        return self.table() if spans is None else fields.checked(fields.as_table(spans))
+
+    def _or_truth(self, spans: SpansLike | None) -> pd.DataFrame:
+        return self.truth() if spans is None else self._given(spans)
+
+    def _chosen(
+        self, spans: SpansLike | None, recording: str | None = None, label: Labels | None = None
+    ) -> pd.DataFrame:
+        if spans is None:
+            return self.table(recording, label=label).drop(columns="id")
+        table = fields.with_origins(self._given(spans))
+        if recording is not None:
+            table = table[table["recording"] == recording]
+        if label is not None:
+            table = table[table["label"].isin(self._ontology.expand(label))]
+        return table.drop(columns="id", errors="ignore").reset_index(drop=True)
+
+    def _wholly_reviewed(self, labels: pd.Series) -> list[str]:
+        """The recordings for which an empty list of these labels is a true statement."""
+        lengths, wanted = {r.name: r.duration for r in self._catalog.all()}, set(labels)
+        regions = self.reviewed()[["recording", "start", "end", "labels"]].itertuples(index=False)
+        return [
+            name
+            for name, start, end, listed in regions
+            if start == 0 and end == lengths[name] and wanted.issubset(listed)
+        ]

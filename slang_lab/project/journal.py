@@ -1,4 +1,4 @@
-"""Annotation rows in SQLite: finding them by time, and changing them in steps that can be undone."""
+"""Annotation rows in SQLite: found by time, and changed in steps that can be undone."""
 
 from __future__ import annotations
 
@@ -58,6 +58,7 @@ def overlapping(
     kinds: Iterable[str],
     windows: Iterable[tuple[int, float, float]],
     labels: list[str] | None = None,
+    files: list[str] | None = None,
 ) -> pd.DataFrame:
     """The live rows that share time with a window, which is (recording, start, end).
 
@@ -73,9 +74,10 @@ def overlapping(
             AND a.start BETWEEN w.start - r.value AND w.end
             AND (a.start = w.start OR a.start < w.end AND a.end > w.start)"""
     values = {"windows": list(windows), "kinds": list(kinds), "reaches": REACHES.tolist()}
-    if labels is not None:
-        source += " AND a.label IN (SELECT value FROM json_each(:labels))"
-        values["labels"] = labels
+    for name, wanted in (("label", labels), ("file", files)):
+        if wanted is not None:
+            source += f" AND a.{name} IN (SELECT value FROM json_each(:{name}))"
+            values[name] = wanted
     return rows_where(connection, source, {name: json.dumps(v) for name, v in values.items()})
 
 
@@ -92,6 +94,14 @@ def of_kind(
 def with_ids(connection: sqlite3.Connection, ids: list[int]) -> pd.DataFrame:
     source = "annotation a WHERE live AND id IN (SELECT value FROM json_each(?))"
     return rows_where(connection, source, [json.dumps(ids)])
+
+
+def retired(connection: sqlite3.Connection, files: list[str]) -> pd.DataFrame:
+    """The rows from these files that a person has since edited or deleted."""
+    source = """annotation a INDEXED BY annotation_by_removal JOIN step s ON s.id = a.removed_by
+        WHERE a.removed_by IS NOT NULL AND NOT a.live AND NOT s.undone
+            AND s.action NOT LIKE 'read %' AND a.file IN (SELECT value FROM json_each(?))"""
+    return rows_where(connection, source, [json.dumps(files)])
 
 
 class Step:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import pandas as pd
 
+from ..annotations import wordnet
+from ..annotations.fields import as_labels
 from ..annotations.ontology import Ontology, Rule
 from .database import Database
 
@@ -62,7 +65,7 @@ class StoredOntology:
         return list(self.current.rules)
 
     def link(self, label: str, relation: str, other: str) -> None:
-        """State that `label` is a "synonym" of `other`, "is-a" kind of it, or is "related-to" it."""
+        """`relation` is "synonym", "is-a" or "related-to"."""
         with self.editing() as ontology:
             ontology.link(label, relation, other)
 
@@ -81,6 +84,14 @@ class StoredOntology:
     def set_shortest(self, label: str, seconds: float) -> None:
         with self.editing() as ontology:
             ontology.set_shortest(label, seconds)
+
+    def import_wordnet(
+        self, labels: str | Iterable[str], *, folder: str | os.PathLike[str] | None = None
+    ) -> pd.DataFrame:
+        """Link `labels` to their synonyms and broader terms in WordNet. Gives the new links."""
+        source = wordnet.WordNet(folder)
+        with self.editing() as ontology:
+            return wordnet.extend(ontology, as_labels(labels), source)
 
 
 def _loaded(rows: list) -> Ontology:

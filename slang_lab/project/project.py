@@ -47,7 +47,7 @@ class Project:
         self.database = Database(self.path)
         self.catalog = Catalog(self.database)
         self.ontology = StoredOntology(self.database)
-        self.annotations = Annotations(self.database, self.catalog, self.ontology)
+        self.annotations = Annotations(self.database, self.catalog, self.ontology, self.snips)
         self._version: Version | None = None
         self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
 

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ..annotations import fields
-from ..annotations.fields import MODEL, PERSON, TRUE_ORIGINS, SpansLike, as_labels
+from ..annotations.fields import PERSON, TRUE_ORIGINS, SpansLike, as_labels
 from ..errors import InputError, unknown
 from ..progress import counted
 from . import journal, placing, verdicts
@@ -122,9 +122,8 @@ class Store:
         not truth until `accept`ed. One that is stored already keeps its id. A model's span that a
         person has rejected is left out.
         """
-        rows = self._rows(spans)
-        guessed = rows["score"].isna().map({True: PERSON, False: MODEL})
-        rows["origin"] = origin or rows["origin"].where(rows["origin"] != "", guessed)
+        rows = fields.with_origins(self._rows(spans))
+        rows["origin"] = origin or rows["origin"]
         with journal.step(self._database, f"add {_described(rows)}") as step:
             return _ids(verdicts.add_events(step, rows))
 
@@ -176,8 +175,8 @@ class Store:
 
     def rename(self, old: Labels, new: str) -> None:
         """Give one label, or several, a new name: in rejections and reviewed regions too."""
-        labels = as_labels(old)
-        if not isinstance(new, str) or not 0 < len(new) <= fields.LONGEST_LABEL:
+        labels, new = as_labels(old), fields.tidy(new)
+        if not 0 < len(new) <= fields.LONGEST_LABEL or "\0" in new:
             raise InputError(f"A label is text of 1 to {fields.LONGEST_LABEL:,} characters.")
         with journal.step(self._database, f"rename {', '.join(labels)} to {new}") as step:
             found = [journal.of_kind(step.connection, kind, labels) for kind in (EVENT, REJECTION)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..annotations.calculus import meeting
+from ..annotations.calculus import coinciding
 from ..annotations.fields import PERSON, TRUE_ORIGINS
 from . import journal
 from .journal import EVENT, REJECTION, REVIEWED, Step
@@ -13,6 +13,8 @@ from .journal import EVENT, REJECTION, REVIEWED, Step
 SAME_EVENT = 0.5
 """The intersection over union from which a detection is the one that was rejected."""
 MARGIN_SECONDS = 0.001
+OFF_THE_HALF = 1.37e-8
+"""Sample times often end in half a microsecond, where the least error changes the rounding."""
 
 
 def add_events(step: Step, rows: pd.DataFrame) -> pd.Series:
@@ -64,6 +66,7 @@ def _keys(tables: list[pd.DataFrame], *more: str) -> list[pd.Series]:
     names = ["recording", "start", "end", "label", *more]
     rows = pd.concat([table.reindex(columns=names) for table in tables], ignore_index=True)
     # Label files round what they are given, and some call the whole sound channel 1.
+    rows[["start", "end"]] += OFF_THE_HALF
     rows = rows.round({"start": 6, "end": 6, "low": 1, "high": 1}).fillna({"channel": 0})
     numbers = rows.groupby(names, dropna=False, sort=False).ngroup().to_numpy()
     parts = np.split(numbers, np.cumsum([len(table) for table in tables])[:-1])
@@ -94,10 +97,5 @@ def _insert_new(step: Step, rows: pd.DataFrame, known: pd.Series) -> pd.Series:
 
 
 def _resembling(rows: pd.DataFrame, rejections: pd.DataFrame) -> pd.Series:
-    ours, theirs = meeting(rows, rejections, by=["recording", "label"])
-    times = np.stack(
-        [rows[["start", "end"]].to_numpy()[ours], rejections[["start", "end"]].to_numpy()[theirs]]
-    )
-    shared = times[..., 1].min(axis=0) - times[..., 0].max(axis=0)
-    whole = times[..., 1].max(axis=0) - times[..., 0].min(axis=0)
-    return pd.Series(np.isin(np.arange(len(rows)), ours[shared >= SAME_EVENT * whole]), rows.index)
+    close, _ = coinciding(rows, rejections, SAME_EVENT, by=["recording", "label"])
+    return pd.Series(np.isin(np.arange(len(rows)), close), rows.index)

@@ -43,3 +43,6 @@ CREATE TABLE ontology (
     revision INTEGER PRIMARY KEY AUTOINCREMENT,
     content TEXT NOT NULL           -- JSON
 );
+
+-- Digests of exported files. Only those are replaced without being asked.
+CREATE TABLE exported (digest TEXT PRIMARY KEY) WITHOUT ROWID;

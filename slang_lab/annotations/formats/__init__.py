@@ -1,0 +1,18 @@
+"""Label files: Raven, Audacity, Praat, RTTM, DCASE, BirdNET, CSV and .xlsx."""
+
+from .reading import read_labels
+from .source import Hints, LabelFile, NoLabelsError
+from .writing import ENDINGS, ONE_RECORDING, Described, as_text, csv_text, format_of
+
+__all__ = [
+    "ENDINGS",
+    "ONE_RECORDING",
+    "Described",
+    "Hints",
+    "LabelFile",
+    "NoLabelsError",
+    "as_text",
+    "csv_text",
+    "format_of",
+    "read_labels",
+]

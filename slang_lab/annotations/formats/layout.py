@@ -1,0 +1,149 @@
+"""Finding the table in a file: its separator, its header, and the rows that are not data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ..fields import Where
+from . import cells, columns
+from .cells import Rows
+from .columns import AUDIO_NAME
+from .numbers import HERTZ, LOOKS_NUMERIC, SECONDS
+from .source import MOST_COLUMNS, at_line
+
+_RULE = re.compile(r"[-=_*:+ ]*")
+_TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pd.DataFrame
+    """Text, indexed by line."""
+    where: Where
+    header_line: int
+    separator: str = ""
+    has_header: bool = True
+
+
+def in_text(name: str, text: str, chosen: Mapping[str, str | None]) -> Table | None:
+    heads = {separator: cells.head(text, separator) for separator in cells.SEPARATORS}
+    headers = [
+        (-_fit(rows[line]), line, separator)
+        for separator, rows in heads.items()
+        if (line := header_line(rows, chosen))
+    ]
+    if headers:
+        _, line, separator = min(headers)
+        return under_header(cells.split(name, text, separator, line), at_line(name), separator)
+    for separator in "\t;,":
+        if header := _dcase_header(heads[separator]):
+            rows = {0: header} | cells.split(name, text, separator, 1)
+            table = under_header(rows, at_line(name), separator)
+            return Table(table.cells, table.where, 1, separator, has_header=False)
+    return None
+
+
+def header_line(rows: Rows, chosen: Mapping[str, str | None]) -> int | None:
+    """Of the rows that could be the header, the first with the most known names."""
+    first = islice(rows.items(), cells.HEAD_ROWS)
+    lines = [line for line, row in first if columns.is_header(row[:MOST_COLUMNS], chosen)]
+    return max(lines, key=lambda line: _fit(rows[line]), default=None)
+
+
+def under_header(rows: Rows, where: Where, separator: str = "") -> Table:
+    """The table whose header is the first of `rows`."""
+    first, header = next(iter(rows.items()))
+    while len(header) > 1 and not header[-1]:
+        header = header[:-1]
+    if len(header) > MOST_COLUMNS:
+        raise InputError(f"{where(first)}: it has more than {MOST_COLUMNS:,} columns.")
+    width = len(header)
+    body = {
+        line: row
+        for line, row in rows.items()
+        if not (row[0] == header[0] and row[:width] == header) and not _is_remark(row)
+    }
+    names = [cells.unguarded(each) for each in header]
+    if body and (units := _units(body[min(body)], names)):
+        del body[min(body)]
+        names = [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=True)]
+    if len(body) > 1 and _is_total(body[max(body)]):
+        del body[max(body)]
+    for line, row in body.items():
+        if len(row) != width:
+            if any(row[width:]):
+                hint = " A comma inside a cell needs quotation marks." if separator == "," else ""
+                raise InputError(
+                    f"{where(line)}: it has more cells than the {width} columns.{hint}"
+                )
+            body[line] = row[:width] + [""] * (width - len(row))
+    grid = np.array(list(body.values()), object).reshape(-1, width)
+    table = pd.DataFrame(grid, pd.Index(list(body), dtype=int), _distinct(names), dtype=object)
+    return Table(table, where, first, separator)
+
+
+def _fit(header: list[str]) -> int:
+    return len({columns.parsed(cell)[0] for cell in header[:MOST_COLUMNS]} & columns.RANKS.keys())
+
+
+def _is_remark(row: list[str]) -> bool:
+    """A comment, or a line that is only drawn across the table."""
+    start = row[0][:1]
+    if start == "#":
+        return not any(LOOKS_NUMERIC.fullmatch(c) or AUDIO_NAME.search(c) for c in row[:9]) and (
+            row[0][1:2] in ("", " ") or not any(row[1:])
+        )
+    return not start.isalnum() and all(map(_RULE.fullmatch, row))
+
+
+def _is_total(row: list[str]) -> bool:
+    first, *others = filter(None, row)
+    return bool(_TOTAL.fullmatch(first)) and all(map(LOOKS_NUMERIC.fullmatch, others))
+
+
+def _units(row: list[str], header: list[str]) -> list[str] | None:
+    """The row under the header, if it gives the units of the times in place of numbers."""
+    units = [cell.strip("()[] ").lower() for cell in row] + [""] * len(header)
+    fields = [columns.RANKS.get(columns.parsed(name)[0], ("", 0))[0] for name in header]
+    times = [unit for unit, f in zip(units, fields, strict=False) if f in ("start", "end", "time")]
+    if not any(times) or not all(unit in SECONDS for unit in times if unit):
+        return None
+    known = SECONDS | HERTZ
+    return [
+        unit if unit in known and not columns.parsed(name)[1] else ""
+        for unit, name in zip(units, header, strict=False)
+    ]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    distinct: list[str] = []
+    for number, name in enumerate(names, 1):
+        name = name or f"column {number}"
+        while name in distinct:
+            name += "'"
+        distinct.append(name)
+    return distinct
+
+
+def _dcase_header(rows: Rows) -> list[str] | None:
+    """The columns of a DCASE list that has no header, from where its times stand."""
+    data = [row for row in rows.values() if not _is_remark(row)]
+    fullest = max(data, key=lambda row: sum(map(bool, row)), default=[])
+    shape = "".join("n" if LOOKS_NUMERIC.fullmatch(cell[:64]) else "t" for cell in fullest)
+    named = bool(fullest and AUDIO_NAME.search(fullest[0]))
+    times = ["onset", "offset", "event_label"]
+    if shape.startswith("tnn") and (named or len(shape) == 4):
+        return ["filename", *times]
+    if shape.startswith("ttnn") and named:
+        more = [f"column {number + 1}" for number in range(5, min(len(shape), 9))]
+        return ["filename", "scene", *times, *more]
+    if shape.startswith("nn"):
+        return times
+    return ["filename", "label"] if named and len(shape) == 2 else None

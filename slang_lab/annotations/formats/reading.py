@@ -1,0 +1,72 @@
+"""Reading a label file in whichever format its content shows."""
+
+from __future__ import annotations
+
+import os
+from itertools import dropwhile
+from pathlib import Path
+
+import pandas as pd
+
+from ...errors import InputError, unknown
+from . import audacity, cells, layout, rttm, tables, textgrid
+from .source import Hints, LabelFile, NoLabelsError, at_line, decoded, read_bytes
+
+OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx or CSV",
+    b"ooBinaryFile": "a binary Praat file. Use Praat's 'Save as text file'",
+    b"SQLite format": "a database. From an Audacity project, use 'Export Labels'",
+    **dict.fromkeys((b"RIFF", b"RF64", b"fLaC", b"OggS", b"ID3"), "audio, not a label file"),
+}
+
+
+def read_labels(path: str | os.PathLike[str], hints: Hints | None = None) -> LabelFile:
+    """Parse a label file. Its spans are not yet checked, nor matched with recordings."""
+    path, hints = Path(path).expanduser(), hints or Hints()
+    name, data = path.name, read_bytes(path)
+    if data.startswith(b"PK\x03\x04"):
+        return _workbook(name, data, hints)
+    for magic, what in OTHER_FILES.items():
+        if data.startswith(magic) and b"\0" in data[:4096]:
+            raise NoLabelsError(f"{name} is {what}.")
+    text = decoded(name, data, hints.encoding)
+    if not text or text.isspace():
+        # Audacity and RTTM have no header, so this is how they say that there was nothing.
+        if path.suffix.lower() not in (".txt", ".rttm"):
+            raise NoLabelsError(f"{name} is empty.")
+        spans = pd.DataFrame(columns=["recording", "start", "end", "label", "origin"])
+        return LabelFile("empty", spans, at_line(name), remarks=["The file is empty."])
+    for reader in (textgrid, rttm, audacity):
+        if reader.recognises(text):
+            return reader.read(name, text, hints)
+    if table := layout.in_text(name, text, hints.columns):
+        return tables.read(table, hints)
+    raise _unrecognised(name, text.lstrip()[:80].partition("\n")[0])
+
+
+def _workbook(name: str, data: bytes, hints: Hints) -> LabelFile:
+    sheets = cells.sheets(name, data)
+    if hints.sheet is not None:
+        if hints.sheet not in sheets:
+            raise InputError(f"{name}: {unknown('sheet', hints.sheet, sheets)}")
+        sheets = {hints.sheet: sheets[hints.sheet]}
+    headers = {title: layout.header_line(rows, hints.columns) for title, rows in sheets.items()}
+    found = {title: line for title, line in headers.items() if line}
+    if not found:
+        first = next((row for rows in sheets.values() for row in rows.values()), [])
+        raise _unrecognised(name, ", ".join(first)[:80])
+    if len(found) > 1:
+        titles = " and ".join(map(repr, found))
+        raise InputError(f"{name} has labels on the sheets {titles}. Choose one with sheet=.")
+    ((title, line),) = found.items()
+    rows = dict(dropwhile(lambda row: row[0] < line, sheets[title].items()))
+    table = layout.under_header(rows, lambda row: f"{name}, sheet {title}, row {row}")
+    return tables.read(table, hints)
+
+
+def _unrecognised(name: str, first: str) -> NoLabelsError:
+    return NoLabelsError(
+        f"{name} is in no known label format: it begins with {first!r}. A table needs a header "
+        "such as recording, start, end, label, or its own names in "
+        "columns={'start': ..., 'end': ..., 'label': ...}."
+    )

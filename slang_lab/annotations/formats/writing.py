@@ -1,0 +1,128 @@
+"""Spans as the text of a label file."""
+
+from __future__ import annotations
+
+import json
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...errors import InputError, SlangWarning, unknown
+from .. import fields
+from . import audacity, rttm, textgrid
+from .cells import guarded
+
+ENDINGS = {
+    "csv": ".csv",
+    "raven": ".selections.txt",
+    "audacity": ".txt",
+    "textgrid": ".TextGrid",
+    "rttm": ".rttm",
+    "dcase": ".tsv",
+}
+ONE_RECORDING = ("audacity", "textgrid")
+_BREAK = re.compile(r"[\t\r\n]+")
+
+
+class Described(NamedTuple):
+    """What some formats state about a recording."""
+
+    path: str
+    duration: float
+    sample_rate: int
+
+
+def format_of(path: Path, format: str | None) -> str:
+    if format is not None:
+        if format.lower() not in ENDINGS:
+            raise unknown("format", format, ENDINGS)
+        return format.lower()
+    for name, ending in ENDINGS.items():
+        if path.name.lower().endswith(ending.lower()):
+            return name
+    raise InputError(f"The name {path.name!r} implies no format. Give one of {', '.join(ENDINGS)}.")
+
+
+def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described]) -> str:
+    """Checked spans in a format. `recordings` has theirs, and any to list as without events."""
+    if format == "csv":
+        return csv_text(spans)
+    if format in ONE_RECORDING and len(recordings) > 1:
+        raise InputError(
+            f"One {format} file holds one recording, and these spans lie on {len(recordings)}. "
+            "Choose one with recording=, or name a folder to get a file for each."
+        )
+    if format == "textgrid":
+        return textgrid.write(spans, max((r.duration for r in recordings.values()), default=0))
+    if format == "rttm":
+        return rttm.write(spans)
+    labels = {label: _BREAK.sub(" ", label) for label in spans["label"].unique()}
+    if changed := [label for label, line in labels.items() if label != line]:
+        message = f"A {format} label is one line, so {changed[0]!r} is written with spaces."
+        warnings.warn(message, SlangWarning, stacklevel=4)
+    spans = spans.assign(label=spans["label"].map(labels))
+    if format == "audacity":
+        return audacity.write(spans)
+    return _tabbed(_raven(spans, recordings) if format == "raven" else _dcase(spans, recordings))
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Any table as CSV in which no text can become a spreadsheet formula."""
+    return _guarded(table).to_csv(index=False, lineterminator="\n")
+
+
+def _guarded(table: pd.DataFrame) -> pd.DataFrame:
+    def cell(value: object) -> object:
+        text = json.dumps(value, default=str) if isinstance(value, list | dict) else value
+        return guarded(text.replace("\r", "\n")) if isinstance(text, str) else text
+
+    safe = table.copy()
+    for name in table:
+        if table[name].dtype.kind not in "biufmM":
+            safe[name] = table[name].astype(object).map(cell)
+    return safe.rename(columns=lambda name: guarded(str(name)))
+
+
+def _tabbed(table: pd.DataFrame) -> str:
+    """Tab-separated and never quoted, since Raven would show the quotation marks."""
+    safe = _guarded(table)
+    rows = zip(*([str(name), *fields.as_text(safe[name])] for name in safe), strict=True)
+    return "".join("\t".join(_BREAK.sub(" ", cell) for cell in row) + "\n" for row in rows)
+
+
+def _dcase(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataFrame:
+    names = {"recording": "filename", "start": "onset", "end": "offset", "label": "event_label"}
+    used = set(spans["recording"])
+    silent = pd.DataFrame({"recording": [name for name in recordings if name not in used]})
+    rows = spans[list(names)]
+    return (pd.concat([rows, silent]) if len(silent) else rows).rename(columns=names)
+
+
+def _raven(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataFrame:
+    """Times run on through the recordings, as when Raven opens them as one sequence."""
+    facts = pd.DataFrame(recordings.values(), list(recordings), list(Described._fields))
+    facts["before"] = facts["duration"].cumsum().shift(fill_value=0.0)
+    on = facts.loc[spans["recording"]].set_axis(spans.index)
+    nyquist = (on["sample_rate"] / 2).clip(lower=spans["low"])
+    table = pd.DataFrame(
+        {
+            "Selection": range(1, len(spans) + 1),
+            "View": "Spectrogram 1",
+            "Channel": spans["channel"].fillna(0) + 1,
+            "Begin Time (s)": on["before"] + spans["start"],
+            "End Time (s)": on["before"] + spans["end"],
+            "Low Freq (Hz)": spans["low"].fillna(0.0),
+            "High Freq (Hz)": spans["high"].fillna(nyquist),
+            "Begin Path": on["path"],
+            "File Offset (s)": spans["start"],
+            "Label": spans["label"],
+            "Score": spans["score"],
+            "Origin": spans["origin"],
+        },
+        spans.index,
+    )
+    return table.join(spans[[name for name in fields.property_names(spans) if name not in table]])

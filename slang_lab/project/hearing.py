@@ -1,0 +1,108 @@
+"""What the snips under spans say about them."""
+
+from __future__ import annotations
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..annotations import aggregates, fields, suggestions
+from ..annotations.ontology import Ontology
+from ..errors import AudioError, InputError, SlangWarning
+from ..snips import Codebook, Snips
+from . import placing
+from .recording import Recording
+
+SnipsOf = Callable[[str], Snips]
+SHORTEST_WINDOW = 0.1
+MOST_WINDOWS = 2_000_000
+
+
+def in_snips(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
+    edges = np.full((len(spans), 2), np.nan)
+    for _, rows, first, stop in _located(snips_of, spans):
+        edges[rows] = np.c_[first, stop - 1]
+    numbers = pd.DataFrame(edges, spans.index, ["first_snip", "last_snip"]).astype("Int64")
+    return spans.assign(**dict(numbers.items()))
+
+
+def features(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
+    measured, _ = _measured(snips_of, spans)
+    return spans.assign(**{name: measured[name] for name in aggregates.FEATURES})
+
+
+def notable(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
+    measured, codebook = _measured(snips_of, spans)
+    usual = (np.nan, np.nan)
+    if codebook is not None:
+        usual = aggregates.usual_level(
+            codebook.count, codebook.level_mean, codebook.level_deviation
+        )
+    return aggregates.notable(spans, measured, *usual)
+
+
+def windows(recordings: list[Recording], seconds: float) -> pd.DataFrame:
+    if fields.seconds("window", seconds) < SHORTEST_WINDOW:
+        raise InputError(f"A window lasts at least {SHORTEST_WINDOW} s, not {seconds}.")
+    if sum(each.duration for each in recordings) / seconds > MOST_WINDOWS:
+        raise InputError(f"That would be more than {MOST_WINDOWS:,} windows. Make them longer.")
+    rows = [
+        (each.name, start, min(start + seconds, each.duration))
+        for each in recordings
+        for start in np.arange(0, each.duration, seconds).tolist()
+    ]
+    return pd.DataFrame(rows, columns=["recording", "start", "end"])
+
+
+def suggest_links(
+    snips_of: SnipsOf, spans: pd.DataFrame, ontology: Ontology, seconds: float
+) -> pd.DataFrame:
+    counts: defaultdict[str, np.ndarray | int] = defaultdict(int)
+    labels, books = spans["label"].to_numpy(), ()
+    for snips, rows, firsts, stops in _located(snips_of, spans):
+        books = snips.snipper.codebooks
+        offsets = np.cumsum([0, *map(len, books)])
+        for label, first, stop in zip(labels[rows], firsts, stops, strict=True):
+            codes = (snips.codes[first:stop] + offsets[:-1]).ravel()
+            counts[label] = counts[label] + np.bincount(codes, minlength=offsets[-1])
+    similarity = pd.DataFrame()
+    if counts:
+        parts = np.split(np.array(list(counts.values())), offsets[1:-1], axis=1)
+        alphabets = [(part, b.count, b.confusion) for part, b in zip(parts, books, strict=True)]
+        similarity = pd.DataFrame(suggestions.similarity(alphabets), list(counts), list(counts))
+    return suggestions.suggest(spans, similarity, ontology, seconds)
+
+
+def _measured(snips_of: SnipsOf, spans: pd.DataFrame) -> tuple[pd.DataFrame, Codebook | None]:
+    values, codebook = np.full((len(spans), len(aggregates.Measures._fields)), np.nan), None
+    for snips, rows, firsts, stops in _located(snips_of, spans):
+        codebook = snips.snipper.codebook()
+        pitch = aggregates.centroids(codebook.spectrum, codebook.grid.frequencies)
+        for row, first, stop in zip(rows, firsts, stops, strict=True):
+            contours = snips.levels[first:stop], pitch[snips[None][first:stop]]
+            values[row] = aggregates.measure(*contours, codebook.grid.hop)
+    return pd.DataFrame(values, spans.index, list(aggregates.Measures._fields)), codebook
+
+
+def _located(
+    snips_of: SnipsOf, spans: pd.DataFrame
+) -> Iterator[tuple[Snips, np.ndarray, np.ndarray, np.ndarray]]:
+    """For each recording: its snips, its rows, and their frames, of which each has at least one."""
+    fields.refuse(
+        placing.outside(spans) != "",
+        fields.row_number,
+        lambda _: "its audio is outside the project, and so has no snips",
+    )
+    starts, ends = spans["start"].to_numpy(), spans["end"].to_numpy()
+    for name, rows in spans.groupby("recording", sort=False).indices.items():
+        try:
+            snips = snips_of(str(name))
+        except AudioError as error:
+            warnings.warn(f"Left out {error}.", SlangWarning, stacklevel=4)
+            continue
+        grid = snips.snipper.grid
+        first = np.minimum(grid.frame_at(starts[rows]), len(snips) - 1)
+        yield snips, rows, first, np.clip(grid.frame_at(ends[rows]), first + 1, len(snips))

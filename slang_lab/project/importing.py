@@ -1,0 +1,224 @@
+"""Label files into a project: every file is read and checked before anything is stored."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ..annotations import fields
+from ..annotations.fields import IMPORT, TRUE_ORIGINS
+from ..annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
+from ..audio import Paths
+from ..audio.discover import SYSTEM_FOLDERS, printable
+from ..errors import InputError, SlangWarning
+from ..progress import counted, progress, say
+from . import journal, placing, verdicts
+from .database import Database
+from .journal import EVENT, REVIEWED
+from .naming import Names, same_file
+from .recording import Recording
+
+LABEL_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".textgrid", ".rttm", ".lab", ".ann")
+MOST_REMARKS = 5
+
+Complete = bool | str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Checked spans, each on its recording, and every recording that their files speak of."""
+
+    name: str
+    spans: pd.DataFrame
+    recordings: pd.Series
+    files: pd.Series
+    where: fields.Where
+    covered: dict[int, tuple[Recording, str]]
+
+
+def read_files(
+    paths: Paths, names: Names, recording: str | None, label: str | None, hints: Hints
+) -> Batch:
+    given = None if recording is None else names.find(os.fspath(recording))
+    found = _label_files(paths)
+    read: list[tuple[str, LabelFile]] = []
+    on: list[Recording] = []
+    covered, remarks, passed_over = {}, [], []
+    with progress("Reading labels", len(found)) as bar:
+        for path, by_name in found.items():
+            bar.update()
+            try:
+                file = read_labels(path, hints)
+            except NoLabelsError:
+                if by_name:
+                    raise
+                passed_over.append(path.name)
+                continue
+            name, meant = printable(path.name), _recordings(file, path, names, given)
+            read.append((name, file))
+            on += [meant[written] for written in file.spans["recording"].tolist()]
+            covered |= {each.id: (each, name) for each in meant.values()}
+            remarks += [f"{name}: {remark}" for remark in file.remarks]
+    if not read:
+        raise InputError(f"There are no label files in {paths}.")
+    if passed_over:
+        message = f"Left out, as in no label format: {', '.join(passed_over[:MOST_REMARKS])}."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    for remark in remarks[:MOST_REMARKS]:
+        say(remark)
+
+    tables = {n: file.spans for n, (_, file) in enumerate(read) if len(file.spans)}
+    spans = pd.concat(tables or {0: read[0][1].spans})
+    places, recordings = spans.index, pd.Series(on, dtype=object)
+    spans = spans.reset_index(drop=True)
+
+    def where(row: int) -> str:
+        number, index = places[row]
+        return read[number][1].where(index)
+
+    whole = spans["start"].isna() & spans["end"].isna()
+    spans.loc[whole, "start"] = 0.0
+    spans.loc[whole, "end"] = [each.duration for each in recordings[whole]]
+    if label is not None:
+        spans["label"] = spans["label"].mask(spans["label"] == "", label)
+    files = pd.Series([read[n][0] for n in places.get_level_values(0)], dtype=object)
+    name = read[0][0] if len(read) == 1 else counted(len(read), "file")
+    return Batch(name, fields.checked(spans, where), recordings, files, where, covered)
+
+
+def from_folders(recordings: list[Recording], level: int) -> Batch:
+    """Each recording, whole, under the name of the folder `level` steps above it."""
+    paths = [Path(each.places[1]) for each in recordings]
+    folders = {path.parent for path in paths}
+    # A file that lies beside the labelled folders, not in one, has no label.
+    above = {parent for folder in folders for parent in folder.parents}
+    chosen = [
+        (each, printable(path.parents[level - 1].name))
+        for each, path in zip(recordings, paths, strict=True)
+        if path.parent not in above and level < len(path.parents) and not _is_kept(each)
+    ]
+    if not chosen:
+        raise InputError(f"No recording has a folder {level} above it. `add` the audio first.")
+    if loose := len(recordings) - len(chosen):
+        say(f"Left {counted(loose, 'recording')} outside the labelled folders without a label.")
+    rows = [(each.name, 0.0, each.duration, label, IMPORT) for each, label in chosen]
+    spans = pd.DataFrame(rows, columns=["recording", "start", "end", "label", "origin"])
+    name, on = "folder names", pd.Series([each for each, _ in chosen], dtype=object)
+    covered = {each.id: (each, name) for each in on}
+    files = pd.Series(name, spans.index, object)
+    return Batch(name, fields.checked(spans), on, files, lambda i: on[i].name, covered)
+
+
+def store(
+    database: Database, batch: Batch, complete: Complete, origin: str | None, replace: bool
+) -> None:
+    """Add a batch in one step, and say what came of it."""
+    rows = placing.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
+    rows["origin"] = origin or rows["origin"]
+    regions = _regions(batch, rows, complete)
+    files = sorted({file for _, file in batch.covered.values()} | set(batch.files))
+    with journal.step(database, f"read {batch.name}") as step:
+        windows = [(key, 0.0, each.duration + 1) for key, (each, _) in batch.covered.items()]
+        earlier = journal.overlapping(step.connection, [EVENT, REVIEWED], windows, files=files)
+        gone = earlier[~verdicts.among(earlier, pd.concat([rows, regions]), "file")]
+        corrected = pd.Series(False, rows.index)
+        if replace:
+            step.remove(earlier)
+        else:
+            retired = journal.retired(step.connection, files)
+            retired = retired[~verdicts.among(retired, earlier, "file")]
+            corrected = verdicts.among(rows, retired, "file")
+            regions = regions[~verdicts.among(regions, retired, "file")]
+        verdicts.add_events(step, rows[~corrected])
+        new = step.added
+        verdicts.add_reviewed(step, regions)
+
+    guessed = rows["origin"][~rows["origin"].isin(TRUE_ORIGINS)]
+    cut = (batch.spans["end"] - rows["end"] > fields.EARLY_SECONDS).sum()
+    lines = {
+        f"Read {counted(len(rows), 'span')} from {batch.name}: {new:,} new.": True,
+        f"Left as they were since edited or deleted here: {corrected.sum():,}. "
+        "replace=True reads them again.": corrected.any(),
+        f"Kept, though no longer in the file: {(gone['kind'] == EVENT).sum():,}. "
+        "replace=True removes them.": not replace and (gone["kind"] == EVENT).any(),
+        f"Cut at the end of their recording: {cut:,}.": cut,
+        f"Without a label: {(rows['label'] == '').sum():,}.": (rows["label"] == "").any(),
+        f"From {', '.join(guessed.unique()[:3])}, so not truth until accepted: {len(guessed):,}. "
+        'If a person checked them, give origin="import".': len(guessed) and not origin,
+    }
+    say(" ".join(line for line, applies in lines.items() if applies))
+
+
+def _regions(batch: Batch, rows: pd.DataFrame, complete: Complete) -> pd.DataFrame:
+    if complete is False or complete is None:
+        return rows[:0]
+    if not rows["origin"].isin(TRUE_ORIGINS).all():
+        raise InputError(
+            f"{batch.name} holds a model's detections, which cannot show that nothing else is "
+            'there. If a person checked them, add origin="import".'
+        )
+    labels = fields.as_labels(rows["label"].unique() if complete is True else complete)
+    if not any(labels):
+        raise InputError(f"{batch.name} has no labels. List the ones it is complete for.")
+    whole = [(key, 0.0, each.duration, file) for key, (each, file) in batch.covered.items()]
+    regions = pd.DataFrame(whole, columns=["recording", "start", "end", "file"])
+    return placing.reviewed_rows(regions, labels, IMPORT)
+
+
+def _label_files(paths: Paths) -> dict[Path, bool]:
+    """Each file, and whether it was asked for by name rather than found in a folder."""
+    found = {}
+    for each in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
+        if not isinstance(each, str | os.PathLike) or each == "":
+            raise InputError(
+                f"Expected a label file or a folder, not {each!r}. `add` takes tables."
+            )
+        root = Path(os.path.normpath(Path(each).expanduser().absolute()))
+        if not root.is_dir():
+            found[root] = True
+            continue
+        for path in sorted(root.rglob("*")):
+            parts = path.relative_to(root).parts
+            hidden = any(part.startswith((".", "~$")) or part in SYSTEM_FOLDERS for part in parts)
+            if path.suffix.lower() in LABEL_ENDINGS and path.is_file() and not hidden:
+                found.setdefault(path, False)
+    return found
+
+
+def _recordings(
+    file: LabelFile, path: Path, names: Names, given: Recording | None
+) -> dict[str, Recording]:
+    """The recording behind each name in a file. The empty name is that of rows that give none."""
+    first_rows = file.spans["recording"].drop_duplicates()
+    places = file.silent | {written: file.where(row) for row, written in first_rows.items()}
+
+    def found(place: str, search: Callable[..., Recording], *clues: object) -> Recording:
+        try:
+            return search(*clues)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+    meant, spelled = {}, dict[int, str]()
+    for written, place in places.items():
+        if written:
+            meant[written] = each = found(place, names.find, written, path.parent)
+            if not same_file(other := spelled.setdefault(each.id, written), written):
+                raise InputError(
+                    f"{place}: {other!r} and {written!r} are different files, and the project has "
+                    f"only {each.name!r}."
+                )
+    if "" in places and meant and not given:
+        raise InputError(f"{places['']}: it names no recording, and other rows do. Fill it in.")
+    if "" in places or not places:
+        meant[""] = given or found(path.name, names.after, path)
+    return meant
+
+
+def _is_kept(recording: Recording) -> bool:
+    """Whether it is an array that the project wrote into its own folder."""
+    return Path(recording.places[1]).stem not in recording.name
