@@ -29,6 +29,15 @@ def checked_spans(spans: pd.DataFrame, role: str) -> pd.DataFrame:
     return spans.assign(start=start.astype(float), end=end.astype(float))
 
 
+def scores_of(found: pd.DataFrame) -> np.ndarray:
+    """The `score` column. A span without one is taken as certain."""
+    if "score" not in found:
+        return np.ones(len(found))
+    if len(found) and not pd.api.types.is_numeric_dtype(found["score"]):
+        raise InputError("The `score` column must hold numbers.")
+    return found["score"].to_numpy(float, na_value=1.0)
+
+
 def match_events(
     truth: pd.DataFrame,
     found: pd.DataFrame,
