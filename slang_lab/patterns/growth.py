@@ -59,7 +59,7 @@ def _branches(
     for symbol in following:
         counts[symbol] += 1
     present = np.flatnonzero(counts[: len(halos)])
-    branches = []
+    branches: list[tuple[int, np.ndarray]] = []
     while True:
         best, most = -1, fewest - 1
         for centre in present:
@@ -67,7 +67,7 @@ def _branches(
             for other in present:
                 total += counts[other] * halos[centre, other]
             if total > most or (best >= 0 and total == most and counts[centre] > counts[best]):
-                best, most = centre, total
+                best, most = int(centre), total
         if best < 0:
             return branches
         chosen = halos[best].copy()
@@ -89,7 +89,7 @@ def grow(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The patterns from `root` that beat their prefixes and their next steps.
 
-    Returns for each its score and lift over chance, its snips padded with -1, and a few occurrences.
+    For each: its score and lift over chance, its snips padded with -1, and a few occurrences.
     `onward[a, s]` is the chance that symbol `s` comes after a stretch in the halo of `a`.
     """
     found, imitated = stretches(symbols, halos[root]), stretches(imitation, halos[root])

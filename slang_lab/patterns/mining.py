@@ -13,9 +13,10 @@ from ..progress import progress
 from ..snips import SILENCE
 from .growth import grow, stretches, surprise
 from .matching import occurrences, with_closing_symbol
-from .runs import Runs, markov_imitation
+from .runs import Runs, local_shuffle, markov_imitation
 
 SHARED_AT_MOST = 0.5  # Of a pattern's runs, with the patterns above it.
+LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuffle must destroy.
 CANDIDATES_PER_ROOT = 1000
 TRIES_PER_PATTERN = 4
 MOST_RUNS = 2**31 - 2
@@ -43,7 +44,11 @@ class _Candidate:
 
 
 def mine(
-    sequences: Sequence[np.ndarray], halos: Sequence[np.ndarray], *, top: int = 20, min_count: int = 5
+    sequences: Sequence[np.ndarray],
+    halos: Sequence[np.ndarray],
+    *,
+    top: int = 20,
+    min_count: int = 5,
 ) -> list[Pattern]:
     """Up to `top` patterns that occur at least `min_count` times, the most surprising first.
 
@@ -61,14 +66,19 @@ def mine(
     checked = [
         _Candidate(snips, score, tolerance, found)
         for tolerance, table in enumerate(map(with_closing_symbol, halos))
-        for snips, score, found in _checked(runs.symbols, imitation, table, min_count, TRIES_PER_PATTERN * top)
+        for snips, score, found in _checked(
+            runs.symbols, imitation, table, min_count, TRIES_PER_PATTERN * top
+        )
     ]
-    covered, patterns = np.zeros(len(runs.symbols), bool), []
+    covered = np.zeros(len(runs.symbols), bool)
+    patterns: list[Pattern] = []
     for each in sorted(checked, key=lambda each: -each.score):
         inside = _inside(each.found)
         if len(patterns) < top and covered[inside].mean() <= SHARED_AT_MOST:
             covered[inside] = True
-            patterns.append(Pattern(each.snips, each.score, each.tolerance, *runs.locate(each.found)))
+            patterns.append(
+                Pattern(each.snips, each.score, each.tolerance, *runs.locate(each.found))
+            )
     return patterns
 
 
@@ -76,8 +86,9 @@ def _checked(
     symbols: np.ndarray, imitation: np.ndarray, halos: np.ndarray, min_count: int, tries: int
 ) -> Iterator[tuple[tuple[int, ...], float, np.ndarray]]:
     """Match the best grown patterns in full, passing over those that explain nothing new."""
-    least_score = float(np.log(len(symbols)))  # Among so many tries, less than this is luck.
+    least_score = float(np.log(len(symbols) * len(halos)))  # Less is luck, among so many tries.
     grown = _grown(symbols, imitation, halos, min_count, least_score)
+    shuffled = local_shuffle(symbols, np.random.default_rng(0))
     covered = np.zeros(len(symbols), bool)
     for lift, snips, witnesses in grown:
         if tries == 0:
@@ -87,8 +98,10 @@ def _checked(
         tries -= 1
         found = occurrences(symbols, snips, halos)
         covered[_inside(found)] = True
-        expected = max(len(occurrences(imitation, snips, halos)), len(found) / lift)
-        if (score := surprise(len(found), expected)) > least_score:
+        expected = max(len(found) / lift, len(occurrences(imitation, snips, halos)))
+        in_order = 1 - len(occurrences(shuffled, snips, halos)) / len(found)
+        score = surprise(len(found), expected)
+        if in_order > LEAST_IN_ORDER and score > least_score:
             yield snips, score, found
 
 

@@ -1,4 +1,4 @@
-"""A corpus as one sequence of runs, and a Markov imitation of it."""
+"""A corpus as one sequence of runs, and imitations of it that hold no real pattern."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numba
 import numpy as np
 
 from ..snips.sequence import run_starts
+
+SHUFFLED_PAIRS = 64
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Runs:
 
     def locate(self, stretches: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For (first run, stop run) rows: the sequence, the first frame and the stop frame."""
-        first, stop = stretches.T
+        first, stop = stretches[:, 0], stretches[:, 1]
         return np.searchsorted(self.ends, first), self.frames[first], self.frames[stop]
 
 
@@ -42,6 +44,21 @@ def markov_imitation(symbols: np.ndarray, rng: np.random.Generator) -> np.ndarra
     followers = np.roll(symbols, -1)[np.argsort(symbols, kind="stable")]
     bounds = np.r_[0, np.bincount(symbols).cumsum()]
     return _walk(followers, bounds, symbols[-1], rng)
+
+
+def local_shuffle(symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The symbols with pairs of them moved about a little.
+
+    A steady background keeps to a few snips for longer than a Markov chain would, which looks like
+    a pattern. This keeps that, and destroys only order.
+    """
+    shuffled = symbols.copy()
+    whole = (len(symbols) - 1) // (2 * SHUFFLED_PAIRS) * (2 * SHUFFLED_PAIRS)
+    for part, width in (shuffled[:whole], SHUFFLED_PAIRS), (shuffled[whole:-1], -1):
+        if pairs := len(part) // 2:
+            rows = part[: 2 * pairs].view(np.uint32).reshape(-1, width if width > 0 else pairs)
+            rng.permuted(rows, axis=1, out=rows)
+    return shuffled
 
 
 @numba.njit(cache=True, nogil=True)
