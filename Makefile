@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 export SLANG_LAB_DATA ?= $(CURDIR)/data
 # Through the environment, a folder's name is never read as shell code.
-export AUDIO
+unexport AUDIO
+export GIVEN_AUDIO := $(value AUDIO)
 
 .PHONY: lab test lint
 
 lab: .venv/lab.installed
-	$(BIN)/slang-lab lab $${AUDIO:+"$$AUDIO"}
+	$(BIN)/slang-lab lab $${GIVEN_AUDIO:+"$$GIVEN_AUDIO"}
 
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile

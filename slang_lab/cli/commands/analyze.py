@@ -1,0 +1,63 @@
+"""`slang-lab analyze`: the main job."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..application import ProjectOption, app
+
+
+@app.command()
+def analyze(
+    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Files or folders.")],
+    project: ProjectOption,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML report here.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            help="auto, general, birdsong, speech or bats. By default as before, or auto."
+        ),
+    ] = None,
+    size: Annotated[int | None, typer.Option(help="Snips in each alphabet; 256 at first.")] = None,
+    channel: Annotated[
+        int | None, typer.Option(help="Use this channel, from 0, and not the mix of all.")
+    ] = None,
+    refit: Annotated[bool, typer.Option("--refit", help="Learn the alphabets afresh.")] = False,
+    clips: Annotated[bool, typer.Option(help="Whether the report holds sound.")] = True,
+    graphml: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the snip network here.")
+    ] = None,
+) -> None:
+    """Add audio to a project, write it as snips, and report on it.
+
+    Run again, it does only what is new or was interrupted.
+    """
+    from ... import reporting
+    from ...audio import discover
+    from ...errors import InputError
+    from ...progress import say
+    from ...project import Project
+    from ...snips import write_graphml
+
+    # A mistyped name should fail before the long work, and leave no project behind.
+    if report:
+        reporting.checked_path(report)
+    if graphml and graphml.suffix.lower() != ".graphml":
+        raise InputError(f"The network's file name must end in .graphml, and {graphml} does not.")
+    if not discover(audio):
+        raise InputError(f"There are no audio files in {', '.join(map(str, audio))}.")
+    opened = Project(project)
+    opened.add(audio, channel=channel)
+    for name, reason in opened.skipped.head(10).itertuples(index=False):
+        say(f"  {name}: {reason}")
+    opened.learn(preset, size=size, refit=refit)
+    say(repr(opened).strip("<>"))
+    if graphml:
+        write_graphml(opened.network(), graphml)
+    if report:
+        say(f"Wrote {reporting.report(opened, report, audio=clips)}")

@@ -1,0 +1,62 @@
+"""`slang-lab lab`: JupyterLab on a working copy of the notebooks."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...errors import InputError
+from ...files import written_atomically
+from ..application import app
+
+PACKAGE = Path(__file__).parents[2]
+
+
+@app.command()
+def lab(
+    audio: Annotated[
+        Path | None, typer.Argument(help="Your own file or folder, in place of the demo.")
+    ] = None,
+    folder: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where your notebooks and projects are kept.")
+    ] = Path("slang-lab"),
+    port: Annotated[int, typer.Option(help="The first port to try.")] = 8888,
+    browser: Annotated[bool, typer.Option(help="Whether to open a browser.")] = True,
+) -> None:
+    """Open the notebooks in JupyterLab. Those that you already have are never overwritten."""
+    from jupyterlab.labapp import LabApp
+
+    from ... import course
+
+    if audio is not None:
+        if not audio.expanduser().exists():
+            raise InputError(f"There is no file or folder {str(audio)!r}.")
+        course.use(audio)
+    first = copy_notebooks(folder)[0]
+    os.chdir(folder)
+    options = [
+        "--ServerApp.ip=127.0.0.1",
+        f"--ServerApp.port={port}",
+        f"--ServerApp.root_dir={Path.cwd()}",
+        "--ServerApp.allow_root=True",  # Containers run as root.
+        f"--LabApp.default_url=/lab/tree/{first.name}",
+        *([] if browser else ["--no-browser"]),
+    ]
+    LabApp.launch_instance(options)
+
+
+def copy_notebooks(folder: Path) -> list[Path]:
+    """Copy in the notebooks that `folder` lacks, and list them all in order."""
+    # A wheel carries them inside the package, and a checkout beside it.
+    shipped = next(
+        path for path in (PACKAGE / "notebooks", PACKAGE.parent / "notebooks") if path.is_dir()
+    )
+    originals = sorted(shipped.glob("*.ipynb"))
+    for original in originals:
+        if not (folder / original.name).exists():
+            with written_atomically(folder / original.name) as file:
+                file.write(original.read_bytes())
+    return [folder / original.name for original in originals]
