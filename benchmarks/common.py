@@ -14,7 +14,7 @@ import slang_lab as sl
 
 
 def generated_audio(folder: Path, hours: float, *, files: int = 1, rate: int = 48_000) -> Path:
-    """16-bit WAV files of the demo's sounds, in shuffled pieces at varied gains over fresh noise."""
+    """16-bit WAV files of the demo's sounds, shuffled, at varied gains, over fresh noise."""
     found = sl.audio.discover(sl.datasets.demo().audio)
     sounds = (sl.audio.open_audio(each.path).sound() for each in found)
     day = np.concatenate([soxr.resample(each.samples, each.sample_rate, rate) for each in sounds])

@@ -1,0 +1,37 @@
+"""Each step of the main job on a tenth of a day and on a whole day, to show how it scales."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from common import generated_audio, median_seconds
+
+import slang_lab as sl
+
+
+def steps(folder: Path, hours: float) -> dict[str, float]:
+    project = sl.Project(folder / "p")
+    project.add(generated_audio(folder / "audio", hours, rate=24_000))
+    return {
+        "learn": median_seconds(project.learn, rounds=1),
+        "open, and print a recording": median_seconds(
+            lambda: str(sl.Project(project.path).snips("00000.wav"))
+        ),
+        "network": median_seconds(project.network),
+        "patterns": median_seconds(lambda: sl.find.patterns(project)),
+        "report": median_seconds(lambda: sl.report(project, folder / "report.html")),
+    }
+
+
+def main() -> None:
+    results = []
+    for hours in (0.05, 2.4, 24):  # The first only warms up.
+        with tempfile.TemporaryDirectory() as scratch:
+            results.append(steps(Path(scratch), hours))
+    for name in results[0]:
+        print(f"{name}: {results[1][name]:.2f} s for 2.4 h, {results[2][name]:.2f} s for 24 h")
+
+
+if __name__ == "__main__":
+    main()
