@@ -90,8 +90,18 @@ def with_origins(spans: pd.DataFrame) -> pd.DataFrame:
 
 
 def tidy(label: object) -> str:
-    """Labels that look the same are the same: no outer spaces, and accents composed."""
-    return unicodedata.normalize("NFC", str(label)).strip()
+    """Labels that look the same are the same: plain spaces, none outside, and accents composed."""
+    return unicodedata.normalize("NFC", str(label)).replace("\xa0", " ").strip()
+
+
+def lookalikes(labels: Iterable[str]) -> list[str]:
+    """Two words that differ only in case or punctuation, if any. Not syllables like a and A."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        key = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", label).casefold()))
+        if len(key) > 2 and seen.setdefault(key, label) != label:
+            return [seen[key], label]
+    return []
 
 
 def seconds(name: str, value: float, *, endless: bool = False) -> float:

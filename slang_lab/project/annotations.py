@@ -91,7 +91,8 @@ class Annotations(Store):
         target, table = Path(path).expanduser(), self._chosen(spans, recording, label)
         to_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
         format = formats.format_of(target, format)
-        if format not in ("csv", "raven") and table["origin"].isin(TRUE_ORIGINS).nunique() > 1:
+        true = table["origin"].isin(TRUE_ORIGINS)
+        if format not in ("csv", "raven") and not true.all() and (spans is None or true.any()):
             message = f"The {format} format cannot tell a model's spans from true labels."
             warnings.warn(message, SlangWarning, stacklevel=2)
         also = [] if recording is None else [recording]

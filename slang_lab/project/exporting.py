@@ -84,8 +84,7 @@ class Exporter:
             score=spans["score"],
             origin=spans["origin"],
             source=spans["recording"],
-            source_start=starts,
-            source_end=ends.clip(upper=lengths),
+            seconds_into_source=starts,
         )
         rows = zip(clips, sources, starts, ends, spans["channel"], strict=True)
         paths = [folder / name for name in (*clips, CLIP_LIST)]

@@ -152,6 +152,8 @@ def store(
         'If a person checked them, give origin="import".': len(guessed) and not origin,
     }
     say(" ".join(line for line, applies in lines.items() if applies))
+    if twins := fields.lookalikes(rows["label"].unique()):
+        say(f"Kept apart, though they look alike: {twins}. `rename` joins them.")
 
 
 def _regions(batch: Batch, rows: pd.DataFrame, complete: Complete) -> pd.DataFrame:

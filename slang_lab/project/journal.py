@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..annotations.fields import PERSON
 from ..errors import InputError
 from .database import Database
 
@@ -94,6 +95,15 @@ def of_kind(
 def with_ids(connection: sqlite3.Connection, ids: list[int]) -> pd.DataFrame:
     source = "annotation a WHERE live AND id IN (SELECT value FROM json_each(?))"
     return rows_where(connection, source, [json.dumps(ids)])
+
+
+def corrected(connection: sqlite3.Connection, origins: list[str]) -> pd.DataFrame:
+    """What these models had proposed, where a person has since made it their own by editing it."""
+    source = """annotation a INDEXED BY annotation_by_removal
+        WHERE a.removed_by IS NOT NULL AND NOT a.live
+            AND a.origin IN (SELECT value FROM json_each(?))
+            AND EXISTS (SELECT 1 FROM annotation WHERE id = a.id AND live AND origin = ?)"""
+    return rows_where(connection, source, [json.dumps(origins), PERSON])
 
 
 def retired(connection: sqlite3.Connection, files: list[str]) -> pd.DataFrame:

@@ -25,8 +25,11 @@ def add_events(step: Step, rows: pd.DataFrame) -> pd.Series:
     by_person = rows["origin"] == PERSON
     overruled = among(rows, rejections) & ~by_person
     overruled |= _resembling(rows[~true], rejections).reindex(rows.index, fill_value=False)
+    if not true.all():
+        corrected = journal.corrected(step.connection, rows["origin"][~true].unique().tolist())
+        overruled |= ~true & among(rows, corrected, "origin") & ~among(rows, events[was_true])
     step.remove(rejections[among(rejections, rows[by_person])])
-    step.remove(events[~was_true & among(events, rows[by_person])])
+    step.remove(events[~was_true & among(events, rows[true & ~overruled])])
     rows = rows[~overruled]
     known = _same_ids(rows, events[was_true])
     proposed = rows[~true[~overruled] & known.isna()]
@@ -79,9 +82,8 @@ def _same_ids(rows: pd.DataFrame, stored: pd.DataFrame, *more: str) -> pd.Series
     ours, theirs = _keys([rows, stored], "low", "high", "channel", *more)
     ids = ours.map(stored["id"].groupby(theirs).min())
     # A format without bands or channels gives back less than it was given.
-    bare = ids.isna() & rows.reindex(columns=["low", "high"]).isna().all(axis=1)
-    bare &= rows.reindex(columns=["channel"])["channel"].fillna(0) == 0
-    if bare.any():
+    if "file" in rows and "low" in rows:
+        bare = ids.isna() & rows[["low", "high", "channel"]].isna().all(axis=1)
         ours, theirs = _keys([rows[bare], stored], *more)
         ids = ids.fillna(ours.map(stored["id"].groupby(theirs).min()))
     return ids

@@ -3,37 +3,34 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 import pandas as pd
 
 from ...errors import InputError
 from ..fields import IMPORT
-from .cells import guarded, unguarded
-from .numbers import LOOKS_NUMERIC, decimal_mark, numbers
+from .cells import HEAD_CHARACTERS, HEAD_ROWS, guarded, is_remark, unguarded
+from .numbers import decimal_mark, is_number, numbers
 from .source import Hints, LabelFile, at_line, check_rows
 from .tables import BIRDNET
 
 UNDEFINED = -1.0
-_FIRST_LINE = re.compile(r"^[^\S\n]*([^\s#].*)", re.MULTILINE)
 _TWO_NAMES = re.compile(r"([A-Z][a-z]+ [a-z-]+)(?:, |_)(.+)")
 
 
 def recognises(text: str) -> bool:
-    first = _FIRST_LINE.search(text)
-    cells = _cells(first[1][:200]) if first else []
+    """Some line begins with two times, and the first is no header."""
+    lines = islice(_lines(text[:HEAD_CHARACTERS]), HEAD_ROWS)
     # "1, 2, wren" is a table, and "1,5 2,5 wren" is not.
-    return len(cells) > 1 and all(
-        LOOKS_NUMERIC.fullmatch(cell) and cell[-1] != "," for cell in cells[:2]
-    )
+    counts = [sum(is_number(c) and c[-1] != "," for c in cells[:2]) for _, cells in lines]
+    return 2 in counts and counts[0] > 0
 
 
 def read(name: str, text: str, hints: Hints) -> LabelFile:
     check_rows(name, text.count("\n") // 2)
     where, events, bands, last = at_line(name), {}, {}, None
-    for line, content in enumerate(text.split("\n"), 1):
-        cells = _cells(content.strip())
-        if not cells or cells[0].startswith("#"):
-            continue
+    for line, cells in _lines(text):
         if cells[0] != "\\":
             if not 2 <= len(cells) <= 4:
                 raise InputError(f"{where(line)}: expected a start, an end and a label.")
@@ -80,8 +77,16 @@ def write(spans: pd.DataFrame) -> str:
     return "".join(lines)
 
 
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.split("\t")] if "\t" in line else line.split(maxsplit=2)
+def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line, without comments or a title."""
+    begun = False
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.rstrip()
+        cells = list(map(str.strip, line.split("\t"))) if "\t" in line else line.split(maxsplit=2)
+        if cells and not is_remark(cells):
+            begun = begun or "\t" in line or any(map(is_number, cells[:1]))
+            if begun:
+                yield number, cells
 
 
 def _frame(rows: dict[int, list[str]], names: list[str]) -> pd.DataFrame:

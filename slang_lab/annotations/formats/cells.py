@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from ...errors import InputError
+from .numbers import is_number
 from .source import MOST_COLUMNS, NoLabelsError, check_rows, check_size
 
 SEPARATORS = "\t,;|"
@@ -22,6 +23,7 @@ SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", 
 Rows = dict[int, list[str]]
 """The cells of each row that has any, by its line."""
 
+_RULE = re.compile(r"[-=_*:+ ]*")
 _ACTIVE = re.compile(rf"""'*(?:\s*[=+\-@"]|(?:{"|".join(map(re.escape, SPREADSHEET_ERRORS))})$)""")
 
 
@@ -32,6 +34,16 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and _ACTIVE.match(text) else text
+
+
+def is_remark(row: list[str]) -> bool:
+    """A comment, a code fence, or a line that is only drawn across the table."""
+    first = row[0]
+    if first[:1].isalnum() or first in SPREADSHEET_ERRORS:
+        return False
+    if first[:1] == "#":
+        return not any(row[1:]) or (first[1:2] in ("", " ") and not any(map(is_number, row)))
+    return first.startswith("```") or all(map(_RULE.fullmatch, row))
 
 
 def head(text: str, separator: str) -> Rows:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ...errors import InputError, unknown
-from .numbers import HERTZ, LOOKS_NUMERIC, SECONDS
+from .numbers import HERTZ, SECONDS, is_number
 
 # Within a field, a name in an earlier group wins. Two of one group are ambiguous.
 NAMES = {
@@ -75,7 +75,7 @@ def is_header(cells: list[str], chosen: Mapping[str, str | None]) -> bool:
     if any(name in cells for name in chosen.values() if name):
         return True
     found = {RANKS[name][0] for cell in cells if (name := parsed(cell)[0]) in RANKS}
-    numeric = any(LOOKS_NUMERIC.fullmatch(cell[:LONGEST_NAME]) for cell in cells[:2])
+    numeric = any(map(is_number, cells[:2]))
     return (
         len(found) > 1
         and not numeric
@@ -130,8 +130,8 @@ def assign(
 
 def is_numeric(cells: pd.Series) -> bool:
     """Whether most of the first filled cells are numbers."""
-    some = [cell for cell in cells[cells != ""].iloc[:1000] if len(cell) < LONGEST_NAME]
-    return 2 * sum(bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in some) > len(some)
+    some = cells[cells != ""].iloc[:1000]
+    return 2 * sum(map(is_number, some)) > len(some)
 
 
 def _one(table: pd.DataFrame, names: list[str], field: str, place: str) -> str:

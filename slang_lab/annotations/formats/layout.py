@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -15,10 +15,9 @@ from ..fields import Where
 from . import cells, columns
 from .cells import Rows
 from .columns import AUDIO_NAME
-from .numbers import HERTZ, LOOKS_NUMERIC, SECONDS
+from .numbers import HERTZ, SECONDS, is_number
 from .source import MOST_COLUMNS, at_line
 
-_RULE = re.compile(r"[-=_*:+ ]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
 
 
@@ -32,21 +31,33 @@ class Table:
     has_header: bool = True
 
 
-def in_text(name: str, text: str, chosen: Mapping[str, str | None]) -> Table | None:
+def with_header(name: str, text: str, chosen: Mapping[str, str | None]) -> Table | None:
     heads = {separator: cells.head(text, separator) for separator in cells.SEPARATORS}
     headers = [
         (-_fit(rows[line]), line, separator)
         for separator, rows in heads.items()
         if (line := header_line(rows, chosen))
     ]
-    if headers:
-        _, line, separator = min(headers)
-        return under_header(cells.split(name, text, separator, line), at_line(name), separator)
+    if not headers:
+        return None
+    _, line, separator = min(headers)
+    return under_header(cells.split(name, text, separator, line), at_line(name), separator)
+
+
+def without_header(name: str, text: str) -> Table | None:
+    """A DCASE list, whose columns are known from where its times stand."""
     for separator in "\t;,":
-        if header := _dcase_header(heads[separator]):
-            rows = {0: header} | cells.split(name, text, separator, 1)
-            table = under_header(rows, at_line(name), separator)
-            return Table(table.cells, table.where, 1, separator, has_header=False)
+        rows = {
+            line: row
+            for line, row in cells.head(text, separator).items()
+            if not cells.is_remark(row) and (any(row[1:]) or AUDIO_NAME.search(row[0]))
+        }
+        headers = [header for row in rows.values() if (header := _dcase_header(row))]
+        # A first row with neither a file nor a number is a header in unknown words.
+        if headers and any(is_number(c) or AUDIO_NAME.search(c) for c in rows[min(rows)]):
+            body = {0: max(headers, key=len)} | cells.split(name, text, separator, min(rows))
+            table = under_header(body, at_line(name), separator)
+            return replace(table, header_line=min(rows), has_header=False)
     return None
 
 
@@ -68,7 +79,7 @@ def under_header(rows: Rows, where: Where, separator: str = "") -> Table:
     body = {
         line: row
         for line, row in rows.items()
-        if not (row[0] == header[0] and row[:width] == header) and not _is_remark(row)
+        if not (row[0] == header[0] and row[:width] == header) and not cells.is_remark(row)
     }
     names = [cells.unguarded(each) for each in header]
     if body and (units := _units(body[min(body)], names)):
@@ -93,19 +104,9 @@ def _fit(header: list[str]) -> int:
     return len({columns.parsed(cell)[0] for cell in header[:MOST_COLUMNS]} & columns.RANKS.keys())
 
 
-def _is_remark(row: list[str]) -> bool:
-    """A comment, or a line that is only drawn across the table."""
-    start = row[0][:1]
-    if start == "#":
-        return not any(LOOKS_NUMERIC.fullmatch(c) or AUDIO_NAME.search(c) for c in row[:9]) and (
-            row[0][1:2] in ("", " ") or not any(row[1:])
-        )
-    return not start.isalnum() and all(map(_RULE.fullmatch, row))
-
-
 def _is_total(row: list[str]) -> bool:
     first, *others = filter(None, row)
-    return bool(_TOTAL.fullmatch(first)) and all(map(LOOKS_NUMERIC.fullmatch, others))
+    return bool(_TOTAL.fullmatch(first)) and all(map(is_number, others))
 
 
 def _units(row: list[str], header: list[str]) -> list[str] | None:
@@ -132,18 +133,13 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _dcase_header(rows: Rows) -> list[str] | None:
-    """The columns of a DCASE list that has no header, from where its times stand."""
-    data = [row for row in rows.values() if not _is_remark(row)]
-    fullest = max(data, key=lambda row: sum(map(bool, row)), default=[])
-    shape = "".join("n" if LOOKS_NUMERIC.fullmatch(cell[:64]) else "t" for cell in fullest)
-    named = bool(fullest and AUDIO_NAME.search(fullest[0]))
-    times = ["onset", "offset", "event_label"]
+def _dcase_header(row: list[str]) -> list[str] | None:
+    shape = "".join("n" if is_number(cell) else "t" for cell in row[:9])
+    named, times = bool(AUDIO_NAME.search(row[0])), ["onset", "offset", "event_label"]
     if shape.startswith("tnn") and (named or len(shape) == 4):
         return ["filename", *times]
     if shape.startswith("ttnn") and named:
-        more = [f"column {number + 1}" for number in range(5, min(len(shape), 9))]
-        return ["filename", "scene", *times, *more]
+        return ["filename", "scene", *times, *[f"column {n + 1}" for n in range(5, len(shape))]]
     if shape.startswith("nn"):
         return times
     return ["filename", "label"] if named and len(shape) == 2 else None

@@ -43,7 +43,11 @@ _DECIMAL = {
     for mark, other in (",.", ".,")
 }
 """What shows that a mark is the decimal one, since it cannot be grouping thousands."""
-LOOKS_NUMERIC = re.compile(r"\s*[+\-\u2212]?[.,]?\d[\d.,:'\s]*(?:[eE][+-]?\d+)?\s*(?:m?s|%)?\s*")
+_NUMERIC = re.compile(r"[+\-\u2212]?[.,]?\d[\d.,:'\s\uff0e]*+(?:[eE][+-]?\d+)? ?(?:m?s|%)?")
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) <= LONGEST_NUMBER and bool(_NUMERIC.fullmatch(cell))
 
 
 def decimal_mark(columns: Iterable[pd.Series], separator: str = "") -> str | None:

@@ -36,10 +36,13 @@ def read_labels(path: str | os.PathLike[str], hints: Hints | None = None) -> Lab
             raise NoLabelsError(f"{name} is empty.")
         spans = pd.DataFrame(columns=["recording", "start", "end", "label", "origin"])
         return LabelFile("empty", spans, at_line(name), remarks=["The file is empty."])
-    for reader in (textgrid, rttm, audacity):
+    for reader in (textgrid, rttm):
         if reader.recognises(text):
             return reader.read(name, text, hints)
-    if table := layout.in_text(name, text, hints.columns):
+    table = layout.with_header(name, text, hints.columns)
+    if not table and audacity.recognises(text):
+        return audacity.read(name, text, hints)
+    if table := table or layout.without_header(name, text):
         return tables.read(table, hints)
     raise _unrecognised(name, text.lstrip()[:80].partition("\n")[0])
 
