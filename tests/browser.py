@@ -15,7 +15,11 @@ from pathlib import Path
 import pytest
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+FLAGS = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
+    # With no graphics card, drawing through an emulated one is far slower than drawing plainly.
+    *("--disable-accelerated-2d-canvas", "--disable-gpu-compositing"),
+]
 VIEWPORT = {"width": 1400, "height": 1100}
 PATIENCE = 90  # Seconds. Only a failing test waits this long.
 LAB_SETTINGS = {
@@ -33,8 +37,9 @@ def chromium():
     if program is None:
         stop = pytest.fail if os.environ.get("SLANG_LAB_REQUIRE_BROWSER") else pytest.skip
         stop("browser tests need Chromium on PATH")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE * 1000)
     playwright = sync_playwright().start()
     atexit.register(playwright.stop)
     return playwright.chromium.launch(executable_path=program, args=FLAGS)
@@ -146,7 +151,8 @@ class Lab:
         """Run `code` in a new cell, and return its view once that has drawn."""
         error = self.page.evaluate("code => lab.show(code)", code)
         assert not error, error
-        view = self.page.locator(".jp-CodeCell").last.locator(".sl-view[data-ready]").last
+        cell = self.page.locator(".jp-Notebook .jp-Cell").nth(self.cell_count() - 1)
+        view = cell.locator(".sl-view[data-ready]").last
         view.scroll_into_view_if_needed()
         self.settle()
         return view

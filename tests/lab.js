@@ -14,6 +14,17 @@ async function until(isTrue, seconds = 120) {
   }
 }
 
+// Every buffer that is sent to the speakers.
+window.heard = [];
+const { start } = AudioBufferSourceNode.prototype;
+AudioBufferSourceNode.prototype.start = function (when) {
+  const { buffer, context, loop } = this;
+  const at = performance.now() + 1000 * (when - context.currentTime + context.baseLatency);
+  start.call(this, when);
+  const peak = buffer.getChannelData(0).reduce((most, each) => Math.max(most, each), 0);
+  window.heard.push({ seconds: buffer.duration, loop, peak, at });
+};
+
 window.lab = {
   async open() {
     await until(() => kernel()?.connectionStatus === "connected");

@@ -42,7 +42,7 @@ class Rows(NamedTuple):
 
 def balanced_window(column_seconds: float, rows: Rows, sample_rate: int) -> int:
     """The window, in samples, that blurs as many pixels across as it does up and down."""
-    seconds = 2 * math.sqrt(column_seconds * rows.size / (rows.high - rows.low))
+    seconds = 1.5 * math.sqrt(column_seconds * rows.size / (rows.high - rows.low))
     samples = 2 ** round(math.log2(seconds * sample_rate))
     return min(max(samples, SHORTEST_WINDOW), LONGEST_WINDOW)
 
@@ -106,7 +106,8 @@ def picture(levels: np.ndarray) -> dict[str, Any]:
 
     Byte `b` stands for `zero + b / 2` dB.
     """
-    sample = levels[::2, :: max(levels.shape[1] // 300, 1)]
+    # The lowest rows often hold rumble, which would dim everything else.
+    sample = levels[: len(levels) - len(levels) // 16 : 2, :: max(levels.shape[1] // 300, 1)]
     heard = sample[sample > NOTHING + 1]
     floor, ceiling = np.percentile(heard, [35, 99.9]) if heard.size else (-100, -40)
     floor = max(floor, ceiling - MOST_RANGE)

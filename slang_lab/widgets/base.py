@@ -36,6 +36,7 @@ import traitlets
 
 from .. import views
 from ..audio import Source
+from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE
 from ..errors import AudioError, InputError, SlangError
 from ..plot import spectra
 from ..project import Project
@@ -105,6 +106,10 @@ class View(anywidget.AnyWidget):
         self.selection.update(**changes)
 
     @answers
+    def check(self) -> None:
+        self.selection.check_project()
+
+    @answers
     def sound(
         self,
         recording: str,
@@ -116,7 +121,12 @@ class View(anywidget.AnyWidget):
         path: str | None = None,
     ) -> dict[str, Any]:
         audio = audio_of(self.project, {"recording": recording, "path": path})
+        if speed is None and audio.sample_rate >= ULTRASONIC_RATE and self._is_ultrasonic():
+            speed = 1 / SLOWDOWN  # Also where the passage opens with a pause between calls.
         return self.play(audio, rate, speed, start=start, end=end, band=band, recording=recording)
+
+    def _is_ultrasonic(self) -> bool:
+        return self.project.is_learned and self.project.snipper.grid.high > ULTRASONIC_RATE / 3
 
     def play(self, source: Source, rate: int, speed: float | None, **what: Any) -> dict[str, Any]:
         """The reply that starts a sound, for `player.play(values, { method })`."""
@@ -133,8 +143,8 @@ class View(anywidget.AnyWidget):
     def thumbnails(
         self,
         spans: list[dict[str, Any]],
-        width: int,
-        height: int,
+        width: float,
+        height: float,
         context: float | None = None,
         duration: float | None = None,
         band: list[float] | None = None,

@@ -174,6 +174,18 @@ def audio_of(project: Project, span: dict[str, Any]) -> AudioFile:
     return open_audio(span["path"]) if span.get("path") else project.audio(span["recording"])
 
 
+def stretch(project: Project, recording: str, start: float, end: float | None) -> dict[str, Any]:
+    """A span to open a view on, cut to its recording."""
+    duration = project.catalog.get(recording).duration
+    end = duration if end is None else end
+    if not (start < end and start < duration and end > 0):
+        raise InputError(
+            f"{start:g} to {end:g} s is not a stretch of {recording}, which lasts {duration:g} s."
+        )
+    times = {"start": max(float(start), 0), "end": min(float(end), duration)}
+    return {"recording": str(recording), **times}
+
+
 def _after_cell(_: object) -> None:
     for each in list(_SELECTIONS.values()):
         if each.project.database.path.exists():

@@ -15,7 +15,7 @@ from ..errors import InputError
 CHUNK_SECONDS = 3
 JUDGED_SAMPLES = 1 << 17
 PEAK = 0.7
-MOST_GAIN = 100  # So that a quiet opening does not become a roar of hiss.
+MOST_GAIN = 30  # So that a quiet opening does not become a roar of hiss.
 _IDS = count()
 
 

@@ -1,17 +1,234 @@
+"""The timeline in a real JupyterLab: mouse and keys in, and the result read in Python."""
+
+import shutil
+
 import pytest
+from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 
+STORED = "project.annotations.table()[['start', 'end', 'label']].values.tolist()"
+VISIBLE = "timeline.visible[['recording', 'start', 'end']].values.tolist()"
+SELECTED = "timeline.selection.state"
 
-def test_a_click_selects_and_keys_stay_in_the_view(lab, learned):
-    lab.run(f"project = sl.Project({str(learned.path)!r})")
-    view = lab.show("timeline = sl.widgets.timeline(project); timeline")
+
+class Driver:
+    """Points at the timeline in seconds and hertz, while it shows 0 to 10 s and 0 to 10 kHz."""
+
+    def __init__(self, lab, options=""):
+        self.lab, self.mouse = lab, lab.page.mouse
+        call = f"sl.widgets.timeline(project, 'a.wav', 0, 10, band=(0, 10_000), {options})"
+        self.view = lab.show(f"timeline = {call}; timeline")
+        lab.page.evaluate("heard.splice(0)")
+
+    def point(self, second, hertz=5000, track=".sl-spectrogram"):
+        box = self.view.locator(track).first.bounding_box()
+        return box["x"] + box["width"] * second / 10, box["y"] + box["height"] * (1 - hertz / 1e4)
+
+    def drag(self, start, end, track=".sl-spectrogram"):
+        self.mouse.move(*self.point(*start, track=track))
+        self.mouse.down()
+        self.mouse.move(*self.point(*end, track=track), steps=3)
+        self.mouse.up()
+        self.lab.settle()
+
+    def click(self, second, track=".sl-spectrogram"):
+        self.mouse.click(*self.point(second, track=track))
+        self.lab.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.lab.page.keyboard.press(key)
+            self.lab.settle()
+
+    def heard(self):
+        return self.lab.page.evaluate("heard.splice(0)")
+
+
+def near(value, within=0.03):
+    return pytest.approx(value, abs=within)
+
+
+@pytest.fixture
+def folder(lab, learned, tmp_path):
+    """The kernel's `project` is a copy of the learned one, in this folder."""
+    copy = shutil.copytree(learned.path, tmp_path / "copy.slang")
+    lab.run(f"project = sl.Project({str(copy)!r})")
+    return copy
+
+
+def test_draw_label_resize_delete_and_undo(lab, folder):
+    driver = Driver(lab, "labels=['wren', 'robin']")
     cells = lab.cell_count()
-    view.locator("canvas").click()
-    assert lab.value("timeline.selection.span.end.tolist()") == [5]
-    for key in ["a", "b", "Space", "?"]:
-        lab.page.keyboard.press(key)
-    assert lab.value("timeline.selection.playing.recording.tolist()") == ["a.wav"]
-    lab.page.keyboard.press("Escape")
-    assert lab.value("len(timeline.selection.playing)") == 0
+    driver.drag((1, 6000), (2, 3000))
+    assert lab.value(SELECTED)["band"] == near([3000, 6000], 60)
+    lab.page.keyboard.type("21")  # The second key comes before the first is answered.
+    assert lab.value(STORED) == [[near(1), near(2), "wren"]]
+    driver.drag((2, 4500), (3, 4500))
+    driver.drag((2, 6000), (2, 8000))
+    assert lab.value(STORED) == [[near(1), near(3), "wren"]]
+    assert lab.value("project.annotations.truth().high.tolist()") == near([8000], 60)
+
+    hostile = "<img src=x onerror=alert(1)> dd"
+    driver.drag((5, 5000), (6, 5000))
+    driver.press("Enter")
+    lab.page.keyboard.type(hostile)
+    driver.press("Enter", "Shift+ArrowRight")
+    assert lab.value(STORED)[1] == [near(5), near(6.05), hostile]
+    assert lab.value("project.annotations.table().low.isna().tolist()") == [False, True]
+    expect(driver.view.locator(".sl-chips")).to_contain_text(hostile)
+    assert driver.view.locator("img").count() == 0
+
+    driver.click(1.5, "[data-lane=annotations]")
+    driver.press("Delete")
+    assert [row[2] for row in lab.value(STORED)] == [hostile]
+    driver.press("Control+z")
+    assert len(lab.value(STORED)) == 2
+    driver.press("Control+Shift+z")
+    assert len(lab.value(STORED)) == 1
+
+    driver.press("Control+a", "r")
+    driver.view.get_by_label("robin", exact=True).uncheck()
+    driver.view.get_by_role("button", name="Mark reviewed").click()
+    reviewed = "project.annotations.reviewed()[['start', 'end', 'labels']].values.tolist()"
+    assert lab.value(reviewed) == [[0, 20, ["wren"]]]
+    expect(driver.view.locator("[data-lane=reviewed]")).to_be_visible()
+
+    driver.press("a", "b", "d", "d", "m", "x", "?")  # These would edit the notebook.
     assert lab.cell_count() == cells
+    expect(driver.view.locator(".sl-shortcuts")).to_contain_text("Find more like")
+
+
+def test_moving_about(lab, folder):
+    driver = Driver(lab)
+    driver.drag((6,), (4,), ".sl-ruler")
+    assert lab.value(VISIBLE) == [["a.wav", near(2), near(12)]]
+    driver.press("+", "ArrowLeft")
+    assert lab.value(VISIBLE) == [["a.wav", near(3.25), near(8.25)]]
+    driver.mouse.move(*driver.point(0.01))
+    for _ in range(25):
+        driver.mouse.wheel(0, -200)
+    assert lab.value(VISIBLE) == [["a.wav", near(3.25), near(3.25)]]
+    assert lab.value("(timeline.visible.end - timeline.visible.start)[0]") == near(0.002, 1e-6)
+    driver.press("]")
+    assert lab.value(VISIBLE) == [["b.wav", 0, 20]]
+    driver.click(9.9, ".sl-overview")
+    assert lab.value(VISIBLE) == [["night/c.flac", 0, 20]]
+    driver.press("0")
+    assert len(lab.value(VISIBLE)) == 3
+    lab.run("timeline.go('b.wav', 4, 6)")
+    assert lab.value(VISIBLE) == [["b.wav", 4, 6]]
+    lab.run("timeline.selection.set('a.wav', 7, 7.5, low=1000, high=2000)")
+    assert lab.value(VISIBLE) == [["a.wav", 6.25, 8.25]]
+    expect(driver.view.locator(".sl-chosen")).to_contain_text("500 ms")
+
+
+def test_playing(lab, folder):
+    driver = Driver(lab)
+    driver.click(2)
+    playing = lab.value(SELECTED)["playing"]
+    assert playing == {"recording": "a.wav", "start": near(2), "end": 20, "speed": 1}
+    assert driver.heard()[0]["peak"] > 0.3
+    playhead = driver.view.locator(".sl-playhead")
+    before = playhead.evaluate("line => line.style.transform")
+    moved = "([line, before]) => line.style.transform !== before"
+    lab.page.wait_for_function(moved, arg=[playhead.element_handle(), before])
+    driver.press("Space")
+    assert lab.value("len(timeline.selection.playing)") == 0
+
+    driver.drag((1,), (1.5,), ".sl-wave")
+    driver.view.get_by_label("Speed").select_option("0.25")
+    driver.heard()
+    driver.press("l", "Space")
+    assert [(each["seconds"], each["loop"]) for each in driver.heard()] == [(near(2, 0.1), True)]
+    driver.press("Escape")
+    assert lab.value(SELECTED)["playing"] is None
+
+
+def test_lanes_search_and_halo(lab, folder):
+    lab.run("calls = sl.spans.table('a.wav', [1, 4, 15], [2, 5, 16], 'owl', 0.9)")
+    driver = Driver(lab, "lanes={'calls': calls}, labels='wren'")
+    driver.click(1.5, "[data-lane=calls]")
+    driver.press("a", "n", "x", "n")
+    assert lab.value(STORED) == [[1, 2, "owl"]]
+    assert lab.value("project.annotations.rejections().start.tolist()") == [4]
+    assert lab.value(VISIBLE) == [["a.wav", 10, 20]]
+
+    driver.press("f", "n", "n", "1")
+    second = lab.value("timeline.found[['start', 'end']].values.tolist()")[1]
+    assert [near(second[0], 1e-6), near(second[1], 1e-6), "wren"] in lab.value(STORED)
+
+    lab.run("timeline.go('a.wav', 1, 1.5)")
+    lab.settle()
+    driver.click(5, ".sl-ribbon")
+    assert lab.value("timeline.selection.snips") == [
+        lab.value("project.snips('a.wav', 1.25 - 0.0107, 1.25 + 0.0107).text()")
+    ]
+    expect(driver.view.locator(".sl-lit")).to_be_visible()
+
+
+def test_views_share_the_selection_and_the_theme(lab, folder):
+    driver = Driver(lab, "height=120")
+    explorer = lab.show("explorer = sl.widgets.features(project, features='mfcc'); explorer")
+    driver.view.scroll_into_view_if_needed()
+    driver.drag((3,), (4,))
+    expect(explorer.locator(".sl-status")).to_contain_text("a.wav from 0:03.0")
+    explorer.get_by_label("Preset").select_option("speech")
+    explorer.get_by_role("button", name="chroma").click()
+    assert lab.value("[explorer.grid.name, explorer.features]") == ["speech", ["mfcc", "chroma"]]
+    assert lab.value("explorer.table('chroma').shape") == [near(98, 2), 12]
+    driver.press("ArrowUp")
+    explorer.get_by_label("Bands").select_option("24")
+    assert lab.value("[explorer.grid.name, explorer.grid.bands]") == ["custom", 24]
+    assert lab.value("explorer.grid.window") == near(0.037, 0.001)
+    explorer.get_by_label("Preset").select_option("bats")
+    expect(explorer.get_by_role("alert")).to_contain_text("outside the band")
+
+    corner = "canvas => canvas.getContext('2d').getImageData(0, 0, 1, 1).data[0]"
+    picture = driver.view.locator(".sl-spectrogram")
+    assert picture.evaluate(corner) > 128
+    lab.theme("Dark")
+    try:
+        assert picture.evaluate(corner) < 128
+    finally:
+        lab.theme("Light")
+    saved = lab.save()
+    assert "widget-state" in saved.read_text("utf-8")
+    assert saved.stat().st_size < 2_000_000
+
+
+def test_projects_that_are_empty_or_not_learned(lab, card, tmp_path):
+    lab.run(f"project = sl.Project({str(tmp_path / 'new.slang')!r})")
+    view = lab.show("timeline = sl.widgets.timeline(project); timeline")
+    expect(view).to_contain_text("No recordings yet")
+    lab.run(f"project.add({str(card)!r})")
+    assert len(lab.value(VISIBLE)) == 3
+    view.focus()
+    for key in "sf":
+        lab.page.keyboard.press(key)
+    expect(view.get_by_role("alert")).to_contain_text("project.learn()")
+    lab.run("project.learn(size=16)")
+    expect(view.locator(".sl-ribbon")).to_be_visible()
+
+
+def test_a_failed_save_is_shown_and_a_good_one_outlives_the_kernel(lab, folder):
+    driver = Driver(lab, "labels='wren'")
+    driver.drag((1,), (2,))
+    driver.press("1")
+    driver.drag((4,), (5,))
+    refuse = "CREATE TRIGGER full BEFORE INSERT ON step BEGIN SELECT raise(FAIL, 'no room'); END"
+    lab.run(f"project.database.read({refuse!r})")
+    driver.press("1")
+    expect(driver.view.get_by_role("alert")).to_contain_text("Not saved")
+    expect(driver.view.get_by_role("alert")).to_contain_text("no room")
+    driver.view.get_by_role("button", name="Dismiss").click()
+
+    lab.restart()
+    driver.view.focus()
+    lab.page.keyboard.press("1")
+    expect(driver.view).to_contain_text("Not saved")
+    lab.clear()
+    lab.run(f"import slang_lab as sl; project = sl.Project({str(folder)!r})")
+    assert lab.value(STORED) == [[near(1), near(2), "wren"]]
+    Driver(lab).click(1.5, "[data-lane=annotations]")
+    assert lab.value(SELECTED)["span"]["end"] == near(2)

@@ -36,11 +36,17 @@ export class Channel {
     return this.#waiting.size > 0;
   }
 
+  /** In milliseconds, of the oldest request that has no answer. */
+  get longestWait() {
+    const [oldest] = this.#waiting.values();
+    return oldest ? performance.now() - oldest.asked : 0;
+  }
+
   request(method, values = {}) {
     const id = `${this.#prefix}-${this.#count++}`;
     return new Promise((resolve, reject) => {
       this.model.send({ id, method, values });
-      this.#waiting.set(id, { resolve, reject });
+      this.#waiting.set(id, { resolve, reject, asked: performance.now() });
       this.onchange();
     });
   }

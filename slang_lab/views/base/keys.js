@@ -16,7 +16,9 @@ function chord(event) {
     event.altKey && !isSymbol && "Alt",
     event.shiftKey && !isSymbol && "Shift",
     key.length === 1 ? key.toLowerCase() : key,
-  ].filter(Boolean).join("+");
+  ]
+    .filter(Boolean)
+    .join("+");
 }
 
 function belongsToControl(target, pressed) {

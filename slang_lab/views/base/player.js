@@ -104,6 +104,7 @@ export class Player {
   #announce(passage) {
     this.view.root.toggleAttribute("data-playing", Boolean(passage));
     page.events.dispatchEvent(new Event("change"));
-    if (!this.view.signal.aborted) this.view.select({ playing: passage?.recording ? passage : null });
+    if (!this.view.signal.aborted)
+      this.view.select({ playing: passage?.recording ? passage : null });
   }
 }

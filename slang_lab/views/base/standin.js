@@ -12,16 +12,24 @@ export function standIn(state, answers) {
     },
     save_changes() {},
     on: (name, listener) => listeners.set(name, [...(listeners.get(name) ?? []), listener]),
-    off: (name, gone) => listeners.set(name, listeners.get(name).filter((it) => it !== gone)),
+    off: (name, gone) =>
+      listeners.set(
+        name,
+        listeners.get(name).filter((it) => it !== gone),
+      ),
     async send({ id, method, values }) {
       const reply = await Promise.resolve()
         .then(() => (known[method] ?? known.missing)(values))
-        .then((result) => ({ result }), (error) => ({ error: error.message }));
+        .then(
+          (result) => ({ result }),
+          (error) => ({ error: error.message }),
+        );
       emit("msg:custom", { id, ...reply }, []);
     },
   };
   const known = {
     select: (changes) => model.set("selected", { ...state.selected, ...changes }),
+    check() {},
     missing: () => Promise.reject(new Error("This needs the project, open in a notebook.")),
     ...answers,
   };

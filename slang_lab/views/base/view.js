@@ -6,7 +6,7 @@ import { Keys } from "./keys.js";
 import { Player } from "./player.js";
 import { readTheme, watchTheme } from "./theme.js";
 
-const PATIENCE = 4000;
+const PATIENCE = 2500;
 const WAITING = "Waiting for the kernel. If it was restarted, run this cell again.";
 
 class View {
@@ -47,6 +47,12 @@ class View {
     this.root.addEventListener("click", ({ target, detail }) => {
       if (detail && !target.closest("input, select, label") && !this.#typing()) this.focus();
     });
+    let byPointer = false;
+    this.root.addEventListener("pointerdown", () => (byPointer = true));
+    this.root.addEventListener("keydown", () => (byPointer = false));
+    this.root.addEventListener("change", ({ target }) => {
+      if (byPointer && target.matches("select")) this.focus();
+    });
   }
 
   #typing() {
@@ -57,6 +63,11 @@ class View {
     this.onModel("msg:custom", (reply, buffers) => this.channel.receive(reply, buffers));
     this.onModel("change:selected", () => this.#adoptSelection());
     this.onModel("change:revision", () => this.#emit("project"));
+    // Another notebook may have written to the project while this one was out of sight.
+    const check = () => this.attempt(() => this.request("check"));
+    this.root.addEventListener("focusin", ({ relatedTarget }) => {
+      if (!this.root.contains(relatedTarget)) check();
+    });
     const restyle = () => {
       this.theme = readTheme(this.root);
       this.#emit("theme");
@@ -167,18 +178,23 @@ class View {
 
   #showBusy() {
     this.root.setAttribute("aria-busy", this.channel.busy);
-    this.waiting.hidden = true;
-    clearTimeout(this.#timer);
-    if (!this.channel.busy) return;
-    this.#timer = setTimeout(() => {
+    if (!this.channel.busy) {
+      this.waiting.hidden = true;
+      clearInterval(this.#timer);
+      this.#timer = null;
+      return;
+    }
+    const show = () => {
+      if (this.channel.longestWait < PATIENCE) return;
       this.waiting.textContent = this.#saving ? `Not saved yet. ${WAITING}` : WAITING;
       this.waiting.hidden = false;
-    }, PATIENCE);
+    };
+    this.#timer ??= setInterval(show, 250);
   }
 
   close() {
     this.#abort.abort();
-    clearTimeout(this.#timer);
+    clearInterval(this.#timer);
     this.root.remove();
   }
 }

@@ -1,16 +1,53 @@
-import { element } from "../base/dom.js";
-import { drawThumbnail } from "../base/picture.js";
+// The timeline and annotator.
+
 import { defineView } from "../base/view.js";
+import { Display } from "./display.js";
+import { Editor } from "./editing.js";
+import { LabelBar } from "./labels.js";
+import { Pointer } from "./pointer.js";
+import { Readout } from "./readout.js";
+import { bindShortcuts } from "./shortcuts.js";
+import { Timeline } from "./state.js";
+import { buildToolbar } from "./toolbar.js";
+import { Transport } from "./transport.js";
+
+function followSelection(timeline, { changed, own }) {
+  const { view, display, tape } = timeline;
+  if (!tape?.names.length) return;
+  if (!own && (changed.includes("span") || changed.includes("band"))) {
+    timeline.active = null;
+    timeline.reveal(view.selection.span);
+  }
+  if (changed.includes("halo") || changed.includes("alphabet")) {
+    if (display.alphabet && view.selection.halo.length) display.alphabet = view.selection.alphabet;
+    display.rebuild();
+    timeline.changed();
+  }
+  display.redraw();
+}
 
 export default defineView("timeline", async (view) => {
-  const canvas = element("canvas", { onclick: () => view.select({ span }) });
-  view.body.append(canvas);
-  const span = await view.request("first");
-  const [picture] = await view.thumbnails([span], 1000, 240, { context: 0 });
-  const draw = () => drawThumbnail(canvas, picture, view.theme);
-  view.on("theme", draw);
-  view.on("resize", draw);
-  view.keys.bind("Space", "Play", () => view.player.play(span, { loop: true }));
-  view.keys.bind("Escape", "Stop", () => view.player.stop());
-  draw();
+  const timeline = new Timeline(view);
+  const display = (timeline.display = new Display(timeline));
+  const transport = new Transport(timeline);
+  const editor = new Editor(timeline);
+  const readout = new Readout(timeline);
+  new Pointer(timeline, transport, editor, (place) => readout.hover(place));
+  buildToolbar(timeline, transport);
+  bindShortcuts(timeline, transport, editor, new LabelBar(timeline, editor));
+
+  view.on("selection", (change) => followSelection(timeline, change));
+  view.on("project", timeline.reload);
+  view.on("theme", display.redraw);
+  view.on("resize", () => {
+    const before = display.width;
+    display.measure();
+    if (timeline.tape && display.width !== before) timeline.changed();
+  });
+  view.onModel("change:lanes_changed", () => view.attempt(timeline.reload));
+  view.onModel("change:place", async () => {
+    await view.attempt(timeline.reload);
+    timeline.show(...timeline.tape.locate(view.model.get("place")));
+  });
+  await timeline.reload();
 });
