@@ -13,7 +13,7 @@ from .. import spans as span_tables
 ORIGIN = "feature"
 FEATURES = ("level", "trend", "periodicity", "period", "frequency")
 FEWEST_FRAMES = 8
-FEWEST_CYCLES = 4
+FEWEST_CYCLES = 3
 DB_PER_OCTAVE = 6.0
 """How much a change of frequency counts beside one of level, in the search for a period."""
 UNUSUAL_DEVIATIONS = 1.5
@@ -79,7 +79,7 @@ def _repetition(contours: np.ndarray) -> tuple[float, float, float]:
     count = contours.shape[1]
     size = scipy.fft.next_fast_len(2 * count, real=True)
     power = (np.abs(scipy.fft.rfft(contours, size)) ** 2).sum(axis=0)
-    sums = scipy.fft.irfft(power, size)[: count // FEWEST_CYCLES + 2]
+    sums = scipy.fft.irfft(power, size)[: count // 2 + 2]
     fallen = np.flatnonzero(sums[:-2] < 0)
     if sums[0] < 1e-6 or not len(fallen):
         return 0.0, np.nan, 0.0
@@ -106,8 +106,10 @@ def notable(
     slopes = (trend.abs() * length >= CLEAR_DB) & (
         measures["trend_certainty"].abs() >= CLEAR_STANDARD_ERRORS
     )
-    repeats = (measures["periodicity"] >= CLEAR_PERIODICITY) & (
-        measures["period_certainty"] >= CLEAR_STANDARD_ERRORS
+    repeats = (
+        (measures["periodicity"] >= CLEAR_PERIODICITY)
+        & (measures["period_certainty"] >= CLEAR_STANDARD_ERRORS)
+        & (FEWEST_CYCLES * measures["period"] <= length)
     )
     kinds = {
         "loud": (above >= 1, measures["level"], length / 2),

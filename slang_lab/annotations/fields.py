@@ -84,8 +84,9 @@ def checked(spans: pd.DataFrame, where: Where = row_number) -> pd.DataFrame:
 
 
 def with_origins(spans: pd.DataFrame) -> pd.DataFrame:
-    """Where no origin is stated, a span with a score is a model's, and any other a person's."""
-    guessed = np.where(spans["score"].isna(), PERSON, MODEL)
+    """Where no origin is stated, scored spans are a model's, unless every score is 1."""
+    scored = spans["score"].notna()
+    guessed = np.where(scored & (spans["score"][scored] != 1).any(), MODEL, PERSON)
     return spans.assign(origin=spans["origin"].where(spans["origin"] != "", guessed))
 
 

@@ -1,14 +1,13 @@
 """Links from WordNet's nouns, read in place from its database files.
 
-A word has many senses and a label has one. So a word stands for the sense that a recording is
-likeliest to hold, and is linked only in that sense.
+A word has many senses and a label has one. So each word is linked in one sense only.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,10 +19,9 @@ from .ontology import IS_A, SYNONYM, Link, Ontology
 
 FOLDER_VARIABLE = "WNSEARCHDIR"
 USUAL_FOLDERS = ("/usr/share/wordnet", "~/nltk_data/corpora/wordnet")
-AUDIBLE = {"05": "animal", "11": "event", "19": "phenomenon"}
-"""WordNet's numbers for the files of nouns that are preferred to a word's commonest sense."""
-TOP_FILE = "03"
-AUDIBLE_TOPS = ("animal", "person")
+TOPS, PEOPLE = "03", "18"
+"""WordNet's numbers for its files of the most general nouns, and of those for people."""
+CONCRETE_TOPS = ("animal", "person")
 
 
 class Synset(NamedTuple):
@@ -61,16 +59,23 @@ class WordNet:
             cells[1], [word.replace("_", " ").lower() for word in cells[4:end:2]], broader
         )
 
-    def sense(self, label: str) -> int | None:
-        """The first of a word's senses that is an animal or a sound, else its commonest."""
-        words = dict.fromkeys(re.sub(marks, "_", label.lower()) for marks in (r"\s", r"[\s-]"))
+    def senses(self, label: str) -> list[int]:
+        """The commonest first, but people and proper names last: a wren before Wren."""
+        words = (re.sub(marks, "_", label.lower()) for marks in (r"\s", r"[\s-]"))
         entry = next((self._index[word] for word in words if word in self._index), "")
         offsets = [int(cell) for cell in entry.split() if len(cell) == 8 and cell.isdigit()]
-        return next(filter(self._is_audible, offsets), offsets[0] if offsets else None)
+        synsets = {offset: self.synset(offset) for offset in offsets}
+        return sorted(offsets, key=lambda o: (not synsets[o].broader, synsets[o].file == PEOPLE))
 
-    def links(self, label: str) -> Iterator[Link]:
+    def sense(self, label: str, under: Collection[str] = ()) -> int | None:
+        """The first sense, or the first that is a kind of one of `under`."""
+        wanted = {word.lower() for word in under}
+        fitting = (o for o in self.senses(label) if not wanted or wanted & self._words_above(o))
+        return next(fitting, None)
+
+    def links(self, label: str, under: Collection[str] = ()) -> Iterator[Link]:
         """The label's synonyms, and its chain of broader terms short of the most abstract."""
-        start = self.sense(label)
+        start = self.sense(label, under)
         if start is None:
             return
         for word in self._names(start):
@@ -79,28 +84,37 @@ class WordNet:
         queue = [(label, start)]
         for lower, offset in queue:
             for above in self.synset(offset).broader:
-                synset, names = self.synset(above), self._names(above)
-                if synset.file == TOP_FILE and synset.words[0] not in AUDIBLE_TOPS:
+                synset = self.synset(above)
+                if synset.file == TOPS and synset.words[0] not in CONCRETE_TOPS:
                     continue
-                name = names[0] if names else lower
+                name = next(iter(self._names(above, under)), lower)
                 if name != lower:
                     yield lower, IS_A, name
                 if (name, above) not in queue:
                     queue.append((name, above))
 
-    def _names(self, offset: int) -> list[str]:
-        return [word for word in self.synset(offset).words if self.sense(word) == offset]
+    def _names(self, offset: int, known: Collection[str] = ()) -> list[str]:
+        """The words of a synset that stand for it, rather than for another of their senses."""
+        return [w for w in self.synset(offset).words if w in known or self.sense(w) == offset]
 
-    def _is_audible(self, offset: int) -> bool:
-        synset = self.synset(offset)
-        return synset.file in AUDIBLE or (synset.file == TOP_FILE and "animal" in synset.words)
+    def _words_above(self, offset: int) -> set[str]:
+        queue = [offset]
+        for each in queue:
+            queue += [above for above in self.synset(each).broader if above not in queue]
+        return {word for each in queue[1:] for word in self.synset(each).words}
 
 
-def extend(ontology: Ontology, labels: Iterable[str], wordnet: WordNet) -> pd.DataFrame:
-    """Add WordNet's links for `labels`, and give the new ones. The ontology's own come first."""
+def extend(
+    ontology: Ontology, labels: Iterable[str], wordnet: WordNet, under: str | None = None
+) -> pd.DataFrame:
+    """Add WordNet's links for `labels`, and give the new ones.
+
+    A label that the ontology has already placed keeps that sense, so a siren is no salamander.
+    """
     before = len(ontology.links())
-    for label in labels:
-        for link in wordnet.links(label):
+    placed = {x: set(ontology.broader(x)) - set(ontology.synonyms(x)) for x in labels}
+    for label, above in placed.items():
+        for link in wordnet.links(label, [under] if under else above):
             with suppress(InputError):  # It would close a loop.
                 ontology.link(*link)
     return ontology.links()[before:].reset_index(drop=True)

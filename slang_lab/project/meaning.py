@@ -86,12 +86,19 @@ class StoredOntology:
             ontology.set_shortest(label, seconds)
 
     def import_wordnet(
-        self, labels: str | Iterable[str], *, folder: str | os.PathLike[str] | None = None
+        self,
+        labels: str | Iterable[str],
+        *,
+        under: str | None = None,
+        folder: str | os.PathLike[str] | None = None,
     ) -> pd.DataFrame:
-        """Link `labels` to their synonyms and broader terms in WordNet. Gives the new links."""
+        """Link `labels` to their synonyms and broader terms in WordNet. Gives the new links.
+
+        `under` picks their sense: a crane under "bird".
+        """
         source = wordnet.WordNet(folder)
         with self.editing() as ontology:
-            return wordnet.extend(ontology, as_labels(labels), source)
+            return wordnet.extend(ontology, as_labels(labels), source, under)
 
 
 def _loaded(rows: list) -> Ontology:

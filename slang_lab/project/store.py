@@ -118,9 +118,9 @@ class Store:
     def add(self, spans: SpansLike, *, origin: str | None = None) -> list[int]:
         """Store spans, and give their ids. Further columns are kept as properties.
 
-        Without an origin, a span is a person's unless it has a score: then it is a model's, and
-        not truth until `accept`ed. One that is stored already keeps its id. A model's span that a
-        person has rejected is left out.
+        Spans without an origin are a person's, unless they have scores other than 1: then they
+        are a model's, and not truth until accepted. One that is stored already keeps its id. A
+        model's span that a person has rejected or corrected is left out.
         """
         rows = fields.with_origins(self._rows(spans))
         rows["origin"] = origin or rows["origin"]

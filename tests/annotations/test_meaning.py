@@ -140,13 +140,18 @@ def test_too_many_pairs_are_refused():
 
 
 @pytest.mark.skipif(wordnet.FOLDER_VARIABLE not in os.environ, reason="WNSEARCHDIR is not set")
-def test_wordnet_links_a_label_in_its_audible_sense(project):
-    ontology, labels = project.ontology, ["beagle", "Tawny Owl", "crane", "drizzle", "wren", "zzqx"]
+def test_wordnet_links_a_label_in_one_sense(project):
+    ontology, labels = (
+        project.ontology,
+        ["beagle", "Tawny Owl", "siren", "drizzle", "robin", "swift", "zzqx"],
+    )
     added = ontology.import_wordnet(labels)
     assert ("beagle", "is-a", "hound") in set(added.itertuples(index=False, name=None))
-    assert set(ontology.expand("animal")) & set(labels) == {"beagle", "Tawny Owl", "crane", "wren"}
+    assert set(ontology.expand("animal")) & set(labels) == {"beagle", "Tawny Owl", "robin", "swift"}
     assert "strix aluco" in ontology.synonyms("Tawny Owl")
     assert "drizzle" in ontology.expand("rain")
+    ontology.import_wordnet("crane", under="bird")
+    assert "crane" in ontology.expand("bird")
     assert not {"entity", "machine", "person"} & set(ontology.broader("crane"))
     assert ontology.import_wordnet(labels).empty
 

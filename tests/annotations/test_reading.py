@@ -36,7 +36,8 @@ SAME = {
     "spaced": "1.5 2.25 wren\n10 12.5 robin\n",
     "dcase bare": "1.5;2.25;wren\n10.0;12.5;robin\n",
     "dcase scene": "a.wav\tpark\t1.5\t2.25\twren\tm\na.wav\tpark\t10\t12.5\trobin\tm\nb.wav\n",
-    "dcase": "filename\tonset\toffset\tevent_label\nb\t\t\t\na\t1.5\t2.25\twren\na\t10\t12.5\trobin",
+    "dcase": "filename\tonset\toffset\tevent_label\n"
+    "b\t\t\t\na\t1.5\t2.25\twren\na\t10\t12.5\trobin",
     "raven views": f"{RAVEN}\tWho\tPeak Freq (Hz)\t\n1\tWaveform 1\t1\t1,5\t2,25\t\t\twren\n"
     "1\tSpectrogram 1\t1\t1,5\t2,25\t1\t2\twren\t5\n2\tSpectrogram 1\t1\t10\t12,5\t1\t2\trobin",
     "raven sequence": f"{RAVEN}\tBegin File\tFile Offset (s)\tAnnotation\tSpecies\n"
@@ -156,6 +157,8 @@ def test_files_past_the_limits_are_refused(file, monkeypatch):
         read_labels(file("start,end\n" + "1,2\n" * 2_000_002))
     with pytest.raises(InputError, match="more than 1,000 columns"):
         read_labels(file("start,end" + ",x" * 1000))
+    with pytest.raises(InputError, match="more than 40,000,000 cells"):
+        read_labels(file("start,end" + ",x" * 998 + "\n1,2" * 40_000))
     monkeypatch.setattr(source, "LARGEST_BYTES", 1 << 20)
     with pytest.raises(InputError, match="more than 1 MB"):
         read_labels(file(" " * (2 << 20)))

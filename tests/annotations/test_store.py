@@ -173,6 +173,12 @@ def test_a_model_is_not_truth_and_never_overrules_a_person(annotations, rows):
     assert list(annotations.truth().start) == [1, 5]
 
 
+def test_certain_scores_are_not_a_model(annotations):
+    annotations.add(table("a.wav", [1, 2], 3, "owl", 1.0))
+    annotations.add(table("b.wav", [1, 2], 3, "owl", [1.0, 0.4]))
+    assert list(annotations.table().origin) == ["person", "person", "model", "model"]
+
+
 def test_correcting_a_detection_makes_it_true_and_it_does_not_return(annotations, rows):
     guess = table("a.wav", 1, 2, "owl", 0.6)
     (id,) = annotations.add(guess)

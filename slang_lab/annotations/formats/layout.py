@@ -16,7 +16,7 @@ from . import cells, columns
 from .cells import Rows
 from .columns import AUDIO_NAME
 from .numbers import HERTZ, SECONDS, is_number
-from .source import MOST_COLUMNS, at_line
+from .source import MOST_CELLS, MOST_COLUMNS, at_line
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
 
@@ -76,6 +76,8 @@ def under_header(rows: Rows, where: Where, separator: str = "") -> Table:
     if len(header) > MOST_COLUMNS:
         raise InputError(f"{where(first)}: it has more than {MOST_COLUMNS:,} columns.")
     width = len(header)
+    if width * len(rows) > MOST_CELLS:
+        raise InputError(f"{where(first)}: the table has more than {MOST_CELLS:,} cells. Split it.")
     body = {
         line: row
         for line, row in rows.items()
@@ -124,13 +126,13 @@ def _units(row: list[str], header: list[str]) -> list[str] | None:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    distinct: list[str] = []
+    distinct: dict[str, None] = {}
     for number, name in enumerate(names, 1):
         name = name or f"column {number}"
         while name in distinct:
-            name += "'"
-        distinct.append(name)
-    return distinct
+            name += f" {number}"
+        distinct[name] = None
+    return list(distinct)
 
 
 def _dcase_header(row: list[str]) -> list[str] | None:

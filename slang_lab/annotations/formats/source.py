@@ -15,6 +15,7 @@ from ..fields import Where
 LARGEST_BYTES = 256 << 20
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 1_000
+MOST_CELLS = 40_000_000
 
 
 class NoLabelsError(InputError):
