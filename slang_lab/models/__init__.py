@@ -1,1 +1,5 @@
 """Algorithms that learn from labelled snips, their files, and running them on new audio."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, groupby
 from pathlib import Path, PurePosixPath
 
@@ -16,21 +17,24 @@ import pandas as pd
 from .. import spans
 from ..audio import Found, Paths, Sound, Source, discover, open_audio
 from ..audio.discover import printable
-from ..errors import AudioError, InputError, SlangWarning
+from ..errors import AudioError, InputError, SlangWarning, unknown
 from ..features import coverage
 from ..parallel import ordered_map
 from ..progress import counted, progress
 from ..snips import Snipper, Snips
+from .excerpts import span_snips
 
 PIECE_FRAMES = 1 << 14
 SOUND_NAME = "sound"
 
-Audio = Paths | Sound
+Opener = Callable[[], Source]
+Audio = Paths | Sound | Mapping[str, Opener]
+"""A mapping names recordings that are known elsewhere, so their spans get no `path`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """One recording. `path` is None for a `Sound`, and `source` is None if it did not open."""
+    """One recording. `path` is set for files given as paths. `source` is None on failure."""
 
     name: str
     path: Path | None
@@ -44,11 +48,19 @@ class Batch:
     def __init__(self, snipper: Snipper, audio: Audio, *, channel: int | None = None) -> None:
         if isinstance(audio, np.ndarray):
             raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
-        self.snipper, self.channel = snipper, channel
+        self.snipper, self._channel = snipper, channel
         self.skipped: dict[str, str] = {}
         self.narrow: list[str] = []
         """Recordings whose sample rate leaves part of the model's band empty."""
-        self._given = [audio] if isinstance(audio, Sound) else _named(discover(audio))
+        self._paths: dict[str, Path] = {}
+        if isinstance(audio, Sound):
+            self._given: Mapping[str, Opener] = {SOUND_NAME: lambda: audio}
+        elif isinstance(audio, Mapping):
+            self._given = audio
+        else:
+            self._paths = _named(discover(audio))
+            opened = partial(open_audio, channel=channel)
+            self._given = {name: partial(opened, path) for name, path in self._paths.items()}
         if not self._given:
             raise InputError(f"There are no audio files in {audio}.")
 
@@ -85,41 +97,74 @@ class Batch:
         finally:
             cancelled.set()
 
+    def excerpts(self, spans: pd.DataFrame) -> list[Snips | None]:
+        """The snips of each span, as the whole recording gives them, or None if that is skipped.
+
+        Sound far from any span is not read, where the file can be read from the middle.
+        """
+        rows = spans.groupby("recording", sort=False).indices
+        if missing := [name for name in rows if name not in self._given]:
+            raise unknown("recording", missing[0], self._given)
+        self._given = {name: self._given[name] for name in rows}
+        times = spans[["start", "end"]].to_numpy(float)
+
+        def cut(name: str) -> list[Snips] | str:
+            given = self._open(name)
+            if given.source is None:
+                return given.problem
+            self._note_band(name, given.source)
+            try:
+                return span_snips(self.snipper, given.source, name, times[rows[name]])
+            except AudioError as error:
+                return error.reason
+
+        clips: list[Snips | None] = [None] * len(spans)
+        with progress("Listening", len(rows)) as bar:
+            for name, parts in zip(rows, ordered_map(cut, rows), strict=True):
+                bar.update()
+                if isinstance(parts, str):
+                    self.skipped[name] = parts
+                else:
+                    for row, part in zip(rows[name], parts, strict=True):
+                        clips[row] = part
+        return clips
+
     def labelled(self, found: pd.DataFrame) -> pd.DataFrame:
         """The batch's spans with `path`, and a warning for what was left out.
 
         `attrs["skipped"]` maps each recording that was left out to the reason.
         """
+        files = counted(len(self.skipped), "file")
+        self.report(f'Skipped {files}, all listed in `attrs["skipped"]`, such as')
+        if self.narrow:
+            _warn(
+                f"The sample rate of {counted(len(self.narrow), 'recording')}, such as "
+                f"{min(self.narrow)}, misses part of the model's band ({self.snipper.grid})."
+            )
+        if self._paths:
+            found = found.assign(path=[str(self._paths[name]) for name in found["recording"]])
+            if self._channel is not None:
+                found["channel"] = self._channel
+        found.attrs["skipped"] = dict(self.skipped)
+        return found
+
+    def report(self, loss: str) -> None:
+        """Warn of what was skipped, with the first reason. If that is everything, raise it."""
         if self.skipped:
             name, reason = next(iter(self.skipped.items()))
             if len(self.skipped) == len(self._given):
                 others = len(self._given) - 1
-                rest = f", and the {counted(others, 'other file')} failed too" if others else ""
+                rest = f", and {counted(others, 'other file')} failed too" if others else ""
                 raise AudioError(name, reason + rest)
-            _warn(
-                f"Skipped {counted(len(self.skipped), 'file')}, such as {name}: {reason}. "
-                'The result\'s `attrs["skipped"]` lists them.'
-            )
-        if self.narrow:
-            _warn(
-                f"The sample rate of {counted(len(self.narrow), 'recording')}, such as "
-                f"{self.narrow[0]}, misses part of the model's band ({self.snipper.grid})."
-            )
-        paths = {each.name: str(each.path) for each in self._given if isinstance(each, Found)}
-        if paths:
-            found = found.assign(path=[paths[name] for name in found["recording"]])
-        found.attrs["skipped"] = dict(self.skipped)
-        return found
+            _warn(f"{loss} {name}: {reason}.")
 
     def _frames(self, source: Source) -> int:
         return self.snipper.grid.count(source.length, source.sample_rate)
 
-    def _open(self, given: Found | Sound) -> Input:
-        name, path = (SOUND_NAME, None) if isinstance(given, Sound) else (given.name, given.path)
+    def _open(self, name: str) -> Input:
+        path = self._paths.get(name)
         try:
-            source: Source = (
-                given if isinstance(given, Sound) else open_audio(given.path, channel=self.channel)
-            )
+            source = self._given[name]()
         except AudioError as error:
             return Input(name, path, None, error.reason)
         if coverage(self.snipper.grid, source.sample_rate, None) == "outside":
@@ -129,14 +174,17 @@ class Batch:
             return Input(name, path, None, "it has no samples")
         return Input(name, path, source)
 
+    def _note_band(self, name: str, source: Source) -> None:
+        if coverage(self.snipper.grid, source.sample_rate, None) != "inside":
+            self.narrow.append(name)
+
     def _pieces(self) -> Iterator[tuple[Input, int, int]]:
         # Opening a lossy file decodes it, so a batch opens its files on all cores too.
         for given in (ordered_map if len(self._given) > 1 else map)(self._open, self._given):
             if given.source is None:
                 yield given, 0, 0
                 continue
-            if coverage(self.snipper.grid, given.source.sample_rate, None) != "inside":
-                self.narrow.append(given.name)
+            self._note_band(given.name, given.source)
             frames = self._frames(given.source)
             step = PIECE_FRAMES if given.source.splittable else frames
             for first in range(0, frames, step):
@@ -160,17 +208,17 @@ def run_on_audio(
     return batch.labelled(pd.concat(filled, ignore_index=True))
 
 
-def _named(found: list[Found]) -> list[Found | Sound]:
+def _named(found: list[Found]) -> dict[str, Path]:
     """On a clash the newcomer's name gains its folder, and then a number."""
-    named: dict[str, Found | Sound] = {}
+    named: dict[str, Path] = {}
     for path, name in found:
         folder = path.parents[len(PurePosixPath(name).parts) - 1].name
         longer = f"{printable(folder)}/{name}" if name in named and folder else name
         numbered = (f"{name} ({number})" for number in count(2))
         while longer in named:
             longer = next(numbered)
-        named[longer] = Found(path, longer)
-    return list(named.values())
+        named[longer] = path
+    return named
 
 
 def _warn(message: str) -> None:

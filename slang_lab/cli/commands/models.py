@@ -1,0 +1,163 @@
+"""`slang-lab train` and `slang-lab predict`."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...errors import InputError, unknown
+from ..application import ProjectOption, app, existing_project
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ...project import Project
+
+KINDS = ("detector", "classifier")
+
+
+@app.command()
+def train(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The model file to write.")],
+    project: ProjectOption,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="detector or classifier. By default a classifier if only whole recordings have "
+            "labels, else a detector.",
+        ),
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Only this label. Repeatable.")
+    ] = None,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="Every event in the project is labelled.")
+    ] = False,
+    evaluate: Annotated[
+        bool, typer.Option("--evaluate", help="Also cross-validate by recording, and show scores.")
+    ] = False,
+) -> None:
+    """Learn from a project's annotations, and save a model that needs no project."""
+    from ...models.storage import check_writable
+    from ...progress import say
+
+    if kind is not None and kind not in KINDS:
+        raise unknown("kind of model", kind, KINDS)
+    check_writable(model)
+    opened = existing_project(project)
+    opened.learn()
+    if (kind or _likely_kind(opened, label or None)) == "classifier":
+        from ...estimators.classifier import Classifier
+
+        fitted: Any = Classifier(label or None).fit(opened, complete=complete)
+        validate = fitted.cross_validate
+    else:
+        from ...estimators.detector import Detector
+        from ...estimators.validation import cross_validate_detector
+
+        fitted = Detector(label or None).fit(opened, complete=complete)
+        validate = partial(cross_validate_detector, fitted)
+    fitted.save(model)
+    say(f"Wrote {model}: {repr(fitted).strip('<>')}")
+    if evaluate:
+        evaluation = validate(opened, complete=complete)
+        if sys.stdout.isatty():
+            print(evaluation)
+        else:
+            ends = [getattr(evaluation, end).add_suffix(f"_{end}") for end in ("low", "high")]
+            _print(evaluation.scores.join(ends).reset_index())
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A classifier or a detector.")],
+    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Files or folders.")],
+    output: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A file, or FOLDER/ for one per recording. Else stdout."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="csv, raven, audacity, textgrid, rttm or dcase."),
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="The least score to report, in place of the model's.")
+    ] = None,
+    channel: Annotated[
+        int | None, typer.Option(help="Use this channel, from 0, and not the mix of all.")
+    ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE", help="Vouch for a type in a model's estimator. Repeatable."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+) -> None:
+    """Run a saved model on audio. A file that cannot be read is named, and the rest go on."""
+    from ...annotations.formats import format_of
+    from ...models.storage import model_kind
+    from ...progress import say
+
+    # A mistake in the options should fail before the long work.
+    chosen = format_of(Path(output or ""), format or (None if output else "csv"))
+    if output:
+        _check_output(output, [model, *audio], overwrite)
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a score from 0 to 1, not {threshold:g}.")
+    if model_kind(model) == "classifier":
+        from ...estimators.classifier import Classifier
+
+        classifier = Classifier.load(model, trusted=trust or ())
+        all_labels = threshold is not None and classifier.multi_label
+        found = classifier.predict(audio, all_labels=all_labels, channel=channel)
+        found = found[found["score"] >= (threshold or 0)]
+    else:
+        from ...estimators.detector import Detector
+
+        found = Detector.load(model).predict(audio, threshold=threshold, channel=channel)
+    for name, reason in found.attrs["skipped"].items():
+        say(f"Skipped {name}: {reason}")
+    if output or chosen != "csv":
+        _export(found, output, chosen, overwrite)
+    elif sys.stdout.isatty() and not format:
+        print(found.drop(columns="path").to_string(index=False) if len(found) else "Found nothing.")
+    else:
+        _print(found)
+
+
+def _likely_kind(project: Project, labels: list[str] | None) -> str:
+    from ...estimators import teaching
+
+    known = teaching.gather(project, None, labels)
+    return "classifier" if known.events.empty else "detector"
+
+
+def _check_output(output: str, inputs: list[Path], overwrite: bool) -> None:
+    target = Path(output).expanduser()
+    if any(each.is_file() and target.resolve() == each.resolve() for each in inputs):
+        raise InputError(f"{output} is one of the inputs, so it cannot take the result.")
+    if target.is_file() and not overwrite:
+        raise InputError(f"{output} exists. Name another, or give --overwrite.")
+
+
+def _print(table: pd.DataFrame) -> None:
+    from ...annotations.formats import csv_text
+
+    sys.stdout.buffer.write(csv_text(table).encode())
+
+
+def _export(found: pd.DataFrame, output: str | None, format: str, overwrite: bool) -> None:
+    """Spans with a `path` can leave through any project, so an empty one serves."""
+    from ...project import Project
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        piped = Path(scratch, "piped")
+        exporter = Project(Path(scratch, "project")).annotations
+        exporter.write(output or piped, found, format=format, overwrite=overwrite)
+        if not output:
+            sys.stdout.buffer.write(piped.read_bytes())

@@ -1,0 +1,202 @@
+"""Label whole clips, or given spans."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..annotations import fields
+from ..errors import InputError, NotLearnedError, unknown
+from ..features.featurizers import FeaturizerLike
+from ..models.classification.estimator import check_estimator
+from ..models.classification.examples import Examples, examples
+from ..models.classification.model import ClipModel
+from ..models.inputs import Audio
+from ..models.storage import FilePath, save_model, stored_model
+from ..progress import say
+from ..project import Project
+from ..snips import Snipper
+from . import clips, targets
+
+if TYPE_CHECKING:
+    from ..metrics import Evaluation
+    from ..metrics.evaluation import Groups
+
+KIND = "classifier"
+
+
+class Classifier:
+    """Learns from a project's labelled spans, then labels clips anywhere.
+
+    `labels` picks some of the labels. `estimator` is any scikit-learn classifier, in place of the
+    built-in one. `multi_label` lets a clip have any number of labels; by default it is on when the
+    annotations need it.
+
+    >>> classifier = Classifier().fit(project)
+    >>> classifier.predict("clips/")
+    """
+
+    def __init__(
+        self,
+        labels: str | Iterable[str] | None = None,
+        *,
+        estimator: Any = None,
+        multi_label: bool | None = None,
+    ) -> None:
+        if isinstance(labels, Project):
+            raise InputError("A project goes to `fit`, as in `Classifier().fit(project)`.")
+        if hasattr(labels, "fit"):
+            raise InputError("Name the estimator, as in `Classifier(estimator=SVC())`.")
+        if estimator is not None:
+            check_estimator(estimator)
+        self._wanted = None if labels is None else fields.as_labels(labels)
+        self._estimator, self._multi_label = estimator, multi_label
+        self._model: ClipModel | None = None
+
+    def __repr__(self) -> str:
+        if self._model is None:
+            return "<Classifier: not fitted yet>"
+        kind = "any of" if self.multi_label else "one of"
+        return f"<Classifier: {kind} {', '.join(self.labels)}; {self.snipper.grid}>"
+
+    @property
+    def model(self) -> ClipModel:
+        if self._model is None:
+            raise NotLearnedError("This classifier has not learned yet. Run `fit(project)` first.")
+        return self._model
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.model.labels)
+
+    @property
+    def multi_label(self) -> bool:
+        return self.model.multi_label
+
+    @property
+    def snipper(self) -> Snipper:
+        return self.model.snipper
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """How much each alphabet counts, through its snips' counts, order and n-grams."""
+        return self.model.vectors.evidence()
+
+    def fit(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None = None,
+        *,
+        recordings: Iterable[str] | None = None,
+        complete: bool = False,
+        trust: Iterable[str] = (),
+    ) -> Classifier:
+        """Learn from the project's annotations, or from `spans` in their place. Each is a clip.
+
+        Only `recordings` are heard, if given, and the alphabets are learned anew from them.
+        `complete` says that every label of every recording is listed. `trust` names models whose
+        labels count as true.
+        """
+        heard = None if recordings is None else clips.chosen(project, recordings)
+        taught = self._examples(project, spans, heard, complete, trust)
+        taught.check()
+        taught.warn_if_few()
+        snipper = project.snipper if heard is None else clips.snipper_from(project, heard)
+        self._model = clips.fitted(project, snipper, taught, self._estimator)
+        return self
+
+    def predict(
+        self,
+        audio: Audio | Project | pd.DataFrame,
+        spans: pd.DataFrame | None = None,
+        *,
+        all_labels: bool = False,
+        channel: int | None = None,
+    ) -> pd.DataFrame:
+        """A span for each recording in files, folders, a `Sound` or a project, with its label.
+
+        With `spans`, those are labelled instead; spans that carry `path` need no audio. If
+        multi-label, there is a row for each label that a clip has. `all_labels` gives a row for
+        every label of every clip, with its score.
+        """
+        batch, parts = targets.gathered(self.snipper, audio, spans, channel)
+        tables = [self.model.labelled(places, snips, all_labels) for places, snips in parts]
+        return targets.finished(batch, tables)
+
+    def why(
+        self, prediction: pd.Series | pd.DataFrame | Mapping[str, Any], audio: Any = None
+    ) -> pd.DataFrame:
+        """Stretches of one predicted span with their `snips`, the most decisive first.
+
+        `score` is how far the log-odds of the span's label fall without the stretch. `audio` is
+        the project or `Sound`, if the span has no `path`.
+        """
+        span = fields.checked(fields.as_table(prediction))
+        if len(span) != 1:
+            raise InputError(f"`why` explains one span, such as `found.iloc[0]`, not {len(span)}.")
+        if (label := span["label"].iloc[0]) not in self.labels:
+            raise unknown("label", label, self.labels)
+        given = (span, None) if audio is None else (audio, span)
+        batch, parts = targets.gathered(self.snipper, *given, None)
+        tables = [
+            self.model.reasons(places.iloc[0], snips[0], label) for places, snips in parts if snips
+        ]
+        return targets.finished(batch, tables)
+
+    def cross_validate(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None = None,
+        *,
+        folds: int = 5,
+        groups: Groups = None,
+        complete: bool = False,
+        trust: Iterable[str] = (),
+    ) -> Evaluation:
+        """Test each clip with alphabets and a classifier that never heard its recording.
+
+        `groups` maps recordings to what they share, such as a site or a speaker, and keeps each
+        group on one side too. This classifier is left as it is.
+        """
+        from .validation import cross_validate_clips
+
+        taught = self._examples(project, spans, None, complete, trust)
+        return cross_validate_clips(project, taught, self._estimator, folds, groups)
+
+    def save(self, path: FilePath) -> None:
+        """Write one file that holds all that `predict` needs, and no code."""
+        save_model(path, KIND, *self.model.stored(), self.snipper)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        featurizers: Iterable[FeaturizerLike] = (),
+        trusted: Iterable[str] = (),
+    ) -> Classifier:
+        """Read a saved classifier. `featurizers` are your own, if its alphabets came from any.
+
+        `trusted` names the types of its estimator that you vouch for, if an error asks for that.
+        """
+        with stored_model(path, KIND, featurizers) as stored:
+            model = ClipModel.restored(stored, trusted)
+        classifier = cls(model.labels, estimator=model.estimator, multi_label=model.multi_label)
+        classifier._model = model
+        return classifier
+
+    def _examples(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None,
+        recordings: list[str] | None,
+        complete: bool,
+        trust: Iterable[str],
+    ) -> Examples:
+        evidence = clips.evidence(project, spans, self._wanted, recordings, complete, trust)
+        taught = examples(evidence, self._multi_label)
+        if self._multi_label is None and taught.multi_label and len(taught.labels) > 1:
+            say("Some clips have several labels or none, so this classifier is multi-label.")
+        return taught

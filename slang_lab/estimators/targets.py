@@ -1,0 +1,106 @@
+"""From what a user asks a classifier about to clips: their places and their snips."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import pandas as pd
+
+from .. import spans
+from ..annotations import fields
+from ..audio import Sound, open_audio
+from ..errors import InputError
+from ..models.classification.examples import PLACE
+from ..models.classification.model import CLIPS_AT_ONCE
+from ..models.inputs import Audio, Batch
+from ..project import Project
+from ..snips import Snipper, Snips
+from . import clips
+
+FRAMES_AT_ONCE = 1 << 20
+
+Part = tuple[pd.DataFrame, list[Snips]]
+
+
+def gathered(
+    snipper: Snipper,
+    audio: Audio | Project | pd.DataFrame,
+    given: pd.DataFrame | None,
+    channel: int | None,
+) -> tuple[Batch, Iterable[Part]]:
+    """The batch, which knows what was skipped, and clips a bounded number at a time."""
+    if isinstance(audio, pd.DataFrame):
+        if given is not None or "path" not in audio:
+            raise InputError("These spans have no `path`, so give their project or audio too.")
+        audio, given = [], audio
+    if given is None and not isinstance(audio, Project):
+        batch = Batch(snipper, audio, channel=channel)
+        return batch, _whole(batch)
+    table = clips.whole_recordings(audio) if given is None else _checked(given)  # type: ignore[arg-type]
+    if table.empty:
+        raise InputError("There are no recordings or spans to label.")
+    places = table[[*PLACE, *(name for name in ("low", "high", "path") if name in table)]]
+    if "path" in places:
+        if channel is not None or "channel" in table:
+            places = places.assign(channel=table["channel"] if channel is None else channel)
+        batch, found = _by_path(snipper, places)
+    elif isinstance(audio, Project):
+        if channel is not None:
+            raise InputError("A project's channels are chosen in `add`, not here.")
+        batch, found = clips.snips_of(audio, snipper, places)
+    else:
+        # One sound needs no name to be told apart, so its spans may call it anything.
+        source = audio
+        if isinstance(source, Sound):
+            audio = dict.fromkeys(places["recording"], lambda: source)
+        batch = Batch(snipper, audio, channel=channel)
+        found = batch.excerpts(places)
+    rows, snips = clips.usable(found)
+    return batch, [(places.iloc[rows], snips)]
+
+
+def finished(batch: Batch, tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return batch.labelled(pd.concat(tables or [spans.table()], ignore_index=True))
+
+
+def _checked(given: pd.DataFrame) -> pd.DataFrame:
+    """Spans without the columns that they leave empty."""
+    table = fields.checked(fields.as_table(given))
+    if "path" in table:
+        table["path"] = fields.as_text(table["path"]).mask(lambda paths: paths == "")
+        if table["path"].isna().nunique() > 1:
+            raise InputError("Only some of these spans have a `path`. Label each kind on its own.")
+    return table.dropna(axis=1, how="all") if len(table) else table
+
+
+def _by_path(snipper: Snipper, places: pd.DataFrame) -> tuple[Batch, list[Snips | None]]:
+    names, files = [], {}
+    for path, channel in places.reindex(columns=["path", "channel"]).itertuples(index=False):
+        channel = None if pd.isna(channel) else int(channel)
+        names.append(path if channel is None else f"{path} (channel {channel})")
+        files[names[-1]] = partial(open_audio, path, channel=channel)
+    batch = Batch(snipper, files)
+    return batch, batch.excerpts(places.assign(recording=names))
+
+
+def _whole(batch: Batch) -> Iterator[Part]:
+    waiting: list[Snips] = []
+    lengths: list[float] = []
+    frames = 0
+
+    def part() -> Part:
+        return spans.table(
+            [each.recording for each in waiting], [0] * len(lengths), lengths
+        ), waiting
+
+    for given, snips in batch:
+        assert given.source is not None
+        waiting.append(snips)
+        lengths.append(given.source.duration)
+        frames += len(snips)
+        if len(waiting) == CLIPS_AT_ONCE or frames > FRAMES_AT_ONCE:
+            yield part()
+            waiting, lengths, frames = [], [], 0
+    if waiting:
+        yield part()

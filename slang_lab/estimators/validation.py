@@ -1,0 +1,119 @@
+"""Cross-validation in which nothing that is learned has heard the test part."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..metrics import Evaluation, evaluate_events
+from ..metrics.clips import clip_evaluation
+from ..metrics.evaluation import Groups, group_numbers
+from ..metrics.events import OVERLAP
+from ..metrics.folds import assign_folds
+from ..models.classification.examples import Examples
+from ..progress import counted, progress
+from ..project import Project
+from . import clips, teaching
+
+if TYPE_CHECKING:
+    from .detector import Detector
+
+LOWEST_THRESHOLD = 0.02
+
+
+def cross_validate_clips(
+    project: Project, taught: Examples, estimator: Any, folds: int, groups: Groups
+) -> Evaluation:
+    taught.check()
+    kinds = {repr(label): taught.truth[:, at] == 1 for at, label in enumerate(taught.labels)}
+    if taught.multi_label:
+        kinds |= {f"what is not {kind}": taught.truth[:, at] == 0 for at, kind in enumerate(kinds)}
+    recordings = taught.clips["recording"]
+    counts = pd.DataFrame(kinds).groupby(recordings).sum()
+    scores = np.full(taught.truth.shape, np.nan)
+    for heard, tested in _splits(project, counts, folds, groups):
+        snipper = clips.snipper_from(project, heard)
+        model = clips.fitted(
+            project, snipper, taught[np.flatnonzero(recordings.isin(heard))], estimator
+        )
+        rows = np.flatnonzero(recordings.isin(tested))
+        batch, found = clips.snips_of(project, snipper, taught.clips.iloc[rows])
+        kept, snips = clips.usable(found)
+        batch.report(f"Could not test {counted(len(rows) - len(kept), 'clip')}, such as in")
+        scores[rows[kept]] = model.scores(snips)
+    rows = np.flatnonzero(~np.isnan(scores[:, 0]))
+    done = taught[rows]
+    return clip_evaluation(
+        done.clips, done.labels, done.truth, scores[rows], done.multi_label, groups
+    )
+
+
+def cross_validate_detector(
+    detector: Detector,
+    project: Project,
+    spans: pd.DataFrame | None = None,
+    *,
+    folds: int = 5,
+    groups: Groups = None,
+    complete: bool = False,
+    trust: Iterable[str] = (),
+    overlap: float = OVERLAP,
+    collar: float | None = None,
+    segment: float = 1.0,
+) -> Evaluation:
+    """Score each reviewed recording with a detector that never heard it, or its group.
+
+    Each fold learns its own alphabets, evidence and thresholds. `detector` is left as it is.
+    """
+    options: dict[str, Any] = {"complete": complete, "trust": trust}
+    known = teaching.gather(project, spans, detector._wanted, **options)
+    if len(known.tags):
+        raise InputError("A label on a whole recording does not say where its events are.")
+    if known.reviewed.empty:
+        raise InputError(
+            "False alarms can be counted only in reviewed time, and there is none. Mark some as "
+            "reviewed, or pass complete=True if every event is labelled."
+        )
+    reviewed = known.reviewed.assign(labels=[(label,) for label in known.reviewed["label"]])
+    counts = pd.crosstab(known.events["recording"], known.events["label"]).rename(columns=repr)
+    counts = counts.reindex(counts.index.union(reviewed["recording"].unique()), fill_value=0)
+    rule: dict[str, Any] = {"overlap": overlap, "collar": collar, "segment": segment}
+    evaluate_events(known.events, known.events, reviewed, **rule)  # A bad rule fails at once.
+    audio = {each.name: each.audio for each in project.catalog.all()}
+    found, candidates, skipped = [], [], set[str]()
+    for heard, tested in _splits(project, counts, folds, groups):
+        if unheard := {name: audio[name] for name in reviewed["recording"] if name in tested}:
+            fold = copy.copy(detector).fit(project, spans, recordings=heard, **options)
+            found.append(fold.predict(unheard))
+            lowest = {label: min(each, LOWEST_THRESHOLD) for label, each in fold.thresholds.items()}
+            candidates.append(fold.predict(unheard, threshold=lowest))
+            skipped |= set(found[-1].attrs["skipped"])
+    return evaluate_events(
+        known.events,
+        pd.concat(found),
+        reviewed[~reviewed["recording"].isin(skipped)],
+        candidates=pd.concat(candidates),
+        groups=groups,
+        **rule,
+    )
+
+
+def _splits(
+    project: Project, counts: pd.DataFrame, folds: int, groups: Groups
+) -> Iterator[tuple[list[str], set[str]]]:
+    """For each fold, the recordings that may be heard, and the labelled ones to test.
+
+    An unlabelled recording may be heard only if it is known to be outside the test's groups.
+    """
+    dealt = assign_folds(counts, folds, groups)
+    names = [name for name in clips.durations(project).index if groups is None or name in groups]
+    numbers = group_numbers(names, groups)
+    with progress("Cross-validating", dealt.nunique()) as bar:
+        for _, tested in dealt.groupby(dealt):
+            yield list(numbers.index[~numbers.isin(numbers[tested.index])]), set(tested.index)
+            bar.update()

@@ -1,0 +1,1 @@
+from .classification.vectorizer import SnipVectorizer as SnipVectorizer

@@ -1,0 +1,1 @@
+"""Label whole clips: from annotations to examples, from snips to vectors, and on to scores."""

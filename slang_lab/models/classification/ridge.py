@@ -1,0 +1,118 @@
+"""Kernel ridge regression on the labels, with scores calibrated on left-out examples.
+
+Least squares gives every leave-one-out prediction from one fit, so the strength of the ridge and
+the calibration cost nothing more, and no example has to be held back for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, log_softmax, softmax
+
+MOST_LANDMARKS = 1024
+RIDGES = (0.01, 0.03, 0.1, 0.3)
+LONGEST_VECTOR = 2048
+"""Vectors are rounded to whole numbers at this length, where float32 products of them are exact.
+So a clip's score depends neither on the clips beside it nor on the BLAS library."""
+USUAL_SLOPE, SLOPE_DEVIATION, OFFSET_DEVIATION = 8.0, 4.0, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRidge:
+    landmarks: np.ndarray
+    """The training vectors that new ones are compared with, times `gain`, as int16."""
+    gain: np.ndarray
+    coefficients: np.ndarray
+    """Shape (labels, landmarks). They give logits, with `offsets`."""
+    offsets: np.ndarray
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray, truth: np.ndarray, multi_label: bool) -> KernelRidge:
+        """`truth` has a column per label, with NaN where it is unknown."""
+        gain = np.array(LONGEST_VECTOR / max(np.sqrt(_squares(vectors).max()), 1), np.float32)
+        chosen = balanced_rows(truth, MOST_LANDMARKS)
+        landmarks = np.rint(vectors[chosen] * gain).astype(np.int16)
+        kernel = cls(landmarks, gain, np.empty(0), np.empty(0))._kernel(vectors)
+        values, axes = np.linalg.eigh(kernel[chosen])
+        whitening = axes[:, values > 1e-6] / np.sqrt(values[values > 1e-6])
+        features = kernel @ whitening
+        weights, left_out = (
+            np.empty((features.shape[1], truth.shape[1])),
+            np.full_like(truth, np.nan),
+        )
+        masks, which = np.unique(~np.isnan(truth), axis=1, return_inverse=True)
+        for at, known in enumerate(masks.T):
+            block = np.ix_(known, which == at)
+            weights[:, which == at], left_out[block] = _solve(features[known], truth[block])
+        if multi_label:
+            slopes, offsets = np.transpose(list(map(_sigmoid_fit, left_out.T, truth.T)))
+        else:
+            slopes, offsets = _softmax_fit(left_out, truth), np.zeros(truth.shape[1])
+        return cls(landmarks, gain, np.ascontiguousarray((whitening @ weights * slopes).T), offsets)
+
+    def scores(self, vectors: np.ndarray, multi_label: bool) -> np.ndarray:
+        logits = np.einsum("cm,lm->cl", self._kernel(vectors), self.coefficients) + self.offsets
+        return expit(logits) if multi_label else softmax(logits, axis=1)
+
+    @cached_property
+    def _points(self) -> tuple[np.ndarray, np.ndarray]:
+        points = self.landmarks.astype(np.float32)
+        return points, _squares(points)
+
+    def _kernel(self, vectors: np.ndarray) -> np.ndarray:
+        """A Gaussian kernel, and a constant that stands for the intercept."""
+        rounded, (points, squares) = np.rint(vectors * self.gain), self._points
+        distances = _squares(rounded)[:, None] + squares - 2 * (rounded @ points.T)
+        return np.exp(distances / (-2 * float(self.gain) ** 2)) + 1
+
+
+def balanced_rows(truth: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` rows, taken from each label in turn, so that rare labels keep all theirs."""
+    order = np.random.default_rng(0).permutation(len(truth))
+    members = truth[order] == 1
+    members = np.column_stack([members, ~members.any(axis=1)])
+    turn = np.where(members, members.cumsum(axis=0), len(truth) + 1).min(axis=1)
+    return np.sort(order[np.argsort(turn, stable=True)[:most]])
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows, dtype=float)
+
+
+def _solve(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and leave-one-out predictions of the ridge that predicts those best."""
+    values, axes = np.linalg.eigh(features.T @ features)
+    turned = features @ axes
+    projected, squared, fits = turned.T @ targets, np.square(turned), []
+    for ridge in RIDGES:
+        weights = projected / (values + ridge)[:, None]
+        errors = (targets - turned @ weights) / (1 - squared @ (1 / (values + ridge)))[:, None]
+        fits.append((axes @ weights, errors))
+    weights, errors = min(fits, key=lambda fit: np.square(fit[1]).sum())
+    return weights, targets - errors
+
+
+def _softmax_fit(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return _likeliest(lambda slope, _: -(log_softmax(slope * scores, axis=1) * truth).sum())[0]
+
+
+def _sigmoid_fit(scores: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    known = ~np.isnan(truth)
+    margins, signs = scores[known] - 0.5, 2 * truth[known] - 1
+    slope, offset = _likeliest(lambda a, b: np.logaddexp(0, -signs * (a * margins + b)).sum())
+    return slope, offset - slope / 2
+
+
+def _likeliest(loss: Callable[[float, float], float]) -> np.ndarray:
+    """A slope and an offset. Priors keep them sane when examples are few or all right."""
+    from scipy.optimize import minimize
+
+    def posterior(point: np.ndarray) -> float:
+        strays = (point - [USUAL_SLOPE, 0]) / [SLOPE_DEVIATION, OFFSET_DEVIATION]
+        return loss(*point) + strays @ strays / 2
+
+    return minimize(posterior, [USUAL_SLOPE, 0], bounds=[(1, None), (None, None)]).x
