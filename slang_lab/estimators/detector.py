@@ -27,7 +27,6 @@ from ..patterns import PATTERN_MASS
 from ..project import Project
 from ..snips import Snipper, Snips
 from . import teaching
-from .listening import run_on_project
 
 KIND = "detector"
 
@@ -156,7 +155,9 @@ class Detector:
             return Listener(model, thresholds, given.name).whole(snips, given.source.duration)
 
         if isinstance(audio, Project):
-            return run_on_project(model.snipper, audio, listen)
+            if channel is not None:
+                raise InputError("A project's channels are chosen in `add`, not here.")
+            audio = {each.name: each.audio for each in audio.catalog.all()}
         return run_on_audio(model.snipper, audio, listen, channel=channel)
 
     def stream(
