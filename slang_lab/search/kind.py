@@ -1,29 +1,91 @@
-"""The same kind of sound: stretches whose counts of snips resemble the query's."""
+"""The same kind of sound: stretches whose counts of snips resemble the query's.
+
+A sweep of table look-ups over every frame makes a shortlist, which is then compared in full.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numba
 import numpy as np
 
 from ..snips import Snips
+from . import ranking
+from .counts import LOUDNESS, arrays, evidence
+from .space import Space
+from .stretches import Hit, apart, cuts, places, shortlist
+
+STEPS = 6
+"""Windows begin this many times in a window's length."""
+CANDIDATES = 200
+REFINED = 40
 
 
-def same_kind(query: Snips, corpus: Sequence[Snips], k: int) -> list[tuple[int, int, int, float]]:
-    """The best `k` stretches that do not overlap: recording, first frame, stop and score."""
-    tables = []
-    for column, book in enumerate(query.snipper.codebooks):
-        shares = np.bincount(query[column], minlength=len(book)) / len(query)
-        usual = (book.count + 1) / (book.count + 1).sum()
-        tables.append(np.log(0.5 + 0.5 * (shares @ book.confusion) / usual))
-    hits = []
-    for index, snips in enumerate(corpus):
-        width = min(len(query), len(snips))
-        sums = np.r_[0, np.cumsum(sum(table[snips[at]] for at, table in enumerate(tables)))]
-        scores = (sums[width:] - sums[:-width]) / width
-        for _ in range(k):
-            best = int(scores.argmax())
-            if np.isfinite(scores[best]):
-                hits.append((index, best, best + width, float(scores[best])))
-                scores[max(best - width + 1, 0) : best + width] = -np.inf
-    return sorted(hits, key=lambda hit: -hit[3])[:k]
+def same_kind(
+    right: Sequence[Snips], wrong: Sequence[Snips], corpus: Sequence[Snips], k: int, space: Space
+) -> list[Hit]:
+    """The `k` best windows, as long as `right[0]`, the query, or their part of `corpus`."""
+    width, wanted = len(right[0]), max(k, CANDIDATES)
+    step = max(round(width / STEPS), 1)
+    lengths = np.array([len(each) for each in corpus])
+    liked, disliked = space.vectors(right), space.vectors(wrong)
+
+    def windows(part: np.ndarray, first: np.ndarray) -> np.ndarray:
+        first = np.clip(first, 0, np.maximum(lengths[part] - width, 0))
+        return places(part, first, np.minimum(first + width, lengths[part]))
+
+    def compared(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        vectors = space.vectors(cuts(corpus, rows), tapered=True)
+        return rows, vectors, ranking.judged(liked @ vectors.T, disliked @ vectors.T)
+
+    table = evidence(space.counter.shares(right).mean(axis=0), space.counter.usual)
+    blocks = round(width / step)
+    sweeps = (_sweep(*arrays(each), LOUDNESS, table, step, blocks) for each in corpus)
+    part, at = shortlist(sweeps, 2 * STEPS * wanted)
+    rows, vectors, value = compared(windows(part, at * step))
+
+    best = rows[apart(rows, value, max(k, REFINED))]
+    shifts = np.setdiff1d(np.rint(np.linspace(-0.4, 0.4, 5) * step).astype(int), [0])
+    shifted = windows(best["part"].repeat(len(shifts)), (best["first"][:, None] + shifts).ravel())
+    both = zip((rows, vectors, value), compared(shifted), strict=True)
+    rows, vectors, value = map(np.concatenate, both)
+
+    chosen = apart(rows, value, wanted)
+    rows, vectors = rows[chosen], vectors[chosen]
+    scores = ranking.similarity(ranking.diffused(value[chosen], vectors @ vectors.T))
+    order, centre = np.argsort(-scores, kind="stable")[:k], liked.mean(axis=0)
+    return [
+        Hit(snips, float(scores[at]), space.shared(centre, vectors[at]))
+        for snips, at in zip(cuts(corpus, rows[order]), order, strict=True)
+    ]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _sweep(
+    codes: np.ndarray,
+    levels: np.ndarray,
+    loudness: np.ndarray,
+    table: np.ndarray,
+    step: int,
+    blocks: int,
+) -> np.ndarray:
+    """The weighted mean of `table` over every `blocks` consecutive blocks of `step` frames."""
+    length, alphabets = codes.shape
+    count = -(-length // step)
+    sums, weights = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    for block in range(count):
+        total = weight = np.float32(0)
+        for frame in range(np.uint64(block * step), np.uint64(min((block + 1) * step, length))):
+            evidence = np.float32(0)
+            for alphabet in range(alphabets):
+                evidence += table[alphabet, codes[frame, alphabet]]
+            total += evidence * loudness[levels[frame]]
+            weight += loudness[levels[frame]]
+        sums[block], weights[block] = total, weight
+    windows = max(count - blocks + 1, 1)
+    scores, heft = np.zeros(windows, np.float32), np.zeros(windows, np.float32)
+    for shift in range(min(blocks, count)):
+        scores += sums[shift : shift + windows]
+        heft += weights[shift : shift + windows]
+    return scores / heft
