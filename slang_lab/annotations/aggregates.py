@@ -120,8 +120,8 @@ def notable(
     }
     found = [
         span_tables.table(
-            *(spans[name][clear].to_numpy() for name in ("recording", "start", "end")),
-            label,
+            **{name: spans[name][clear].to_numpy() for name in ("recording", "start", "end")},
+            label=label,
             origin=ORIGIN,
             value=value[clear].to_numpy(),
             shortest=shortest[clear].to_numpy(),

@@ -49,7 +49,11 @@ def overlaps(spans: pd.DataFrame, ontology: Ontology) -> pd.DataFrame:
     once = labels[first] < labels[second]
     first, second = first[once], second[once]
     found = span_tables.table(
-        spans["recording"].to_numpy()[first], *shared[once].T, labels[first], other=labels[second]
+        spans["recording"].to_numpy()[first],
+        shared[once, 0],
+        shared[once, 1],
+        labels[first],
+        other=labels[second],
     )
     if "path" in spans:
         found["path"] = spans["path"].to_numpy()[first]

@@ -33,7 +33,8 @@ def derive(spans: pd.DataFrame, ontology: Ontology) -> pd.DataFrame:
     names = dict(zip(where, spans["recording"], strict=True))
     derived = span_tables.table(
         rows["recording"].map(names).to_numpy(),
-        *times(rows).T,
+        rows["start"].to_numpy(),
+        rows["end"].to_numpy(),
         rows["label"].to_numpy(),
         origin=ORIGIN,
         rule=rows["rule"].to_numpy(),

@@ -7,7 +7,7 @@ import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ LONGEST_LABEL = 10_000
 LATEST_SECOND = 1e9
 EARLY_SECONDS = 0.05
 
-SpansLike = pd.DataFrame | pd.Series | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+SpansLike: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 Where = Callable[[Any], str]
 """From a row's index to its place, for a message."""
 

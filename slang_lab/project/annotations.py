@@ -21,7 +21,8 @@ from .exporting import Exporter
 from .importing import Complete
 from .meaning import StoredOntology
 from .naming import Names
-from .store import Labels, Store
+from .queries import Labels
+from .store import Store
 
 
 class Annotations(Store):
@@ -55,6 +56,7 @@ class Annotations(Store):
         decimal: str | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        time_of_day: bool | None = None,
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
 
@@ -63,7 +65,7 @@ class Annotations(Store):
         `replace` drops what files of the same name gave before. The rest settle an ambiguous file,
         and the error that refuses one says which to give.
         """
-        hints = formats.Hints(columns or {}, decimal, encoding, sheet)
+        hints = formats.Hints(columns or {}, decimal, encoding, sheet, time_of_day)
         batch = importing.read_files(path, Names(self._catalog.all()), recording, label, hints)
         importing.store(self._database, batch, complete, origin, replace)
 

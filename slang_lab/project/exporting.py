@@ -167,7 +167,7 @@ def _copy(audio: AudioFile, start: float, end: float, file: BinaryIO) -> None:
 
 def _digest(file: BinaryIO) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
 
 
 def _safe(name: str) -> str:

@@ -61,7 +61,7 @@ def suggest_links(
     snips_of: SnipsOf, spans: pd.DataFrame, ontology: Ontology, seconds: float
 ) -> pd.DataFrame:
     counts: defaultdict[str, np.ndarray | int] = defaultdict(int)
-    labels, books = spans["label"].to_numpy(), ()
+    labels, books = spans["label"].to_numpy(), tuple[Codebook, ...]()
     for snips, rows, firsts, stops in _located(snips_of, spans):
         books = snips.snipper.codebooks
         offsets = np.cumsum([0, *map(len, books)])

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +17,7 @@ from ..audio import Paths
 from ..audio.discover import SYSTEM_FOLDERS, printable
 from ..errors import InputError, SlangWarning
 from ..progress import counted, progress, say
-from . import journal, placing, verdicts
+from . import daytime, journal, placing, verdicts
 from .database import Database
 from .journal import EVENT, REVIEWED
 from .naming import Names, same_file
@@ -29,7 +29,7 @@ MOST_REMARKS = 5
 Complete = bool | str | Iterable[str]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Batch:
     """Checked spans, each on its recording, and every recording that their files speak of."""
 
@@ -48,7 +48,8 @@ def read_files(
     found = _label_files(paths)
     read: list[tuple[str, LabelFile]] = []
     on: list[Recording] = []
-    covered, remarks, passed_over = {}, [], []
+    covered: dict[int, tuple[Recording, str]] = {}
+    remarks, passed_over = [], []
     with progress("Reading labels", len(found)) as bar:
         for path, by_name in found.items():
             bar.update()
@@ -60,8 +61,10 @@ def read_files(
                 passed_over.append(path.name)
                 continue
             name, meant = printable(path.name), _recordings(file, path, names, given)
-            read.append((name, file))
-            on += [meant[written] for written in file.spans["recording"].tolist()]
+            own = [meant[written] for written in file.spans["recording"].tolist()]
+            spans = daytime.elapsed(file, own, hints.time_of_day)
+            read.append((name, dataclasses.replace(file, spans=spans)))
+            on += own
             covered |= {each.id: (each, name) for each in meant.values()}
             remarks += [f"{name}: {remark}" for remark in file.remarks]
     if not read:

@@ -139,6 +139,20 @@ def test_whole_recordings_are_labelled_from_folders_or_a_table(sites, file, rows
     assert rows(sites.annotations.table("loose.wav"), "end", "label") == [(1, "Dog"), (1, "Cat")]
 
 
+def test_times_of_day_are_never_taken_for_elapsed_time(project, annotations, file, rows, tmp_path):
+    project.add(write(tmp_path / "20240518_235800.wav", noise(1800, rate=100), 100))
+    path = file("start,end,label\n23:59,0:01,owl\n", "20240518_235800.csv")
+    with pytest.raises(InputError, match="line 2: its times could be times of day"):
+        annotations.read(path)
+    annotations.read(path, time_of_day=True)
+    path.write_text("start,duration,label\n00:00:10.5,2,fox\n")
+    annotations.read(path, time_of_day=True)
+    annotations.read(path, time_of_day=False)
+    assert rows(annotations.table(), "start", "end") == [(10.5, 12.5), (60, 180), (130.5, 132.5)]
+    with pytest.raises(InputError, match="does not say when it began"):
+        annotations.read(path, recording="a.wav", time_of_day=True)
+
+
 def test_labels_that_only_look_different_are_one(annotations, file, capsys):
     labels = ["me\u0301sange bleue", "mésange\xa0bleue ", "Mésange bleue"]
     annotations.read(file(HEADER + "".join(f"a,{n},9,{x}\n" for n, x in enumerate(labels))))

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -124,6 +125,6 @@ def _with_point(digits: str, mark: str | None) -> str:
     return readings[mark]
 
 
-def _scaled(values: float | np.ndarray, scale: float) -> float | np.ndarray:
+def _scaled(values: Any, scale: float) -> Any:
     # Dividing by 1,000 is exact where multiplying by 0.001 is not.
     return values * scale if scale >= 1 else values / round(1 / scale)

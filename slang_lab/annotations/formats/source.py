@@ -30,6 +30,7 @@ class Hints:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    time_of_day: bool | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -45,6 +46,8 @@ class LabelFile:
     silent: dict[str, str] = field(default_factory=dict)
     """The recordings that it names without an event, each with the place that does so."""
     remarks: list[str] = field(default_factory=list)
+    clock: pd.DataFrame | None = None
+    """Start and end in seconds after midnight, where they are written as times of day are."""
 
 
 def at_line(name: str) -> Where:

@@ -17,11 +17,12 @@ from .numbers import MISSING, UNITS, decimal_mark, numbers
 from .source import Hints, LabelFile
 
 BIRDNET = "BirdNET"
+_CLOCKS = {r"[012]?\d:\d\d": 60, r"[012]?\d:\d\d:\d\d([.,]\d+)?": 1}
 _TIMELIKE = re.compile(r"start|begin|onset|^end|end$|stop|offset", re.IGNORECASE)
 
 
 def read(table: Table, hints: Hints) -> LabelFile:
-    cells, where, remarks = table.cells, table.where, []
+    cells, where, remarks = table.cells, table.where, list[str]()
     place, raven = where(table.header_line), columns.is_raven(list(cells.columns))
     names = {columns.parsed(name)[0]: name for name in cells.columns}
     roles = columns.assign(cells, hints.columns, place, remarks)
@@ -80,7 +81,19 @@ def read(table: Table, hints: Hints) -> LabelFile:
     dcase = not table.has_header or bool(names.keys() & {"eventlabel", "eventlabels"})
     kind = "birdnet" if birdnet else "raven" if raven else "dcase" if dcase else "csv"
     lines = spans.index.to_numpy()
-    return LabelFile(kind, spans.reset_index(drop=True), lambda i: where(lines[i]), silent, remarks)
+    written = cells.loc[lines, [roles[f] for f in ("start", "time", "end") if f in roles]]
+    spans = spans.reset_index(drop=True)
+    clock = _clock(spans, written, "end" in roles)
+    return LabelFile(kind, spans, lambda i: where(lines[i]), silent, remarks, clock)
+
+
+def _clock(spans: pd.DataFrame, written: pd.DataFrame, has_end: bool) -> pd.DataFrame | None:
+    """The times as hours:minutes or hours:minutes:seconds, if all are written in one such way."""
+    for pattern, scale in _CLOCKS.items():
+        if written.size and all(map(re.compile(pattern).fullmatch, written.to_numpy().flat)):
+            start, length = spans["start"] * scale, spans["end"] - spans["start"]
+            return pd.DataFrame({"start": start, "end": start + length * (scale if has_end else 1)})
+    return None
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -62,7 +62,7 @@ class _Tokens:
 
 def read(name: str, text: str, hints: Hints) -> LabelFile:
     """Every interval and point that has text, with its tier's name as a property."""
-    tokens, rows, lines = _Tokens(name, text), [], []
+    tokens, rows, lines = _Tokens(name, text), list[tuple](), list[int]()
     for kind in ("text", "text", "number", "number"):
         tokens.next(kind)
     for _ in range(tokens.count() if tokens.next("flag") == "exists" else 0):

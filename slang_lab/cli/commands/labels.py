@@ -41,6 +41,9 @@ def import_labels(
     decimal: Annotated[str | None, _option("MARK", "The decimal mark, . or ,")] = None,
     encoding: Annotated[str | None, _option("NAME", "Such as cp1252, if not Unicode.")] = None,
     sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
+    time_of_day: Annotated[
+        bool | None, typer.Option("--time-of-day/--elapsed", help="What a time like 5:12 means.")
+    ] = None,
 ) -> None:
     """Read Raven, Audacity, Praat, RTTM, DCASE, BirdNET, CSV or .xlsx labels into a project."""
     if bool(files) == folders:
@@ -51,7 +54,7 @@ def import_labels(
         raise InputError(f"--column takes FIELD=HEADER, not {wrong[0]!r}.")
     annotations = existing_project(project).annotations
     if not files:
-        if any((recording, label, origin, replace, column, decimal, encoding, sheet)):
+        if any((recording, label, origin, replace, column, decimal, encoding, sheet, time_of_day)):
             raise InputError("--folders goes only with --complete or --complete-for.")
         annotations.read_folders(complete=complete_for or complete)
         return
@@ -67,6 +70,7 @@ def import_labels(
         decimal=decimal,
         encoding=encoding,
         sheet=sheet,
+        time_of_day=time_of_day,
     )
 
 

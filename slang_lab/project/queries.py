@@ -1,0 +1,178 @@
+"""Asking a project for its annotations: events, rejections and reviewed regions."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from numbers import Real
+
+import pandas as pd
+
+from ..annotations import fields
+from ..annotations.fields import TRUE_ORIGINS, as_labels
+from ..errors import InputError
+from ..progress import counted
+from . import journal, placing
+from .catalog import Catalog
+from .database import Database
+from .journal import EVENT, REJECTION, REVIEWED
+from .meaning import StoredOntology
+
+Labels = str | Iterable[str]
+
+
+class Queries:
+    """Each call reads the database, so it sees the edits of every process."""
+
+    def __init__(self, database: Database, catalog: Catalog, ontology: StoredOntology) -> None:
+        self._database, self._catalog, self._ontology = database, catalog, ontology
+
+    def __repr__(self) -> str:
+        query = "SELECT kind, count(*) FROM annotation WHERE live GROUP BY kind"
+        counts = dict(map(tuple, self._database.read(query)))
+        nouns = {EVENT: "span", REJECTION: "rejection", REVIEWED: "reviewed region"}
+        sizes = (counted(counts.get(kind, 0), noun) for kind, noun in nouns.items())
+        return f"<Annotations: {', '.join(sizes)}>"
+
+    def table(
+        self,
+        recording: str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        *,
+        label: Labels | None = None,
+        origin: Labels | None = None,
+    ) -> pd.DataFrame:
+        """The annotations that share time with `start` to `end`, whole and in order.
+
+        `label` also finds its synonyms and kinds. Properties come as further columns.
+        """
+        labels = None if label is None else self._ontology.expand(label)
+        spans = self._spans(EVENT, recording, start, end, labels)
+        return spans if origin is None else _only(spans, spans["origin"].isin(as_labels(origin)))
+
+    def truth(
+        self, recording: str | None = None, *, label: Labels | None = None, trust: Labels = ()
+    ) -> pd.DataFrame:
+        """What models may learn from: labels that a person made, imported or accepted.
+
+        With `label`, its synonyms and kinds come under that name: a dog as "animal". `trust`
+        names other origins to count as true.
+        """
+        spans = self.table(recording, label=label, origin=[*TRUE_ORIGINS, *as_labels(trust)])
+        spans = _only(spans, spans["label"] != "")
+        ontology = self._ontology.current
+        return spans if label is None else _renamed(spans, label, ontology.expand)
+
+    def rejections(
+        self,
+        recording: str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        *,
+        label: Labels | None = None,
+    ) -> pd.DataFrame:
+        """Spans that a person said are not their label. What is no "animal" is no "dog" either."""
+        spans = self._spans(REJECTION, recording, start, end)
+        return spans if label is None else _renamed(spans, label, self._ontology.current.broader)
+
+    def reviewed(
+        self,
+        recording: str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        *,
+        label: str | None = None,
+    ) -> pd.DataFrame:
+        """The regions in which every event of their `labels`, a tuple, is annotated.
+
+        `label` keeps those that list it, a synonym, or all of its kinds that are in use.
+        """
+        spans = self._spans(REVIEWED, recording, start, end)
+        sets = {text: tuple(json.loads(text)) for text in spans["label"].unique()}
+        regions = spans[["recording", "start", "end", "origin", "id"]].copy()
+        regions.insert(
+            3, "labels", pd.Series([sets[text] for text in spans["label"]], dtype=object)
+        )
+        if label is None:
+            return regions
+        ontology = self._ontology.current
+        used = set(ontology.expand(label)).intersection(self._true_labels())
+        needs = [set(ontology.synonyms(each)) for each in used or [label]]
+        same = set(ontology.synonyms(label))
+        good = [
+            text
+            for text, listed in sets.items()
+            if same.intersection(listed) or all(need.intersection(listed) for need in needs)
+        ]
+        return _only(regions, spans["label"].isin(good))
+
+    def labels(self) -> list[str]:
+        """Every label in use, sorted."""
+        query = "SELECT DISTINCT label FROM annotation WHERE live AND kind = ? ORDER BY label"
+        return [label for (label,) in self._database.read(query, [EVENT])]
+
+    def history(self) -> pd.DataFrame:
+        """A row per edit, the oldest first, with its time in UTC."""
+        types = {
+            "time": "datetime64[s]",
+            "action": str,
+            "added": int,
+            "removed": int,
+            "undone": bool,
+        }
+        rows = self._database.read(f"SELECT {', '.join(types)} FROM step ORDER BY id")
+        return pd.DataFrame(map(tuple, rows), columns=list(types)).astype(types)
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with every edit, undo and redo, in any process."""
+        return self._database.read(journal.NEXT_TURN)[0][0]
+
+    def _true_labels(self) -> list[str]:
+        query = "SELECT DISTINCT label FROM annotation WHERE live AND kind = ? AND origin IN (?, ?)"
+        return [label for (label,) in self._database.read(query, [EVENT, *TRUE_ORIGINS])]
+
+    def _spans(
+        self,
+        kind: str,
+        recording: str | None,
+        start: float | None,
+        end: float | None,
+        labels: list[str] | None = None,
+    ) -> pd.DataFrame:
+        first, last = _moment(start, -math.inf), _moment(end, math.inf)
+        if last < first:
+            raise InputError(f"The end, {end:g} s, comes before the start, {start:g} s.")
+        ids = None if recording is None else [self._catalog.get(recording).id]
+        with self._database.connect() as connection:
+            if ids is None and start is None and end is None:
+                rows = journal.of_kind(connection, kind, labels)
+            else:
+                ids = ids or [key for (key,) in connection.execute("SELECT id FROM recording")]
+                windows = [(key, first, last) for key in ids]
+                rows = journal.overlapping(connection, [kind], windows, labels)
+            return placing.as_spans(connection, rows)
+
+
+def _moment(seconds: float | None, default: float) -> float:
+    if seconds is not None and (not isinstance(seconds, Real) or math.isnan(seconds)):
+        raise InputError(f"A time is a number of seconds, not {seconds!r}.")
+    limit = 2 * fields.LATEST_SECOND
+    return min(max(default if seconds is None else float(seconds), -limit), limit)
+
+
+def _only(spans: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:
+    return spans[wanted].reset_index(drop=True)
+
+
+def _renamed(
+    spans: pd.DataFrame, labels: Labels, members: Callable[[str], list[str]]
+) -> pd.DataFrame:
+    """Each span under every one of `labels` that has its label among its `members`."""
+    parts = [
+        spans[spans["label"].isin(members(label))].assign(label=label)
+        for label in as_labels(labels)
+    ]
+    return pd.concat(parts or [spans[:0]]).sort_index(kind="stable").reset_index(drop=True)
