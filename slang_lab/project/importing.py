@@ -39,6 +39,8 @@ class Batch:
     files: pd.Series
     where: fields.Where
     covered: dict[int, tuple[Recording, str]]
+    by_model: bool = False
+    """A model wrote one of the files, even if it found nothing."""
 
 
 def read_files(
@@ -91,7 +93,8 @@ def read_files(
         spans["label"] = spans["label"].mask(spans["label"] == "", label)
     files = pd.Series([read[n][0] for n in places.get_level_values(0)], dtype=object)
     name = read[0][0] if len(read) == 1 else counted(len(read), "file")
-    return Batch(name, fields.checked(spans, where), recordings, files, where, covered)
+    by_model = any(file.format == "birdnet" for _, file in read)
+    return Batch(name, fields.checked(spans, where), recordings, files, where, covered, by_model)
 
 
 def from_folders(recordings: list[Recording], level: int) -> Batch:
@@ -123,7 +126,7 @@ def store(
     """Add a batch in one step, and say what came of it."""
     rows = placing.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
     rows["origin"] = origin or rows["origin"]
-    regions = _regions(batch, rows, complete)
+    regions = _regions(batch, rows, complete, origin)
     files = sorted({file for _, file in batch.covered.values()} | set(batch.files))
     with journal.step(database, f"read {batch.name}") as step:
         windows = [(key, 0.0, each.duration + 1) for key, (each, _) in batch.covered.items()]
@@ -159,10 +162,12 @@ def store(
         say(f"Kept apart, though they look alike: {twins}. `rename` joins them.")
 
 
-def _regions(batch: Batch, rows: pd.DataFrame, complete: Complete) -> pd.DataFrame:
+def _regions(
+    batch: Batch, rows: pd.DataFrame, complete: Complete, origin: str | None
+) -> pd.DataFrame:
     if complete is False or complete is None:
         return rows[:0]
-    if not rows["origin"].isin(TRUE_ORIGINS).all():
+    if not rows["origin"].isin(TRUE_ORIGINS).all() or (batch.by_model and not origin):
         raise InputError(
             f"{batch.name} holds a model's detections, which cannot show that nothing else is "
             'there. If a person checked them, add origin="import".'

@@ -84,6 +84,12 @@ def test_complete_covers_the_recordings_that_the_file_speaks_of(annotations, fil
         annotations.read(file("", "c.txt"), complete=True)
 
 
+def test_a_model_that_found_nothing_proves_nothing(annotations, file):
+    path = file("Start (s),End (s),Common name,Confidence\n", "a.BirdNET.results.csv")
+    with pytest.raises(InputError, match="a model's detections"):
+        annotations.read(path, complete=["owl"])
+
+
 def test_detections_become_truth_only_when_asked(annotations, file):
     path = file("file,start,end,label,confidence\na.wav,58,61,owl,0.7\n")
     with pytest.raises(InputError, match="a model's detections"):
