@@ -24,7 +24,6 @@ VIEWPORT = {"width": 1400, "height": 1100}
 PATIENCE = 90  # Seconds. Only a failing test waits this long.
 LAB_SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
     "docmanager-extension/plugin": {"autosave": False},
 }
 LAB_SCRIPT = Path(__file__).with_name("lab.js")

@@ -86,6 +86,7 @@ window.lab = {
   async theme(theme) {
     await command("apputils:change-theme", { theme });
     await until(() => document.body.dataset.jpThemeName === theme);
+    await frame().then(frame);
     await until(() => !document.querySelector("#jupyterlab-splash"));
   },
 };

@@ -18,7 +18,7 @@ STEP = 0.5  # The decibels in one step of a picture's bytes.
 NOTHING = -300.0
 DECODED_SAMPLES = 1 << 21  # The most that one picture reads.
 SHORTEST_WINDOW, LONGEST_WINDOW = 32, 16_384
-PROBES, LOSSY_PROBES = 400, 32
+PROBES, LOSSY_PROBES = 400, 24
 LEAST_RANGE, MOST_RANGE = 30, 75
 
 

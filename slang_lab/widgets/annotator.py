@@ -39,6 +39,7 @@ class Timeline(View):
         self.found = spans.table()
         """The hits of the latest "Find similar"."""
         self._labels = list(labels)
+        self._colored: dict[str, None] = {}  # In order of arrival, so that no colour changes.
         self._tape = Tape(project)
         self._lanes: dict[str, Lane] = {}
         self._stored: dict[str, Lane] = {}
@@ -119,10 +120,11 @@ class Timeline(View):
         self._catch_up_annotations()
         lanes = self._stored | self._lanes
         others = {label for lane in self._lanes.values() for label in lane.labels[:200]}
+        self._colored |= dict.fromkeys(self._labels + sorted(others - {""}))
         return {
             "tape": None if known == self._tape.key else self._tape.described(),
             "labels": self._labels,
-            "colored": self._labels + sorted(others - {*self._labels, ""}),
+            "colored": list(self._colored),
             "colors": CATEGORIES,
             "lanes": [
                 {"name": name, "size": len(lane), "rows": lane.rows, "ranked": lane.ranked}
@@ -165,7 +167,12 @@ class Timeline(View):
     def find_similar(self) -> dict[str, Any]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SlangWarning)
-            self.found = find.similar(self.project, self.selection.span, k=FOUND)
+            query = self.selection.span
+            hits = find.similar(self.project, query, k=FOUND + 1)
+        recording, start, end = query.loc[0, ["recording", "start", "end"]]
+        middles = (hits["start"] + hits["end"]) / 2
+        itself = (hits["recording"] == recording) & middles.between(start, end)
+        self.found = hits[~itself].head(FOUND).reset_index(drop=True)
         self.add_lane(SIMILAR, self.found)
         remarks = [str(each.message) for each in caught if each.category is SlangWarning]
         return {"count": len(self.found), "remarks": remarks}

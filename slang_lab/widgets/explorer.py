@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..audio import Sound
+from ..audio import Sound, Source
 from ..errors import InputError, unknown
 from ..features import FEATURIZERS, PRESETS, Featurizer, Grid, extract, featurizer, reaches
 from ..features.featurizers import FeaturizerLike
@@ -50,7 +50,10 @@ class FeatureExplorer(View):
             recording = next((each.name for each in self.project.catalog.all()), None)
             if self._span or recording is None:
                 return
-        end = start + USUAL_FRAMES * self.grid.hop if end is None else end
+        length = USUAL_FRAMES * self.grid.hop
+        if (start, end) == (0, None):
+            start = _liveliest(self.project.audio(recording), length)
+        end = start + length if end is None else end
         self._span = stretch(self.project, recording, start, end)
 
     def table(self, name: str | None = None) -> pd.DataFrame:
@@ -127,6 +130,15 @@ class FeatureExplorer(View):
         }
 
 
+def _liveliest(audio: Source, length: float) -> float:
+    """Where the loudest `length` seconds of the opening begin, since many files open in silence."""
+    # Differencing keeps rumble from counting.
+    energy = np.cumsum(np.diff(audio.read(0, spectra.DECODED_SAMPLES)) ** 2, dtype=float)
+    size = max(round(length * audio.sample_rate), 1)
+    sums = energy[size:] - energy[:-size]
+    return float(sums.argmax()) / audio.sample_rate if len(sums) else 0.0
+
+
 def _first_line(text: str | None) -> str:
     return (text or "").strip().partition("\n")[0]
 
@@ -142,8 +154,8 @@ def features(
 ) -> FeatureExplorer:
     """An excerpt's features, redrawn as you change the preset, the frames and the bands.
 
-    It opens on `start` to `end` seconds of `recording`, and follows the shared selection.
-    `features` may hold your own functions.
+    It opens on `start` to `end` seconds of `recording`, or else on a loud stretch near its
+    beginning, and follows the shared selection. `features` may hold your own functions.
 
     >>> explorer = sl.widgets.features(project, "dawn.wav", 10, 14)
     >>> project.learn(explorer.grid)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,7 +14,7 @@ from IPython import get_ipython
 
 from .. import spans
 from ..audio import AudioFile, Sound, open_audio
-from ..errors import InputError
+from ..errors import InputError, SlangError
 from ..project import Project
 from ..snips.codebook import HALO_MASS
 
@@ -129,10 +130,10 @@ class Selection(traitlets.HasTraits):
             self.state = self.state | {"alphabet": None, "snips": [], "halo": []}
         self.revision += 1
 
-    def _database_stamp(self) -> tuple[int | None, int, int]:
+    def _database_stamp(self) -> tuple[int | None, int, int, int]:
         status = self.project.database.path.stat()
         version = self.project.version.id if self.project.is_learned else None
-        return version, status.st_mtime_ns, status.st_size
+        return version, self.project.annotations.revision, status.st_mtime_ns, status.st_size
 
     def _checked(self, span: dict[str, Any] | None, band: Any) -> tuple[Any, list[float] | None]:
         if span is None:
@@ -166,6 +167,7 @@ def selection(project: Project) -> Selection:
     found = _SELECTIONS.get(str(project.path))
     if found is None:
         found = _SELECTIONS[str(project.path)] = Selection(project)
+    found.project = project
     return found
 
 
@@ -188,7 +190,7 @@ def stretch(project: Project, recording: str, start: float, end: float | None) -
 
 def _after_cell(_: object) -> None:
     for each in list(_SELECTIONS.values()):
-        if each.project.database.path.exists():
+        with suppress(OSError, SlangError):  # A project that is gone says so when it is used.
             each.check_project()
 
 

@@ -54,7 +54,10 @@ class Playback:
         return self._source.read(self._first, min(self._first + JUDGED_SAMPLES, self._stop))
 
     def chunk(self) -> dict[str, Any]:
-        first, self._at = self._at, min(self._at + self._step, self._stop)
+        # A short first chunk starts sooner, but a passage that comes whole loops without a gap.
+        is_opening = self._at == self._first and self._stop - self._first > self._step
+        step = self._step // 3 + 1 if is_opening else self._step
+        first, self._at = self._at, min(self._at + step, self._stop)
         samples, last = self._source.read(first, self._at), self._at == self._stop
         if self._offset is None:
             self._offset = float(samples.mean())

@@ -12,10 +12,13 @@ from ..errors import AudioError
 from ..plot import spectra
 from ..plot.colors import snip_colors
 from ..project import Project
+from ..project.recording import Recording
 from ..snips import Snips
 from . import sketch
 
 MOST_OPEN_FILES = 100  # For one picture.
+OPENING_COST = spectra.DECODED_SAMPLES // MOST_OPEN_FILES
+LOSSY_COST = 2
 
 
 class Part(NamedTuple):
@@ -105,8 +108,7 @@ class Tape:
     ) -> dict[str, Any]:
         """The spectrogram, waveform, snips and lit halo between two seconds of the tape."""
         parts = list(self.parts(start, end, columns))
-        samples = sum((part.end - part.start) * self.rates[part.at] for part in parts)
-        is_close = samples <= spectra.DECODED_SAMPLES and len(parts) <= MOST_OPEN_FILES
+        is_close = sum(map(self._cost, parts)) <= spectra.DECODED_SAMPLES
         to_read = parts if is_close else [part for part in parts if part.at not in self.snips]
         tile = _Tile(columns, rows)
         if self.snips:
@@ -121,6 +123,12 @@ class Tape:
             "window": tile.window,
             "problem": problem,
         }
+
+    def _cost(self, part: Part) -> float:
+        """The time that reading a part takes, in samples of a lossless file."""
+        layout = self.recordings[part.at].layout
+        samples = (part.end - part.start) * layout.sample_rate
+        return OPENING_COST + samples * (1 if layout.splittable else LOSSY_COST)
 
     def _sketch(
         self, tile: _Tile, parts: list[Part], alphabet: str | None, halo: Sequence[int]
@@ -183,7 +191,7 @@ class _Tile:
         self.window: int | None = None
 
 
-def _clock_seconds(recording: Any) -> float:
+def _clock_seconds(recording: Recording) -> float:
     """The recorder's clock has no zone, so it is counted as if it were UTC."""
     started = recording.clock.started_at
     return started.replace(tzinfo=UTC).timestamp() if started else np.nan

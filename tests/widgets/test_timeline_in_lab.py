@@ -97,6 +97,8 @@ def test_draw_label_resize_delete_and_undo(lab, folder):
     driver.press("a", "b", "d", "d", "m", "x", "?")  # These would edit the notebook.
     assert lab.cell_count() == cells
     expect(driver.view.locator(".sl-shortcuts")).to_contain_text("Find more like")
+    driver.press("Shift+Enter")  # Running the cell is still JupyterLab's.
+    expect(lab.page.locator(".jp-Notebook .jp-Cell")).to_have_count(cells + 1)
 
 
 def test_moving_about(lab, folder):
@@ -186,10 +188,10 @@ def test_views_share_the_selection_and_the_theme(lab, folder):
 
     corner = "canvas => canvas.getContext('2d').getImageData(0, 0, 1, 1).data[0]"
     picture = driver.view.locator(".sl-spectrogram")
-    assert picture.evaluate(corner) > 128
+    assert picture.evaluate(corner) > 200
     lab.theme("Dark")
     try:
-        assert picture.evaluate(corner) < 128
+        assert 0 < picture.evaluate(corner) < 100
     finally:
         lab.theme("Light")
     saved = lab.save()

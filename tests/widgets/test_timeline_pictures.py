@@ -200,3 +200,15 @@ def test_replies_hold_only_json_and_buffers():
     reply = pack({"a": np.arange(3), "b": pd.DataFrame({"x": [np.nan, 1]})}, buffers)
     assert reply["b"] == [{"x": None}, {"x": 1}]
     assert np.frombuffer(buffers[0], reply["a"]["type"]).tolist() == [0, 1, 2]
+
+
+def test_the_explorer_opens_on_sound_and_takes_own_functions(tmp_path):
+    def loudness(frames):
+        return frames.level
+
+    samples = noise(30)
+    samples[20 * RATE :][:RATE] += sweep(1, 2000, 3000)
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(samples, sample_rate=RATE)
+    levels = sl.widgets.features(project, features=loudness).table()[0]
+    assert levels.max() - levels.min() > 30

@@ -27,6 +27,17 @@ export function watchTheme(onchange, signal) {
 export const rgb = (colors, index, alpha = 1) =>
   `rgb(${colors[3 * index]} ${colors[3 * index + 1]} ${colors[3 * index + 2]} / ${alpha})`;
 
+/** The red, green and blue of "#rrggbb". */
+export const channels = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
+
+const brightness = (red, green, blue) => 0.3 * red + 0.59 * green + 0.11 * blue;
+
 /** Black or white, whichever reads better on this colour. */
-export const inkOn = (red, green, blue) =>
-  0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#000" : "#fff";
+export const inkOn = (...color) => (brightness(...color) > 135 ? "#000" : "#fff");
+
+/** "#rrggbb", made lighter if it would be lost on a dark page. */
+export function legible(color, theme) {
+  if (!theme.dark || brightness(...channels(color)) > 80) return color;
+  const lighter = channels(color).map((value) => Math.round(value + (255 - value) / 4));
+  return `#${lighter.map((value) => value.toString(16)).join("")}`;
+}

@@ -72,13 +72,15 @@ class View {
       this.theme = readTheme(this.root);
       this.#emit("theme");
     };
-    watchTheme(restyle, this.signal);
+    // JupyterLab hides the page for a frame while its theme changes, and a hidden view has no size.
+    watchTheme(() => requestAnimationFrame(() => requestAnimationFrame(restyle)), this.signal);
     let width = 0;
     const observer = new ResizeObserver(() => {
-      if (!this.body.clientWidth || this.body.clientWidth === width) return;
-      // A view that is made off the page has no styles until it is first laid out.
-      if (!width) restyle();
+      const before = width;
       width = this.body.clientWidth;
+      if (!width || width === before) return;
+      // A view that was hidden, or made off the page, could read no styles.
+      if (!before) restyle();
       this.#emit("resize");
     });
     observer.observe(this.body);

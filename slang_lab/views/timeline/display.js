@@ -45,15 +45,16 @@ export class Display {
     this.playhead = element(".sl-playhead", { hidden: true });
     this.frame = element(".sl-frame", {}, this.box);
     this.spectrogram.row.append(this.frame);
-    const over = element(".sl-over", {}, this.shade, this.cursor, this.playhead);
+    const over = element(".sl-over", {}, this.cursor, this.playhead);
+    const under = element(".sl-over", {}, this.shade);
     const rows = [this.wave, this.spectrogram, this.ruler].map((each) => each.row);
-    const stack = element(".sl-stack", {}, ...rows, this.lower, over);
+    const stack = element(".sl-stack", {}, under, ...rows, this.lower, over);
     timeline.view.body.append(this.overview.row, this.names.row, stack);
     this.redraw = oncePerFrame(() => this.draw());
   }
 
   measure() {
-    this.width = this.spectrogram.canvas.clientWidth;
+    this.width = this.spectrogram.canvas.clientWidth || this.width;
   }
 
   rebuild() {

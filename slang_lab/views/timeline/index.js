@@ -38,11 +38,10 @@ export default defineView("timeline", async (view) => {
 
   view.on("selection", (change) => followSelection(timeline, change));
   view.on("project", timeline.reload);
-  view.on("theme", display.redraw);
+  view.on("theme", () => timeline.tape && display.rebuild());
   view.on("resize", () => {
-    const before = display.width;
     display.measure();
-    if (timeline.tape && display.width !== before) timeline.changed();
+    if (timeline.tape && timeline.columns !== display.width) timeline.changed();
   });
   view.onModel("change:lanes_changed", () => view.attempt(timeline.reload));
   view.onModel("change:place", async () => {

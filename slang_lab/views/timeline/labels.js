@@ -70,8 +70,7 @@ export class LabelBar {
 
   /** Reviewed time teaches models what is absent, so the labels are always confirmed. */
   askReviewed() {
-    const span = this.editor.selected();
-    if (!span) return;
+    if (!this.editor.selected()) return;
     const { labels } = this.timeline.contents;
     if (!labels.length) {
       this.view.say("A region is reviewed for some labels. Label a span first, or pass labels=.");
@@ -89,10 +88,11 @@ export class LabelBar {
     const confirm = button("Mark reviewed", "Enter", () => {
       this.#reviewed = boxes.filter((each) => each.checked).map((each) => each.value);
       close();
-      this.view.attempt(() => this.editor.markReviewed(span, this.#reviewed));
+      const span = this.editor.selected();
+      if (span) this.view.attempt(() => this.editor.markReviewed(span, this.#reviewed));
     });
     this.form.replaceChildren(
-      "In the selection, every event is annotated of:",
+      "The selection is fully annotated for:",
       ...boxes.map((each) => element("label.sl-field", {}, each, each.value)),
       element(".sl-group", {}, confirm, button("Cancel", "Esc", close)),
     );

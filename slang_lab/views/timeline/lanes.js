@@ -1,7 +1,7 @@
 // Tables of spans: as bars in their lanes, and as boxes on the spectrogram.
 
 import { surface } from "../base/dom.js";
-import { inkOn } from "../base/theme.js";
+import { channels, inkOn } from "../base/theme.js";
 import { ANNOTATIONS, REVIEWED } from "./state.js";
 import { columnsOf } from "./tracks.js";
 
@@ -37,12 +37,14 @@ export function barAt(timeline, lane, { x, y }) {
   return near.sort((a, b) => distance(a) - distance(b))[0];
 }
 
+const hasBand = (item) => item.low != null && item.high != null;
+
 /** The annotations that have a band, with their pixels on the spectrogram. */
 function boxes(timeline) {
   const { height } = timeline.options;
   const y = (hertz) => timeline.scale.share(hertz) * height;
   return placed(timeline, timeline.contents.lanes[0])
-    .filter(({ item }) => item.low != null && item.high != null)
+    .filter(({ item }) => hasBand(item))
     .map((bar) => ({ ...bar, up: y(bar.item.high), down: y(bar.item.low) }));
 }
 
@@ -54,7 +56,7 @@ export function boxAt(timeline, { x, y }) {
   return under.sort((a, b) => area(a) - area(b))[0];
 }
 
-const inkOnHex = (color) => inkOn(...[1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16)));
+const inkOnHex = (color) => inkOn(...channels(color));
 
 function caption(context, text, left, right, y) {
   const from = Math.max(left, 0);
@@ -67,15 +69,36 @@ function caption(context, text, left, right, y) {
   }
 }
 
+/** Faint lines that carry the edges of annotations without a band up through the spectrogram. */
+function drawEdges(context, timeline) {
+  Object.assign(context, { fillStyle: timeline.view.theme.ink, globalAlpha: 0.22 });
+  for (const { item, left, right } of placed(timeline, timeline.contents.lanes[0])) {
+    if (hasBand(item) || right - left < 24) continue;
+    for (const x of [left, right]) context.fillRect(Math.round(x), 0, 1, timeline.options.height);
+  }
+  context.globalAlpha = 1;
+}
+
 export function drawBoxes(context, timeline) {
   const { theme } = timeline.view;
-  Object.assign(context, { font: `11px ${theme.font}`, textBaseline: "middle", lineWidth: 1.5 });
+  drawEdges(context, timeline);
+  Object.assign(context, { font: `11px ${theme.font}`, textBaseline: "middle" });
   for (const { item, left, right, up, down } of boxes(timeline)) {
     if (right - left < 4) continue;
     const color = timeline.color(item.label);
     context.setLineDash(isProposal(ANNOTATIONS, item) ? [4, 3] : []);
-    context.strokeStyle = color;
-    context.strokeRect(left, up, right - left, down - up);
+    // A pale rim keeps any colour apart from the spectrogram's own.
+    for (const [strokeStyle, lineWidth] of [
+      ["#ffffffa0", 3.5],
+      [color, 2],
+    ]) {
+      Object.assign(context, { strokeStyle, lineWidth }).strokeRect(
+        left,
+        up,
+        right - left,
+        down - up,
+      );
+    }
     const width = context.measureText(item.label).width + 8;
     if (!item.label || width > right - left + 12 || down < 0) continue;
     const [x, y] = [Math.max(left - 0.75, 0), Math.max(up - 15, 0)];

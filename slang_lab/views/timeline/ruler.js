@@ -77,7 +77,7 @@ function fitted(context, text, width) {
   if (context.measureText(text).width <= width) return text;
   // Recorders' names differ at the end.
   const kept = Math.floor((text.length * width) / context.measureText(text).width) - 2;
-  return kept < 6 ? "" : `…${text.slice(-kept)}`;
+  return kept < 10 ? "" : `…${text.slice(-kept)}`;
 }
 
 export function drawNames(canvas, timeline, recordings) {

@@ -3,6 +3,7 @@
 import { FrequencyScale } from "../base/axes.js";
 import { newestOnly } from "../base/channel.js";
 import { clamp } from "../base/dom.js";
+import { legible } from "../base/theme.js";
 import { Tape } from "./tape.js";
 
 export const ANNOTATIONS = "annotations";
@@ -13,6 +14,8 @@ const STEADY_DECIBELS = 4;
 export class Timeline {
   start = 0;
   end = 0;
+  /** The width of the picture that was last asked for. */
+  columns = 0;
   window = null;
   showsClock = true;
   /** The share of the colour range that is given up to hide the background. */
@@ -59,7 +62,7 @@ export class Timeline {
   color(label) {
     const { colored, colors } = this.contents;
     const index = colored.indexOf(label);
-    return index < 0 ? "#8a919c" : colors[index % colors.length];
+    return index < 0 ? "#8a919c" : legible(colors[index % colors.length], this.view.theme);
   }
 
   async #reload() {
@@ -88,6 +91,7 @@ export class Timeline {
     const { start, end, scale, tape, window } = this;
     const columns = this.display.width;
     if (!columns || !tape.names.length) return;
+    this.columns = columns;
     const rows = [scale.low, scale.high, this.options.height, scale.mel];
     const tile = await this.view.request("tile", { start, end, columns, rows, window });
     if (tape !== this.tape) return;
@@ -183,7 +187,7 @@ export class Timeline {
   /** Select a span, which is `item` if it belongs to a lane. */
   select(span, band = null, item = null) {
     Object.assign(this, { active: item, draft: null, lane: item?.lane ?? this.lane });
-    this.view.select({ span, band });
+    if (this.tape.names.length) this.view.select({ span, band });
     this.display.redraw();
   }
 

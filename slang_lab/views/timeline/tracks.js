@@ -44,16 +44,15 @@ export function drawWave(canvas, timeline) {
   const { count, left, step, first, stop } = columnsOf(tile, timeline);
   const [low, high] = [tile.wave.subarray(0, count), tile.wave.subarray(count)];
   const [least, most] = [Math.min(...low), Math.max(...high)];
-  const y = (sample) => 2 + ((most - sample) / (most - least || 1)) * (canvas.clientHeight - 5);
+  const gain = (canvas.clientHeight - 5) / (most - least || 1);
+  const y = (sample) => 2 + (most - sample) * gain;
   context.fillStyle = timeline.view.theme.faint;
-  context.beginPath();
   for (let at = first; at < stop; at += 1) {
     // Each column reaches to the one before, so that single samples join into a line.
     const before = Math.max(at - 1, 0);
     const [up, down] = [y(Math.max(high[at], low[before])), y(Math.min(low[at], high[before]))];
-    context.rect(left + at * step, up, step, down - up + 1);
+    context.fillRect(left + at * step, Math.round(up), step + 0.5, Math.round(down - up) + 1);
   }
-  context.fill();
 }
 
 export function drawSpectrogram(canvas, timeline, recordings) {
@@ -72,6 +71,8 @@ export function drawSpectrogram(canvas, timeline, recordings) {
     const [up, down] = [tile.scale.high, tile.scale.low].map((it) => scale.share(it) * height);
     const from = [first, 0, stop - first, tile.levels.shape[0]];
     const to = [left + first * step, up, (stop - first) * step, down - up];
+    // Smoothing is slow without a graphics card, and only the newest picture stays on show.
+    context.imageSmoothingEnabled = tile === tiles[0] && Math.abs(step - 1) < 1e-6;
     context.drawImage(painted(tile, timeline), ...from, ...to);
   }
   if (recordings.length < width / 24) {
@@ -123,8 +124,8 @@ export function drawRibbon(canvas, timeline, alphabet) {
     const [x, width] = [left + at * step, (next - at) * step];
     const dim = halo && !halo.has(snip);
     context.fillStyle = rgb(colors, snip, dim ? 0.22 : 1);
-    context.fillRect(x, 1, width > 9 ? width - 1 : width, height - 2);
-    if (width < 9) continue;
+    context.fillRect(x, 1, width >= 7 ? width - 1 : width, height - 2);
+    if (width < 7) continue;
     // The family's letter comes first, and its number when there is room.
     const text = width > 7 * letters[snip].length + 2 ? letters[snip] : letters[snip][0];
     context.fillStyle = dim ? theme.faint : inkOn(...colors.subarray(3 * snip, 3 * snip + 3));

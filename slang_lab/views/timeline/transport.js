@@ -20,6 +20,7 @@ export class Transport {
   /** Play the selection, or else from the cursor or the left edge to the recording's end. */
   play() {
     const { tape, chosen, cursor, start, end } = this.timeline;
+    if (!tape?.names.length) return null;
     if (chosen.span && chosen.span.end > chosen.span.start) {
       const [low, high] = chosen.band ?? [];
       return this.#start({ ...chosen.span, low, high });
