@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from numbers import Integral, Real
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from ..audio import Sound, Source, open_audio
 from ..audio.arrays import checked_rate
 from ..errors import InputError, NotLearnedError, unknown
 from ..features.featurizers import FeaturizerLike
-from ..metrics.events import checked_spans
+from ..metrics.events import OVERLAP, checked_spans
 from ..models.detection.foreground import OWN_FEATURIZERS
 from ..models.detection.learn import learn_detector
 from ..models.detection.model import LearnedModel
@@ -27,6 +28,11 @@ from ..patterns import PATTERN_MASS
 from ..project import Project
 from ..snips import Snipper, Snips
 from . import teaching
+from .review import Review
+
+if TYPE_CHECKING:
+    from ..metrics import Evaluation
+    from ..metrics.evaluation import Groups
 
 KIND = "detector"
 
@@ -193,6 +199,30 @@ class Detector:
         found = explain(self.model, source, span, examples)
         place = {name: span[name] for name in ("path", "channel") if pd.notna(span.get(name))}
         return Why(found.snips.assign(**place), found.patterns.assign(**place), found.examples)
+
+    def review(self, project: Project) -> Review:
+        """Start or take up a review of this detector's one label. It needs an example, not `fit`."""
+        names = teaching.gather(project, None, self._wanted).names
+        if len(names) != 1:
+            raise InputError(f"A review is of one label, as in `Detector({names[0]!r}).review`.")
+        return Review(project, names[0])
+
+    def cross_validate(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None = None,
+        *,
+        folds: int = 5,
+        groups: Groups = None,
+        complete: bool = False,
+        trust: Iterable[str] = (),
+        overlap: float = OVERLAP,
+    ) -> Evaluation:
+        """Score each reviewed recording with a detector that never heard it, or its group."""
+        from .validation import cross_validate_detector
+
+        options: dict[str, Any] = {"complete": complete, "trust": trust, "overlap": overlap}
+        return cross_validate_detector(self, project, spans, folds=folds, groups=groups, **options)
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds all that `predict` needs, and no code."""

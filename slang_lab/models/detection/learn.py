@@ -171,7 +171,7 @@ def _examples(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     recordings = [lesson.recording for lesson in lessons for _ in lesson.events]
     first, stop, label = np.vstack(
-        [each.events + [each.first, each.first, 0] for each in lessons]
+        [np.add(each.events, [each.first, each.first, 0]) for each in lessons]
     ).T
     profiles = [
         scorer.ledger(snips[first:stop]).mean(axis=0)

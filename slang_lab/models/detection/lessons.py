@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ def read_lessons(
     # A spare tile between recordings keeps an excerpt from running across them.
     bounds = np.r_[0, np.cumsum(-(-counts // TILE) + 1)]
     events, tags, rejections, reviewed = (
-        _in_frames(table, grid, names, labels.names, counts)
+        in_frames(table, grid, names, counts, labels.names)
         for table in (labels.events, labels.tags, labels.rejections, labels.reviewed)
     )
 
@@ -129,19 +129,23 @@ def runs(flags: np.ndarray) -> np.ndarray:
 def _part(known: np.ndarray, events: np.ndarray) -> None:
     """Teach a pause between events of one class that touch, so that they are found apart."""
     ordered = events[np.lexsort((events[:, 0], events[:, 2]))]
-    for (begins, ends, label), (first, stop, same) in zip(ordered, ordered[1:], strict=False):
+    for (begins, ends, label), (first, stop, same) in pairwise(ordered):
         most = int(PARTING * min(ends - begins, stop - first))
         if label == same and -most <= first - ends < PARTED_FRAMES:
             middle, half = (first + ends) // 2, min(most, PARTED_FRAMES // 2)
             known[middle - half : middle + max(half, 1), label] = REJECTED
 
 
-def _in_frames(
-    table: pd.DataFrame, grid: Grid, recordings: list[str], labels: list[str], counts: np.ndarray
+def in_frames(
+    table: pd.DataFrame,
+    grid: Grid,
+    recordings: list[str],
+    counts: np.ndarray,
+    labels: list[str] | None = None,
 ) -> np.ndarray:
-    """Rows of (recording, first, stop, class)."""
+    """Rows of (recording, first, stop, class) for the spans in `recordings` of `counts` frames."""
     recording = pd.Index(recordings).get_indexer(table["recording"])
-    label = pd.Index(labels).get_indexer(table["label"])
+    label = pd.Index(labels).get_indexer(table["label"]) if labels else np.zeros(len(table), int)
     first, stop = grid.frame_at(table["start"]), grid.frame_at(table["end"])
     lacking = np.maximum(FEWEST_FRAMES - (stop - first), 0)
     first = np.clip(first - lacking // 2, 0, counts[recording] - 1)

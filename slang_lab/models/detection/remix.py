@@ -16,12 +16,13 @@ from .lessons import ABSENT, PRESENT, REJECTED, TAGGED, Lesson
 SCENE_FRAMES = 1024
 LONGEST_SOUND = 640
 NEARBY_FRAMES = 60
-SHORTEST_BED = 32
+SHORTEST_BED, SHORTEST_CROP = 32, 24
 SUBTRACTED = 1.5
 # Standard deviations: of a shift as a share of the bands, of the tempo's logarithm, and in dB.
 SHIFT, STRETCH, TILT, GAIN = 0.04, 0.15, 4.0, 5.0
 LOUDER = 2.0
 ANY_LEVEL, OVERLAPPING, DECOYS, STEPS, NOISE_BEDS = 0.2, 0.1, 0.15, 0.2, 0.1
+CROPPED = 0.2
 """How often each kind of variation is made."""
 
 
@@ -94,7 +95,7 @@ class Remixer:
         return mel / np.float32(mel.sum(axis=1).mean() + 1e-30) * np.float32(1e-3), known
 
     def _decoy(self, frames: int, rng: np.random.Generator) -> Stretch:
-        """A burst of noise or a gliding whistle, so that not every new sound is taken for a class."""
+        """A burst of noise or a gliding whistle, so that a new sound is not taken for a class."""
         frames = int(np.clip(frames * rng.lognormal(-0.5, 1), 2, LONGEST_SOUND))
         time = np.linspace(0, 1, frames)[:, None]
         centre = self.bands * (rng.random() + rng.normal(0, 0.1) * time)
@@ -126,6 +127,9 @@ def _varied(sound: Stretch, rng: np.random.Generator) -> tuple[np.ndarray, np.nd
     length = max(round(len(sound.mel) * rng.lognormal(0, STRETCH)), 2)
     rows = np.rint(np.linspace(0, len(sound.mel) - 1, length)).astype(int)
     rows = rows[rng.integers(max(length - LONGEST_SOUND, 0) + 1) :][:LONGEST_SOUND]
+    if rng.random() < CROPPED:  # So that length alone does not tell the classes apart.
+        kept = max(round(len(rows) * rng.uniform(0.2, 0.8)), min(len(rows), SHORTEST_CROP))
+        rows = rows[rng.integers(len(rows) - kept + 1) :][:kept]
     plain = sound.mel[rows]
     mel = _shifted(plain, rng) * _tilt(plain.shape[1], rng)
     return mel * np.float32(plain.sum() / (mel.sum() + 1e-30)), sound.known[rows]

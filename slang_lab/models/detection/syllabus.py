@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from ...errors import InputError
 from ...features import Grid
@@ -14,7 +13,7 @@ from ...parallel import ordered_map
 from ...snips.learn import _codebook
 from ...snips.sample import Sample
 from .foreground import ALPHABETS, OWN_FEATURIZERS, ForegroundSnipper, foreground
-from .lessons import PRESENT, REJECTED, UNKNOWN, Lesson
+from .lessons import PRESENT, REJECTED, Lesson, runs
 from .scorer import Scorer
 from .training import EDGES
 
@@ -23,6 +22,7 @@ SIZE = 256
 SAMPLED_FRAMES = 16_000
 EVENT_ODDS = 3.0
 REAL_SHARE = 0.3
+EVEN_LENGTH = 100
 PAD = int(np.abs(EDGES).max())
 
 
@@ -102,19 +102,21 @@ class Syllabus:
             return np.concatenate([np.pad(each, widths, mode) for each in parts])  # type: ignore[call-overload]
 
         real = [_interest(each) for each in lessons if each.recording]
-        made = [np.ones(len(each.mel)) for each in lessons if not each.recording]
+        made = [_interest(each) for each in lessons if not each.recording]
         if made:
-            weight = sum(map(len, made)) / sum(map(np.sum, real)) * REAL_SHARE / (1 - REAL_SHARE)
+            weight = sum(map(np.sum, made)) / sum(map(np.sum, real)) * REAL_SHARE / (1 - REAL_SHARE)
             real = [each * weight for each in real]
         known = joined([each.known for each in lessons])
         return cls(joined(codes), known, joined(folds), joined(real + made, "constant"))
 
 
 def _interest(lesson: Lesson) -> np.ndarray:
-    """Labelled sounds and their edges teach the most, and unlabelled time the least."""
-    marked = np.isin(lesson.known, (PRESENT, REJECTED)).any(axis=1)
-    unlabelled = (lesson.known == UNKNOWN).all(axis=1)
-    return np.where(ndimage.maximum_filter1d(marked, 9), 2.0, np.where(unlabelled, 0.5, 1.0))
+    """Labelled sounds teach the most, and each frame of a short one more than that of a long one."""
+    interest = np.ones(len(lesson.mel))
+    for first, stop in runs(np.isin(lesson.known, (PRESENT, REJECTED)).any(axis=1)):
+        weight = np.clip(np.sqrt(EVEN_LENGTH / (stop - first)), 1, 3)
+        interest[max(first - 4, 0) : stop + 4] = weight
+    return interest
 
 
 def held_out_chances(scorers: Sequence[Scorer], codes: np.ndarray, fold: np.ndarray) -> np.ndarray:
