@@ -79,6 +79,23 @@ def test_a_newcomer_gets_a_longer_name(project, tmp_path):
         project.sound("south/001.wav")
 
 
+def test_the_snips_of_an_edited_file_are_not_shown(project, tmp_path):
+    path = write(tmp_path / "card/a.wav", melody(2))
+    project.add(path)
+    project.learn(size=8)
+    original = path.rename(tmp_path / "original.wav")
+    assert len(project.snips("a.wav")) > 0
+    write(path, melody(2, seed=1))
+    with pytest.raises(AudioError, match="changed"):
+        project.snips("a.wav")
+    project.add(path)
+    project.learn()
+    with pytest.warns(sl.SlangWarning):
+        assert [each.recording for each in project.corpus()] == ["card/a.wav"]
+    project.add(original)
+    assert len(project.corpus()) == 2
+
+
 def test_each_channel_can_be_a_recording(project, tmp_path):
     stereo = np.column_stack([melody(1), noise(1)])
     path = write(tmp_path / "a.wav", stereo, subtype="FLOAT")

@@ -25,7 +25,7 @@ from .annotations import Annotations
 from .catalog import Catalog
 from .database import Database
 from .meaning import StoredOntology
-from .recording import recording_table
+from .recording import REPLACED, Recording, recording_table
 from .settings import Settings
 from .version import Version
 
@@ -86,7 +86,10 @@ class Project:
         states = [rows.get(each.id) for each in recordings]
         return recording_table(recordings).assign(
             band=[row["band"] if row else "" for row in states],
-            problem=[(row and row["problem"]) or "" for row in states],
+            problem=[
+                REPLACED if each.is_replaced else (row and row["problem"]) or ""
+                for each, row in zip(recordings, states, strict=True)
+            ],
         )
 
     @property
@@ -114,18 +117,16 @@ class Project:
         """Learn the alphabets, once, and snip every recording that has no snips yet.
 
         `preset` is "auto", "general", "birdsong", "speech", "bats" or a `Grid`. A setting that is
-        left out stays as it was; at first they are "auto", four alphabets, 256 snips and seed 0.
+        left out stays as it was; at first they are "auto", its alphabets, 256 snips and seed 0.
         Other settings, or `refit`, make a new version. An interrupted run resumes.
         """
         with learning.learning_lock(self.database):
             latest = learning.versions(self.database)[:1]
             before = latest[0].settings if latest else Settings()
             settings, own = before.changed(preset, alphabets, size, seed)
-            own = self._own_featurizers[settings.signatures] = own or self._own(settings)
+            own = own or self._own_featurizers.get(settings.signatures, [])
+            self._own_featurizers[settings.signatures] = own
             self._version = learning.learn(self.database, self.catalog.all(), settings, own, refit)
-
-    def _own(self, settings: Settings) -> list[Featurizer]:
-        return self._own_featurizers.get(settings.signatures, [])
 
     @property
     def is_learned(self) -> bool:
@@ -153,7 +154,7 @@ class Project:
         """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets)."""
         version, found = self.version, self.catalog.get(recording)
         row = version.rows(found.id).get(found.id)
-        if reason := _why_no_snips(found.name, row):
+        if reason := _why_no_snips(found, row):
             raise AudioError(recording, reason)
         assert row is not None
         if row["band"] == "outside":
@@ -165,12 +166,12 @@ class Project:
         """The snips of every recording that has any, with a warning if that leaves sound out."""
         version, usable, incomplete = self.version, {}, []
         rows = version.rows()
-        for key, name in self.database.read("SELECT id, name FROM recording ORDER BY id"):
-            reason = _why_no_snips(name, rows.get(key))
+        for each in self.catalog.all():
+            reason = _why_no_snips(each, rows.get(each.id))
             if not reason:
-                usable[name] = rows[key]
-            if reason or rows[key]["band"] == "outside":
-                incomplete.append(name)
+                usable[each.name] = rows[each.id]
+            if reason or rows[each.id]["band"] == "outside":
+                incomplete.append(each.name)
         if incomplete:
             message = (
                 f"This misses the sound of {counted(len(incomplete), 'recording')}, such as "
@@ -195,8 +196,10 @@ class Project:
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
 
 
-def _why_no_snips(name: str, row: sqlite3.Row | None) -> str | None:
+def _why_no_snips(recording: Recording, row: sqlite3.Row | None) -> str | None:
     """Why a recording cannot have snips. If it merely has none yet, that is an error."""
+    if recording.is_replaced:
+        return REPLACED
     if row is None or (row["done"] < row["frames"] and not row["problem"]):
-        raise NotLearnedError(f"{name} has no snips yet. Run `project.learn()` first.")
+        raise NotLearnedError(f"{recording.name} has no snips yet. Run `project.learn()` first.")
     return row["problem"] or (None if row["frames"] else "its sample rate does not reach the band")

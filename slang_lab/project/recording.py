@@ -9,6 +9,7 @@ import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,7 @@ from ..errors import AudioError
 
 HASHED_PARTS, PART_BYTES = 32, 1 << 15
 WHOLLY_HASHED_BYTES = HASHED_PARTS * PART_BYTES
+REPLACED = "the file has changed since it was added"
 
 
 def fingerprint(path: Path) -> str:
@@ -34,6 +36,11 @@ def fingerprint(path: Path) -> str:
                 file.seek(part * (size - PART_BYTES) // (HASHED_PARTS - 1))
                 digest.update(file.read(PART_BYTES))
     return digest.hexdigest()[:32]
+
+
+@lru_cache(maxsize=1 << 16)
+def _remembered_fingerprint(place: str, modified: int) -> str:
+    return fingerprint(Path(place))
 
 
 @dataclass(frozen=True)
@@ -71,20 +78,26 @@ class Recording:
 
     def find(self) -> Path | None:
         """The file, if one with this content is still in its place."""
-        for path in map(Path, dict.fromkeys(self.places)):
+        for place in dict.fromkeys(self.places):
             with suppress(OSError):
-                status = path.stat()
+                status = os.stat(place)  # noqa: PTH116 (thousands of Paths are slow to build)
                 if status.st_size == self.size and (
-                    status.st_mtime_ns == self.modified or fingerprint(path) == self.fingerprint
+                    status.st_mtime_ns == self.modified
+                    or _remembered_fingerprint(place, status.st_mtime_ns) == self.fingerprint
                 ):
-                    return path
+                    return Path(place)
         return None
+
+    @property
+    def is_replaced(self) -> bool:
+        """Other content lies where its file was, so its snips may be of a sound since edited."""
+        return self.find() is None and any(Path(place).exists() for place in self.places)
 
     def audio(self) -> AudioFile:
         if path := self.find():
             return AudioFile(path, self.layout, self.channel, self.clock)
-        if Path(self.places[1]).exists():
-            raise AudioError(self.name, "the file has changed since it was added")
+        if self.is_replaced:
+            raise AudioError(self.name, REPLACED)
         raise AudioError(self.name, "the file is missing; if it has moved, add its new folder")
 
 
