@@ -67,7 +67,7 @@ def similar(
         [hit.snips.recording for hit in hits],
         seconds(first),
         seconds(first + length),
-        score=[hit.score for hit in hits],
+        score=[max(hit.score, -1) for hit in hits],
         matched=pd.Series([hit.matched for hit in hits], dtype=str),
     )
     return _inside_recordings(project, found)

@@ -20,6 +20,8 @@ STEPS = 6
 """Windows begin this many times in a window's length."""
 CANDIDATES = 200
 REFINED = 40
+COPIES = 8
+COPY_MARGIN = 0.5
 
 
 def same_kind(
@@ -35,21 +37,26 @@ def same_kind(
         first = np.clip(first, 0, np.maximum(lengths[part] - width, 0))
         return places(part, first, np.minimum(first + width, lengths[part]))
 
-    def compared(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        vectors = space.vectors(cuts(corpus, rows), tapered=True)
-        return rows, vectors, ranking.judged(liked @ vectors.T, disliked @ vectors.T)
+    def shifted(rows: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        shifts = np.unique(np.rint(frames).astype(int))
+        return windows(rows["part"].repeat(len(shifts)), (rows["first"][:, None] + shifts).ravel())
+
+    def compared(rows: np.ndarray, *, tapered: bool = True) -> tuple[np.ndarray, ...]:
+        vectors = space.vectors(cuts(corpus, rows), tapered=tapered)
+        value = ranking.judged(liked @ vectors.T, disliked @ vectors.T)
+        return rows, vectors, value if tapered else value - COPY_MARGIN
 
     table = evidence(space.counter.shares(right).mean(axis=0), space.counter.usual)
     blocks = round(width / step)
     sweeps = (_sweep(*arrays(each), LOUDNESS, table, step, blocks) for each in corpus)
     part, at = shortlist(sweeps, 2 * STEPS * wanted)
-    rows, vectors, value = compared(windows(part, at * step))
+    rows, vectors, value = rough = compared(windows(part, at * step))
 
     best = rows[apart(rows, value, max(k, REFINED))]
-    shifts = np.setdiff1d(np.rint(np.linspace(-0.4, 0.4, 5) * step).astype(int), [0])
-    shifted = windows(best["part"].repeat(len(shifts)), (best["first"][:, None] + shifts).ravel())
-    both = zip((rows, vectors, value), compared(shifted), strict=True)
-    rows, vectors, value = map(np.concatenate, both)
+    centred = compared(shifted(best, np.array([-0.4, -0.2, 0.2, 0.4]) * step))
+    # The taper moves a window towards its loudest sound, which would misplace a copy of the query.
+    copies = compared(shifted(best[:COPIES], np.linspace(-0.5, 0.5, 25) * width), tapered=False)
+    rows, vectors, value = map(np.concatenate, zip(rough, centred, copies, strict=True))
 
     chosen = apart(rows, value, wanted)
     rows, vectors = rows[chosen], vectors[chosen]

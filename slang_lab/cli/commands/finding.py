@@ -1,0 +1,201 @@
+"""`slang-lab find`: search a project, or mine it. Each sub-command prints a table of spans."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ... import find
+from ..application import ProjectOption, app, existing_project
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ...project import Project
+
+finding = typer.Typer(
+    help="Search a project by example, pattern, label or condition, or mine it.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.add_typer(finding, name="find")
+
+QueryArgument = Annotated[
+    str, typer.Argument(metavar="QUERY", help="A file, or a recording of the project.")
+]
+Start = Annotated[float | None, typer.Option(metavar="SECONDS", help="Where the query begins.")]
+End = Annotated[float | None, typer.Option(metavar="SECONDS", help="Where the query ends.")]
+Top = Annotated[int, typer.Option("--top", "-k", metavar="N", help="How many to give.")]
+Labels = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="This label or its kinds. Repeatable.")
+]
+Recordings = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Only this recording. Repeatable.")
+]
+Loud = Annotated[bool | None, typer.Option("--loud/--not-loud", help="Well above the usual level.")]
+Tonal = Annotated[bool | None, typer.Option("--tonal/--not-tonal", help="With a clear pitch.")]
+Level = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="In dB of full scale.")
+]
+Frequency = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="The centroid, in hertz.")
+]
+Between = Annotated[
+    tuple[str, str] | None, typer.Option(metavar="FROM TO", help="Times of day, like 05:00 07:00.")
+]
+MarksFile = Annotated[
+    Path | None, typer.Option(metavar="CSV", help="Rows of an earlier result, marked so.")
+]
+Alphabet = Annotated[str | None, typer.Option(metavar="NAME", help="By default, timbre.")]
+Mass = Annotated[float | None, typer.Option(metavar="0-1", help="The size of the halos.")]
+
+
+@finding.command()
+def similar(
+    query: QueryArgument,
+    project: ProjectOption,
+    start: Start = None,
+    end: End = None,
+    top: Top = 20,
+    sense: Annotated[str, typer.Option(metavar="NAME", help="kind or sequence.")] = "kind",
+    right: MarksFile = None,
+    wrong: MarksFile = None,
+    label: Labels = None,
+    loud: Loud = None,
+    tonal: Tonal = None,
+    level: Level = None,
+    frequency: Frequency = None,
+    between: Between = None,
+    recording: Recordings = None,
+) -> None:
+    """Stretches that sound like a query, where the conditions hold."""
+    opened = existing_project(project)
+    example = _query(opened, query, start, end)
+    conditions = _given(
+        label=label,
+        loud=loud,
+        tonal=tonal,
+        level=level,
+        frequency=frequency,
+        between=between,
+        recording=recording,
+    )
+    within = find.where(opened, **conditions) if conditions else None
+    marks = {name: _marks(path) for name, path in _given(right=right, wrong=wrong).items()}
+    _show(find.similar(opened, example, top, sense=sense, within=within, **marks))
+
+
+@finding.command()
+def where(
+    project: ProjectOption,
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="[PATTERN]", help="Snips, such as 'k3 ? m *0.5 p1'.")
+    ] = None,
+    label: Labels = None,
+    loud: Loud = None,
+    tonal: Tonal = None,
+    level: Level = None,
+    frequency: Frequency = None,
+    duration: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="In seconds.")
+    ] = None,
+    between: Between = None,
+    recording: Recordings = None,
+    alphabet: Alphabet = None,
+    mass: Mass = None,
+) -> None:
+    """Spans that match a typed pattern, a label and conditions, in any combination."""
+    conditions = _given(
+        label=label,
+        loud=loud,
+        tonal=tonal,
+        level=level,
+        frequency=frequency,
+        duration=duration,
+        between=between,
+        recording=recording,
+        alphabet=alphabet,
+        mass=mass,
+    )
+    _show(find.where(existing_project(project), pattern, **conditions))
+
+
+@finding.command()
+def labels(
+    query: QueryArgument, project: ProjectOption, start: Start = None, end: End = None, top: Top = 5
+) -> None:
+    """The labels whose annotations sound most like a query."""
+    opened = existing_project(project)
+    _show(find.likely_labels(opened, _query(opened, query, start, end), top))
+
+
+@finding.command()
+def patterns(
+    project: ProjectOption,
+    top: Top = 20,
+    min_count: Annotated[int, typer.Option(metavar="N", help="The fewest occurrences.")] = 5,
+    alphabet: Alphabet = None,
+    mass: Mass = None,
+) -> None:
+    """Every occurrence of the snip sequences that recur most surprisingly."""
+    opened = existing_project(project)
+    _show(find.patterns(opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass))
+
+
+@finding.command()
+def anomalies(
+    project: ProjectOption,
+    top: Top = 20,
+    normal: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A normal recording. Repeatable.")
+    ] = None,
+    duration: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The time over which sound is judged.")
+    ] = None,
+) -> None:
+    """The stretches that are least like the normal recordings, or like the rest."""
+    _show(find.anomalies(existing_project(project), normal or None, k=top, duration=duration))
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, [])}
+
+
+def _query(project: Project, name: str, start: float | None, end: float | None) -> dict[str, Any]:
+    """A span of the file or recording `name`. A file that is a recording counts as that."""
+    from ...audio import open_audio
+
+    path = Path(name).expanduser()
+    if path.is_file():
+        path = path.resolve()
+        own = (r for r in project.catalog.all() if path in map(Path, r.places) and r.find())
+        recording = next(own, None)
+    else:
+        recording = project.catalog.get(name)
+    duration = (recording or open_audio(path)).duration
+    span = {"start": start or 0, "end": duration if end is None else end}
+    return span | (
+        {"recording": recording.name} if recording else {"recording": name, "path": path}
+    )
+
+
+def _marks(path: Path) -> pd.DataFrame:
+    from ...annotations.fields import checked
+    from ...annotations.formats import read_labels
+
+    marks = read_labels(path)
+    return checked(marks.spans, marks.where)[["recording", "start", "end"]]
+
+
+def _show(table: pd.DataFrame) -> None:
+    from ...annotations.formats import csv_text
+
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(csv_text(table).encode())
+    elif table.empty:
+        print("Found nothing.")
+    else:
+        print(table.dropna(axis=1, how="all").round(3).to_string(index=False))
