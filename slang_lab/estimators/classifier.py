@@ -138,8 +138,8 @@ class Classifier:
             raise InputError(f"`why` explains one span, such as `found.iloc[0]`, not {len(span)}.")
         if (label := span["label"].iloc[0]) not in self.labels:
             raise unknown("label", label, self.labels)
-        given = (span, None) if audio is None else (audio, span)
-        batch, parts = targets.gathered(self.snipper, *given, None)
+        source, given = (span, None) if audio is None else (audio, span)
+        batch, parts = targets.gathered(self.snipper, source, given, None)
         tables = [
             self.model.reasons(places.iloc[0], snips[0], label) for places, snips in parts if snips
         ]

@@ -36,7 +36,7 @@ def evidence(
     trust: Iterable[str],
 ) -> Evidence:
     """From the project's annotations, or from `given` spans in their place."""
-    durations(project)  # Refuses what is not a project.
+    lengths = durations(project)
     known = teaching.gather(
         project, given, names, recordings=recordings, complete=complete, tags=False, trust=trust
     )
@@ -48,7 +48,8 @@ def evidence(
     parts = [known.events, others, known.rejections, known.reviewed]
     if recordings is not None:
         parts = [part[part["recording"].isin(recordings)] for part in parts]
-    return Evidence(*parts, durations(project))
+    truth, others, rejections, reviewed = parts
+    return Evidence(truth, others, rejections, reviewed, lengths)
 
 
 def whole_recordings(project: Project) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,6 @@ from ..progress import counted, progress
 from ..project import Project
 from . import clips, teaching
 
-if TYPE_CHECKING:
-    from .detector import Detector
-
 LOWEST_THRESHOLD = 0.02
 
 
@@ -30,6 +27,7 @@ def cross_validate_clips(
     project: Project, taught: Examples, estimator: Any, folds: int, groups: Groups
 ) -> Evaluation:
     taught.check()
+    groups = _by_file(project) if groups is None else groups
     kinds = {repr(label): taught.truth[:, at] == 1 for at, label in enumerate(taught.labels)}
     if taught.multi_label:
         kinds |= {f"what is not {kind}": taught.truth[:, at] == 0 for at, kind in enumerate(kinds)}
@@ -54,7 +52,7 @@ def cross_validate_clips(
 
 
 def cross_validate_detector(
-    detector: Detector,
+    detector: Any,
     project: Project,
     spans: pd.DataFrame | None = None,
     *,
@@ -72,6 +70,7 @@ def cross_validate_detector(
     """
     options: dict[str, Any] = {"complete": complete, "trust": trust}
     known = teaching.gather(project, spans, detector._wanted, **options)
+    groups = _by_file(project) if groups is None else groups
     if len(known.tags):
         raise InputError("A label on a whole recording does not say where its events are.")
     if known.reviewed.empty:
@@ -101,6 +100,12 @@ def cross_validate_detector(
         groups=groups,
         **rule,
     )
+
+
+def _by_file(project: Project) -> Groups:
+    """Channels of one file are separate recordings of the same moment, so they stay together."""
+    files = {each.name: each.fingerprint for each in project.catalog.all()}
+    return files if len(set(files.values())) < len(files) else None
 
 
 def _splits(

@@ -47,7 +47,7 @@ def evaluate_events(
         for each in (truth, found, ranked)
     )
     rule = {"overlap": overlap, "collar": collar}
-    trials, tallies = _segments(regions, *map(_times, (truth, found, ranked)), segment)
+    trials, tallies = _segments(regions, _times(truth), _times(found), _times(ranked), segment)
     labels = sorted({label for _, label in regions})
     predictions, detections = _outcomes(truth, found, rule), _ranked(truth, ranked, rule)
     return Evaluation("events", labels, predictions, trials, detections, tallies, groups)

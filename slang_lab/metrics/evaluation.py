@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from .intervals import Interval
 NOTHING = "(nothing)"
 ALL = "(all)"
 
-Groups = Mapping[str, object] | pd.Series | None
+Groups: TypeAlias = Mapping[str, object] | pd.Series | None
 """Each recording's group, such as its site or speaker. None makes each recording a group."""
 
 

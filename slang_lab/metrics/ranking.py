@@ -34,7 +34,8 @@ def measures(trials: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     """`MEASURES` for each row of `weights`, which say how often each group counts."""
     ranked = trials.sort_values("score", ascending=False)
     types = {"is_true": bool, "score": float, "count": float, "group": np.intp}
-    return _measures(*(np.array(ranked[name], kind) for name, kind in types.items()), weights)
+    is_true, score, count, group = (np.array(ranked[name], kind) for name, kind in types.items())
+    return _measures(is_true, score, count, group, weights)
 
 
 @numba.njit(cache=True, nogil=True)

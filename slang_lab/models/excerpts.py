@@ -21,7 +21,7 @@ def span_snips(snipper: Snipper, source: Source, recording: str, times: np.ndarr
     order = np.argsort(frames[:, 0])
     gaps = frames[order[1:], 0] - np.maximum.accumulate(frames[order, 1])[:-1]
     stretches = np.split(order, np.flatnonzero(gaps > BRIDGED_FRAMES) + 1)
-    clips = {}
+    clips: dict[int, Snips] = {}
     for rows in stretches if source.splittable else [order]:
         first = int(frames[rows, 0].min()) if source.splittable else 0
         blocks = snipper.blocks(source, first, int(frames[rows, 1].max()))

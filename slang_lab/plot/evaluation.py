@@ -40,9 +40,10 @@ def confusion(evaluation: Evaluation) -> go.Figure:
         xgap=1,
         ygap=1,
     )
-    axis = {"type": "category", "constrain": "domain", "tickson": "boundaries"}
+    axis = {"type": "category", "constrain": "domain", "showgrid": False}
     return styled(
         go.Figure(heatmap),
+        "Confusion",
         height=min(160 + 32 * len(names), 900),
         xaxis={"title": "predicted", **axis},
         yaxis={"title": "truth", "autorange": "reversed", "scaleanchor": "x", **axis},

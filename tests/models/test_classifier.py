@@ -239,3 +239,15 @@ def test_scores_are_calibrated_and_a_rare_label_keeps_its_landmarks(monkeypatch)
     scores = ridge.KernelRidge.fit(vectors[:600], truth[:600], False).scores(vectors[600:], False)
     right = scores.argmax(axis=1) == labels[600:]
     assert 0.7 < right.mean() == pytest.approx(scores.max(axis=1).mean(), abs=0.04)
+
+
+def test_speech_has_more_alphabets_unless_some_were_chosen(card, tmp_path):
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(card / "a.wav")
+    project.learn("speech", size=8)
+    assert project.snipper.alphabets[4:] == ("vowel", "contrast")
+    project.learn("general")
+    assert len(project.snipper.alphabets) == 4
+    project.learn(alphabets=["timbre"])
+    project.learn("speech")
+    assert project.snipper.alphabets == ("timbre",)

@@ -44,6 +44,10 @@ def test_raven_output_reads_back_as_a_models_labels(model, new_clips, tmp_path):
     assert raven["Begin Time (s)"][1] == 2.4
     run("predict", model, new_clips, "--output", f"{tmp_path}/out/", "--format", "raven")
     assert len(list(tmp_path.glob("out/*/*.selections.txt"))) == 9
+    with pytest.raises(InputError, match="--overwrite"):
+        run("predict", model, new_clips, "--output", tmp_path / "out", "--format", "raven")
+    nothing = run("predict", model, new_clips, "--format", "raven", "--threshold", 1)
+    assert list(table(nothing, sep="\t")) == list(raven)
     project = sl.Project(tmp_path / "p.slang")
     project.add(new_clips)
     project.annotations.read(tmp_path / "out")

@@ -8,7 +8,6 @@ from sounds import RATE, noise, sweep, write
 import slang_lab as sl
 from slang_lab.errors import InputError
 from slang_lab.estimators import clips
-from slang_lab.estimators.validation import cross_validate_detector
 from slang_lab.metrics import ALL, evaluate_clips
 from slang_lab.metrics.folds import assign_folds
 from slang_lab.plot.evaluation import confusion, curves
@@ -47,6 +46,17 @@ def test_no_alphabet_hears_the_group_that_it_is_tested_on(taught, monkeypatch):
     assert "on 3 groups" in repr(evaluation)
 
 
+def test_channels_of_one_file_are_one_group(tmp_path):
+    path = write(tmp_path / "two.wav", np.column_stack([noise(6), noise(6, seed=1)]))
+    project = sl.Project(tmp_path / "p.slang")
+    for channel in (0, 1):
+        project.add(path, channel=channel)
+    names = np.repeat(project.recordings.recording.to_numpy(), 2)
+    spans = sl.spans.table(names, [0, 3] * 2, [3, 6] * 2, list("xyxy"))
+    with pytest.raises(InputError, match="at least 2 groups"):
+        sl.Classifier().cross_validate(project, spans)
+
+
 def test_labels_that_only_name_recordings_score_no_better_than_chance(tmp_path):
     for number in range(12):
         write(tmp_path / "audio" / f"{number}.wav", noise(4) + sweep(4, *[400 * 1.3**number] * 2))
@@ -74,10 +84,10 @@ def test_a_detector_is_cross_validated_on_reviewed_time(tmp_path):
     names = np.repeat(["0.wav", "1.wav", "2.wav"], 6)
     project.annotations.add(sl.spans.table(names, [*starts] * 3, [*starts + 0.5] * 3, "chirp"))
     with pytest.raises(InputError, match="reviewed time"):
-        cross_validate_detector(sl.Detector(), project)
+        sl.Detector().cross_validate(project)
     for name in ("0.wav", "1.wav"):
         project.annotations.mark_reviewed(name, 0, None, "chirp")
-    evaluation = cross_validate_detector(sl.Detector(), project, folds=2)
+    evaluation = sl.Detector().cross_validate(project, folds=2)
     assert evaluation.confusion.loc["chirp"].sum() == 12
     assert evaluation.scores.loc[ALL, ["f1", "segment_f1", "average_precision"]].min() > 0.9
     assert evaluation.high.loc[ALL, "false_alarms_per_hour"] > 100

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,17 +56,14 @@ def train(
         from ...estimators.classifier import Classifier
 
         fitted: Any = Classifier(label or None).fit(opened, complete=complete)
-        validate = fitted.cross_validate
     else:
         from ...estimators.detector import Detector
-        from ...estimators.validation import cross_validate_detector
 
         fitted = Detector(label or None).fit(opened, complete=complete)
-        validate = partial(cross_validate_detector, fitted)
     fitted.save(model)
     say(f"Wrote {model}: {repr(fitted).strip('<>')}")
     if evaluate:
-        evaluation = validate(opened, complete=complete)
+        evaluation = fitted.cross_validate(opened, complete=complete)
         if sys.stdout.isatty():
             print(evaluation)
         else:
@@ -105,8 +102,7 @@ def predict(
 
     # A mistake in the options should fail before the long work.
     chosen = format_of(Path(output or ""), format or (None if output else "csv"))
-    if output:
-        _check_output(output, [model, *audio], overwrite)
+    _check_output(output, chosen, model, audio, overwrite)
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is a score from 0 to 1, not {threshold:g}.")
     if model_kind(model) == "classifier":
@@ -137,12 +133,23 @@ def _likely_kind(project: Project, labels: list[str] | None) -> str:
     return "classifier" if known.events.empty else "detector"
 
 
-def _check_output(output: str, inputs: list[Path], overwrite: bool) -> None:
-    target = Path(output).expanduser()
-    if any(each.is_file() and target.resolve() == each.resolve() for each in inputs):
-        raise InputError(f"{output} is one of the inputs, so it cannot take the result.")
-    if target.is_file() and not overwrite:
-        raise InputError(f"{output} exists. Name another, or give --overwrite.")
+def _check_output(
+    output: str | None, format: str, model: Path, audio: list[Path], overwrite: bool
+) -> None:
+    from ...annotations.formats import ENDINGS, ONE_RECORDING
+    from ...audio import discover
+
+    target, files = Path(output or "").expanduser(), [each.path for each in discover(audio)]
+    if output and (target.is_dir() or output.endswith(("/", os.sep))):
+        taken = next(target.rglob(f"*{ENDINGS[format]}"), None)
+    else:
+        if format in ONE_RECORDING and len(files) > 1:
+            raise InputError(f"One {format} file holds one recording. Give --output FOLDER/.")
+        taken = target if target.is_file() else None
+        if taken and any(each.is_file() and each.samefile(taken) for each in (model, *files)):
+            raise InputError(f"{output} is one of the inputs, so it cannot take the result.")
+    if taken and not overwrite:
+        raise InputError(f"{taken} exists. Name another output, or give --overwrite.")
 
 
 def _print(table: pd.DataFrame) -> None:
