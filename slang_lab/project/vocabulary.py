@@ -1,0 +1,52 @@
+"""A project's units. Finding them reads all the audio, so the result is kept beside the snips."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from contextlib import suppress
+from dataclasses import fields
+from numbers import Integral
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import written_atomically
+from ..units import Transcript, Vocabulary, discover, unit_grid
+from .project import Project
+
+FILE = "units.npz"
+METHOD = 1
+"""Raise this when the method changes, so that stored units are found again."""
+MIN_COUNT = 5
+VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
+
+
+def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabulary, Transcript]:
+    if not isinstance(project, Project):
+        raise InputError(f"Units are found in a Project, not in a {type(project).__name__}.")
+    if not isinstance(min_count, Integral) or min_count < 2:
+        raise InputError(f"min_count is a whole number from 2 up, not {min_count!r}.")
+    snipped = {each.recording for each in project.corpus()}
+    recordings = [each for each in project.catalog.all() if each.name in snipped]
+    version = project.version
+    grid, path = unit_grid(version.snipper.grid), version.folder / FILE
+    inputs = [(each.name, each.fingerprint, each.channel) for each in recordings]
+    key = json.dumps([METHOD, int(min_count), inputs])
+    with (
+        suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+        path.open("rb") as file,
+        np.load(file, allow_pickle=False) as stored,
+    ):
+        if stored["key"] == key:
+            return (
+                Vocabulary(grid, *(stored[name] for name in VOCABULARY_ARRAYS)),
+                Transcript(*(stored[each.name] for each in fields(Transcript))),
+            )
+    sources = {each.name: each.audio() for each in recordings}
+    vocabulary, transcript = discover(sources, grid, min_count)
+    arrays = {name: getattr(vocabulary, name) for name in VOCABULARY_ARRAYS} | vars(transcript)
+    # A project that cannot be written to still gives its units.
+    with suppress(OSError), written_atomically(path) as draft:
+        np.savez(draft, allow_pickle=False, key=key, **arrays)
+    return vocabulary, transcript
