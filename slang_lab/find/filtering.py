@@ -71,14 +71,14 @@ def where(
     )
     names = pd.Index(recordings["recording"])
     corpus = project.corpus() if listens or pattern is not None else []
-    corpus = [each for each in corpus if each.recording in names]
+    searched = [each for each in corpus if each.recording in names]
 
     tables = []
     if pattern is not None:
         codebook = (corpus[0].snipper if corpus else project.snipper).codebook(alphabet)
         automaton = Automaton(parse(pattern, codebook, mass=mass))
-        matches = [automaton.find(each[alphabet]) for each in corpus]
-        tables.append(conditions.as_spans(corpus, matches, pattern=" ".join(pattern.split())))
+        matches = [automaton.find(each[alphabet]) for each in searched]
+        tables.append(conditions.as_spans(searched, matches, pattern=" ".join(pattern.split())))
     if label is not None:
         labelled = _labelled(project, as_labels(label))
         labelled = labelled[labelled["recording"].isin(names)]
@@ -90,7 +90,7 @@ def where(
     if between is not None:
         tables.append(_at_times_of_day(recordings, between))
     if listens:
-        tables.append(conditions.stretches(corpus, **sounds))  # type: ignore[arg-type]
+        tables.append(conditions.stretches(corpus, searched, **sounds))  # type: ignore[arg-type]
 
     if pattern is None and label is None:
         found = reduce(regions.intersection, tables)

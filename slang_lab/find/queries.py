@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from ..search.regions import union
 from ..search.stretches import cut
 from ..snips import SILENCE, Snips
 
-Query = (
+Query: TypeAlias = (
     str
     | os.PathLike[str]
     | Sound
@@ -30,7 +30,7 @@ Query = (
     | tuple
 )
 FORMS = "a file, a Sound, a row of spans or (recording, start, end)"
-Marks = Query | Iterable[Query] | None
+Marks: TypeAlias = Query | Iterable[Query] | None
 
 MOST_MARKS = 500
 
@@ -75,7 +75,7 @@ def cropped(whole: Snips, start: float, end: float) -> Snips:
 
 
 def _frames(grid: Grid, count: int, start: float, end: float) -> tuple[int, int]:
-    first, stop = grid.frame_at([start, min(end, grid.seconds(count))]).tolist()
+    first, stop = grid.frame_at([start, min(end, float(grid.seconds(count)))]).tolist()
     first = min(first, count - 1)
     return first, max(stop, first + 1)
 

@@ -49,7 +49,8 @@ def parse(text: str, codebook: Codebook, *, mass: float = PATTERN_MASS) -> list[
     is_gap = [word.startswith("*") for word in words]
     if not 1 <= is_gap.count(False) <= MOST_STEPS:
         raise InputError(f"A pattern has 1 to {MOST_STEPS} snips, not {is_gap.count(False)}.")
-    steps, gap = [], None
+    steps: list[Step] = []
+    gap = None
     for at, word in enumerate(words):
         try:
             if is_gap[at]:

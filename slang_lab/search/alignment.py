@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numba
 import numpy as np
@@ -38,9 +39,8 @@ class Template:
         self.parts = round(length / self.pool)
 
         def shares(examples: Sequence[Snips]) -> np.ndarray:
-            return sum(counter.shares(divided(each, self.parts)) for each in examples) / len(
-                examples
-            )
+            parts = (counter.shares(divided(each, self.parts)) for each in examples)
+            return reduce(np.add, parts) / len(examples)
 
         against = counter.usual
         if wrong:
@@ -49,7 +49,7 @@ class Template:
         table = evidence(shares(right), against) * np.sqrt(loudness)[:, None, None]
         self.evidence = np.ascontiguousarray(table.transpose(1, 2, 0), np.float32)
         self.evidence /= np.abs(self.evidence).max()
-        self._bend = np.float32(0)
+        self._bend = np.float32(0)  # Its size depends on the scale that is found next.
         own = max(float(self.sweep(each).max()) for each in right)
         self.evidence /= max(own, 1e-3)
         self._bend = np.float32(BEND / self.parts)
@@ -61,11 +61,12 @@ class Template:
     def align(self, snips: Snips) -> tuple[float, np.ndarray]:
         """The best alignment's score, and the frame at which it puts each part."""
         memory = 1 << (len(snips) // self.pool + 2).bit_length()
-        scores, *tables = _align(arrays(snips)[0], self.evidence, self.pool, self._bend, memory)
+        codes = arrays(snips)[0]
+        scores, totals, gains = _align(codes, self.evidence, self.pool, self._bend, memory)
         last = int(scores.argmax())
         if scores[last] == -np.inf:
             return -np.inf, np.zeros(1, np.int64)
-        return float(scores[last]), _trace(*tables, last, self._bend) * self.pool
+        return float(scores[last]), _trace(totals, gains, last, self._bend) * self.pool
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nnan", "nsz"})

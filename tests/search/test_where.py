@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import labels_of
+from scipy.signal import butter, sosfilt
+from sounds import RATE, noise, sweep
 
 import slang_lab as sl
 from slang_lab.errors import InputError
@@ -126,3 +128,16 @@ def test_conditions_combine(garden):
 def test_a_bad_condition_is_refused_with_its_cause(learned, conditions, cause):
     with pytest.raises(InputError, match=cause):
         sl.find.where(learned, **conditions)
+
+
+def test_a_faint_whistle_under_rumble_has_its_own_frequency(tmp_path):
+    samples = sosfilt(butter(2, 100, fs=RATE, output="sos"), noise(20, 0.5)) + noise(
+        20, 3e-4, seed=1
+    )
+    for second in range(1, 20, 4):
+        samples[second * RATE : (second + 1) * RATE] += sweep(1, 4000, 4100, level=0.02)
+    project = sl.Project(tmp_path / "windy.slang")
+    project.add(samples, sample_rate=RATE)
+    project.learn("general", size=16)
+    found = sl.find.where(project, tonal=True, frequency=(3500, 4500))
+    np.testing.assert_allclose(found["start"], range(1, 20, 4), atol=0.1)

@@ -41,7 +41,7 @@ Level = Annotated[
     tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="In dB of full scale.")
 ]
 Frequency = Annotated[
-    tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="The centroid, in hertz.")
+    tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="Of the sound, in hertz.")
 ]
 Between = Annotated[
     tuple[str, str] | None, typer.Option(metavar="FROM TO", help="Times of day, like 05:00 07:00.")
