@@ -137,6 +137,5 @@ def _inside_recordings(project: Project, found: pd.DataFrame) -> pd.DataFrame:
     """A recording shorter than a window has a frame that outlasts it."""
     durations = {name: project.catalog.get(name).duration for name in set(found["recording"])}
     ends = found["recording"].map(durations).astype(float)
-    return found.assign(start=found["start"].where(found["start"] < ends, 0.0)).assign(
-        end=np.minimum(found["end"], ends)
-    )
+    starts = found["start"].where(found["start"] < ends, 0.0)
+    return found.assign(start=starts, end=np.minimum(found["end"], ends))

@@ -9,15 +9,15 @@ from __future__ import annotations
 import numpy as np
 
 LEAST_DISTANCE = 0.01
-NEAREST_WEIGHT = 0.5
+NEAREST_WEIGHT = 0.5  # Of the nearest right example, beside the mean of them all.
 REPULSION = 2.0
 
 NEIGHBOURS = 10
-CROWD = 30
+CROWD = 30  # How many of its nearest candidates show how crowded a candidate is.
 CROWD_WEIGHT = 0.4
-SPREAD = 0.9
-SELF_LINK = 0.3
-MOST_LOSS = 0.7
+SPREAD = 0.9  # The chance that a walk among neighbours goes on.
+SELF_LINK = 0.3  # Lets a rare sound, whose neighbours are all far, keep its own value.
+MOST_LOSS = 0.7  # Twice the distance.
 
 
 def closeness(similarity: np.ndarray) -> np.ndarray:
@@ -58,6 +58,5 @@ def diffused(
     links = (linked + linked.T) * np.maximum(between, 0) ** 3 + SELF_LINK * itself
     walk = links / links.sum(axis=1, keepdims=True)
     own = value - crowd_weight * crowding
-    return np.maximum(
-        np.linalg.solve(itself - SPREAD * walk, (1 - SPREAD) * own), value - MOST_LOSS
-    )
+    shared = np.linalg.solve(itself - SPREAD * walk, (1 - SPREAD) * own)
+    return np.maximum(shared, value - MOST_LOSS)
