@@ -81,7 +81,7 @@ def _islands(rough: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def _settled(places: np.ndarray, groups: np.ndarray, linked: np.ndarray) -> np.ndarray:
-    """Let the discs give way to each other. The pulls fade out, so that only the spacing is left."""
+    """Let the discs give way to each other. The pulls fade out, and leave only the spacing."""
     same = groups[:, None] == groups
     ties = (linked & same) + 3 * same / same.sum(axis=1)
     ties /= ties.sum(axis=1, keepdims=True)
