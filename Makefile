@@ -18,6 +18,8 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm install --silent --no-package-lock --no-audit --no-fund
+	npm run --silent lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

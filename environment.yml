@@ -8,6 +8,7 @@ dependencies:
   - anywidget
   - av
   - filelock
+  - ipython
   - ipywidgets
   - jinja2
   - joblib
@@ -29,6 +30,7 @@ dependencies:
   - soxr-python
   - threadpoolctl
   - tqdm
+  - traitlets
   - typer
   - umap-learn
   - pip

@@ -96,6 +96,21 @@ def test_the_snips_of_an_edited_file_are_not_shown(project, tmp_path):
     assert len(project.corpus()) == 2
 
 
+def test_only_a_recording_with_no_annotations_can_be_removed(project, card):
+    project.add(np.array([str(card / "a.wav"), str(card / "b.wav")]))
+    project.learn(size=8)
+    project.annotations.add(sl.spans.table("a.wav", 1, 2, "wren"))
+    with pytest.raises(InputError, match="annotations"):
+        project.remove("a.wav")
+    project.remove("b.wav")
+    project.add(card / "night")
+    project.learn()
+    assert [each.recording for each in project.corpus()] == ["a.wav", "c.flac"]
+    np.testing.assert_array_equal(
+        project.snips("c.flac"), project.snipper.snip(project.audio("c.flac"))
+    )
+
+
 def test_each_channel_can_be_a_recording(project, tmp_path):
     stereo = np.column_stack([melody(1), noise(1)])
     path = write(tmp_path / "a.wav", stereo, subtype="FLOAT")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -26,6 +27,17 @@ class Found(NamedTuple):
     path: Path
     name: str
     """The path below the folder that was given, or a single file's name."""
+
+    def names(self, channel: int | None = None) -> Iterator[str]:
+        """Ever longer names, for when the shorter ones are taken."""
+        yield self.name
+        if channel is not None:
+            yield f"{self.name} (channel {channel})"
+        # Only one folder more: higher ones soon give away the user's name.
+        above = self.path.parts[1 : -len(PurePosixPath(self.name).parts)]
+        if above and self.path.name == PurePosixPath(self.name).name:
+            yield f"{printable(above[-1])}/{self.name}"
+        yield from (f"{self.name} ({number})" for number in count(2))
 
 
 def discover(paths: Paths) -> list[Found]:

@@ -28,6 +28,7 @@ BAT_DETECTOR_RATE = 192_000
 SLOW_RATE = 4_000
 WIDEST_AUDIBLE = 22_000
 SALIENT = 30.0  # An event has this many times its band's usual power.
+FAINTEST = 1e-5  # Of the excerpt's strongest sound. Below it lies the noise of codecs.
 TELLING_SHARE = 0.1  # Of the excerpts: calls are sparse, so a few are enough.
 
 
@@ -166,7 +167,8 @@ def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, 
     usual = np.median(power, axis=0)
     # A click or a cymbal reaches high too, but a call of its own is strongest there.
     strongest = (power - usual).argmax(axis=1)
-    salient = power[np.arange(len(power)), strongest] > SALIENT * usual[strongest]
+    least = np.maximum(SALIENT * usual[strongest], FAINTEST * power.max())
+    salient = power[np.arange(len(power)), strongest] > least
     pitches = grid.frequencies[strongest[salient]]
     if usual.max() > SALIENT * np.median(usual):  # A steady sound counts throughout.
         pitches = np.r_[pitches, [grid.frequencies[usual.argmax()]] * 3]

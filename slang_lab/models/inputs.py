@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
-from itertools import count, groupby
-from pathlib import Path, PurePosixPath
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
 from ..audio import Found, Paths, Sound, Source, discover, open_audio
-from ..audio.discover import printable
 from ..errors import AudioError, InputError, SlangWarning, unknown
 from ..features import coverage
 from ..parallel import ordered_map
@@ -209,15 +208,9 @@ def run_on_audio(
 
 
 def _named(found: list[Found]) -> dict[str, Path]:
-    """On a clash the newcomer's name gains its folder, and then a number."""
     named: dict[str, Path] = {}
-    for path, name in found:
-        folder = path.parents[len(PurePosixPath(name).parts) - 1].name
-        longer = f"{printable(folder)}/{name}" if name in named and folder else name
-        numbered = (f"{name} ({number})" for number in count(2))
-        while longer in named:
-            longer = next(numbered)
-        named[longer] = path
+    for each in found:
+        named[next(name for name in each.names() if name not in named)] = each.path
     return named
 
 

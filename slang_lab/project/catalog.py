@@ -6,18 +6,16 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import count, takewhile
-from pathlib import Path, PurePosixPath
+from itertools import takewhile
+from pathlib import Path
 
 import pandas as pd
 import soundfile as sf
 
 from ..audio import AudioFile, Found, Sound, open_audio
-from ..audio.discover import printable
-from ..errors import AudioError, unknown
+from ..errors import AudioError, InputError, unknown
 from ..files import written_atomically
 from ..parallel import ordered_map
 from ..progress import progress
@@ -90,6 +88,14 @@ class Catalog:
         self._store(batch)
         return skipped
 
+    def remove(self, name: str) -> None:
+        key = self.get(name).id
+        with self._database.write() as connection:
+            if connection.execute("SELECT 1 FROM annotation WHERE recording = ?", [key]).fetchone():
+                raise InputError(f"{name} stays, because annotations or their history refer to it.")
+            connection.execute("DELETE FROM snipped WHERE recording = ?", [key])
+            connection.execute("DELETE FROM recording WHERE id = ?", [key])
+
     def keep(self, sound: Sound, name: str) -> None:
         """Add sound that has no file, by writing it into the project."""
         digest = hashlib.sha256(f"{name} {sound.sample_rate}".encode())
@@ -148,7 +154,7 @@ class Catalog:
         audio, clock = probed.audio, probed.audio.clock
         name = next(
             name
-            for name in _names(found, audio.channel, self._folder)
+            for name in found.names(audio.channel)
             if not connection.execute("SELECT 1 FROM recording WHERE name = ?", [name]).fetchone()
         )
         connection.execute(
@@ -170,18 +176,6 @@ class Catalog:
         on_same_drive = path.anchor == self._folder.anchor
         relative = Path(os.path.relpath(path, self._folder)) if on_same_drive else path
         return os.fsencode(path), os.fsencode(relative.as_posix())
-
-
-def _names(found: Found, channel: int | None, project: Path) -> Iterator[str]:
-    """Ever longer names for a file, for when the shorter ones are taken."""
-    yield found.name
-    if channel is not None:
-        yield f"{found.name} (channel {channel})"
-    depth = len(PurePosixPath(found.name).parts)
-    if not found.path.is_relative_to(project) and len(found.path.parts) > depth + 1:
-        # Only one folder more: higher ones soon give away the user's name.
-        yield f"{printable(found.path.parts[-depth - 1])}/{found.name}"
-    yield from (f"{found.name} ({number})" for number in count(2))
 
 
 def _unshared(old: str, new: Path) -> int:

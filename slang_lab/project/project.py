@@ -70,12 +70,17 @@ class Project:
         Channels are mixed down unless `channel` picks one, counted from 0. An array needs its
         `sample_rate`, may have a `name`, and is kept in the project.
         """
-        if isinstance(audio, np.ndarray):
+        if isinstance(audio, np.ndarray) and audio.dtype.kind not in "OUT":
             self.catalog.keep(Sound.of(audio, sample_rate, channel), name or "array")
         elif sample_rate is not None or name is not None:
             raise InputError("`sample_rate` and `name` are for NumPy arrays; files have their own.")
         elif skipped := self.catalog.add(discover(audio), channel):
             say(f"Skipped {counted(skipped, 'file')} with no audio: see `skipped`.")
+
+    def remove(self, recording: str) -> None:
+        """Forget a recording that has never been annotated. Its file is left alone."""
+        with learning.learning_lock(self.database):
+            self.catalog.remove(recording)
 
     @property
     def recordings(self) -> pd.DataFrame:
