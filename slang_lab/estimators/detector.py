@@ -125,8 +125,10 @@ class Detector:
         if isinstance(pattern, str | Mapping):
             named = {pattern: pattern} if isinstance(pattern, str) else pattern
             pattern = pd.DataFrame(list(named.items()), columns=["label", "pattern"])
-        if not isinstance(pattern, pd.DataFrame) or "pattern" not in pattern or pattern.empty:
+        if not isinstance(pattern, pd.DataFrame) or "pattern" not in pattern:
             raise InputError("Give a pattern as text, or spans with a `pattern` column.")
+        if pattern.empty:
+            raise InputError("There are no patterns to detect.")
         usual = {"alphabet": snipper.codebook(alphabet).name, "mass": mass}
         rows = pattern.assign(**{name: v for name, v in usual.items() if name not in pattern})
         rows = rows[["label", "pattern", "alphabet", "mass"]].drop_duplicates()
@@ -201,7 +203,7 @@ class Detector:
         return Why(found.snips.assign(**place), found.patterns.assign(**place), found.examples)
 
     def review(self, project: Project) -> Review:
-        """Start or take up a review of this detector's one label. It needs an example, not `fit`."""
+        """Start or resume a review of this detector's one label. It needs an example, not `fit`."""
         names = teaching.gather(project, None, self._wanted).names
         if len(names) != 1:
             raise InputError(f"A review is of one label, as in `Detector({names[0]!r}).review`.")

@@ -1,4 +1,4 @@
-"""Stretches of sound that are unlike the normal: by snip surprise and distance from the codebook."""
+"""Stretches that are unlike the normal: by snip surprise and distance from the codebook."""
 
 from __future__ import annotations
 

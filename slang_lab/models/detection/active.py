@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from ...snips import Snips
 from ..classification.vectors import Vectors
 from .candidates import Sweep
+from .pieces import likeness
 
 CANDIDATES = 1500
 MOST_VERDICTS = 400  # Of each kind. The latest are kept.
@@ -48,7 +49,7 @@ class Ranking:
         for _ in range(min(count, int(allowed.sum()))):
             doubt = np.abs(self.margin) / np.sqrt(variance + 1e-6)
             at = int(np.argmin(np.where(allowed, doubt, np.inf)))
-            shared = _kernel(self._vectors[[at]], self._vectors)[0] - explained[:, at] @ explained
+            shared = likeness(self._vectors[[at]], self._vectors)[0] - explained[:, at] @ explained
             shared /= np.sqrt(variance[at] + NOISE)
             explained, variance = np.vstack([explained, shared]), (variance - shared**2).clip(0)
             allowed[at] = False
@@ -83,7 +84,7 @@ class Ranker:
         sizes = [len(right), len(wrong), len(unlabelled)]
         truth = np.repeat([1.0, -1.0, -1.0], sizes)
         noise = np.repeat([NOISE, NOISE, UNLABELLED_NOISE], sizes)
-        covariance = _kernel(self._known, self._known) + np.diag(noise)
+        covariance = likeness(self._known, self._known) + np.diag(noise)
         self._whitening = np.linalg.inv(np.linalg.cholesky(covariance))
         self._weights = self._whitening.T @ (self._whitening @ (truth - PRIOR))
         precision = np.square(self._whitening).sum(axis=0)
@@ -101,9 +102,9 @@ class Ranker:
 
     def _ranked(self, sweep: Sweep, places: np.ndarray) -> Ranking:
         vectors = self._vectors(sweep, places) if len(places) else self._known[:0]
-        likeness = _kernel(self._known, vectors)
-        margin = self._weights @ likeness + PRIOR
-        return Ranking(places, margin, vectors, self._whitening @ likeness)
+        shared = likeness(self._known, vectors)
+        margin = self._weights @ shared + PRIOR
+        return Ranking(places, margin, vectors, self._whitening @ shared)
 
     def _vectors(self, sweep: Sweep, places: np.ndarray) -> np.ndarray:
         lengths = LENGTH_WEIGHT * np.log(places[:, 2] - places[:, 1], dtype=np.float32)
@@ -116,9 +117,3 @@ def _clips(sweep: Sweep, places: np.ndarray) -> list[Snips]:
         for part, first, stop in places.tolist()
         for whole in [sweep.corpus[part]]
     ]
-
-
-def _kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    squares = [np.einsum("ij,ij->i", each, each) for each in (first, second)]
-    distances = squares[0][:, None] + squares[1] - 2 * first @ second.T
-    return np.exp(-distances.clip(0), dtype=float)

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from .trigger import Event, Timing
 
-USUAL = np.array([1.2, 2.5, -0.8])
+USUAL = np.array([1.3, 2.0, 0.0])
 """Weights for confidence, shortness and a constant, before there is anything to measure."""
 STIFFNESS, CLASS_STIFFNESS = 1.0, 3.0
 THRESHOLDS = np.arange(0.35, 0.91, 0.05).round(2)

@@ -28,7 +28,7 @@ def rise(snips: Snips) -> np.ndarray:
 
 
 class Sweep:
-    """A corpus, with what does not change between sweeps. Places are rows of (part, first, stop)."""
+    """A corpus, with what stays the same between sweeps. A place is (part, first, stop)."""
 
     def __init__(self, corpus: Sequence[Snips]) -> None:
         self.corpus, self.rises = corpus, [rise(each) for each in corpus]

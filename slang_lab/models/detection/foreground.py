@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ...audio import Source, as_samples
 from ...audio.arrays import checked_rate
-from ...features import FEATURIZERS, Chunker, Featurizer, Frames, Grid, chunk, descriptors
+from ...features import FEATURIZERS, Chunker, Featurizer, Frames, chunk, descriptors
 from ...features.grid import COARSE_BANDS
 from ...features.kernels import filter_in_time, group_means
 from ...snips import Codebook, Snipper, Snips
@@ -159,10 +159,6 @@ class _Writer:
 def foreground(mel: np.ndarray) -> Foreground:
     """A whole stretch at once, for learning."""
     return Foreground(mel, background(mel))
-
-
-def is_silent(sound: Foreground, grid: Grid) -> np.ndarray:
-    return sound.level < grid.silence
 
 
 @numba.njit(cache=True, nogil=True)

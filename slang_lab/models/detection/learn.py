@@ -17,7 +17,7 @@ from ...metrics import match_events
 from ...parallel import ordered_map
 from ...progress import progress
 from . import calibration
-from .lessons import ABSENT, UNKNOWN, Labels, Lesson, read_lessons
+from .lessons import ABSENT, TAGGED, UNKNOWN, Labels, Lesson, read_lessons
 from .model import LearnedModel
 from .remix import Remixer
 from .scorer import Scorer
@@ -25,6 +25,7 @@ from .syllabus import FOLDS, Syllabus, assign_folds, held_out_chances, learn_alp
 from .tags import realign
 from .training import Network
 from .trigger import Event, Timing, Trigger
+from .unlabelled import sort_unlabelled
 
 MOST_SCENES, MOST_STEPS = 180, 3000
 FULL_EFFORT_EVENTS = 100
@@ -51,13 +52,12 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
     rng = np.random.default_rng(seed)
     with progress("Learning", 5) as bar, threadpool_limits(1, user_api="blas"):
         lessons = read_lessons(sources, grid, labels, rng)
-        if any(len(each.tags) for each in lessons):
-            lessons = realign(lessons, grid, rng)
+        measurable = sum(map(_reviewed_events, lessons)) >= FEWEST_TO_CALIBRATE
+        given, lessons = lessons, _with_weak_labels(lessons, grid, rng)
         bar.update()
         timing = _timing(lessons, classes)
         events = np.vstack([each.events for each in lessons])
         effort = np.clip(np.sqrt(len(events) / FULL_EFFORT_EVENTS), 0.3, 1)
-        measurable = sum(map(_reviewed_events, lessons)) >= FEWEST_TO_CALIBRATE
         folds = assign_folds(lessons, [each.events for each in lessons])
         scenes, scene_folds = _remixes(lessons, folds, round(MOST_SCENES * effort), measurable, rng)
         snipper = learn_alphabets(lessons + scenes, grid, rng)
@@ -78,11 +78,21 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
         scorer, *rehearsals = ordered_map(train, tasks)
         bar.update(2)
         codes = codes[: len(lessons)]
-        weights, summary = _measure(lessons, codes, folds, rehearsals, timing)
+        weights, summary = _measure(given, codes, folds, rehearsals, timing)
     examples, profiles = _examples(lessons, codes, scorer, grid, labels.names)
     summary.insert(0, "examples", np.bincount(events[:, 2], minlength=classes))
     model = LearnedModel(snipper, labels.names, scorer, timing, weights, examples, profiles)
     return Fitted(model, summary.set_axis(pd.Index(labels.names, name="label")))
+
+
+def _with_weak_labels(lessons: list[Lesson], grid: Grid, rng: np.random.Generator) -> list[Lesson]:
+    has_tags = any(len(each.tags) for each in lessons)
+    has_gaps = any((each.known == UNKNOWN).any() for each in lessons)
+    if not has_tags and not has_gaps:
+        return lessons
+    snipper = learn_alphabets(lessons, grid, rng)
+    lessons = realign(lessons, snipper, rng) if has_tags else lessons
+    return sort_unlabelled(lessons, snipper, rng) if has_gaps else lessons
 
 
 def _remixes(
@@ -141,7 +151,7 @@ def _measure(
         paired = set(match_events(_as_spans(lesson.events), _as_spans(events))[:, 1].tolist())
         for at, event in enumerate(events):
             known = lesson.known[event.first : event.stop, event.label]
-            if at in paired or (known != UNKNOWN).mean() > 0.5:
+            if at in paired or np.isin(known, (UNKNOWN, TAGGED)).mean() < 0.5:
                 found.append(event)
                 verdicts.append(at in paired)
     right = np.array(verdicts, float)

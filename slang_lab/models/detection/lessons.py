@@ -14,8 +14,9 @@ from ...audio import Source
 from ...features import Grid, chunk
 from ...parallel import ordered_map
 
-UNKNOWN, ABSENT, PRESENT, TAGGED, REJECTED = range(5)
-"""What is known of a class in a frame. TAGGED means that it sounds somewhere nearby."""
+UNKNOWN, ABSENT, PRESENT, TAGGED, REJECTED, DOUBTFUL = range(6)
+"""What is known of a class in a frame. TAGGED means that it sounds somewhere nearby, and DOUBTFUL
+that the frame is an unlabelled sound which may well be it."""
 
 TILE = 512
 MARGIN = 64
@@ -47,6 +48,8 @@ class Lesson:
     """Rows of (first, stop, class)."""
     rejections: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
     tags: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
+    guesses: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
+    """Rows of (first, stop): unlabelled sounds that `known` has taken a side on."""
     recording: str = ""
     first: int = 0
 

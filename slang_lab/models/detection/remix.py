@@ -11,18 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from .lessons import ABSENT, PRESENT, REJECTED, TAGGED, Lesson
+from .lessons import ABSENT, DOUBTFUL, PRESENT, REJECTED, Lesson
 
 SCENE_FRAMES = 1024
 LONGEST_SOUND = 640
 NEARBY_FRAMES = 60
-SHORTEST_BED, SHORTEST_CROP = 32, 24
+SHORTEST_BED = 32
 SUBTRACTED = 1.5
 # Standard deviations: of a shift as a share of the bands, of the tempo's logarithm, and in dB.
-SHIFT, STRETCH, TILT, GAIN = 0.04, 0.15, 4.0, 5.0
+SHIFT, STRETCH, TILT, GAIN = 0.045, 0.15, 4.0, 5.0
 LOUDER = 2.0
-ANY_LEVEL, OVERLAPPING, DECOYS, STEPS, NOISE_BEDS = 0.2, 0.1, 0.15, 0.2, 0.1
-CROPPED = 0.2
+ANY_LEVEL, OVERLAPPING, DECOYS, STEPS, NOISE_BEDS = 0.1, 0.08, 0.04, 0.25, 0.1
 """How often each kind of variation is made."""
 
 
@@ -42,12 +41,17 @@ class Remixer:
         self.beds: list[Stretch] = []
         groups: dict[int, list[Stretch]] = {}
         for lesson, allowed in zip(lessons, usable, strict=True):
-            busy = np.isin(lesson.known, (PRESENT, TAGGED)).any(axis=1)
+            busy = np.isin(lesson.known, (PRESENT, DOUBTFUL)).any(axis=1)
             free = ~ndimage.maximum_filter1d(busy, 5) & allowed
             if free.sum() >= SHORTEST_BED and lesson.mel[free].any():
                 self.beds.append(Stretch(lesson.mel[free], lesson.known[free]))
             rejected = lesson.rejections * [1, 1, 0] - [0, 0, 1]  # One group, as class -1.
-            for first, stop, label in np.vstack([lesson.events, rejected]):
+            guessed = [
+                (first, stop, row.argmax() if row.any() else -1)
+                for first, stop in lesson.guesses
+                for row in [lesson.known[(first + stop) // 2] == PRESENT]
+            ]
+            for first, stop, label in [*lesson.events, *rejected, *guessed]:
                 if allowed[(first + stop) // 2]:
                     sound = _lifted(lesson, first, stop, np.flatnonzero(~busy), label >= 0)
                     groups.setdefault(label, []).append(sound)
@@ -57,7 +61,7 @@ class Remixer:
         mel, known = self._bed(rng)
         if rng.random() < STEPS:
             cut, (other, other_known) = rng.integers(SCENE_FRAMES), self._bed(rng)
-            mel[cut:], known[cut:] = other[cut:] * _decibels(rng.normal(0, 8)), other_known[cut:]
+            mel[cut:], known[cut:] = other[cut:] * _decibels(rng.normal(0, 15)), other_known[cut:]
         power, at = mel.sum(axis=1), int(rng.integers(100))
         while self.sounds:
             group = self.sounds[rng.integers(len(self.sounds))]
@@ -127,9 +131,6 @@ def _varied(sound: Stretch, rng: np.random.Generator) -> tuple[np.ndarray, np.nd
     length = max(round(len(sound.mel) * rng.lognormal(0, STRETCH)), 2)
     rows = np.rint(np.linspace(0, len(sound.mel) - 1, length)).astype(int)
     rows = rows[rng.integers(max(length - LONGEST_SOUND, 0) + 1) :][:LONGEST_SOUND]
-    if rng.random() < CROPPED:  # So that length alone does not tell the classes apart.
-        kept = max(round(len(rows) * rng.uniform(0.2, 0.8)), min(len(rows), SHORTEST_CROP))
-        rows = rows[rng.integers(len(rows) - kept + 1) :][:kept]
     plain = sound.mel[rows]
     mel = _shifted(plain, rng) * _tilt(plain.shape[1], rng)
     return mel * np.float32(plain.sum() / (mel.sum() + 1e-30)), sound.known[rows]

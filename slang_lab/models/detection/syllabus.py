@@ -111,7 +111,7 @@ class Syllabus:
 
 
 def _interest(lesson: Lesson) -> np.ndarray:
-    """Labelled sounds teach the most, and each frame of a short one more than that of a long one."""
+    """Labelled sounds teach the most, and a short one's frames more than a long one's."""
     interest = np.ones(len(lesson.mel))
     for first, stop in runs(np.isin(lesson.known, (PRESENT, REJECTED)).any(axis=1)):
         weight = np.clip(np.sqrt(EVEN_LENGTH / (stop - first)), 1, 3)

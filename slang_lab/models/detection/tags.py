@@ -3,88 +3,88 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
 
-from ...features import Grid
-from ...parallel import ordered_map
-from .foreground import foreground
-from .lessons import ABSENT, PRESENT, TAGGED, UNKNOWN, Lesson, runs
-from .scorer import Scorer
-from .syllabus import FOLDS, Syllabus, assign_folds, held_out_chances, learn_alphabets, snip_lessons
-from .training import Network
+from .foreground import ForegroundSnipper
+from .lessons import ABSENT, DOUBTFUL, PRESENT, TAGGED, Lesson, runs
+from .pieces import MOST_PIECES, SALIENT, Jury, salience, solid
 
-ROUNDS, STEPS = 3, 300
-SALIENT = 4.0  # dB above the background, in the loudest quarter of the bands.
-SMOOTHING, SHORTEST = 7, 5
+ROUNDS = 5
+SMOOTHING = 7
+LONGEST_PIECE = 256
+CLAIMED, DISOWNED = 0.75, 0.35
+STRONG_VOTE, NO_VOTE, SOFTNESS = 0.55, -9.0, 0.15
+STEADY_START = 0.5  # What a tag first claims of the steady sound in its clip.
 
 
-def realign(lessons: list[Lesson], grid: Grid, rng: np.random.Generator) -> list[Lesson]:
+def realign(
+    lessons: list[Lesson], snipper: ForegroundSnipper, rng: np.random.Generator
+) -> list[Lesson]:
     """`lessons` with events in the place of tags.
 
-    At first a tag claims all that stands out in its clip. Then, in turn, scorers learn from the
-    claims, and each clip's claims are cut back to what scorers that never heard it agree with.
+    Clips are cut into sounds and the steady stretches between them. At first a tag claims all of
+    its clip. Then, in turn, a model learns from the claims, and each clip keeps the pieces that
+    the other clips vouch for. A background that clips of other tags share is soon given up.
     """
-    salient = [_salient(each.mel) for each in lessons]
-    current = [
-        replace(each, known=np.where((each.known == TAGGED) & loud[:, None], PRESENT, each.known))
-        for each, loud in zip(lessons, salient, strict=True)
-    ]
-    snipper = learn_alphabets(current, grid, rng)
-    codes = snip_lessons(snipper, lessons)
-    folds = assign_folds(lessons, [np.vstack([each.events, each.tags]) for each in lessons])
+    pieces, clips = _pieces(lessons)
+    if len(pieces) > MOST_PIECES:  # Whole clips are left out, and stay doubtful.
+        turn = rng.permutation(clips.max() + 1)[clips]
+        kept = turn <= np.sort(turn)[MOST_PIECES]
+        pieces, clips = pieces[kept], clips[kept]
+    states = np.array([lessons[at].known[(first + stop) // 2] for at, first, stop, _ in pieces])
+    tagged, is_sound = states == TAGGED, pieces[:, 3:] > 0
+    jury = Jury(snipper, lessons, pieces[:, :3], clips, rng)
+    claims = tagged * np.where(is_sound, 1, STEADY_START)
+    members = [np.flatnonzero(clips == clip) for clip in np.unique(clips)]
     for _ in range(ROUNDS):
-        syllabus = Syllabus.of(current, codes, folds)
-
-        def train(task: tuple[int, np.random.Generator], syllabus: Syllabus = syllabus) -> Scorer:
-            left_out, rng = task
-            network = Network(snipper, syllabus.known.shape[1], rng)
-            odds = syllabus.odds * (syllabus.fold != left_out)
-            odds = odds if odds.any() else syllabus.odds
-            network.train(syllabus.codes, syllabus.known, odds, STEPS, rng)
-            return network.scorer(syllabus.codes)
-
-        scorers = list(ordered_map(train, enumerate(rng.spawn(FOLDS))))
-        current = [
-            _aligned(lesson, held_out_chances(scorers, snips, fold), loud)
-            for lesson, snips, fold, loud in zip(lessons, codes, folds, salient, strict=True)
-        ]
-    return current
+        votes = np.where(tagged, jury(claims + (states == PRESENT)), NO_VOTE)
+        # A claim is strong, or the best in its clip, and no other tag has a better one to it.
+        claims = np.clip(votes / STRONG_VOTE, 0, 1) ** 2
+        for rows in members:
+            claims[rows] = np.maximum(claims[rows], _beside_best(votes[rows], axis=0))
+        claims *= tagged * _beside_best(votes, axis=1)
+        for rows in members:
+            claims[rows] /= np.maximum(claims[rows].max(axis=0), 1e-30)
+    verdicts = np.select([claims > CLAIMED, claims < DISOWNED], [PRESENT, ABSENT], DOUBTFUL)
+    return [
+        _aligned(lesson, pieces[here, 1:3], verdicts[here])
+        for at, lesson in enumerate(lessons)
+        for here in [pieces[:, 0] == at]
+    ]
 
 
-def _salient(mel: np.ndarray) -> np.ndarray:
-    rise = ndimage.uniform_filter1d(foreground(mel).above.coarse, SMOOTHING, axis=0)
-    return np.sort(rise, axis=1)[:, -2:].mean(axis=1) > 3 + SALIENT
+def _beside_best(votes: np.ndarray, axis: int) -> np.ndarray:
+    return np.exp((votes - votes.max(axis=axis, keepdims=True)) / SOFTNESS)
 
 
-def _aligned(lesson: Lesson, chances: np.ndarray, salient: np.ndarray) -> Lesson:
-    """Each tag keeps its likeliest stretch, and any other that is nearly as likely."""
-    tagged = lesson.known == TAGGED
-    chances = ndimage.uniform_filter1d(chances, SMOOTHING, axis=0) * tagged
-    known, events = np.where(tagged, UNKNOWN, lesson.known), [lesson.events]
-    sounding = chances.max(axis=1)
-    for first, stop, label in lesson.tags:
-        own = chances[first:stop, label]
-        if not own.any():
-            continue
-        level = min(0.5, own.max() / 2)
-        pieces = runs(_closed((sounding[first:stop] > level) & tagged[first:stop, label])) + first
-        if not len(pieces):
-            continue
-        means = np.array([chances[a:b].mean(axis=0) for a, b in pieces])
-        lengths = np.diff(pieces)[:, 0]
-        leads = means[:, label] / (means.max(axis=1) + 1e-9)
-        kept = (leads == 1) | (leads > 0.99) & (lengths >= SHORTEST)
-        kept &= (means[:, label] > 0.5) & (lengths >= SHORTEST)
-        kept[np.argmax(means[:, label] * leads * np.minimum(lengths, 3 * SHORTEST))] = True
-        known[first:stop, label][(own < level) & tagged[first:stop, label]] = ABSENT
-        for (a, b), keep, lead in zip(pieces, kept, leads, strict=True):
-            if keep or lead < 0.8:
-                known[a:b, label] = PRESENT if keep else ABSENT
-        events.append(np.column_stack([pieces[kept], np.full(kept.sum(), label)]))
-    return replace(lesson, known=known.astype(np.int8), events=np.vstack(events))
+def _pieces(lessons: list[Lesson]) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of (lesson, first, stop, whether it stands out), and the clip that each lies in."""
+    rows: list[tuple[int, ...]] = []
+    clips: list[int] = []
+    count, before = -1, None
+    for at, lesson in enumerate(lessons):
+        loud = solid(salience(lesson.mel, SMOOTHING) > SALIENT, SMOOTHING)
+        for begins, ends in pairwise(np.unique([0, *lesson.tags[:, :2].ravel(), len(loud)])):
+            changes = begins + 1 + np.flatnonzero(np.diff(loud[begins:ends]))
+            for first, stop in pairwise([begins, *changes, ends]):
+                edges = np.linspace(first, stop, (stop - first) // LONGEST_PIECE + 2).astype(int)
+                rows += [(at, a, b, loud[a]) for a, b in pairwise(edges)]
+            # Excerpts of one long clip are one clip: the sound may be in any of them.
+            tags = lesson.recording, (lesson.known[begins] == TAGGED).tolist()
+            count, before = count + int(begins > 0 or tags != before), tags
+            clips += [count] * (len(rows) - len(clips))
+    return np.array(rows, int), np.array(clips)
 
 
-def _closed(flags: np.ndarray) -> np.ndarray:
-    return ndimage.minimum_filter1d(ndimage.maximum_filter1d(flags, SMOOTHING), SMOOTHING)
+def _aligned(lesson: Lesson, pieces: np.ndarray, verdicts: np.ndarray) -> Lesson:
+    tagged, judged = lesson.known == TAGGED, np.full_like(lesson.known, DOUBTFUL)
+    for (first, stop), verdict in zip(pieces, verdicts, strict=True):
+        judged[first:stop] = verdict
+    events = [
+        np.insert(runs(column), 2, label, axis=1)
+        for label, column in enumerate((tagged & (judged == PRESENT)).T)
+    ]
+    known = np.where(tagged, judged, lesson.known)
+    return replace(lesson, known=known, events=np.vstack([lesson.events, *events]))

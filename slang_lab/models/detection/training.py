@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...snips import Snipper
-from .lessons import PRESENT, TAGGED, UNKNOWN
+from .lessons import DOUBTFUL, PRESENT, UNKNOWN
 from .scorer import Scorer
 
 EDGES = np.array([-80, -32, -10, -3, 0, 1, 4, 11, 25, 49])
@@ -17,10 +17,16 @@ KINDS, HIDDEN = 32, 64
 BATCH = 128
 DRAWN = 4  # Frames that stand for a window while learning. The noise keeps it from memorising.
 RATE, WARM_UP, DECAY, DROPPED = 0.006, 30, 0.1, 0.15
+SILENCED = 0.22  # The share of steps that an alphabet sits out, so that none is leaned on alone.
 OWN_RATE = 0.3  # A snip's own entry learns more slowly than what it shares with similar snips.
 LABELLED_SHARE = 0.8
 """An unlabelled frame says only that it was not labelled, as this share of true ones is."""
-UNALIGNED_WEIGHT = 0.2
+
+COUNTS = np.minimum(np.diff(EDGES), DRAWN)
+# For each drawn frame: its window, its turn there, and its share of the window's mean.
+WINDOW = np.repeat(np.arange(len(COUNTS)), COUNTS)
+PLACE = np.concatenate([np.arange(each) for each in COUNTS])
+SHARES = (1 / COUNTS[WINDOW]).astype(np.float32)
 
 
 class Network:
@@ -74,6 +80,19 @@ class Network:
                 pace, decay = rate * (1 if at else OWN_RATE), DECAY * (weights.ndim > 1)
                 _adam(weights.ravel(), slope.ravel(), moments[at], *np.float32([pace, decay]))
 
+    def judged(
+        self, codes: np.ndarray, frames: np.ndarray, mask: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, ...]:
+        """The chances of `frames` under the noise of learning, and then the steps to them."""
+        _, _, first, first_bias, second, second_bias = self.weights
+        spread = (PLACE + rng.random((len(frames), len(PLACE)))) * (np.diff(EDGES) / COUNTS)[WINDOW]
+        drawn = codes[frames[:, None] + EDGES[WINDOW] + spread.astype(np.intp)]
+        heard = (rng.random((codes.shape[1], 1, 1)) >= SILENCED) / np.float32(1 - SILENCED)
+        means, entries = _forward(self.table() * heard, drawn, WINDOW, SHARES)
+        means *= mask
+        hidden = np.maximum(means @ first + first_bias, 0)
+        return expit(hidden @ second + second_bias), hidden, means, entries, heard, drawn
+
     def slopes(
         self,
         codes: np.ndarray,
@@ -83,29 +102,14 @@ class Network:
         rng: np.random.Generator,
     ) -> Sequence[np.ndarray]:
         """The gradient of the mean loss on `frames`, for each of `weights`."""
-        _, _, first, first_bias, second, second_bias = self.weights
-        counts = np.minimum(np.diff(EDGES), DRAWN)
-        window = np.repeat(np.arange(len(counts)), counts)
-        place = np.concatenate([np.arange(each) for each in counts])
-        spread = (place + rng.random((len(frames), len(place)))) * (np.diff(EDGES) / counts)[window]
-        drawn = codes[frames[:, None] + EDGES[window] + spread.astype(np.intp)]
-        shares = (1 / counts[window]).astype(np.float32)
-        means, entries = _forward(self.table(), drawn, window, shares)
-        means *= mask
-        hidden = np.maximum(means @ first + first_bias, 0)
-        errors = _errors(expit(hidden @ second + second_bias), known) / np.float32(len(frames))
-        back = (errors @ second.T) * (hidden > 0)
+        chances, hidden, means, entries, heard, drawn = self.judged(codes, frames, mask, rng)
+        errors = _errors(chances, known) / np.float32(len(frames))
+        back = (errors @ self.weights[4].T) * (hidden > 0)
         table = np.zeros_like(self.weights[0])
-        _backward(table, (back @ first.T) * mask, entries, drawn, window, shares)
-        shared = self._centroids.transpose(0, 2, 1) @ table
-        return (
-            table,
-            shared,
-            means.T @ back,
-            back.sum(axis=0),
-            hidden.T @ errors,
-            errors.sum(axis=0),
-        )
+        _backward(table, (back @ self.weights[2].T) * mask, entries, drawn, WINDOW, SHARES)
+        table *= heard
+        layers = means.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)
+        return table, self._centroids.transpose(0, 2, 1) @ table, *layers
 
 
 def _errors(chances: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -113,7 +117,7 @@ def _errors(chances: np.ndarray, known: np.ndarray) -> np.ndarray:
     errors = chances - (known == PRESENT)
     unlabelled = LABELLED_SHARE * chances * (1 - chances) / (1 - LABELLED_SHARE * chances)
     errors = np.where(known == UNKNOWN, unlabelled, errors)
-    errors = np.where(known == TAGGED, UNALIGNED_WEIGHT * (chances - 1), errors)
+    errors = np.where(known == DOUBTFUL, 0, errors)
     return np.where(np.abs(errors) < 1e-9, 0, errors)  # Denormal numbers are slow.
 
 
