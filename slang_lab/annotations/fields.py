@@ -115,6 +115,11 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype(object).where(column.notna(), "").astype(str)
 
 
+def outside(spans: pd.DataFrame) -> pd.Series:
+    """Each span's `path`, which is empty for those on the project's own recordings."""
+    return as_text(spans["path"] if "path" in spans else pd.Series("", spans.index))
+
+
 def as_labels(labels: str | Iterable[str]) -> list[str]:
     """One label or several, as a list without repeats."""
     several = isinstance(labels, Iterable) and not isinstance(labels, str)

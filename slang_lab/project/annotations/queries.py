@@ -9,15 +9,15 @@ from numbers import Real
 
 import pandas as pd
 
-from ..annotations import fields
-from ..annotations.fields import TRUE_ORIGINS, as_labels
-from ..errors import InputError
-from ..progress import counted
-from . import journal, placing
-from .catalog import Catalog
-from .database import Database
+from ...annotations import fields
+from ...annotations.fields import TRUE_ORIGINS, as_labels
+from ...errors import InputError
+from ...progress import counted
+from ..catalog import Catalog
+from ..database import Database
+from . import conversion, journal
 from .journal import EVENT, REJECTION, REVIEWED
-from .meaning import StoredOntology
+from .ontology import StoredOntology
 
 Labels = str | Iterable[str]
 
@@ -153,7 +153,7 @@ class Queries:
                 ids = ids or [key for (key,) in connection.execute("SELECT id FROM recording")]
                 windows = [(key, first, last) for key in ids]
                 rows = journal.overlapping(connection, [kind], windows, labels)
-            return placing.as_spans(connection, rows)
+            return conversion.as_spans(connection, rows)
 
 
 def _moment(seconds: float | None, default: float) -> float:

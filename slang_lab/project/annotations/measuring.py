@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from ..annotations import aggregates, fields, suggestions
-from ..annotations.ontology import Ontology
-from ..errors import AudioError, InputError, SlangWarning
-from ..snips import Codebook, Snips
-from . import placing
-from .recording import Recording
+from ...annotations import aggregates, fields, suggestions
+from ...annotations.ontology import Ontology
+from ...errors import AudioError, InputError, SlangWarning
+from ...snips import Codebook, Snips
+from ..recording import Recording
 
 SnipsOf = Callable[[str], Snips]
 SHORTEST_WINDOW = 0.1
@@ -92,7 +91,7 @@ def _located(
 ) -> Iterator[tuple[Snips, np.ndarray, np.ndarray, np.ndarray]]:
     """For each recording: its snips, its rows, and their frames, of which each has at least one."""
     fields.refuse(
-        placing.outside(spans) != "",
+        fields.outside(spans) != "",
         fields.row_number,
         lambda _: "its audio is outside the project, and so has no snips",
     )

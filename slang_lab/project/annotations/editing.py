@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..annotations import fields
-from ..annotations.fields import PERSON, TRUE_ORIGINS, SpansLike, as_labels
-from ..errors import InputError, unknown
-from ..progress import counted
-from . import journal, placing, verdicts
+from ...annotations import fields
+from ...annotations.fields import PERSON, TRUE_ORIGINS, SpansLike, as_labels
+from ...errors import InputError, unknown
+from ...progress import counted
+from . import conversion, journal, verdicts
 from .journal import EVENT, REJECTION, REVIEWED
 from .queries import Labels, Queries
 
@@ -55,7 +55,7 @@ class Store(Queries):
         is known not to be them. An `end` of None is the recording's."""
         end = self._catalog.get(recording).duration if end is None else end
         region = self._rows({"recording": recording, "start": start, "end": end})
-        rows = placing.reviewed_rows(region, [] if labels is None else as_labels(labels), PERSON)
+        rows = conversion.reviewed_rows(region, [] if labels is None else as_labels(labels), PERSON)
         with journal.step(self._database, f"mark {recording} reviewed") as step:
             return _ids(verdicts.add_reviewed(step, rows))[0]
 
@@ -68,7 +68,7 @@ class Store(Queries):
                 raise InputError("Only the start and end of a reviewed region can be edited.")
             if fixed := changes.keys() & {"id", "path"}:
                 raise InputError(f"An annotation's {fixed.pop()} cannot be edited.")
-            span = placing.as_spans(step.connection, old).iloc[0].to_dict()
+            span = conversion.as_spans(step.connection, old).iloc[0].to_dict()
             corrected = changes.keys() & {"start", "end", "label", "low", "high"}
             if corrected and span["origin"] not in TRUE_ORIGINS:
                 span |= {"origin": PERSON, "proposed_by": span["origin"]}
@@ -109,7 +109,7 @@ class Store(Queries):
                 raise InputError("Only annotations of one recording can be merged.")
             if label is None and old["label"].nunique() > 1:
                 raise InputError("These annotations have different labels. Choose with `label=`.")
-            parts = placing.as_spans(step.connection, old)
+            parts = conversion.as_spans(step.connection, old)
             span = parts.bfill().iloc[0].to_dict() | {
                 "end": old["end"].max(),
                 "low": old["low"].min(skipna=False),
@@ -132,7 +132,7 @@ class Store(Queries):
 
     def _rows(self, spans: SpansLike) -> pd.DataFrame:
         table = fields.checked(fields.as_table(spans))
-        return placing.placed(table, placing.recordings_of(self._catalog, table))
+        return conversion.placed(table, conversion.recordings_of(self._catalog, table))
 
 
 def _described(rows: pd.DataFrame) -> str:

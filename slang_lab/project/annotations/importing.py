@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..annotations import fields
-from ..annotations.fields import IMPORT, TRUE_ORIGINS
-from ..annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
-from ..audio import Paths
-from ..audio.discover import SYSTEM_FOLDERS, printable
-from ..errors import InputError, SlangWarning
-from ..progress import counted, progress, say
-from . import daytime, journal, placing, verdicts
-from .database import Database
+from ...annotations import fields
+from ...annotations.fields import IMPORT, TRUE_ORIGINS
+from ...annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
+from ...audio import Paths
+from ...audio.discover import SYSTEM_FOLDERS, printable
+from ...errors import InputError, SlangWarning
+from ...progress import counted, progress, say
+from ..database import Database
+from ..recording import Recording
+from . import conversion, journal, times_of_day, verdicts
+from .file_names import Names, same_file
 from .journal import EVENT, REVIEWED
-from .naming import Names, same_file
-from .recording import Recording
 
 LABEL_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".textgrid", ".rttm", ".lab", ".ann")
 MOST_REMARKS = 5
@@ -64,7 +64,7 @@ def read_files(
                 continue
             name, meant = printable(path.name), _recordings(file, path, names, given)
             own = [meant[written] for written in file.spans["recording"].tolist()]
-            spans = daytime.elapsed(file, own, hints.time_of_day)
+            spans = times_of_day.elapsed(file, own, hints.time_of_day)
             read.append((name, dataclasses.replace(file, spans=spans)))
             on += own
             covered |= {each.id: (each, name) for each in meant.values()}
@@ -124,7 +124,7 @@ def store(
     database: Database, batch: Batch, complete: Complete, origin: str | None, replace: bool
 ) -> None:
     """Add a batch in one step, and say what came of it."""
-    rows = placing.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
+    rows = conversion.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
     rows["origin"] = origin or rows["origin"]
     regions = _regions(batch, rows, complete, origin)
     files = sorted({file for _, file in batch.covered.values()} | set(batch.files))
@@ -177,7 +177,7 @@ def _regions(
         raise InputError(f"{batch.name} has no labels. List the ones it is complete for.")
     whole = [(key, 0.0, each.duration, file) for key, (each, file) in batch.covered.items()]
     regions = pd.DataFrame(whole, columns=["recording", "start", "end", "file"])
-    return placing.reviewed_rows(regions, labels, IMPORT)
+    return conversion.reviewed_rows(regions, labels, IMPORT)
 
 
 def _label_files(paths: Paths) -> dict[Path, bool]:

@@ -14,15 +14,14 @@ from typing import BinaryIO
 import pandas as pd
 import soundfile as sf
 
-from ..annotations import fields, formats
-from ..annotations.formats import Described
-from ..audio import AudioFile, open_audio
-from ..errors import InputError, ProjectError
-from ..files import written_atomically
-from ..progress import progress
-from . import placing
-from .catalog import LARGEST_WAV_SAMPLES, Catalog
-from .database import Database
+from ...annotations import fields, formats
+from ...annotations.formats import Described
+from ...audio import AudioFile, open_audio
+from ...errors import InputError, ProjectError
+from ...files import written_atomically
+from ...progress import progress
+from ..catalog import LARGEST_WAV_SAMPLES, Catalog
+from ..database import Database
 
 POINT_SECONDS = 1.0
 LONGEST_NAME_BYTES = 120
@@ -62,7 +61,7 @@ class Exporter:
         self._write_texts(texts, "utf-8-sig" if format == "csv" else "utf-8")
 
     def write_clips(self, folder: Path, spans: pd.DataFrame, padding: float) -> pd.DataFrame:
-        sources = list(zip(spans["recording"], placing.outside(spans), strict=True))
+        sources = list(zip(spans["recording"], fields.outside(spans), strict=True))
         audio = {
             (name, path): open_audio(path) if path else self._catalog.get(name).audio()
             for name, path in dict.fromkeys(sources)
@@ -103,7 +102,7 @@ class Exporter:
     def _described(
         self, spans: pd.DataFrame, also: Iterable[str]
     ) -> tuple[pd.DataFrame, dict[str, Described]]:
-        paths, own = placing.outside(spans), {each.name: each for each in self._catalog.all()}
+        paths, own = fields.outside(spans), {each.name: each for each in self._catalog.all()}
         sources = dict.fromkeys([*zip(spans["recording"], paths, strict=True)])
         sources |= dict.fromkeys((name, "") for name in also)
         described: dict[str, Described] = {}

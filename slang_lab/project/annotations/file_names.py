@@ -9,9 +9,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from ..annotations.formats.columns import AUDIO_NAME
-from ..errors import InputError, unknown
-from .recording import Recording, fingerprint
+from ...annotations.formats.columns import AUDIO_NAME
+from ...errors import InputError, unknown
+from ..recording import Recording, fingerprint
 
 Parts = tuple[str, ...]
 

@@ -7,10 +7,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..annotations.fields import refuse
-from ..annotations.formats import LabelFile
-from ..errors import InputError
-from .recording import Recording
+from ...annotations.fields import refuse
+from ...annotations.formats import LabelFile
+from ...errors import InputError
+from ..recording import Recording
 
 DAY = 24 * 3600
 

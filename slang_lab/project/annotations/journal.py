@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..annotations.fields import PERSON
-from ..errors import InputError
-from .database import Database
+from ...annotations.fields import PERSON
+from ...errors import InputError
+from ..database import Database
 
 EVENT, REJECTION, REVIEWED = "event", "rejection", "reviewed"
 TYPES = {

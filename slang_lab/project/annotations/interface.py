@@ -9,20 +9,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..annotations import calculus, derivation, fields, formats
-from ..annotations.fields import TRUE_ORIGINS, SpansLike
-from ..audio import Paths
-from ..errors import InputError, SlangWarning
-from ..snips import Snips
-from . import hearing, importing
-from .catalog import Catalog
-from .database import Database
+from ...annotations import calculus, derivation, fields, formats
+from ...annotations.fields import TRUE_ORIGINS, SpansLike
+from ...audio import Paths
+from ...errors import InputError, SlangWarning
+from ...snips import Snips
+from ..catalog import Catalog
+from ..database import Database
+from . import importing, measuring
+from .editing import Store
 from .exporting import Exporter
+from .file_names import Names
 from .importing import Complete
-from .meaning import StoredOntology
-from .naming import Names
+from .ontology import StoredOntology
 from .queries import Labels
-from .store import Store
 
 
 class Annotations(Store):
@@ -148,24 +148,24 @@ class Annotations(Store):
 
     def in_snips(self, spans: SpansLike | None = None) -> pd.DataFrame:
         """Spans with the numbers of their `first_snip` and `last_snip` in the recording."""
-        return hearing.in_snips(self._snips, self._given(spans))
+        return measuring.in_snips(self._snips, self._given(spans))
 
     def features(self, spans: SpansLike | None = None) -> pd.DataFrame:
         """Spans with their level, trend, periodicity, period and frequency, from snips alone."""
-        return hearing.features(self._snips, self._given(spans))
+        return measuring.features(self._snips, self._given(spans))
 
     def notable(self, spans: SpansLike | None = None, *, window: float = 5.0) -> pd.DataFrame:
         """Those of `spans` that are clearly loud, quiet, rising, falling or periodic, so labelled.
 
         By default every `window` seconds of the project is tried. `add` stores the result.
         """
-        table = hearing.windows(self._catalog.all(), window) if spans is None else spans
-        return hearing.notable(self._snips, self._given(table))
+        table = measuring.windows(self._catalog.all(), window) if spans is None else spans
+        return measuring.notable(self._snips, self._given(table))
 
     def suggest_links(self) -> pd.DataFrame:
         """Links for the ontology between true labels that sound alike or occur together."""
         seconds = sum(each.duration for each in self._catalog.all())
-        return hearing.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
+        return measuring.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
 
     def _given(self, spans: SpansLike | None) -> pd.DataFrame:
         return self.table() if spans is None else fields.checked(fields.as_table(spans))
