@@ -1,5 +1,9 @@
+from .contrasting import contrasts as contrasts
 from .mining import patterns as patterns
 from .outliers import anomalies as anomalies
 from .searching import likely_labels as likely_labels
 from .searching import similar as similar
 from .searching import where as where
+from .together import sets as sets
+from .topical import topics as topics
+from .vocabulary import units as units

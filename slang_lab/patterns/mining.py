@@ -11,11 +11,11 @@ from ..errors import InputError
 from ..parallel import ordered_map
 from ..progress import progress
 from ..snips import SILENCE
+from .found import SHARED_AT_MOST
 from .growth import grow, stretches, surprise
 from .matching import occurrences, with_closing_symbol
 from .runs import Runs, local_shuffle, markov_imitation
 
-SHARED_AT_MOST = 0.5  # Of a pattern's runs, with the patterns above it.
 LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuffle must destroy.
 CANDIDATES_PER_ROOT = 1000
 TRIES_PER_PATTERN = 4
@@ -120,9 +120,9 @@ def _grown(
         return [column[best] for column in columns]
 
     onward = np.array(list(ordered_map(next_chances, range(len(halos)))))
-    roots, parts = _roots(halos), []
-    with progress("Mining", len(roots)) as bar:
-        for part in ordered_map(from_root, roots):
+    starts, parts = roots(halos), []
+    with progress("Mining", len(starts)) as bar:
+        for part in ordered_map(from_root, starts):
             parts.append(part)
             bar.update()
     if not parts:
@@ -132,14 +132,14 @@ def _grown(
         yield scores[row, 1], tuple(patterns[row][patterns[row] >= 0].tolist()), witnesses[row]
 
 
-def _roots(halos: np.ndarray) -> list[int]:
+def roots(halos: np.ndarray) -> list[int]:
     """Where patterns start. A snip is left out once two tighter halos that hold it are in."""
-    held, roots = np.zeros(halos.shape[1], int), []
+    held, chosen = np.zeros(halos.shape[1], int), []
     for snip in np.argsort(halos.sum(axis=1), kind="stable").tolist():
         if snip != SILENCE and held[snip] < 2:
-            roots.append(snip)
+            chosen.append(snip)
             held += halos[snip]
-    return roots
+    return chosen
 
 
 def _inside(found: np.ndarray) -> np.ndarray:
