@@ -64,6 +64,7 @@ def test_lossless_files_give_their_samples(tmp_path, name, options):
     [
         ("a.mp3", "libmp3lame"),
         ("a.m4a", "aac"),
+        ("a.aac", "aac"),
         ("a.opus", "libopus"),
         ("a.webm", "libopus"),
         ("video.mp4", "aac"),
@@ -126,6 +127,15 @@ def test_a_file_that_was_cut_off_gives_what_is_there(tmp_path, name):
     audio = open_audio(path)
     assert 3.5 < audio.duration < 6
     assert len(audio.read()) == audio.length
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.mp3"])
+def test_files_that_were_joined_are_read_to_the_end(tmp_path, name):
+    parts = [write(tmp_path / name, melody(12, seed=seed)).read_bytes() for seed in range(2)]
+    (tmp_path / name).write_bytes(b"".join(parts))
+    audio = open_audio(tmp_path / name)
+    assert audio.duration == pytest.approx(24, abs=0.3)
+    np.testing.assert_allclose(audio.read(22 * RATE), audio.read()[22 * RATE :], atol=1e-4)
 
 
 def test_a_file_with_no_audio_says_why(tmp_path):

@@ -124,6 +124,7 @@ def calls(rate, start, end, length=0.005, seconds=4):
     ("sound", "name", "high"),
     [
         (calls(384_000, 80_000, 45_000), "bats", 125_000),
+        (calls(500_000, 150_000, 130_000), "bats", 250_000),
         (calls(96_000, 35_000, 25_000), "bats", 48_000),
         (Sound(noise(4, rate=250_000), 250_000), "bats", 125_000),
         (calls(192_000, 2000, 5000, 0.08), "general", 11_000),

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,7 +22,14 @@ CONTAINERS = (
 )
 BLOCK_SAMPLES = 1 << 18
 SETTLING_SECONDS = 0.5  # A lossy decoder needs earlier packets before its output is right.
-NEAR_SECONDS = 10  # Up to here, decoding from the start is as quick as a seek.
+SETTLING_BYTES = 1 << 14
+NEAR_SECONDS = 3  # Up to here, decoding onwards is as quick as a seek.
+UNINDEXED = ("mp3", "aac")  # FFmpeg would read these from the start for every seek.
+MARK_SECONDS = 20
+# Before version 19, PyAV refuses a file whose tags are not UTF-8.
+LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 TIMESTAMP_SLACK_SECONDS = 0.005
 
 
@@ -31,18 +39,28 @@ def measure(path: Path, *, recovered: bool) -> Layout:
         if not container.streams.audio:
             raise AudioError(path, "it has no sound track")
         first, length, seekable = None, 0, True
-        for frame in _frames(container):
+        marks: list[tuple[int, int]] = []
+        unindexed = container.format.name in UNINDEXED
+        for byte, frame in _frames(container):
             first = first or frame
             if frame.sample_rate != first.sample_rate:
                 raise AudioError(path, "its sample rate changes part of the way through")
             drift = _time(frame) - _time(first) - length / first.sample_rate
             seekable = seekable and abs(drift) < TIMESTAMP_SLACK_SECONDS
+            if unindexed and byte and length > (len(marks) + 1) * MARK_SECONDS * first.sample_rate:
+                marks.append((length, byte))
             length += frame.samples
     if first is None:
         raise AudioError(path, "it has a header but no samples")
-    channels = first.layout.nb_channels
     return Layout(
-        "ffmpeg", first.sample_rate, channels, length, recovered and seekable, seekable, recovered
+        "ffmpeg",
+        first.sample_rate,
+        first.layout.nb_channels,
+        length,
+        splittable=recovered and seekable,
+        seekable=seekable and not unindexed,
+        recovered=recovered,
+        marks=tuple(marks),
     )
 
 
@@ -61,8 +79,8 @@ class Reader:
         if start < self._position:
             self.close()
             self._rewind()
-        if self._layout.seekable and start - self._position > NEAR_SECONDS * self._rate:
-            self._seek(start)
+        if start - self._position > NEAR_SECONDS * self._rate:
+            self._skip_towards(start)
         parts: list[np.ndarray] = []
         gathered = start
         while self._frame is not None:
@@ -72,7 +90,7 @@ class Reader:
                 parts.append(samples[max(start - self._position, 0) : stop - self._position])
             if end >= stop:
                 break
-            self._frame, self._position = next(self._frames, None), end
+            self._frame, self._position = self._next(), end
             if end - gathered >= BLOCK_SAMPLES:
                 yield np.concatenate(parts)
                 parts, gathered = [], end
@@ -86,40 +104,57 @@ class Reader:
     def _rate(self) -> int:
         return self._layout.sample_rate
 
+    def _next(self) -> av.AudioFrame | None:
+        return next((frame for _, frame in self._frames), None)
+
     def _rewind(self) -> None:
         self._container = _open(self._path, self._layout.recovered)
         self._frames = _frames(self._container)
-        self._frame, self._position = next(self._frames, None), 0
+        self._frame, self._position = self._next(), 0
         self._origin = _time(self._frame) if self._frame else 0.0
 
-    def _seek(self, start: int) -> None:
+    def _skip_towards(self, start: int) -> None:
+        ahead = [mark for mark in self._layout.marks if self._position < mark[0] <= start]
+        if ahead:
+            self._seek_mark(*ahead[-1])
+        elif self._layout.seekable:
+            self._seek_time(start)
+        if self._frame is None or self._position > start:  # An index that is wrong or missing.
+            self.close()
+            self._rewind()
+
+    def _seek_mark(self, sample: int, byte: int) -> None:
+        self._container.seek(max(byte - SETTLING_BYTES, 0), unsupported_byte_offset=True)
+        self._frames = _frames(self._container)
+        found, frame = next(((at, f) for at, f in self._frames if (at or 0) >= byte), (None, None))
+        self._frame, self._position = frame if found == byte else None, sample
+
+    def _seek_time(self, start: int) -> None:
         stream = self._container.streams.audio[0]
         assert stream.time_base is not None
         seconds = self._origin + start / self._rate - SETTLING_SECONDS
         self._container.seek(int(seconds / stream.time_base), stream=stream)
         self._frames = _frames(self._container)
-        next(self._frames, None)  # The first frame after a seek may be trimmed or mistimed.
-        self._frame = next(self._frames, None)
+        self._next()  # The first frame after a seek may be trimmed or mistimed.
+        self._frame = self._next()
         if self._frame is not None:
             self._position = round((_time(self._frame) - self._origin) * self._rate)
-        if self._frame is None or self._position > start:  # An index that is wrong or missing.
-            self.close()
-            self._rewind()
 
 
 def _open(path: Path, recovered: bool) -> InputContainer:
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
     if recovered:
         options |= {"ignore_length": "1", "max_size": str(1 << 18)}
-    return av.open(str(path.absolute()), container_options=options, metadata_errors="ignore")
+    return av.open(str(path.absolute()), container_options=options, **LENIENT_TAGS)
 
 
-def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+def _frames(container: InputContainer) -> Iterator[tuple[int | None, av.AudioFrame]]:
+    """Each frame, after the byte at which its packet starts."""
     # A damaged packet, or a file cut off in the middle of one, costs only that packet.
     with suppress(av.InvalidDataError, av.EOFError):
         for packet in container.demux(container.streams.audio[0]):
             with suppress(av.InvalidDataError):
-                yield from packet.decode()
+                yield from ((packet.pos, frame) for frame in packet.decode())
 
 
 def _time(frame: av.AudioFrame) -> float:

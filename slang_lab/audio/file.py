@@ -86,8 +86,17 @@ class AudioFile:
     def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]:
         """The samples in each range. In rising order, this is far quicker than `read` on MP3."""
         with self._reader() as reader:
+            held, samples = range(0), _joined(())
             for each in ranges:
-                yield _joined(self._blocks(reader, each.start, each.stop))
+                # Where ranges overlap, a lossy decoder should not have to go back.
+                known = (
+                    samples[each.start - held.start :][: len(each)]
+                    if each.start in held
+                    else samples[:0]
+                )
+                rest = self._blocks(reader, each.start + len(known), each.stop)
+                held, samples = each, _joined([known, *rest])
+                yield samples
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:

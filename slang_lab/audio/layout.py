@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -16,6 +17,8 @@ class Layout:
     splittable: bool = False
     """A seek gives the very samples of a full decode, so cores can share the file."""
     seekable: bool = True
-    """False where timestamps have gaps, so that only counting from the start is right."""
+    """Timestamps lead to a sample. Where they have gaps, only counting samples is right."""
     recovered: bool = False
     """The header's length is ignored, because samples go on past it."""
+    marks: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
+    """(sample, byte) pairs to seek by, for formats that have no index of their own."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile as sf
@@ -13,15 +14,18 @@ import soundfile as sf
 from .layout import Layout
 
 BLOCK_VALUES = 1 << 20
+LONGEST_OGG_PAGE = 65_307
 LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
 def measure(path: Path) -> Layout | None:
     """The file's layout, or None where libsndfile cannot read it to its stated end."""
     with path.open("rb") as raw:
-        start = raw.read(3)
+        start = raw.read(18)
+        if start[:4] == b"OggS" and _last_ogg_stream(raw) != start[14:]:
+            return None  # Files were joined, and libsndfile would stop after the first.
     # libsndfile guesses an MP3's length and garbles it between reads, so FFmpeg takes those.
-    if start[:1] == b"\xff" or start == b"ID3" or path.suffix.lower() == ".mp3":
+    if start[:1] == b"\xff" or start[:3] == b"ID3" or path.suffix.lower() == ".mp3":
         return None
     with suppress(sf.SoundFileError, TypeError), _open(path) as file:
         if file.frames and file.seekable() and not file.subtype.startswith("MPEG"):
@@ -49,6 +53,11 @@ class Reader:
 
     def close(self) -> None:
         self._file.close()
+
+
+def _last_ogg_stream(file: BinaryIO) -> bytes:
+    file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_OGG_PAGE, 0))
+    return file.read().rpartition(b"OggS")[2][10:14]
 
 
 def _open(path: Path) -> sf.SoundFile:

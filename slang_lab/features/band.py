@@ -40,7 +40,9 @@ class Survey:
     peak: float
     ultrasonic: bool
     high_pitched: bool
-    """There is sound of its own between the top of the general band and ultrasound."""
+    """There is sound of its own above the general band."""
+    above_bats: bool
+    """There are calls even above the band for bats."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,10 @@ def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
         elsewhere = heard is not None and heard.ultrasonic and grid.high <= WIDEST_AUDIBLE
     if elsewhere or not reaches(grid, sample_rate):
         return "outside"
-    missed = heard is not None and heard.high_pitched and grid.high <= PRESETS["general"].high
+    missed = heard is not None and (
+        (heard.high_pitched and grid.high <= PRESETS["general"].high)
+        or (heard.above_bats and grid.high <= PRESETS["bats"].high)
+    )
     return "partly outside" if missed or sample_rate / 2 < grid.frequencies[-1] else "inside"
 
 
@@ -97,7 +102,10 @@ def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:
     total = sum(each.seconds for each in surveys.values())
     ultrasonic = {rate: each for rate, each in surveys.items() if each.ultrasonic}
     if sum(each.seconds for each in ultrasonic.values()) >= total / 2:
-        return _within_reach(PRESETS["bats"], ultrasonic), "most of the audio is ultrasonic"
+        grid = PRESETS["bats"]
+        if any(each.above_bats for each in ultrasonic.values()):
+            grid = replace(grid, high=max(ultrasonic) / 2)
+        return _within_reach(grid, ultrasonic), "most of the audio is ultrasonic"
     others = {rate: each for rate, each in surveys.items() if not each.ultrasonic}
     rate = _usual_rate(others)
     if rate < SLOW_RATE:
@@ -140,7 +148,7 @@ def _survey_rate(rate: int, sources: list[Source]) -> Survey:
         for place in _spread(-(-source.length // width), each if source.splittable else 2)
     ]
     heard = np.array(list(ordered_map(lambda at: _listen(*at, width), excerpts)))
-    peaks, (ultrasonic, high, audible) = heard[:, 0], heard[:, 1:].mean(axis=0)
+    peaks, (audible, high, ultrasonic, highest) = heard[:, 0], heard[:, 1:].mean(axis=0)
     # Nobody records this fast except for ultrasound, unless audible sound is all that there is.
     waiting_for_bats = rate >= BAT_DETECTOR_RATE and (ultrasonic > 0 or audible < 0.5)
     return Survey(
@@ -149,18 +157,19 @@ def _survey_rate(rate: int, sources: list[Source]) -> Survey:
         ultrasonic=rate >= ULTRASONIC_RATE
         and bool(ultrasonic >= TELLING_SHARE or waiting_for_bats),
         high_pitched=bool(high + ultrasonic >= 2 * TELLING_SHARE),
+        above_bats=bool(highest >= TELLING_SHARE),
     )
 
 
-def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, bool]:
-    """An excerpt's peak, and whether it has ultrasonic, high-pitched and lower sound."""
+def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, bool, bool]:
+    """An excerpt's peak, and whether it has sound that is low, high, ultrasonic and higher yet."""
     try:
         samples = source.read(start, start + width)
     except AudioError:  # Snipping reports it.
-        return 0.0, False, False, False
+        return 0.0, False, False, False, False
     peak, rate = float(np.ptp(samples)) / 2, source.sample_rate
     if rate < 32_000 or peak == 0:
-        return peak, False, False, peak > 0
+        return peak, peak > 0, False, False, False
     grid = Grid("survey", 0.004, 0.003, 250, rate / 2, bands=32, knee=10_000)
     blocks = chunk(Sound(samples, rate), grid, 0)
     power = np.concatenate([frames.mel for frames in blocks]) / np.diff(grid.edges)[1:]
@@ -173,7 +182,8 @@ def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, 
     if usual.max() > SALIENT * np.median(usual):  # A steady sound counts throughout.
         pitches = np.r_[pitches, [grid.frequencies[usual.argmax()]] * 3]
     low, high, ultrasonic = np.histogram(pitches, [0, PRESETS["general"].high, ULTRASOUND, rate])[0]
-    return peak, bool(ultrasonic >= 2), bool(high >= 3 and high > low), bool(low >= 3)
+    highest = np.count_nonzero(pitches > PRESETS["bats"].high)
+    return peak, low >= 3, high >= 3 and high > low, ultrasonic >= 2, highest >= 2
 
 
 def _spread(count: int, most: int) -> np.ndarray:

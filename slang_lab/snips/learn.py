@@ -94,7 +94,10 @@ def _audible_sample(
 ) -> Sample:
     sample = draw_sample(sources, grid, featurizers, seed)
     if not (sample.level >= grid.silence).any():
-        raise InputError(f"The audio is silent ({grid}), so there is nothing to learn from.")
+        raise InputError(
+            f"All the sampled audio is silent ({grid}), so there is nothing to learn from. "
+            "If its channels cancel each other, add it with `channel=0`."
+        )
     return sample
 
 
