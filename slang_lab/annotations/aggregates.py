@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.fft
 
 from .. import spans as span_tables
+from .qualities import CLEAR_DECIBELS, band_shares
 
 ORIGIN = "feature"
 FEATURES = ("level", "trend", "periodicity", "period", "frequency")
@@ -16,8 +17,6 @@ FEWEST_FRAMES = 8
 FEWEST_CYCLES = 3
 DB_PER_OCTAVE = 6.0
 """How much a change of frequency counts beside one of level, in the search for a period."""
-UNUSUAL_DEVIATIONS = 1.5
-CLEAR_DB = 6.0
 CLEAR_PERIODICITY = 0.5
 CLEAR_STANDARD_ERRORS = 4.0
 
@@ -31,7 +30,7 @@ class Measures(NamedTuple):
     """The autocorrelation at `period` seconds, from 0 to 1."""
     period: float
     frequency: float
-    """The spectral centroid, in hertz."""
+    """The median of the frames' main frequencies, by power, in hertz."""
     median_level: float
     trend_certainty: float
     period_certainty: float
@@ -40,25 +39,18 @@ class Measures(NamedTuple):
 
 def centroids(spectrum: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """Each snip's spectral centroid in octaves above 1 Hz, from its mean spectrum in dB."""
-    levels = np.nan_to_num(spectrum.astype(float), nan=-200, neginf=-200)
-    power = 10 ** ((levels - levels.max(axis=1, keepdims=True)) / 10)
-    return power @ np.log2(frequencies) / power.sum(axis=1)
+    return band_shares(spectrum) @ np.log2(frequencies)
 
 
-def usual_level(count: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> tuple[float, float]:
-    """The mean and deviation of a frame's level, from those of each snip but silence."""
-    count, mean, deviation = (np.nan_to_num(each[1:]) for each in (count, mean, deviation))
-    overall = np.average(mean, weights=count + 1e-9)
-    variance = np.average(deviation**2 + (mean - overall) ** 2, weights=count + 1e-9)
-    return float(overall), float(np.sqrt(variance))
+def measure(levels: np.ndarray, octaves: np.ndarray, hertz: np.ndarray, hop: float) -> Measures:
+    """From each frame's level in dB, centroid and main frequency, one every `hop` seconds.
 
-
-def measure(levels: np.ndarray, octaves: np.ndarray, hop: float) -> Measures:
-    """From each frame's level in dB and its snip's centroid, with a frame every `hop` seconds."""
+    Periods are sought in the centroid, which glides where the main frequency jumps.
+    """
     levels = levels.astype(float)
     power, count = 10 ** (levels / 10), len(levels)
     level, median = 10 * np.log10(power.mean()), float(np.median(levels))
-    frequency = 2 ** (power @ octaves / power.sum())
+    frequency = float(np.quantile(hertz, 0.5, weights=power, method="inverted_cdf"))
     if count < FEWEST_FRAMES:
         return Measures(level, np.nan, np.nan, np.nan, frequency, median, 0, 0)
     times = (np.arange(count) - (count - 1) / 2) * hop
@@ -97,13 +89,10 @@ def _repetition(contours: np.ndarray) -> tuple[float, float, float]:
     return float(height), float(lags[best] + shift), float(here[best] / error)
 
 
-def notable(
-    spans: pd.DataFrame, measures: pd.DataFrame, usual: float, deviation: float
-) -> pd.DataFrame:
+def notable(spans: pd.DataFrame, measures: pd.DataFrame, quiet: float, loud: float) -> pd.DataFrame:
     """A span for each clear feature, with its `value` and the `shortest` part that shows it."""
     length, trend = spans["end"] - spans["start"], measures["trend"]
-    above = (measures["median_level"] - usual) / max(UNUSUAL_DEVIATIONS * deviation, CLEAR_DB)
-    slopes = (trend.abs() * length >= CLEAR_DB) & (
+    slopes = (trend.abs() * length >= CLEAR_DECIBELS) & (
         measures["trend_certainty"].abs() >= CLEAR_STANDARD_ERRORS
     )
     repeats = (
@@ -112,10 +101,10 @@ def notable(
         & (FEWEST_CYCLES * measures["period"] <= length)
     )
     kinds = {
-        "loud": (above >= 1, measures["level"], length / 2),
-        "quiet": (above <= -1, measures["level"], length / 2),
-        "rising": (slopes & (trend > 0), trend, CLEAR_DB / trend.abs()),
-        "falling": (slopes & (trend < 0), trend, CLEAR_DB / trend.abs()),
+        "loud": (measures["median_level"] >= loud, measures["level"], length / 2),
+        "quiet": (measures["median_level"] <= quiet, measures["level"], length / 2),
+        "rising": (slopes & (trend > 0), trend, CLEAR_DECIBELS / trend.abs()),
+        "falling": (slopes & (trend < 0), trend, CLEAR_DECIBELS / trend.abs()),
         "periodic": (repeats, measures["period"], FEWEST_CYCLES * measures["period"]),
     }
     found = [

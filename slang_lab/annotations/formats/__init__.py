@@ -2,11 +2,12 @@
 
 from .reading import read_labels
 from .source import Hints, LabelFile, NoLabelsError
-from .writing import ENDINGS, ONE_RECORDING, Described, as_text, csv_text, format_of
+from .writing import ENDINGS, ONE_RECORDING, WITH_ORIGINS, Described, as_text, csv_text, format_of
 
 __all__ = [
     "ENDINGS",
     "ONE_RECORDING",
+    "WITH_ORIGINS",
     "Described",
     "Hints",
     "LabelFile",

@@ -12,8 +12,8 @@ from ...errors import InputError
 from ..fields import IMPORT
 from .cells import HEAD_CHARACTERS, HEAD_ROWS, guarded, is_remark, unguarded
 from .numbers import decimal_mark, is_number, numbers
+from .origins import BIRDNET
 from .source import Hints, LabelFile, at_line, check_rows
-from .tables import BIRDNET
 
 UNDEFINED = -1.0
 _TWO_NAMES = re.compile(r"([A-Z][a-z]+ [a-z-]+)(?:, |_)(.+)")

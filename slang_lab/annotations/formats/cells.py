@@ -7,6 +7,7 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -23,6 +24,7 @@ SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", 
 Rows = dict[int, list[str]]
 """The cells of each row that has any, by its line."""
 
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 _RULE = re.compile(r"[-=_*:+ ]*")
 _ACTIVE = re.compile(rf"""'*(?:\s*[=+\-@"]|(?:{"|".join(map(re.escape, SPREADSHEET_ERRORS))})$)""")
 
@@ -110,7 +112,9 @@ def sheets(name: str, data: bytes) -> dict[str, Rows]:
             warnings.simplefilter("ignore")  # About styles and extensions, which do not matter.
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-            return {sheet.title: dict(_sheet_rows(name, sheet)) for sheet in visible}
+            return {
+                sheet.title: _unmerged(dict(_sheet_rows(name, sheet)), sheet) for sheet in visible
+            }
     except InputError:
         raise
     except Exception as error:  # openpyxl lets the errors of zipfile, zlib and XML through.
@@ -123,6 +127,22 @@ def _sheet_rows(name: str, sheet: Any) -> Iterator[tuple[int, list[str]]]:
         check_rows(name, number)
         if any(cells := [_shown(cell) for cell in row[: MOST_COLUMNS + 1]]):
             yield number, cells
+
+
+def _unmerged(rows: Rows, sheet: Any) -> Rows:
+    """A cell that is merged down a column counts in each of its rows that has other content."""
+    from openpyxl.utils import range_boundaries
+
+    # Only openpyxl's slow mode lists merged cells, and that builds every cell that they cover.
+    with sheet._get_source() as source:
+        ranges = _MERGED.findall(source.read())
+    lines = list(rows)
+    for column, first, _, last in (range_boundaries(each.decode()) for each in ranges):
+        if value := "".join(rows.get(first, [])[column - 1 : column]):
+            for line in lines[bisect(lines, first) : bisect(lines, last)]:
+                rows[line] += [""] * (column - len(rows[line]))
+                rows[line][column - 1] = value
+    return rows
 
 
 def _shown(cell: Any) -> str:

@@ -26,7 +26,7 @@ NAMES = {
     "time": ["time"],
     "file_offset": ["fileoffset"],
     "label": [
-        "label eventlabel labels eventlabels",
+        "label eventlabel labels eventlabels manualid",
         "commonname",
         "annotation annotations species class classname category tag tags event scenelabel speaker",
         "speciescode scientificname",
@@ -37,6 +37,8 @@ NAMES = {
     "channel": ["channel"],
     "score": ["score", "confidence probability prob"],
     "origin": ["origin"],
+    "verdict": ["verdict correct iscorrect valid present presence truepositive"],
+    "guess": ["autoid"],
 }
 RANKS = {
     name: (field, rank)
@@ -119,6 +121,8 @@ def assign(
         if files:
             roles["recording"] = _one(table, files, "recording", place)
     unnamed = "label" not in roles or (raven and parsed(roles["label"])[0] == "annotation")
+    if "guess" in roles:
+        return roles
     if unnamed and roles.get("label") not in filled and "label" not in chosen:
         rest = [name for name in rest if name != roles.get("recording")]
         wordy = [name for name in rest if not is_numeric(table[name])]

@@ -48,6 +48,8 @@ class LabelFile:
     remarks: list[str] = field(default_factory=list)
     clock: pd.DataFrame | None = None
     """Start and end in seconds after midnight, where they are written as times of day are."""
+    verdicts: pd.Series | None = None
+    """Whether a person found each span right or wrong, where the file has a column for that."""
 
 
 def at_line(name: str) -> Where:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..fields import IMPORT, MODEL, NOT_PROPERTIES, refuse
-from . import columns
+from ..fields import IMPORT, NOT_PROPERTIES, refuse
+from . import columns, origins
 from .cells import SPREADSHEET_ERRORS, unguarded
 from .layout import Table
 from .numbers import MISSING, UNITS, decimal_mark, numbers
 from .source import Hints, LabelFile
 
-BIRDNET = "BirdNET"
+HIGHEST_KILOHERTZ = 150
 _CLOCKS = {r"[012]?\d:\d\d": 60, r"[012]?\d:\d\d:\d\d([.,]\d+)?": 1}
 _TIMELIKE = re.compile(r"start|begin|onset|^end|end$|stop|offset", re.IGNORECASE)
 
@@ -57,9 +57,14 @@ def read(table: Table, hints: Hints) -> LabelFile:
         spans["channel"] -= 1
 
     birdnet = "confidence" in names and bool(names.keys() & {"commonname", "scientificname"})
-    fractions = "score" in spans and (spans["score"] % 1 > 0).any()
-    origin = BIRDNET if birdnet else MODEL if fractions and "origin" not in roles else IMPORT
+    stated = "origin" in roles or "score" not in spans
+    origin = origins.BIRDNET if birdnet else IMPORT if stated else origins.unstated(spans["score"])
     spans["origin"] = spans["origin"].where(spans["origin"] != "", origin)
+    if "guess" in roles:
+        guessed = spans["label"] == ""
+        spans["label"] = spans["label"].mask(guessed, _text(cells[roles["guess"]]))
+        spans["origin"] = spans["origin"].mask(guessed, origins.KALEIDOSCOPE)
+    _check_band_unit(spans, roles, hints, place)
     for name in cells.columns:
         if name not in roles.values() and not (
             raven and columns.RAVEN_OWN.fullmatch(columns.parsed(name)[0])
@@ -81,10 +86,13 @@ def read(table: Table, hints: Hints) -> LabelFile:
     dcase = not table.has_header or bool(names.keys() & {"eventlabel", "eventlabels"})
     kind = "birdnet" if birdnet else "raven" if raven else "dcase" if dcase else "csv"
     lines = spans.index.to_numpy()
+    verdicts = None
+    if "verdict" in roles:
+        verdicts = origins.verdicts(cells[roles["verdict"]], where)[lines].reset_index(drop=True)
     written = cells.loc[lines, [roles[f] for f in ("start", "time", "end") if f in roles]]
     spans = spans.reset_index(drop=True)
     clock = _clock(spans, written, "end" in roles)
-    return LabelFile(kind, spans, lambda i: where(lines[i]), silent, remarks, clock)
+    return LabelFile(kind, spans, lambda i: where(lines[i]), silent, remarks, clock, verdicts)
 
 
 def _clock(spans: pd.DataFrame, written: pd.DataFrame, has_end: bool) -> pd.DataFrame | None:
@@ -147,11 +155,17 @@ def _unnamed_times(cells: pd.DataFrame, roles: dict[str, str]) -> str | None:
     key = [roles[field] for field in ("recording", "label") if field in roles]
     if rest and key and cells.duplicated(key).any():
         return "a recording has the same label in several rows"
-    return None if "label" in roles else "none as the label"
+    return None if roles.keys() & {"label", "guess"} else "none as the label"
 
 
 def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, raven: bool) -> None:
-    """Keep as plain properties a score in words, and channels that may count from 0 or from 1."""
+    """Keep as plain properties scores in words, odd verdicts, and channels that may count from 0 or from 1."""
+    # In a table with origins, which is an export, these are properties like any other.
+    for field in roles.keys() & {"verdict", "guess"} - hints.columns.keys():
+        if "origin" in roles or (
+            field == "verdict" and not origins.is_verdict(cells[roles[field]])
+        ):
+            del roles[field]
     for field in ("score", "channel"):
         if field in roles and field not in hints.columns:
             column = cells[roles[field]]
@@ -159,6 +173,17 @@ def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, rav
             counted = field == "score" or raven or "origin" in roles or (column == "0").any()
             if worded or not counted:
                 del roles[field]
+
+
+def _check_band_unit(spans: pd.DataFrame, roles: dict[str, str], hints: Hints, place: str) -> None:
+    if "high" not in roles or "high" in hints.columns or "origin" in roles:
+        return
+    name = roles["high"]
+    if not columns.parsed(name)[1] and 0 < spans["high"].max() <= HIGHEST_KILOHERTZ:
+        raise InputError(
+            f"{place}: {name!r} could be in hertz or kilohertz. Add (Hz) or (kHz) to the headers "
+            "of the band, or leave it out with columns={'low': None, 'high': None}."
+        )
 
 
 def _one_per_selection(

@@ -25,6 +25,7 @@ ENDINGS = {
     "dcase": ".tsv",
 }
 ONE_RECORDING = ("audacity", "textgrid")
+WITH_ORIGINS = ("csv", "raven")
 _BREAK = re.compile(r"[\t\r\n]+")
 
 

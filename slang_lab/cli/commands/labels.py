@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...errors import InputError
 from ..application import ProjectOption, app, existing_project
+
+FLAGS = {
+    "recording=": "--recording NAME",
+    "columns=": "--column FIELD=HEADER, or FIELD= for None",
+    "origin=": "--origin NAME",
+    "decimal=": "--decimal MARK",
+    "encoding=": "--encoding NAME",
+    "sheet=": "--sheet NAME",
+    "time_of_day=": "--time-of-day or --elapsed",
+    "overwrite=": "--overwrite",
+}
 
 
 def _option(metavar: str, help: str) -> typer.models.OptionInfo:
@@ -59,19 +72,20 @@ def import_labels(
         annotations.read_folders(complete=complete_for or complete)
         return
     pairs = (each.partition("=") for each in column or [])
-    annotations.read(
-        files,
-        recording=recording,
-        complete=complete_for or complete,
-        label=label,
-        origin=origin,
-        replace=replace,
-        columns={field: header or None for field, _, header in pairs},
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-        time_of_day=time_of_day,
-    )
+    with _options_as_flags():
+        annotations.read(
+            files,
+            recording=recording,
+            complete=complete_for or complete,
+            label=label,
+            origin=origin,
+            replace=replace,
+            columns={field: header or None for field, _, header in pairs},
+            decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
+            time_of_day=time_of_day,
+        )
 
 
 @app.command("export")
@@ -87,6 +101,9 @@ def export_labels(
     label: Annotated[
         list[str] | None, _option("TEXT", "Only this label and its kinds. Repeatable.")
     ] = None,
+    origin: Annotated[
+        list[str] | None, _option("NAME", "Only from this origin, such as BirdNET. Repeatable.")
+    ] = None,
     clips: Annotated[Path | None, _option("DIR", "Write each span's audio here.")] = None,
     padding: Annotated[float, _option("SECONDS", "Sound to keep round each clip.")] = 0.0,
     overwrite: Annotated[
@@ -94,14 +111,24 @@ def export_labels(
     ] = False,
 ) -> None:
     """Write a project's annotations as label files, or as clips of audio."""
-    annotations, labels = existing_project(project).annotations, label or None
-    if output:
-        annotations.write(
-            output, format=format, recording=recording, label=labels, overwrite=overwrite
-        )
-    if clips:
-        spans = annotations.table(recording, label=labels)
-        annotations.write_clips(clips, spans, padding=padding, overwrite=overwrite)
-    if not output and not clips:
-        text = annotations.text(format=format or "csv", recording=recording, label=labels)
-        sys.stdout.buffer.write(text.encode())
+    annotations = existing_project(project).annotations
+    chosen: dict[str, Any] = {"recording": recording, "label": label or None}
+    chosen["origin"] = origin or None
+    with _options_as_flags():
+        if output:
+            annotations.write(output, format=format, overwrite=overwrite, **chosen)
+        if clips:
+            annotations.write_clips(clips, padding=padding, overwrite=overwrite, **chosen)
+        if not output and not clips:
+            sys.stdout.buffer.write(annotations.text(format=format or "csv", **chosen).encode())
+
+
+@contextmanager
+def _options_as_flags() -> Iterator[None]:
+    """Errors suggest Python's options, so add how those are typed here."""
+    try:
+        yield
+    except InputError as error:
+        if flags := [flag for option, flag in FLAGS.items() if option in str(error)]:
+            raise InputError(f"{error} On the command line: {', '.join(flags)}.") from None
+        raise

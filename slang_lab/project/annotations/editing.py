@@ -38,6 +38,8 @@ class Store(Queries):
     def accept(self, spans: SpansLike) -> list[int]:
         """Make spans true, as a person's own, in place of any stored proposal or rejection."""
         table = fields.as_table(spans)
+        if (fields.as_text(table.reindex(columns=["label"])["label"]).str.strip() == "").any():
+            raise InputError("Spans need a label to be accepted as: `spans.assign(label=...)`.")
         if "origin" in table:
             table["proposed_by"] = table["origin"].mask(table["origin"].isin(TRUE_ORIGINS))
         rows = self._rows(table).assign(origin=PERSON)
@@ -137,7 +139,9 @@ class Store(Queries):
 
 def _described(rows: pd.DataFrame) -> str:
     labels = rows["label"].unique()
-    return counted(len(rows), "span") + (f" of {labels[0]}" if len(labels) == 1 else "")
+    return counted(len(rows), "span") + (
+        f" of {labels[0]}" if len(labels) == 1 and labels[0] else ""
+    )
 
 
 def _ids(ids: pd.Series) -> list[int]:

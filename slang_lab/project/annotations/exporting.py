@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ import soundfile as sf
 
 from ...annotations import fields, formats
 from ...annotations.formats import Described
+from ...annotations.formats.cells import unguarded
 from ...audio import AudioFile, open_audio
 from ...errors import InputError, ProjectError
 from ...files import written_atomically
@@ -54,8 +56,13 @@ class Exporter:
         stems = [name.removesuffix(PurePosixPath(name).suffix) for name in recordings]
         stems = stems if len({s.casefold() for s in stems}) == len(stems) else list(recordings)
         groups, taken, texts = dict(list(spans.groupby("recording"))), set[str](), {}
+        files = Counter(Path(each.places[1]).stem.casefold() for each in self._catalog.all())
         for (name, described), stem in zip(recordings.items(), stems, strict=True):
-            safe = "/".join(_safe(part) for part in stem.split("/") if part)
+            source, parts = Path(described.path), stem.split("/")
+            # Of two files of one name, the first to be added has no folder in its name.
+            if len(parts) == 1 and files[source.stem.casefold()] > 1:
+                parts.insert(0, source.parent.name)
+            safe = "/".join(_safe(part) for part in parts if part)
             path = folder / (_unique(safe, taken) + formats.ENDINGS[format])
             texts[path] = formats.as_text(groups.get(name, spans[:0]), format, {name: described})
         self._write_texts(texts, "utf-8-sig" if format == "csv" else "utf-8")
@@ -95,9 +102,22 @@ class Exporter:
                 with self._file(folder / clip) as file:
                     _copy(sound, start, end, file)
                 bar.update()
+            text = formats.csv_text(listed) + self._earlier_clips(folder, clips)
             with self._file(folder / CLIP_LIST) as file:
-                file.write(formats.csv_text(listed).encode("utf-8-sig"))
+                file.write(text.encode("utf-8-sig"))
         return spans.assign(clip=[str(path) for path in paths[:-1]])
+
+    def _earlier_clips(self, folder: Path, clips: list[str]) -> str:
+        """The rows of an earlier list of clips whose files are still there, and not in `clips`."""
+        path = folder / CLIP_LIST
+        if not path.is_file() or not self._is_export(path):
+            return ""
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+        if "seconds_into_source" not in rows:
+            return ""
+        names = rows["recording"].map(unguarded)
+        kept = ~names.isin(clips) & names.map(lambda name: (folder / name).is_file()).astype(bool)
+        return rows[kept].to_csv(index=False, header=False, lineterminator="\n")
 
     def _described(
         self, spans: pd.DataFrame, also: Iterable[str]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from ...errors import InputError, unknown
 from ..recording import Recording, fingerprint
 
 Parts = tuple[str, ...]
+_LAST_WORD = re.compile(r"\.[^.]*$|[ _-]+(labels?|selections?|annotations?|table)$")
 
 
 class Names:
@@ -34,7 +36,7 @@ class Names:
                     f"{written!r} could be that recording, or {other.name!r} beside the file. "
                     "Write its full path, or move the label file."
                 )
-            return exact
+            return _unless_other_beside(exact, None if "/" in written else folder)
         *folders, file = _parts(written)
         stem = AUDIO_NAME.sub("", file)
         alike = self._by_file.get(file) or self._by_stem.get(file) or self._by_stem.get(stem, {})
@@ -45,16 +47,23 @@ class Names:
         found = _closest(written, fitting, tuple(folders), here)
         if _is_other_audio(Path(written), found):
             raise InputError(f"{written} is not the project's {found.name!r}. `add` it first.")
-        return found
+        return _unless_other_beside(found, None if folders else folder)
 
     def after(self, path: Path) -> Recording:
         """The recording after which a label file is named, as dawn.Table.1.selections.txt is."""
-        *folders, file = _parts(str(path))
-        while "." in file:
-            file = file.rpartition(".")[0]
-            if alike := self._by_file.get(file) or self._by_stem.get(file):
-                return _closest(path.name, list(alike.values()), tuple(folders))
-        raise InputError("It names no recording, and is named after none. Give recording=.")
+        if not (alike := self.like(path)):
+            raise InputError("It names no recording, and is named after none. Give recording=.")
+        found = _closest(path.name, alike, _parts(str(path))[:-1])
+        return _unless_other_beside(found, path.parent)
+
+    def like(self, path: Path) -> list[Recording]:
+        """The recordings, in any folder, after which a label file may be named."""
+        file, shortened = _parts(path.name)[-1], 1
+        while shortened:
+            file, shortened = _LAST_WORD.subn("", file)
+            if shortened and (alike := self._by_file.get(file) or self._by_stem.get(file)):
+                return list(alike.values())
+        return []
 
     def _beside(self, path: Path, exact: Recording) -> Recording | None:
         if str(path) in exact.places:
@@ -103,6 +112,16 @@ def _closest(
     if others:
         raise InputError(f"{written!r} could be {first.name!r} or {others[0].name!r}. Say which.")
     return first
+
+
+def _unless_other_beside(recording: Recording, folder: Path | None) -> Recording:
+    """Recorders reuse names, so labels that lie beside another such file are for that one."""
+    if folder and _is_other_audio(path := folder / Path(recording.places[1]).name, recording):
+        raise InputError(
+            f"the audio beside it, {path}, is not the project's {recording.name!r}. `add` it "
+            "first, or move the label file."
+        )
+    return recording
 
 
 def _is_other_audio(path: Path, recording: Recording) -> bool:

@@ -21,7 +21,7 @@ from ..database import Database
 from ..recording import Recording
 from . import conversion, journal, times_of_day, verdicts
 from .file_names import Names, same_file
-from .journal import EVENT, REVIEWED
+from .journal import EVENT, REJECTION, REVIEWED
 
 LABEL_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".textgrid", ".rttm", ".lab", ".ann")
 MOST_REMARKS = 5
@@ -39,6 +39,8 @@ class Batch:
     files: pd.Series
     where: fields.Where
     covered: dict[int, tuple[Recording, str]]
+    verdicts: pd.Series
+    """True or False where a file says that a person found the span right or wrong."""
     by_model: bool = False
     """A model wrote one of the files, even if it found nothing."""
 
@@ -57,6 +59,8 @@ def read_files(
             bar.update()
             try:
                 file = read_labels(path, hints)
+                if file.format == "empty" and not (by_name or given or names.like(path)):
+                    raise NoLabelsError(path.name)
             except NoLabelsError:
                 if by_name:
                     raise
@@ -94,7 +98,11 @@ def read_files(
     files = pd.Series([read[n][0] for n in places.get_level_values(0)], dtype=object)
     name = read[0][0] if len(read) == 1 else counted(len(read), "file")
     by_model = any(file.format == "birdnet" for _, file in read)
-    return Batch(name, fields.checked(spans, where), recordings, files, where, covered, by_model)
+    said = pd.concat(
+        pd.Series(file.verdicts, file.spans.index, "boolean") for _, file in read
+    ).reset_index(drop=True)
+    spans = fields.checked(spans, where)
+    return Batch(name, spans, recordings, files, where, covered, said, by_model)
 
 
 def from_folders(recordings: list[Recording], level: int) -> Batch:
@@ -117,7 +125,8 @@ def from_folders(recordings: list[Recording], level: int) -> Batch:
     name, on = "folder names", pd.Series([each for each, _ in chosen], dtype=object)
     covered = {each.id: (each, name) for each in on}
     files = pd.Series(name, spans.index, object)
-    return Batch(name, fields.checked(spans), on, files, lambda i: on[i].name, covered)
+    unsaid = pd.Series(None, spans.index, "boolean")
+    return Batch(name, fields.checked(spans), on, files, lambda i: on[i].name, covered, unsaid)
 
 
 def store(
@@ -126,11 +135,14 @@ def store(
     """Add a batch in one step, and say what came of it."""
     rows = conversion.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
     rows["origin"] = origin or rows["origin"]
+    rows["origin"] = rows["origin"].mask(batch.verdicts.notna(), IMPORT)
+    wrong = ~batch.verdicts.fillna(True).astype(bool)
     regions = _regions(batch, rows, complete, origin)
     files = sorted({file for _, file in batch.covered.values()} | set(batch.files))
     with journal.step(database, f"read {batch.name}") as step:
         windows = [(key, 0.0, each.duration + 1) for key, (each, _) in batch.covered.items()]
-        earlier = journal.overlapping(step.connection, [EVENT, REVIEWED], windows, files=files)
+        kinds = [EVENT, REJECTION, REVIEWED]
+        earlier = journal.overlapping(step.connection, kinds, windows, files=files)
         gone = earlier[~verdicts.among(earlier, pd.concat([rows, regions]), "file")]
         corrected = pd.Series(False, rows.index)
         if replace:
@@ -140,7 +152,11 @@ def store(
             retired = retired[~verdicts.among(retired, earlier, "file")]
             corrected = verdicts.among(rows, retired, "file")
             regions = regions[~verdicts.among(regions, retired, "file")]
-        verdicts.add_events(step, rows[~corrected])
+        denied = earlier[earlier["kind"] == REJECTION]
+        step.remove(denied[verdicts.among(denied, rows[batch.verdicts.notna() & ~wrong], "file")])
+        verdicts.add_events(step, rows[~corrected & ~wrong])
+        if wrong.any():
+            verdicts.add_rejections(step, rows[~corrected & wrong])
         new = step.added
         verdicts.add_reviewed(step, regions)
 
@@ -152,6 +168,7 @@ def store(
         "replace=True reads them again.": corrected.any(),
         f"Kept, though no longer in the file: {(gone['kind'] == EVENT).sum():,}. "
         "replace=True removes them.": not replace and (gone["kind"] == EVENT).any(),
+        f"Marked wrong or absent, and so stored as rejections: {wrong.sum():,}.": wrong.any(),
         f"Cut at the end of their recording: {cut:,}.": cut,
         f"Without a label: {(rows['label'] == '').sum():,}.": (rows["label"] == "").any(),
         f"From {', '.join(guessed.unique()[:3])}, so not truth until accepted: {len(guessed):,}. "

@@ -12,7 +12,7 @@ import pandas as pd
 from ...annotations import calculus, derivation, fields, formats
 from ...annotations.fields import TRUE_ORIGINS, SpansLike
 from ...audio import Paths
-from ...errors import InputError, SlangWarning
+from ...errors import InputError, SlangWarning, unknown
 from ...snips import Snips
 from ..catalog import Catalog
 from ..database import Database
@@ -84,39 +84,46 @@ class Annotations(Store):
         format: str | None = None,
         recording: str | None = None,
         label: Labels | None = None,
+        origin: Labels | None = None,
         overwrite: bool = False,
     ) -> None:
         """Export the annotations, or `spans`, as csv, raven, audacity, textgrid, rttm or dcase.
 
-        The format follows the file's ending unless given. A folder gets a file per recording.
+        The format follows the file's ending unless given. A folder gets a file per recording. A
+        format that cannot state origins gets a model's spans only through `origin` or `spans`.
         """
-        target, table = Path(path).expanduser(), self._chosen(spans, recording, label)
+        target = Path(path).expanduser()
         to_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
         format = formats.format_of(target, format)
-        true = table["origin"].isin(TRUE_ORIGINS)
-        if format not in ("csv", "raven") and not true.all() and (spans is None or true.any()):
-            message = f"The {format} format cannot tell a model's spans from true labels."
-            warnings.warn(message, SlangWarning, stacklevel=2)
+        table = self._chosen(spans, recording, label, origin, format)
         also = [] if recording is None else [recording]
-        if spans is None and not also and (to_folder or format == "dcase"):
-            also = self._wholly_reviewed(table["label"])
+        if spans is None and origin is None and not also and (to_folder or format == "dcase"):
+            also = self._wholly_reviewed(table["label"], label)
         exporter = Exporter(self._database, self._catalog, overwrite)
         (exporter.write_each if to_folder else exporter.write)(target, table, format, also)
 
     def text(
-        self, *, format: str = "csv", recording: str | None = None, label: Labels | None = None
+        self,
+        *,
+        format: str = "csv",
+        recording: str | None = None,
+        label: Labels | None = None,
+        origin: Labels | None = None,
     ) -> str:
         """What `write` would put in a file."""
         exporter = Exporter(self._database, self._catalog, False)
-        also = [] if recording is None else [recording]
-        table = self._chosen(None, recording, label)
-        return exporter.text(table, formats.format_of(Path(), format), also)
+        format = formats.format_of(Path(), format)
+        table = self._chosen(None, recording, label, origin, format)
+        return exporter.text(table, format, [] if recording is None else [recording])
 
     def write_clips(
         self,
         folder: str | os.PathLike[str],
         spans: SpansLike | None = None,
         *,
+        recording: str | None = None,
+        label: Labels | None = None,
+        origin: Labels | None = None,
         padding: float = 0.0,
         overwrite: bool = False,
     ) -> pd.DataFrame:
@@ -124,7 +131,8 @@ class Annotations(Store):
         with `padding` seconds on both sides. Gives the spans with each one's `clip`."""
         exporter = Exporter(self._database, self._catalog, overwrite)
         padding = fields.seconds("padding", padding)
-        return exporter.write_clips(Path(folder).expanduser(), self._chosen(spans), padding)
+        table = self._chosen(spans, recording, label, origin)
+        return exporter.write_clips(Path(folder).expanduser(), table, padding)
 
     def crop(
         self, recording: str, start: float, end: float, *, label: Labels | None = None
@@ -159,8 +167,9 @@ class Annotations(Store):
 
         By default every `window` seconds of the project is tried. `add` stores the result.
         """
-        table = measuring.windows(self._catalog.all(), window) if spans is None else spans
-        return measuring.notable(self._snips, self._given(table))
+        recordings = self._catalog.all()
+        table = measuring.windows(recordings, window) if spans is None else spans
+        return measuring.notable(self._snips, self._given(table), recordings)
 
     def suggest_links(self) -> pd.DataFrame:
         """Links for the ontology between true labels that sound alike or occur together."""
@@ -174,20 +183,49 @@ class Annotations(Store):
         return self.truth() if spans is None else self._given(spans)
 
     def _chosen(
-        self, spans: SpansLike | None, recording: str | None = None, label: Labels | None = None
+        self,
+        spans: SpansLike | None,
+        recording: str | None = None,
+        label: Labels | None = None,
+        origin: Labels | None = None,
+        format: str = "csv",
     ) -> pd.DataFrame:
         if spans is None:
-            return self.table(recording, label=label).drop(columns="id")
-        table = fields.with_origins(self._given(spans))
-        if recording is not None:
-            table = table[table["recording"] == recording]
-        if label is not None:
-            table = table[table["label"].isin(self._ontology.expand(label))]
+            table = self.table(recording, label=label)
+            if table.empty and label is not None:
+                self._check_in_use(fields.as_labels(label))
+        else:
+            table = fields.with_origins(self._given(spans))
+            if recording is not None:
+                table = table[table["recording"] == recording]
+            if label is not None:
+                table = table[table["label"].isin(self._ontology.expand(label))]
+        if origin is not None:
+            origins = fields.as_labels(origin)
+            if len(table) and not table["origin"].isin(origins).any():
+                raise unknown("origin", ", ".join(origins), table["origin"].unique())
+            table = table[table["origin"].isin(origins)]
+        true = table["origin"].isin(TRUE_ORIGINS)
+        if format not in formats.WITH_ORIGINS and not true.all():
+            message = f"The {format} format cannot tell a model's spans from true labels"
+            if spans is None and origin is None:
+                others = table["origin"][~true]
+                message += f", so {len(others):,} are left out. Ask with origin={others.iloc[0]!r}"
+                table = table[true]
+            if true.any() or table.empty:
+                warnings.warn(f"{message}.", SlangWarning, stacklevel=3)
         return table.drop(columns="id", errors="ignore").reset_index(drop=True)
 
-    def _wholly_reviewed(self, labels: pd.Series) -> list[str]:
+    def _check_in_use(self, labels: list[str]) -> None:
+        """A mistyped label would replace an earlier export with an empty one."""
+        used = {*self.labels(), *self.reviewed()["labels"].explode()}
+        if labels and used.isdisjoint(self._ontology.expand(labels)):
+            raise unknown("label", labels[0], sorted(used))
+
+    def _wholly_reviewed(self, written: pd.Series, asked: Labels | None) -> list[str]:
         """The recordings for which an empty list of these labels is a true statement."""
-        lengths, wanted = {r.name: r.duration for r in self._catalog.all()}, set(labels)
+        lengths = {each.name: each.duration for each in self._catalog.all()}
+        wanted = set(written) or set(fields.as_labels(() if asked is None else asked))
         regions = self.reviewed()[["recording", "start", "end", "labels"]].itertuples(index=False)
         return [
             name

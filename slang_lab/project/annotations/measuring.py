@@ -5,11 +5,13 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from ...annotations import aggregates, fields, suggestions
+from ...annotations import aggregates, fields, qualities, suggestions
 from ...annotations.ontology import Ontology
 from ...errors import AudioError, InputError, SlangWarning
 from ...snips import Codebook, Snips
@@ -29,18 +31,20 @@ def in_snips(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
 
 
 def features(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
-    measured, _ = _measured(snips_of, spans)
+    measured = _measured(snips_of, spans)
     return spans.assign(**{name: measured[name] for name in aggregates.FEATURES})
 
 
-def notable(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
-    measured, codebook = _measured(snips_of, spans)
-    usual = (np.nan, np.nan)
-    if codebook is not None:
-        usual = aggregates.usual_level(
-            codebook.count, codebook.level_mean, codebook.level_deviation
-        )
-    return aggregates.notable(spans, measured, *usual)
+def notable(snips_of: SnipsOf, spans: pd.DataFrame, recordings: list[Recording]) -> pd.DataFrame:
+    """All the `recordings` set what is loud or quiet."""
+    snips_of, levels, silence = cache(snips_of), [], 0.0
+    for each in recordings:
+        with suppress(AudioError):
+            snips = snips_of(each.name)
+            levels.append(snips.levels)
+            silence = snips.snipper.grid.silence
+    limits = qualities.quiet_and_loud(levels, silence)
+    return aggregates.notable(spans, _measured(snips_of, spans), *limits)
 
 
 def windows(recordings: list[Recording], seconds: float) -> pd.DataFrame:
@@ -75,15 +79,24 @@ def suggest_links(
     return suggestions.suggest(spans, similarity, ontology, seconds)
 
 
-def _measured(snips_of: SnipsOf, spans: pd.DataFrame) -> tuple[pd.DataFrame, Codebook | None]:
-    values, codebook = np.full((len(spans), len(aggregates.Measures._fields)), np.nan), None
+def _measured(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
+    values, spectral = (
+        np.full((len(spans), len(aggregates.Measures._fields)), np.nan),
+        cache(_spectral),
+    )
     for snips, rows, firsts, stops in _located(snips_of, spans):
-        codebook = snips.snipper.codebook()
-        pitch = aggregates.centroids(codebook.spectrum, codebook.grid.frequencies)
+        by_snip, hop = spectral(snips.snipper.codebook()), snips.snipper.grid.hop
         for row, first, stop in zip(rows, firsts, stops, strict=True):
-            contours = snips.levels[first:stop], pitch[snips[None][first:stop]]
-            values[row] = aggregates.measure(*contours, codebook.grid.hop)
-    return pd.DataFrame(values, spans.index, list(aggregates.Measures._fields)), codebook
+            octaves, hertz = by_snip[:, snips[None][first:stop]]
+            values[row] = aggregates.measure(snips.levels[first:stop], octaves, hertz, hop)
+    return pd.DataFrame(values, spans.index, list(aggregates.Measures._fields))
+
+
+def _spectral(codebook: Codebook) -> np.ndarray:
+    """Two rows: each snip's centroid in octaves, and its main frequency in hertz."""
+    spectra, bands = codebook.spectrum, codebook.grid.frequencies
+    main = qualities.main_frequency(spectra, codebook.count, bands)
+    return np.stack([aggregates.centroids(spectra, bands), main])
 
 
 def _located(

@@ -38,8 +38,10 @@ def add_events(step: Step, rows: pd.DataFrame) -> pd.Series:
 
 
 def add_rejections(step: Step, rows: pd.DataFrame) -> pd.Series:
+    """Store rejections in place of the events that they deny. A file's never deny a person's."""
     stored = _near(step, rows, [EVENT, REJECTION])
     events, rejections = (stored[stored["kind"] == kind] for kind in (EVENT, REJECTION))
+    rows = rows[(rows["origin"] == PERSON) | ~among(rows, events[events["origin"] == PERSON])]
     step.remove(events[among(events, rows)])
     return _insert_new(step, rows.assign(kind=REJECTION), _same_ids(rows, rejections))
 

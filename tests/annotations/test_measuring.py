@@ -49,7 +49,7 @@ def test_notable_features_are_stored_but_are_not_truth(heard, rows):
 def test_random_levels_are_seldom_notable(memory):
     rng = np.random.default_rng(0)
     levels = lfilter([1], [1, -memory], rng.normal(0, 4, (200, 300)))[:, 60:]
-    measures = [aggregates.measure(each, np.full(240, 10.0), 0.02) for each in levels]
+    measures = [aggregates.measure(each, *np.full((2, 240), 10.0), 0.02) for each in levels]
     assert np.mean([abs(each.trend_certainty) >= 4 for each in measures]) <= 0.02
     assert not any(each.periodicity >= 0.5 and each.period_certainty >= 4 for each in measures)
 
@@ -76,3 +76,18 @@ def test_links_are_suggested_from_sound_and_time(heard, rows):
     assert alike == [("whoop", "synonym", "whup")]
     assert ("tsip", "is-a", "call") in together
     assert heard.annotations.suggest_links().empty
+
+
+def test_loud_and_frequency_mean_what_they_do_in_search(tmp_path):
+    """Ranges of 60 dB put a threshold by deviations past full scale. Rumble sets a centroid."""
+    rumble = lfilter([1], [1, -0.995], noise(40, 0.003))
+    rumble[: 20 * RATE] *= 0.001
+    rumble[30 * RATE : 35 * RATE] += sweep(5, 4000, 4100, level=0.02)
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(rumble + noise(40, 1e-5, seed=1), sample_rate=RATE, name="x")
+    project.learn("general", size=16)
+    whistle = table("x", 30, 35)
+    assert project.annotations.features(whistle).frequency[0] == pytest.approx(4050, rel=0.05)
+    assert list(project.annotations.notable(whistle).label) == ["loud"]
+    project.annotations.add(whistle.assign(label="whistle"))
+    assert len(sl.find.where(project, label="whistle", loud=True, frequency=(3800, 4300))) == 1
