@@ -124,10 +124,12 @@ def test_calibration_recovers_the_true_chances():
     np.testing.assert_allclose(calibration.scores(events, rules, weights), true, atol=0.04)
 
 
-def test_a_threshold_rises_only_for_a_clear_gain():
+def test_a_threshold_rises_for_a_clear_gain_or_at_no_cost():
     scores, right = np.repeat([0.6, 0.95], 30), np.repeat([0.0, 1.0], 30)
     assert 0.6 < calibration.threshold(scores, right, 30) < 0.95
-    assert calibration.threshold(scores[30:], right[30:], 30) == 0.5
+    assert calibration.threshold(np.linspace(0.55, 1, 30), right[30:], 30) == 0.5
+    assert calibration.threshold(np.full(30, 0.999), right[30:], 30) == 0.9
+    assert calibration.threshold(np.full(5, 0.999), right[-5:], 5) == 0.5
 
 
 def test_a_stream_reports_within_its_stated_delay(detector):

@@ -15,6 +15,7 @@ USUAL = np.array([1.3, 2.0, 0.0])
 STIFFNESS, CLASS_STIFFNESS = 1.0, 3.0
 THRESHOLDS = np.arange(0.35, 0.91, 0.05).round(2)
 USUAL_THRESHOLD = 0.5
+FEWEST_TO_RAISE, SAFETY = 20, 2.0  # Events, and a margin in log-odds.
 
 
 def usual_weights(classes: int) -> np.ndarray:
@@ -41,11 +42,19 @@ def calibrate(events: Sequence[Event], right: np.ndarray, timing: Timing) -> np.
 
 
 def threshold(found: np.ndarray, right: np.ndarray, true_events: int) -> float:
-    """The threshold with the best held-out F1. It takes a gain of an event or so to leave 0.5."""
+    """The threshold with the best held-out F1. It takes a gain of an event or so to leave 0.5.
+
+    Where true events all score far higher, it rises towards them: that costs next to nothing, and
+    guards against sounds that the labelled audio did not hold.
+    """
     kept = expit((found - THRESHOLDS[:, None]) / 0.03)
     f1 = 2 * (kept @ right) / (kept.sum(axis=1) + max(true_events, 1))
     distance = np.abs(THRESHOLDS - USUAL_THRESHOLD)
-    return float(THRESHOLDS[np.argmax(f1 - 5 * distance / max(true_events, 1))])
+    best = THRESHOLDS[np.argmax(f1 - 5 * distance / max(true_events, 1))]
+    if right.sum() < FEWEST_TO_RAISE:
+        return float(best)
+    free = expit(logit(np.quantile(found[right > 0], 0.05)) - SAFETY)
+    return float(THRESHOLDS[max(best, free) >= THRESHOLDS][-1])
 
 
 def _evidence(events: Sequence[Event], timing: Timing) -> np.ndarray:

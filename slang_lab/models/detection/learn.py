@@ -25,7 +25,7 @@ from .syllabus import FOLDS, Syllabus, assign_folds, held_out_chances, learn_alp
 from .tags import realign
 from .training import Network
 from .trigger import Event, Timing, Trigger
-from .unlabelled import sort_unlabelled
+from .unlabelled import sort_unlabelled, with_counter_examples
 
 MOST_SCENES, MOST_STEPS = 180, 3000
 FULL_EFFORT_EVENTS = 100
@@ -53,7 +53,7 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
     with progress("Learning", 5) as bar, threadpool_limits(1, user_api="blas"):
         lessons = read_lessons(sources, grid, labels, rng)
         measurable = sum(map(_reviewed_events, lessons)) >= FEWEST_TO_CALIBRATE
-        given, lessons = lessons, _with_weak_labels(lessons, grid, rng)
+        given, lessons = lessons, with_counter_examples(_with_weak_labels(lessons, grid, rng))
         bar.update()
         timing = _timing(lessons, classes)
         events = np.vstack([each.events for each in lessons])

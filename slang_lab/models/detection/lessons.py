@@ -48,8 +48,8 @@ class Lesson:
     """Rows of (first, stop, class)."""
     rejections: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
     tags: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
-    guesses: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
-    """Rows of (first, stop): unlabelled sounds that `known` has taken a side on."""
+    others: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
+    """Rows of (first, stop): sounds without a label that `known` has taken a side on."""
     recording: str = ""
     first: int = 0
 

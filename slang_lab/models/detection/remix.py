@@ -22,6 +22,7 @@ SUBTRACTED = 1.5
 SHIFT, STRETCH, TILT, GAIN = 0.045, 0.15, 4.0, 5.0
 LOUDER = 2.0
 ANY_LEVEL, OVERLAPPING, DECOYS, STEPS, NOISE_BEDS = 0.1, 0.08, 0.04, 0.25, 0.1
+OTHERS = 0.2
 """How often each kind of variation is made."""
 
 
@@ -46,15 +47,16 @@ class Remixer:
             if free.sum() >= SHORTEST_BED and lesson.mel[free].any():
                 self.beds.append(Stretch(lesson.mel[free], lesson.known[free]))
             rejected = lesson.rejections * [1, 1, 0] - [0, 0, 1]  # One group, as class -1.
-            guessed = [
+            others = [
                 (first, stop, row.argmax() if row.any() else -1)
-                for first, stop in lesson.guesses
+                for first, stop in lesson.others
                 for row in [lesson.known[(first + stop) // 2] == PRESENT]
             ]
-            for first, stop, label in [*lesson.events, *rejected, *guessed]:
+            for first, stop, label in [*lesson.events, *rejected, *others]:
                 if allowed[(first + stop) // 2]:
                     sound = _lifted(lesson, first, stop, np.flatnonzero(~busy), label >= 0)
                     groups.setdefault(label, []).append(sound)
+        self.others = groups.pop(-1, [])
         self.sounds = list(groups.values())
 
     def scene(self, rng: np.random.Generator) -> Lesson:
@@ -65,6 +67,7 @@ class Remixer:
         power, at = mel.sum(axis=1), int(rng.integers(100))
         while self.sounds:
             group = self.sounds[rng.integers(len(self.sounds))]
+            group = self.others if self.others and rng.random() < OTHERS else group
             sound = group[rng.integers(len(group))]
             if rng.random() < DECOYS:
                 sound = self._decoy(len(sound.mel), rng)

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
+from ...parallel import ordered_map
 from .stages import FULL, Aggregator, Ledger
 
 EXACT = 2**24  # Float32 holds every whole number up to here.
 OUTPUT_STEPS = 2**12
-FRAMES_AT_ONCE = 512
+FRAMES_AT_ONCE, THREADED_FRAMES = 1024, 1 << 15
 TINY = 1e-9
 
 
@@ -76,4 +77,5 @@ class Scorer:
             )
             for at in starts
         )
-        return expit(np.concatenate([self.log_odds(each) for each in parts]))
+        mapped = ordered_map if len(codes) > THREADED_FRAMES else map
+        return np.concatenate(list(mapped(lambda each: expit(self.log_odds(each)), parts)))

@@ -16,7 +16,7 @@ from .pattern import PatternModel
 from .trigger import Event
 
 ORIGIN = "detector"
-FRAMES_AT_ONCE = 1 << 14
+CHANCES_AT_ONCE = 1 << 20
 
 Model = LearnedModel | PatternModel
 
@@ -33,9 +33,9 @@ class Listener:
         return [each for each in events if each.score >= self.thresholds[each.label]]
 
     def whole(self, snips: Snips, duration: float) -> pd.DataFrame:
-        events = []
-        for at in range(0, len(snips), FRAMES_AT_ONCE):
-            part = slice(at, at + FRAMES_AT_ONCE)
+        events, step = [], CHANCES_AT_ONCE // (len(self.thresholds) + 4)
+        for at in range(0, len(snips), step):
+            part = slice(at, at + step)
             block = Snips(snips.snipper, snips.codes[part], snips.levels[part], first=at)
             events += self.push(block, last=part.stop >= len(snips))
         return self.spans(events, duration)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from scipy import ndimage
 
 from .foreground import ForegroundSnipper
 from .lessons import ABSENT, DOUBTFUL, PRESENT, UNKNOWN, Lesson, runs
@@ -15,6 +16,7 @@ UNLIKE = 0.25  # As a share of the median vote for the examples, each left out.
 ALIKE = 0.6  # As a quantile of those votes.
 NEAR = 0.9  # As a share of the likeness between neighbouring examples.
 FEWEST_TO_EXTEND = 3
+CLEAR = 21  # Frames around a label, which may hold its echo.
 
 
 def sort_unlabelled(
@@ -24,9 +26,10 @@ def sort_unlabelled(
 
     It counts against a class only if it is less like it than nearly all of its own examples are.
     """
-    marked = np.vstack([np.insert(each.events, 0, at, axis=1) for at, each in enumerate(lessons)])
+    marked = _marked(lessons)
     refused = np.vstack([np.insert(e.rejections, 0, at, axis=1) for at, e in enumerate(lessons)])
-    if not len(sounds := _sounds(lessons, marked)):
+    is_open = [(e.known == UNKNOWN).any(axis=1) & (e.known != PRESENT).all(axis=1) for e in lessons]
+    if not len(sounds := _sounds(lessons, is_open)):
         return lessons
     judged = rng.permutation(len(sounds))[:MOST_PIECES]
     pieces = np.vstack([marked[:, :3], sounds[judged], refused[:, :3]])
@@ -53,19 +56,37 @@ def sort_unlabelled(
             part = known[first:stop]
             part[:] = np.where(part == UNKNOWN, state, part)
         sure = (states[here] == ABSENT).all(axis=1) | (states[here] == PRESENT).any(axis=1)
-        result.append(replace(lesson, known=known, guesses=sounds[here][sure, 1:]))
+        others = np.vstack([lesson.others, sounds[here][sure, 1:]])
+        result.append(replace(lesson, known=known, others=others))
     return result
 
 
-def _sounds(lessons: list[Lesson], marked: np.ndarray) -> np.ndarray:
+def with_counter_examples(lessons: list[Lesson]) -> list[Lesson]:
+    """What stands out in reviewed time, and has no label, is just what a detector must ignore."""
+    clear = [
+        ndimage.minimum_filter1d((each.known == ABSENT).all(axis=1), CLEAR) for each in lessons
+    ]
+    sounds = _sounds(lessons, clear)
+    return [
+        replace(each, others=np.vstack([each.others, sounds[sounds[:, 0] == at, 1:]]))
+        for at, each in enumerate(lessons)
+    ]
+
+
+def _marked(lessons: list[Lesson]) -> np.ndarray:
+    """Rows of (lesson, first, stop, class)."""
+    return np.vstack([np.insert(each.events, 0, at, axis=1) for at, each in enumerate(lessons)])
+
+
+def _sounds(lessons: list[Lesson], searched: list[np.ndarray]) -> np.ndarray:
     """Rows of (lesson, first, stop): what stands out, cut about as the examples were."""
+    marked = _marked(lessons)
     lengths = marked[:, 2] - marked[:, 1]
     width = int(np.clip(np.median(lengths) // 12, 0, 3)) * 2 + 1
     rises = [salience(each.mel, width) for each in lessons]
     usual = np.median([np.median(rises[at][first:stop]) for at, first, stop, _ in marked])
     level, longest, found = max(min(SALIENT, 0.7 * usual), 0.4 * usual), 2 * int(lengths.max()), []
-    for at, (lesson, rise) in enumerate(zip(lessons, rises, strict=True)):
-        is_open = (lesson.known == UNKNOWN).any(axis=1) & (lesson.known != PRESENT).all(axis=1)
+    for at, (is_open, rise) in enumerate(zip(searched, rises, strict=True)):
         for first, stop in runs(solid((rise > level) & is_open, width)):
             edges = np.linspace(first, stop, (stop - first) // longest + 2).astype(int)
             found += [(at, a, b) for a, b in pairwise(edges) if b - a >= lengths.min() / 3]
