@@ -34,7 +34,7 @@ export class Drawing {
     Object.assign(context, { lineCap: "round", lineJoin: "round" });
     graph.shores.forEach((shore) => this.#island(context, shore));
     this.#edges(context);
-    graph.snips.forEach((snip) => halo.has(snip) || this.snip(context, snip, halo.size ? 0.5 : 0));
+    graph.snips.forEach((snip) => halo.has(snip) || this.snip(context, snip, halo.size ? 0.42 : 0));
     this.#glow(context);
     this.#spokes(context);
     halo.forEach((_, snip) => this.snip(context, snip));

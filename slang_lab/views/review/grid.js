@@ -28,7 +28,6 @@ export class Grid {
   #size = 1;
   #pages = new Map();
   #shown = null;
-  #isEnding = false;
   #saving = new Map();
 
   constructor(view, caption = (span) => span.label || "no label") {
@@ -173,21 +172,20 @@ export class Grid {
   async judge(verdict, label) {
     const { current } = this.cards;
     // A key that is pressed while a page loads would judge a clip that nobody has seen.
-    if (!current || this.#shown == null || this.#isEnding) return;
+    if (!current || this.#shown == null) return;
     if (verdict === "accept" && !current.span.label) return this.labelBox.ask();
     const { row } = current.span;
     const count = (by) => this.#saving.set(row, (this.#saving.get(row) ?? 0) + by);
     const isLast = this.place === this.count - 1;
     current.mark("", "saving…");
     count(1);
-    this.#isEnding = isLast;
     // The next clip is asked for first, so that its sound does not wait for the disk.
     if (!isLast) this.view.attempt(() => this.go(this.place + 1));
+    else this.cards.point(-1); // One key too many must not overwrite the last verdict.
     try {
       await this.view.save("judge", { row, verdict, label }).finally(() => count(-1));
       if (isLast) await this.onend();
     } finally {
-      if (isLast) this.#isEnding = false;
       await this.refresh();
     }
   }

@@ -83,7 +83,9 @@ export async function teach(view, grid) {
     draw();
     const isOver = proposed.first === proposed.count;
     await grid.take(proposed, { quiet: resume || isOver });
-    if (isOver) view.say("There is nothing left to ask about.");
+    if (!isOver) return;
+    grid.cards.point(-1);
+    view.say("There is nothing left to ask about.");
   };
   // Asking twice at once would pass over a page that nobody has seen.
   const propose = (resume = false) => (asking ??= ask(resume).finally(() => (asking = null)));

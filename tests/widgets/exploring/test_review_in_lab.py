@@ -69,6 +69,14 @@ def test_a_held_key_judges_once_and_a_failed_save_shows(hands):
     expect(hands.show("review(project, events[:0])")).to_contain_text("no spans to review")
 
 
+def test_a_key_too_many_does_not_overwrite_the_last_verdict(hands):
+    hands.show("review(project, events[:2], order='table')")
+    hands.press("a", "a", "x")
+    assert (len(hands.value(STORED)), hands.value(REJECTED)) == (2, [])
+    hands.press("ArrowRight", "x")
+    assert hands.value(REJECTED) == [[NAMES[0], 3, "song"]]
+
+
 def test_the_loop_retrains_after_each_page(hands):
     hands.lab.run("project.annotations.accept(events.iloc[0])")
     view = hands.show("review(project, sl.Detector('song').review(project), page=4)")
