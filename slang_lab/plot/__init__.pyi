@@ -3,6 +3,12 @@ from .alphabet import network as network
 from .alphabet import size_curve as size_curve
 from .corpus import occurrences as occurrences
 from .corpus import overview as overview
+from .evaluation import confusion as confusion
+from .evaluation import curves as curves
 from .gallery import examples as examples
 from .sound import features as features
 from .sound import spectrogram as spectrogram
+from .structure import arcs as arcs
+from .structure import similarity as similarity
+from .syntax import parse_tree as parse_tree
+from .syntax import transitions as transitions

@@ -75,6 +75,19 @@ class Vocabulary:
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
         return Transcript(names[source], *columns)
 
+    def renamed(self, prototype: np.ndarray, given: np.ndarray) -> Vocabulary:
+        """With the labels that some sounds were `given`. Each prototype takes the commonest of its
+        own sounds, else the commonest of its type's."""
+
+        def commonest(keys: np.ndarray) -> pd.Series:
+            votes = pd.DataFrame({"key": keys, "label": given}).value_counts().reset_index()
+            return votes.drop_duplicates("key").set_index("key")["label"]
+
+        by_type = commonest(self.labels[prototype]).drop(UNKNOWN, errors="ignore")
+        labels = commonest(prototype).reindex(range(len(self.labels))).astype(object)
+        labels = labels.where(labels.notna(), pd.Series(self.labels).map(by_type).astype(object))
+        return replace(self, labels=labels.where(labels.notna(), UNKNOWN).to_numpy(str))
+
     def _assigned(self, sounds: Sounds, source: int) -> tuple[np.ndarray, ...]:
         prototype = nearest(sounds.shapes, self.prototypes, 1)[:, 0]
         distance = np.linalg.norm(sounds.shapes - self.prototypes[prototype], axis=1)

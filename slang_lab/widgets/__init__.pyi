@@ -6,3 +6,4 @@ from .grid import review as review
 from .linking import selection as selection
 from .map import codebook_map as codebook_map
 from .mistakes import confusion as confusion
+from .vocabulary import units as units

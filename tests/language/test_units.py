@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+from chirps import agreement, meanings, recording
+from scipy.spatial.distance import cdist
+from sounds import RATE, noise
+
+import slang_lab as sl
+from slang_lab.annotations.calculus import meeting
+from slang_lab.project import vocabulary as stored
+from slang_lab.units import grouping, scanning, vocabulary
+
+
+def test_syllables_under_a_hum_get_one_type_each_at_any_gain(project, bird):
+    found = sl.find.units(project)
+    assert agreement(found, bird[1]) == pytest.approx(1)
+    assert meanings(found, bird[1])["U1"] == "c"
+    commonest = found[found["label"] == "U1"]
+    assert commonest["low"].between(3500, 5000).all()
+    assert commonest["high"].between(5200, 7000).all()
+
+
+def test_the_number_of_types_comes_from_the_points():
+    rng = np.random.default_rng(0)
+    for count in (1, 3, 17):
+        true = np.repeat(np.arange(count), rng.integers(20, 120, count))
+        points = rng.normal(0, 0.25, (count, 16))[true] + rng.normal(0, 0.03, (len(true), 16))
+        _, found = grouping.group(points, 5)
+        assert len(set(found)) == len(set(zip(true, found, strict=True))) == count
+
+
+def test_neighbours_match_brute_force(monkeypatch):
+    monkeypatch.setattr(grouping, "ROWS", 7)
+    points, others = np.random.default_rng(0).normal(size=(2, 40, 5))
+    assert (grouping.nearest(points, others, 4) == cdist(points, others).argsort()[:, :4]).all()
+
+
+def test_pieces_and_a_small_sample_change_nothing(project, bird, monkeypatch):
+    whole = sl.find.units(project)
+    monkeypatch.setattr(scanning, "PIECE_FRAMES", 256)
+    monkeypatch.setattr(vocabulary, "SAMPLE", 70)
+    monkeypatch.setattr(vocabulary, "SAMPLED_PIECES", 2)
+    pieced = sl.find.units(project, min_count=4)
+    assert np.allclose(pieced[["start", "end"]], whole[["start", "end"]])
+    assert pieced["label"].tolist() == whole["label"].tolist()
+
+
+def test_a_sound_that_does_not_recur_is_no_unit(project, tmp_path):
+    truth = recording(tmp_path / "odd.wav", ["abzd"], np.random.default_rng(1), rate=44_100)
+    project.add(tmp_path / "odd.wav")
+    project.learn()
+    _, covered = meeting(sl.find.units(project), truth)
+    assert sorted(truth["label"].iloc[covered]) == ["a", "b", "d"]
+
+
+def test_stored_units_are_reused_until_stale_or_damaged(project, tmp_path, monkeypatch):
+    first, calls, discover = sl.find.units(project), [], stored.discover
+    monkeypatch.setattr(stored, "discover", lambda *given: calls.append(1) or discover(*given))
+    pd.testing.assert_frame_equal(sl.find.units(sl.Project(project.path)), first)
+    assert not calls
+    (project.version.folder / stored.FILE).write_bytes(b"PK\x03\x04 cut short")
+    pd.testing.assert_frame_equal(sl.find.units(project), first)
+    recording(tmp_path / "more.wav", ["abccd"], np.random.default_rng(1))
+    project.add(tmp_path / "more.wav")
+    project.learn()
+    assert len(sl.find.units(project)) == len(first) + 5
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("beeps", [0, 1, 3])
+def test_steady_noise_and_too_few_sounds_give_no_units(tmp_path, beeps):
+    project, samples = sl.Project(tmp_path / "p"), noise(6)
+    for beep in range(beeps):
+        samples[(1 + beep) * RATE :][:2000] += 0.3 * np.sin(np.arange(2000))
+    for each in (samples, np.zeros(RATE), samples[:50]):
+        project.add(each, sample_rate=RATE)
+    project.learn("general", size=16)
+    assert sl.find.units(project).empty
+    assert sl.widgets.units(project).types()["types"] == []
+    with pytest.raises(sl.SlangError, match="no units"):
+        sl.Grammar().fit(project)
+
+
+def test_mistakes_are_named(project, tmp_path):
+    with pytest.raises(sl.SlangError, match="min_count"):
+        sl.find.units(project, min_count=0)
+    with pytest.raises(sl.SlangError, match="learn"):
+        sl.find.units(sl.Project(tmp_path / "empty"))
+
+
+def test_the_demo_s_syllables_are_found_among_its_other_sounds(day):
+    found, labels = sl.find.units(day), sl.datasets.demo().labels
+    during, _ = meeting(found, labels.query("label == 'song'"))
+    assert agreement(found.iloc[np.unique(during)], labels.query("kind == 'syllable'")) > 0.93
+
+
+def test_a_real_bird_s_syllable_types_are_found(finch):
+    assert agreement(sl.find.units(finch[0]), finch[1]) > 0.92

@@ -1,0 +1,61 @@
+import pytest
+from chirps import meanings
+from playwright.sync_api import expect
+
+import slang_lab as sl
+
+
+def test_edits_from_python_are_undone_in_turn_and_names_outlive_the_view(project, bird):
+    view, found = sl.widgets.units(project), sl.find.units(project)
+    label = {true: unit for unit, true in meanings(found, bird[1]).items()}
+    view.merge(label["a"], label["d"])
+    assert view.spans["label"].nunique() == 3
+    new = view.split(label["a"])
+    split = meanings(view.spans, bird[1])
+    assert {split[new], split[label["a"]]} == {"a", "d"}
+    assert view.name(new, "first") == view.name(new, "second") == 24
+    assert project.annotations.truth()["label"].tolist() == ["second"] * 24
+    again = sl.widgets.units(sl.Project(project.path)).spans
+    assert meanings(again, bird[1])["second"] == split[new]
+    assert [view.undo() for _ in range(5)] == [True] * 4 + [False]
+    assert project.annotations.table().empty
+    assert view.spans.equals(found)
+    with pytest.raises(sl.SlangError, match="no type 'U9'"):
+        view.merge("U1", "U9")
+
+
+@pytest.mark.browser
+def test_types_are_heard_merged_split_and_named(lab, project, tmp_path):
+    view = lab.show(f"view = sl.widgets.units(sl.Project({str(project.path)!r})); view")
+    types, press = view.locator(".sl-types .sl-card"), lab.page.keyboard.press
+    expect(types).to_have_count(4)
+    expect(view.locator(".sl-examples .sl-card")).to_have_count(8)
+
+    types.nth(1).click()
+    expect(view).to_have_attribute("data-playing", "")
+    types.nth(2).click(modifiers=["Shift"])
+    expect(types).to_have_count(3)
+    expect(types.nth(1)).to_contain_text("× 48")  # noqa: RUF001
+    press("s")
+    expect(types).to_have_count(4)
+    lab.settle()
+    view.locator(".sl-examples .sl-card").nth(7).click()
+    left_out = lab.value("view.selection.span.start[0]")
+    press("x")
+    expect(view.get_by_role("button", name="Annotate all 23")).to_be_visible()
+
+    press("Enter")
+    lab.page.keyboard.type("<b>wren</b>\n")
+    expect(types.nth(1).locator(".sl-verdict")).to_have_text("✓ <b>wren</b>")
+    stored = project.annotations.truth()
+    assert stored["label"].tolist() == ["<b>wren</b>"] * 23
+    assert left_out not in stored["start"].tolist()
+    lab.settle()
+    view.screenshot(path=tmp_path / "units.png")
+
+    press("Control+z")
+    expect(types.nth(1).locator(".sl-verdict")).to_be_empty()
+    assert project.annotations.table().empty
+    lab.run("view.merge('U1', 'U2')")
+    expect(types).to_have_count(3)
+    expect(view.locator(".sl-problem")).to_be_hidden()
