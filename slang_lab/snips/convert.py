@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ..errors import InputError
 from .codebook import EXEMPLARS, Codebook
@@ -154,7 +154,7 @@ def _pooled(
         for each in both
     ]
     member = sparse.csr_array((np.ones(len(groups), np.int32), (groups, np.arange(len(groups)))))
-    confusion = member @ sparse.block_diag([each.confusion_counts for each in both]) @ member.T
+    confusion = member @ linalg.block_diag(*(each.confusion_counts for each in both)) @ member.T
     recordings, frames = stacked("exemplar_recording"), stacked("exemplar_frame")
     slots = np.arange(frames.size).reshape(frames.shape)
     candidates = (slots[groups == snip].T.ravel() for snip in range(size))
@@ -170,7 +170,7 @@ def _pooled(
         level_deviation=np.sqrt(mean(level_variance)),
         spread=np.sqrt(mean(np.concatenate(spreads) + moved)),
         spectrum=mean(stacked("spectrum")).astype(np.float32),
-        confusion_counts=confusion.toarray(),
+        confusion_counts=confusion,
         exemplar_recording=recordings.ravel()[picked],
         exemplar_frame=frames.ravel()[picked],
     )

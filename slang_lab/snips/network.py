@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -66,6 +67,7 @@ def network(
     return graph
 
 
+@lru_cache(maxsize=16)
 def communities(codebook: Codebook) -> np.ndarray:
     """Each snip's Louvain community on the confusion graph, numbered in the alphabet's order."""
     import networkx as nx
