@@ -1,0 +1,1 @@
+"""Models that train on a project: thin fronts for the algorithms in `models`."""
