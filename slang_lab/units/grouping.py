@@ -14,6 +14,8 @@ LINKED = 0.04
 """Two groups are one if this share of the smaller one's links to neighbours lead to the other."""
 OVERLAPPING = 1.1
 """Or if their centres are closer than this many times their combined radius."""
+DISTINCT, NEAR = 2.0, 0.45
+"""Links count only within this many radii, or this distance: a rare type's lead to strangers."""
 WIDEST = 0.36
 """The largest radius that joining may give. Shapes with nothing in common are 1.41 apart."""
 LOOSEST = 0.45
@@ -85,8 +87,9 @@ def _best_pair(links: np.ndarray, moments: np.ndarray) -> tuple[int, int] | None
     share = sizes[first] / (sizes[first] + sizes[second])
     joined = share * variances[first] + (1 - share) * (variances[second] + share * apart)
     linked = links[first, second] / np.minimum(volumes[first], volumes[second])
-    closeness = apart / np.maximum(variances[first] + variances[second], 1e-12)
-    allowed = (joined <= WIDEST**2) & ((linked >= LINKED) | (closeness <= OVERLAPPING**2))
+    radius = np.sqrt(variances[first] + variances[second])
+    reach = np.where(linked >= LINKED, np.maximum(DISTINCT * radius, NEAR), OVERLAPPING * radius)
+    allowed = (joined <= WIDEST**2) & (apart <= reach**2)
     if not allowed.any():
         return None
     best = np.where(allowed, linked, -1).argmax()
