@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from datetime import time
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from ..progress import counted
 from ..project import Project
 from ..project.recording import recording_table
 from ..search import conditions, regions
-from .queries import region_spans
+from .queries import checked_project, region_spans
 
 Limits = Sequence[float | None]
 
@@ -54,13 +55,16 @@ def where(
     >>> where(project, "k3 m1|m2 *0.5 p", between=("05:00", "07:00"))
     >>> where(project, label="animal", loud=True, frequency=(2000, None))
     """
-    sounds = {
+    checked_project(project)
+    sounds: dict[str, Any] = {
         "loud": _flag("loud", loud),
         "tonal": _flag("tonal", tonal),
         "level": _limits("level", level),
         "frequency": _limits("frequency", frequency),
     }
     listens = any(each is not None for each in sounds.values())
+    if (hertz := sounds["frequency"]) and hertz[1] < (grid := project.snipper.grid).low:
+        raise InputError(f"frequency is in hertz, and {hertz[1]:g} is below the band ({grid}).")
     lengths = _limits("duration", duration) or (0, math.inf)
     if pattern is None and (alphabet is not None or mass != PATTERN_MASS):
         raise InputError("`alphabet` and `mass` say how to match a `pattern`, and there is none.")
@@ -90,7 +94,7 @@ def where(
     if between is not None:
         tables.append(_at_times_of_day(recordings, between))
     if listens:
-        tables.append(conditions.stretches(corpus, searched, **sounds))  # type: ignore[arg-type]
+        tables.append(conditions.stretches(corpus, searched, **sounds))
 
     if pattern is None and label is None:
         found = reduce(regions.intersection, tables)

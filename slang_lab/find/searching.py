@@ -20,7 +20,7 @@ from ..search.space import Space
 from ..search.stretches import cut
 from ..snips import SILENCE, Snips
 from .filtering import where as where
-from .queries import Marks, Query, cropped, marked_snips, query_snips, region_spans
+from .queries import Marks, Query, cropped, marked_snips, query_settings, query_snips, region_spans
 
 SENSES = {"kind": same_kind, "sequence": same_sequence}
 MOST_HITS = 2000
@@ -41,10 +41,11 @@ def similar(
 ) -> pd.DataFrame:
     """The `k` stretches that sound most like `query`, the best first. They never overlap.
 
-    `query` is a file, a `Sound`, a row of spans or (recording, start, end). `sense` is "kind" for
-    the same snips in any order, or "sequence" for the same order at half to twice the tempo.
-    `within` confines the hits to some spans, such as those of `where`. `right` and `wrong` are
-    earlier hits that refine the ranking; like the query, they are not returned again.
+    `query` is a file, a `Sound`, a row of spans or (recording, start, end). A span is best: what
+    rises above its surroundings, between its `low` and `high`, is sought on any background.
+    `sense` is "kind" for the same snips in any order, or "sequence" for the same order at half to
+    twice the tempo. `within` confines the hits to some spans, such as those of `where`. `right` and
+    `wrong` are earlier hits that refine the ranking; like the query, they are not returned again.
 
     `score` is 1 for a copy and near 0 for unrelated sound, and `matched` names the snips.
 
@@ -59,7 +60,11 @@ def similar(
     disliked, corpus = marked_snips(project, wrong), project.corpus()
     parts = corpus if within is None else _confined(corpus, region_spans(project, within))
     parts = _without(parts, [*liked, *disliked], len(liked[0]) // 2)
-    hits = SENSES[sense](liked, disliked, parts, k, Space(corpus, len(liked[0]))) if parts else []
+    hits = []
+    if parts:
+        space = Space(corpus, len(liked[0]))
+        settings = query_settings(project, query, parts, len(liked[0]), space)
+        hits = SENSES[sense](liked, disliked, parts, k, space, settings)
     hits = [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
     first, length = np.array([(h.snips.first, len(h.snips)) for h in hits]).reshape(-1, 2).T
     seconds = liked[0].snipper.grid.seconds

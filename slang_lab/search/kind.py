@@ -15,6 +15,7 @@ from . import ranking
 from .counts import LOUDNESS, arrays, evidence
 from .space import Space
 from .stretches import Hit, apart, cuts, places, shortlist
+from .transplant import Setting
 
 STEPS = 6
 """Windows begin this many times in a window's length."""
@@ -22,16 +23,28 @@ CANDIDATES = 200
 REFINED = 40
 COPIES = 8
 COPY_MARGIN = 0.5
+MIX_MARGIN = 0.7
+"""With its own background, the query must be twice as near to count as much as without."""
 
 
 def same_kind(
-    right: Sequence[Snips], wrong: Sequence[Snips], corpus: Sequence[Snips], k: int, space: Space
+    right: Sequence[Snips],
+    wrong: Sequence[Snips],
+    corpus: Sequence[Snips],
+    k: int,
+    space: Space,
+    settings: Sequence[Setting] = (),
 ) -> list[Hit]:
-    """The `k` best windows, as long as `right[0]`, the query, or their part of `corpus`."""
+    """The `k` best windows, as long as `right[0]`, the query, or their part of `corpus`.
+
+    `settings` stand in for the query, except in finding its copies.
+    """
     width, wanted = len(right[0]), max(k, CANDIDATES)
     step = max(round(width / STEPS), 1)
     lengths = np.array([len(each) for each in corpus])
     liked, disliked = space.vectors(right), space.vectors(wrong)
+    mixes = [each.mix for each in settings]
+    bare = _less_background(space.vectors(mixes), space.vectors([s.background for s in settings]))
 
     def windows(part: np.ndarray, first: np.ndarray) -> np.ndarray:
         first = np.clip(first, 0, np.maximum(lengths[part] - width, 0))
@@ -43,10 +56,18 @@ def same_kind(
 
     def compared(rows: np.ndarray, *, tapered: bool = True) -> tuple[np.ndarray, ...]:
         vectors = space.vectors(cuts(corpus, rows), tapered=tapered)
-        value = ranking.judged(liked @ vectors.T, disliked @ vectors.T)
+        likeness = liked @ vectors.T
+        if settings:
+            as_it_is = ranking.closeness(likeness[0]) - MIX_MARGIN
+            anywhere = ranking.judged(bare @ vectors.T, likeness[:0])
+            likeness[0] = ranking.similarity(np.maximum(anywhere, as_it_is))
+        value = ranking.judged(likeness, disliked @ vectors.T)
         return rows, vectors, value if tapered else value - COPY_MARGIN
 
-    table = evidence(space.counter.shares(right).mean(axis=0), space.counter.usual)
+    shares = space.counter.shares(right)
+    if settings:
+        shares[0] = space.counter.shares(mixes).mean(axis=0)
+    table = evidence(shares.mean(axis=0), space.counter.usual)
     blocks = round(width / step)
     sweeps = (_sweep(*arrays(each), LOUDNESS, table, step, blocks) for each in corpus)
     part, at = shortlist(sweeps, 2 * STEPS * wanted)
@@ -66,6 +87,11 @@ def same_kind(
         Hit(snips, float(scores[at]), space.shared(centre, vectors[at]))
         for snips, at in zip(cuts(corpus, rows[order]), order, strict=True)
     ]
+
+
+def _less_background(mixes: np.ndarray, backgrounds: np.ndarray) -> np.ndarray:
+    rest = mixes - np.maximum((mixes * backgrounds).sum(axis=1, keepdims=True), 0) * backgrounds
+    return rest / (np.linalg.norm(rest, axis=1, keepdims=True) + np.float32(1e-9))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

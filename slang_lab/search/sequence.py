@@ -15,6 +15,7 @@ from . import ranking
 from .alignment import Template
 from .space import Space
 from .stretches import Hit, apart, cuts, places, shortlist
+from .transplant import Setting
 
 COARSE_PARTS = 16
 FINE_PARTS = 64
@@ -24,11 +25,17 @@ NAMED_RUNS = 16
 
 
 def same_sequence(
-    right: Sequence[Snips], wrong: Sequence[Snips], corpus: Sequence[Snips], k: int, space: Space
+    right: Sequence[Snips],
+    wrong: Sequence[Snips],
+    corpus: Sequence[Snips],
+    k: int,
+    space: Space,
+    settings: Sequence[Setting] = (),
 ) -> list[Hit]:
     """The `k` best alignments in `corpus` of `right[0]`, the query, as the others vary it."""
-    coarse = Template(right, wrong, space.counter, COARSE_PARTS, least_pool=2)
-    fine = Template(right, wrong, space.counter, FINE_PARTS)
+    examples = [*right, *(each.mix for each in settings)]
+    coarse = Template(examples, wrong, space.counter, COARSE_PARTS, least_pool=2)
+    fine = Template(examples, wrong, space.counter, FINE_PARTS)
     rows = _surroundings(coarse, len(right[0]), corpus, max(2 * k, CANDIDATES))
     aligned = [fine.align(each) for each in cuts(corpus, rows)]
     own = np.array([score for score, _ in aligned])

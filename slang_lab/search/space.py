@@ -8,7 +8,7 @@ import numpy as np
 
 from ..snips import Snips
 from .counts import Counter
-from .stretches import cut, divided
+from .stretches import divided, spread_through
 
 SAMPLE = 256
 NAMED_SNIPS = 4
@@ -24,7 +24,7 @@ class Space:
         self.counter = Counter(corpus[0].snipper)
         # In a corpus of only a few such stretches, their mean would be too like each of them.
         width = min(width, max(sum(map(len, corpus)) // 20, 1))
-        roots = np.sqrt(self.counter.shares(_spread_through(corpus, width), tapered=True))
+        roots = np.sqrt(self.counter.shares(spread_through(corpus, width, SAMPLE), tapered=True))
         self._centre = roots.mean(axis=0)
         self._scale = 1 / np.sqrt(roots.var(axis=0).sum(axis=1, keepdims=True) + np.float32(1e-3))
 
@@ -48,11 +48,3 @@ class Space:
         columns, snips = np.unravel_index(best[parts[best] > 0], self._centre.shape)
         books = [self.counter.snipper.codebooks[each] for each in columns]
         return ", ".join(f"{b.name} {b.letters[s]}" for b, s in zip(books, snips, strict=True))
-
-
-def _spread_through(corpus: Sequence[Snips], width: int) -> list[Snips]:
-    ends = np.cumsum([len(each) for each in corpus])
-    middles = ((np.arange(SAMPLE) + 0.5) * ends[-1] / SAMPLE).astype(int)
-    parts = np.searchsorted(ends, middles, "right")
-    firsts = np.maximum(middles - np.r_[0, ends][parts] - width // 2, 0)
-    return [cut(corpus[part], at, at + width) for part, at in zip(parts, firsts, strict=True)]

@@ -43,6 +43,15 @@ def divided(snips: Snips, parts: int) -> list[Snips]:
     return [cut(snips, first, max(stop, first + 1)) for first, stop in pairwise(edges)]
 
 
+def spread_through(corpus: Sequence[Snips], width: int, count: int) -> list[Snips]:
+    """`count` evenly spaced stretches of up to `width` frames."""
+    ends = np.cumsum([len(each) for each in corpus])
+    middles = ((np.arange(count) + 0.5) * ends[-1] / count).astype(int)
+    parts = np.searchsorted(ends, middles, "right")
+    firsts = np.maximum(middles - np.r_[0, ends][parts] - width // 2, 0)
+    return [cut(corpus[part], at, at + width) for part, at in zip(parts, firsts, strict=True)]
+
+
 def shortlist(scores: Iterable[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
     """Of the `count` best finite scores, the best first: which array, and where in it."""
     kept: list[np.ndarray] = [np.empty((3, 0))]

@@ -148,7 +148,7 @@ def test_an_export_and_import_never_make_detections_true(annotations, tmp_path):
 def test_a_mistyped_label_leaves_an_earlier_export_alone(annotations, tmp_path):
     annotations.add(table("a.wav", 1, 2, "wren"))
     annotations.write(tmp_path / "out.csv", label="wren")
-    with pytest.raises(InputError, match="no label 'wrne'. Try 'wren'"):
+    with pytest.raises(InputError, match=r"no label 'wrne'. Try 'wren'"):
         annotations.write(tmp_path / "out.csv", label="wrne")
     assert "wren" in (tmp_path / "out.csv").read_text()
 

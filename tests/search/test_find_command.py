@@ -60,3 +60,11 @@ def test_anomalies(garden, find):
     expected = sl.find.anomalies(garden[0], ["=undated.wav"], k=3, duration=0.5)
     assert len(found) == 3
     assert found["start"].tolist() == pytest.approx(expected["start"])
+
+
+def test_topics_and_units(garden, find):
+    topics = table(find("topics", "-k", 4, "--window", 0.5))
+    assert topics["T4"].tolist() == pytest.approx(sl.find.topics(garden[0], 4, window=0.5)["T4"])
+    found = table(find("units", "--min-count", 3))
+    assert len(found)
+    assert found["label"].tolist() == sl.find.units(garden[0], min_count=3)["label"].tolist()

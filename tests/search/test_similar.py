@@ -1,3 +1,4 @@
+import shutil
 from itertools import groupby
 
 import numpy as np
@@ -78,13 +79,14 @@ def test_hits_say_what_matched(garden):
     assert all(word in written for word, _ in groupby(words))
 
 
-def test_every_form_of_a_span_is_the_same_query(garden):
+def test_every_form_of_a_span_is_the_same_query(garden, tmp_path):
     project, truth = garden
     row = truth.iloc[3]
     forms = [row, truth[3:4], dict(row), next(truth[3:4].itertuples()), tuple(row[:3])]
     for form in forms[1:]:
         pd.testing.assert_frame_equal(sl.find.similar(project, form), sl.find.similar(project, row))
-    outside = dict(row, recording="other.wav", path=project.audio(row.recording).path)
+    copy = shutil.copy(project.audio(row.recording).path, tmp_path)
+    outside = dict(row, recording="other.wav", path=copy)
     best = sl.find.similar(project, outside, 1, sense="sequence").iloc[0]
     assert (best.recording, best.start) == (row.recording, pytest.approx(row.start, abs=0.05))
 

@@ -159,7 +159,7 @@ def _unnamed_times(cells: pd.DataFrame, roles: dict[str, str]) -> str | None:
 
 
 def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, raven: bool) -> None:
-    """Keep as plain properties scores in words, odd verdicts, and channels that may count from 0 or from 1."""
+    """Keep as properties odd verdicts, scores in words, and channels counted from 0 or 1."""
     # In a table with origins, which is an export, these are properties like any other.
     for field in roles.keys() & {"verdict", "guess"} - hints.columns.keys():
         if "origin" in roles or (

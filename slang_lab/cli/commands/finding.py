@@ -14,8 +14,6 @@ from ..application import ProjectOption, app, existing_project
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ...project import Project
-
 finding = typer.Typer(
     help="Search a project by example, pattern, label or condition, or mine it.",
     no_args_is_help=True,
@@ -49,6 +47,7 @@ Between = Annotated[
 MarksFile = Annotated[
     Path | None, typer.Option(metavar="CSV", help="Rows of an earlier result, marked so.")
 ]
+MinCount = Annotated[int, typer.Option(metavar="N", help="The fewest occurrences.")]
 Alphabet = Annotated[str | None, typer.Option(metavar="NAME", help="By default, timbre.")]
 Mass = Annotated[float | None, typer.Option(metavar="0-1", help="The size of the halos.")]
 
@@ -59,6 +58,9 @@ def similar(
     project: ProjectOption,
     start: Start = None,
     end: End = None,
+    band: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The query's, in hertz.")
+    ] = None,
     top: Top = 20,
     sense: Annotated[str, typer.Option(metavar="NAME", help="kind or sequence.")] = "kind",
     right: MarksFile = None,
@@ -73,7 +75,7 @@ def similar(
 ) -> None:
     """Stretches that sound like a query, where the conditions hold."""
     opened = existing_project(project)
-    example = _query(opened, query, start, end)
+    example = _query(query, start, end, band)
     conditions = _given(
         label=label,
         loud=loud,
@@ -129,14 +131,14 @@ def labels(
 ) -> None:
     """The labels whose annotations sound most like a query."""
     opened = existing_project(project)
-    _show(find.likely_labels(opened, _query(opened, query, start, end), top))
+    _show(find.likely_labels(opened, _query(query, start, end), top))
 
 
 @finding.command()
 def patterns(
     project: ProjectOption,
     top: Top = 20,
-    min_count: Annotated[int, typer.Option(metavar="N", help="The fewest occurrences.")] = 5,
+    min_count: MinCount = 5,
     alphabet: Alphabet = None,
     mass: Mass = None,
 ) -> None:
@@ -160,26 +162,35 @@ def anomalies(
     _show(find.anomalies(existing_project(project), normal or None, k=top, duration=duration))
 
 
+@finding.command()
+def topics(
+    project: ProjectOption,
+    count: Annotated[int, typer.Option("--count", "-k", metavar="N", help="How many topics.")] = 8,
+    window: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Short for sounds, long for places.")
+    ] = None,
+) -> None:
+    """Stretches that keep to one mix of snips."""
+    _show(find.topics(existing_project(project), count, window=window))
+
+
+@finding.command()
+def units(project: ProjectOption, min_count: MinCount = 5) -> None:
+    """Sounds that recur, grouped into types without labels."""
+    _show(find.units(existing_project(project), min_count=min_count))
+
+
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, [])}
 
 
-def _query(project: Project, name: str, start: float | None, end: float | None) -> dict[str, Any]:
-    """A span of the file or recording `name`. A file that is a recording counts as that."""
-    from ...audio import open_audio
-
-    path = Path(name).expanduser()
-    if path.is_file():
-        path = path.resolve()
-        own = (r for r in project.catalog.all() if path in map(Path, r.places) and r.find())
-        recording = next(own, None)
-    else:
-        recording = project.catalog.get(name)
-    duration = (recording or open_audio(path)).duration
-    span = {"start": start or 0, "end": duration if end is None else end}
-    return span | (
-        {"recording": recording.name} if recording else {"recording": name, "path": path}
-    )
+def _query(
+    name: str, start: float | None, end: float | None, band: tuple[float, float] | None = None
+) -> dict[str, Any]:
+    path = name if Path(name).expanduser().is_file() else None
+    low, high = band or (None, None)
+    span = {"recording": name, "start": start or 0, "end": end}
+    return span | {"low": low, "high": high, "path": path}
 
 
 def _marks(path: Path) -> pd.DataFrame:
