@@ -47,34 +47,36 @@ def extended(
                 stop += 1
             longer[count, 0], longer[count, 1] = found[row, 0], stop
             count += 1
-    return longer[:count].copy()
+    return longer[:count] if 2 * count > len(found) else longer[:count].copy()
 
 
 @numba.njit(cache=True, nogil=True)
-def _branches(
-    following: np.ndarray, halos: np.ndarray, fewest: int
-) -> list[tuple[int, np.ndarray]]:
-    """Greedily, the snips whose halos hold most of `following`, each with the symbols it takes."""
-    counts = np.zeros(halos.shape[1], np.int64)
-    for symbol in following:
-        counts[symbol] += 1
-    present = np.flatnonzero(counts[: len(halos)])
-    branches: list[tuple[int, np.ndarray]] = []
-    while True:
-        best, most = -1, fewest - 1
-        for centre in present:
-            total = 0
-            for other in present:
-                total += counts[other] * halos[centre, other]
-            if total > most or (best >= 0 and total == most and counts[centre] > counts[best]):
-                best, most = int(centre), total
-        if best < 0:
-            return branches
-        chosen = halos[best].copy()
-        for _, earlier in branches:
-            chosen &= ~earlier
-        branches.append((best, chosen))
-        present = present[~halos[best][present]]
+def _tally(symbols: np.ndarray, found: np.ndarray, counts: np.ndarray, present: np.ndarray) -> int:
+    """Count the snips that follow `found`, list them in `present`, and say how many differ."""
+    kinds, closing = 0, len(counts) - 1
+    for row in range(len(found)):
+        symbol = symbols[found[row, 1]]
+        if symbol != closing:
+            present[kinds] = symbol
+            kinds += counts[symbol] == 0
+            counts[symbol] += 1
+    return kinds
+
+
+@numba.njit(cache=True, nogil=True)
+def _fullest(
+    counts: np.ndarray, present: np.ndarray, kinds: int, halos: np.ndarray, fewest: int
+) -> int:
+    """The snip whose halo holds the most of `counts`, or -1 if that is under `fewest`."""
+    best, most = -1, (fewest, 0, 0)
+    for at in range(kinds):
+        centre, total = present[at], 0
+        if counts[centre]:
+            for other in range(kinds):
+                total += counts[present[other]] * halos[centre, present[other]]
+            if (total, counts[centre], -centre) > most:
+                best, most = centre, (total, counts[centre], -centre)
+    return best
 
 
 @numba.njit(cache=True, nogil=True)
@@ -96,27 +98,47 @@ def grow(
     stack = [(1, root, found, imitated, float(len(found)), -np.inf)]
     pattern = np.full(LONGEST, -1, np.int16)
     scores, patterns, witnesses = [], [], []
+    # Most patterns have few occurrences, so a step must not allocate or scan a whole alphabet.
+    size, node = halos.shape[1], 0
+    counts, present = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    chosen, taken_by = np.zeros(size, np.bool_), np.full(size, -1)
+    centres, members = np.nonzero(halos)
+    bounds = np.searchsorted(centres, np.arange(size))
     while stack:
         length, snip, found, imitated, expected, best_prefix = stack.pop()
-        pattern[length - 1], pattern[length:] = snip, -1
+        pattern[length - 1] = snip
         score = surprise(len(found), expected) if len(found) else -np.inf
         is_peak = length >= SHORTEST and score > max(best_prefix, least_score)
-        if length < LONGEST:
-            for step, chosen in _branches(symbols[found[:, 1]], halos, fewest):
-                longer = extended(symbols, found, chosen, halos[step])
-                if len(longer) < fewest:
-                    continue
-                by_chance = extended(imitation, imitated, chosen, halos[step])
+        kinds = _tally(symbols, found, counts, present) if length < LONGEST else 0
+        for _ in range(kinds):
+            step = _fullest(counts, present, kinds, halos, fewest)
+            if step < 0:
+                break
+            share = 0.0
+            for at in range(bounds[step], bounds[step + 1]):
+                symbol = members[at]
+                if taken_by[symbol] != node:
+                    chosen[symbol], taken_by[symbol], counts[symbol] = True, node, 0
+                    share += onward[snip, symbol]
+            longer, by_chance = extended(symbols, found, chosen, halos[step]), imitated
+            if len(longer) >= fewest:
+                if len(imitated):
+                    by_chance = extended(imitation, imitated, chosen, halos[step])
                 chance = float(len(by_chance))
                 if chance < RELIABLE_COUNT:  # Too rare to count, so carry the estimate on.
-                    chance = max(chance, expected * np.sum(onward[snip] * chosen), 1e-200)
+                    chance = max(chance, expected * share, 1e-200)
                 is_peak = is_peak and surprise(len(longer), chance) < score
                 if length < SHORTEST or len(longer) > chance:
                     stack.append(
                         (length + 1, step, longer, by_chance, chance, max(best_prefix, score))
                     )
+            chosen[:] = False
+        for at in range(kinds):
+            counts[present[at]] = 0
+        node += 1
         if is_peak:
             scores.append((score, len(found) / expected))
+            pattern[length:] = -1
             patterns.append(pattern.copy())
             witnesses.append(found[np.arange(WITNESSES) * len(found) // WITNESSES])
     all_scores = np.empty((len(scores), 2))

@@ -89,17 +89,21 @@ def _checked(
     least_score = float(np.log(len(symbols) * len(halos)))  # Less is luck, among so many tries.
     grown = _grown(symbols, imitation, halos, min_count, least_score)
     shuffled = local_shuffle(symbols, np.random.default_rng(0))
-    covered = np.zeros(len(symbols), bool)
+    covered, matched = np.zeros(len(symbols), bool), []
     for lift, snips, witnesses in grown:
-        if tries == 0:
-            return
-        if covered[_inside(witnesses)].mean() > SHARED_AT_MOST:
-            continue
-        tries -= 1
-        found = occurrences(symbols, snips, halos)
-        covered[_inside(found)] = True
-        expected = max(len(found) / lift, len(occurrences(imitation, snips, halos)))
-        in_order = 1 - len(occurrences(shuffled, snips, halos)) / len(found)
+        if covered[_inside(witnesses)].mean() <= SHARED_AT_MOST:
+            found = occurrences(symbols, snips, halos)
+            covered[_inside(found)] = True
+            matched.append((lift, snips, found))
+            if len(matched) == tries:
+                break
+
+    def by_chance(snips: tuple[int, ...]) -> list[int]:
+        return [len(occurrences(each, snips, halos)) for each in (imitation, shuffled)]
+
+    chances = list(ordered_map(by_chance, [snips for _, snips, _ in matched]))
+    for (lift, snips, found), (imitated, unordered) in zip(matched, chances, strict=True):
+        expected, in_order = max(len(found) / lift, imitated), 1 - unordered / len(found)
         score = surprise(len(found), expected)
         if in_order > LEAST_IN_ORDER and score > least_score:
             yield snips, score, found
