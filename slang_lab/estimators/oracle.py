@@ -16,7 +16,7 @@ from ..errors import InputError, NotLearnedError, unknown
 from ..features import Grid
 from ..geometry import guidage
 from ..geometry.balls import usual_change
-from ..geometry.divergence import as_points
+from ..geometry.divergence import as_points, paired
 from ..geometry.memory import Memory, segmented
 from ..geometry.oracle import rates_by_threshold
 from ..geometry.repeats import repeats
@@ -161,14 +161,16 @@ class Oracle:
         if not isinstance(k, Integral) or k < 1:
             raise InputError(f"k must be a whole number from 1, not {k!r}.")
         frames, costs = guidage.matches(self.memory, self._query(query)[1], int(k))
-        return self.spans(
-            frames[:, 0], frames[:, 1], "match", 0.5 ** (costs / self.memory.tolerance)
-        )
+        return self.spans(frames[:, 0], frames[:, 1], "match", self._likeness(costs))
 
     def pieces(self, query: Audio) -> pd.DataFrame:
         """The stretches that together sound most like the query. Each begins `at` a time in it."""
-        at, first, length = guidage.pieces(self.memory, self._query(query)[1]).T
-        return self.spans(first, first + length, "piece", np.nan, at=self.grid.seconds(at))
+        memory, points = self.memory, self._query(query)[1]
+        at, first, length = guidage.pieces(memory, points).T
+        frames = np.arange(len(points)) + np.repeat(first - at, length)
+        costs = np.add.reduceat(paired(points, memory.centres[memory.states[frames]]), at) / length
+        scores = self._likeness(costs)
+        return self.spans(first, first + length, "piece", scores, at=self.grid.seconds(at))
 
     def rebuild(self, query: Audio) -> Sound:
         """The query played with its `pieces`, each as loud as the part that it stands for."""
@@ -196,6 +198,9 @@ class Oracle:
         names = np.array([each.recording for each in heard])[rows]
         start, end = self.grid.seconds([first + shift, stop + shift])
         return spans.table(names, start, end, label, score, **more)
+
+    def _likeness(self, divergences: np.ndarray) -> np.ndarray:
+        return 0.5 ** (divergences / self.memory.tolerance)
 
     def _spectra(
         self, heard: list[Passage], grid: Grid, already: int

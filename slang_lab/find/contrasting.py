@@ -87,9 +87,9 @@ def _side(project: Project, material: Material, choice: Choice, role: str) -> Si
         if rows.empty:
             raise unknown("annotation", choice, project.annotations.table()["label"].unique())
     elif isinstance(choice, tuple | list) and choice and isinstance(choice[0], str | time):
-        name, rows = "-".join(map(str, choice)), where(project, between=choice)  # type: ignore[arg-type]
+        name, rows = "-".join(map(str, choice)), where(project, between=choice)
     else:
-        name, rows = role, fields.as_table(choice)  # type: ignore[arg-type]
+        name, rows = role, fields.as_table(choice)
     everything = pd.Index([each.name for each in project.catalog.all()])
     rows = union(on_recordings(rows.filter([*spans.COLUMNS[:3], "path"]), everything, role))
     rows = rows[rows["recording"].isin(material.names)]

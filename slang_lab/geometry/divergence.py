@@ -27,7 +27,7 @@ def divergence(point: np.ndarray, other: np.ndarray, limit: float = np.inf) -> f
             total += (point[0, band] - other[0, band]) * (point[1, band] - other[1, band])
         if total > 2 * limit:
             break
-    return total / 2
+    return float(total) / 2
 
 
 def divergences(points: np.ndarray, others: np.ndarray) -> np.ndarray:

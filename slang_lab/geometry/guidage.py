@@ -29,7 +29,8 @@ def matches(memory: Memory, query: np.ndarray, count: int) -> tuple[np.ndarray, 
     began = np.arange(len(states))
     for at, costs in _costs(memory, query):
         _warp(costs, at, states, opens, BEND * memory.tolerance, totals, began)
-    taken, ends = np.zeros(len(states), bool), []
+    taken = np.zeros(len(states), bool)
+    ends: list[int] = []
     for last in np.argsort(totals, kind="stable"):
         if len(ends) == count or totals[last] == np.inf:
             break

@@ -22,8 +22,8 @@ ONE = np.uint64(1)
 class ItemSet(NamedTuple):
     score: float
     items: tuple[int, ...]
-    count: int
-    """Occasions: stretches of consecutive windows that hold every item."""
+    occasions: int
+    """Stretches of consecutive windows that hold every item."""
     windows: int
 
 
@@ -53,7 +53,7 @@ class Baskets:
         Sets grow an item at a time from the best 100 of each size.
         """
         alone = np.bitwise_count(self.bits).sum(axis=1) / max(self.total, 1)
-        luck = 2 * np.log(max(np.count_nonzero(alone), 2)) + 3
+        luck = 2 * np.log(max(int(np.count_nonzero(alone)), 2)) + 3
         level = [
             ItemSet(0.0, (each,), 0, round(alone[each] * self.total)) for each in range(len(alone))
         ]
@@ -86,7 +86,7 @@ class Baskets:
     def _needs_all(self, each: ItemSet, alone: np.ndarray, luck: float) -> bool:
         rests = [self._holding(tuple(set(each.items) - {item})) for item in each.items]
         chances = alone[list(each.items)] * np.bitwise_count(rests).sum(axis=1) / self.total
-        return bool((self._evidence(each.windows, each.count, chances) > luck).all())
+        return bool((self._evidence(each.windows, each.occasions, chances) > luck).all())
 
     def _evidence(
         self, windows: np.ndarray | int, counts: np.ndarray | int, chance: np.ndarray

@@ -18,7 +18,7 @@ def leading(mixtures: np.ndarray, switch: float) -> np.ndarray:
         for topic in range(k):
             switched[row, topic] = changing > totals[topic]
             totals[topic] = max(changing, totals[topic]) + mixtures[row, topic]
-    path, topic = np.empty(rows, np.int64), totals.argmax()
+    path, topic = np.empty(rows, np.int64), int(totals.argmax())
     for row in range(rows - 1, -1, -1):
         path[row] = topic
         if switched[row, topic]:

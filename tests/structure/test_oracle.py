@@ -59,6 +59,8 @@ def test_a_query_is_rebuilt_from_its_pieces(oracle):
     pieces = oracle.pieces(query)
     np.testing.assert_allclose(pieces["at"], [0, 2, 4], atol=0.25)
     np.testing.assert_allclose((pieces.start - pieces["at"] + 1) % 8, [6, 7, 1], atol=0.05)
+    assert pieces.score.min() > 0.5
+    assert oracle.pieces(Sound(melody(4, seed=99), RATE)).score.median() < pieces.score.min()
     rebuilt = oracle.rebuild(query)
     assert (rebuilt.sample_rate, rebuilt.length) == (RATE, query.length)
     made, asked = (sl.features.extract(each).to_numpy().ravel() for each in (rebuilt, query))
