@@ -91,7 +91,7 @@ class _Rewriter:
         else:
             kept &= np.bincount(lengths)[lengths] >= min(0.03 * len(lengths), self.min_count)
             counts = {(symbol,) * n: count for n, count in Counter(lengths[kept].tolist()).items()}
-        if (lengths[kept] > 1).any():
+        if np.count_nonzero(lengths[kept] > 1) >= self.min_count:
             self._replace(places[kept], lengths[kept], counts)
 
     def _replace(self, places: np.ndarray, lengths: np.ndarray, counts: dict) -> None:

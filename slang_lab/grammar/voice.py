@@ -44,5 +44,5 @@ def spoken(labels: Sequence[str], sounds: Mapping[str, Sound], after: Mapping[st
         for label, sound in sounds.items()
     }
     ends = np.cumsum([len(words[label]) for label in labels])
-    count = np.searchsorted(ends, LONGEST_PLAYER_SECONDS * rate)
+    count = int(np.searchsorted(ends, LONGEST_PLAYER_SECONDS * rate))
     return Sound(np.concatenate([words[label] for label in labels[:count]]), rate)

@@ -11,9 +11,9 @@ STEP, REACH = 32, 64
 """The background is judged every `STEP` blocks, from `REACH` blocks on either side."""
 QUIET_SHARE = 0.15
 DEEPEST = 1e-6  # A quieter background, such as digital silence, counts as this share of the peak.
-EDGE_DB, PEAK_DB = 6.0, 11.0
+EDGE_DB, PEAK_DB = 5.0, 8.0
 TAIL_DB = 30.0
-VALLEY_SHARE, VALLEY_DB, DEEP_VALLEY_DB = 0.5, 8.0, 22.0
+VALLEY_SHARE, VALLEY_DB, DEEP_VALLEY_DB = 0.5, 6.0, 22.0
 FEWEST_FRAMES, MOST_FRAMES = 6, 500
 
 

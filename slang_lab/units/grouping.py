@@ -12,8 +12,8 @@ NEIGHBOURS = 15
 CLUMP = 12
 LINKED = 0.04
 """Two groups are one if this share of the smaller one's links to neighbours lead to the other."""
-OVERLAPPING = 1.1
-"""Or if their centres are closer than this many times their combined radius."""
+OVERLAPPING, LENGTH_RATIO = 1.1, 1.8
+"""Or if their centres are within this many combined radii, and their lengths within this ratio."""
 DISTINCT, NEAR = 2.0, 0.45
 """Links count only within this many radii, or this distance: a rare type's lead to strangers."""
 WIDEST = 0.36
@@ -45,7 +45,7 @@ def clumps(points: np.ndarray, count: int) -> np.ndarray:
     return fcluster(ward(points), count, "maxclust") - 1
 
 
-def group(points: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
+def group(points: np.ndarray, lengths: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's clump, and its type: -1 where it is not among `fewest` that sound alike."""
     groups = start = clumps(points, max(len(points) // CLUMP, min(len(points) // 2, 2 * CLUMP), 1))
     count = groups.max() + 1
@@ -53,9 +53,10 @@ def group(points: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
     neighbours = nearest(points, points, NEIGHBOURS + 1)[:, 1:]
     np.add.at(links, (groups[:, None], groups[neighbours]), 1)
     links += links.T
-    # Each row is a group's size, sum of squares and sum, so joining two groups adds their rows.
-    moments = np.zeros((count, 2 + points.shape[1]))
-    np.add.at(moments, groups, np.c_[np.ones(len(points)), (points**2).sum(axis=1), points])
+    # Each row is a group's sums of 1, log length, squared norm and point, so joining adds rows.
+    terms = np.c_[np.ones(len(points)), np.log(lengths), (points**2).sum(axis=1), points]
+    moments = np.zeros((count, terms.shape[1]))
+    np.add.at(moments, groups, terms)
     while pair := _best_pair(links, moments):
         kept, gone = pair
         moments[kept] += moments[gone]
@@ -75,12 +76,12 @@ def halves(points: np.ndarray) -> np.ndarray:
 
 
 def _variances(moments: np.ndarray) -> np.ndarray:
-    means = moments[:, 1:] / moments[:, :1]
+    means = moments[:, 2:] / moments[:, :1]
     return np.maximum(means[:, 0] - (means[:, 1:] ** 2).sum(axis=1), 0)
 
 
 def _best_pair(links: np.ndarray, moments: np.ndarray) -> tuple[int, int] | None:
-    sizes, variances, centres = moments[:, 0], _variances(moments), moments[:, 2:] / moments[:, :1]
+    sizes, variances, centres = moments[:, 0], _variances(moments), moments[:, 3:] / moments[:, :1]
     norms, volumes = (centres**2).sum(axis=1), np.maximum(links.sum(axis=1), 1)
     first, second = np.triu(links, 1).nonzero()
     apart = norms[first] + norms[second] - 2 * (centres[first] * centres[second]).sum(axis=1)
@@ -88,7 +89,10 @@ def _best_pair(links: np.ndarray, moments: np.ndarray) -> tuple[int, int] | None
     joined = share * variances[first] + (1 - share) * (variances[second] + share * apart)
     linked = links[first, second] / np.minimum(volumes[first], volumes[second])
     radius = np.sqrt(variances[first] + variances[second])
-    reach = np.where(linked >= LINKED, np.maximum(DISTINCT * radius, NEAR), OVERLAPPING * radius)
+    log_lengths = moments[:, 1] / sizes
+    as_long = np.abs(log_lengths[first] - log_lengths[second]) < np.log(LENGTH_RATIO)
+    unlinked = OVERLAPPING * radius * as_long
+    reach = np.where(linked >= LINKED, np.maximum(DISTINCT * radius, NEAR), unlinked)
     allowed = (joined <= WIDEST**2) & (apart <= reach**2)
     if not allowed.any():
         return None

@@ -131,12 +131,12 @@ def _learned(scanned: Mapping[Piece, Sounds], grid: Grid, min_count: int) -> Voc
         nothing = np.zeros((1, width), np.float32)
         return Vocabulary(grid, nothing, np.array([UNKNOWN]), nothing.T)
     rng = np.random.default_rng(0)
-    sample = np.concatenate(
-        [each.shapes[rng.random(len(each.boxes)) < SAMPLE / total] for each in scanned.values()]
-    )
+    picked = [(each, rng.random(len(each.boxes)) < SAMPLE / total) for each in scanned.values()]
+    sample = np.concatenate([each.shapes[rows] for each, rows in picked])
+    start, end, *_ = np.concatenate([each.boxes[rows] for each, rows in picked]).T
     centred = sample - sample.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, -DIMENSIONS:].copy()
-    clumps, types = group(centred @ axes, min(min_count, FEWEST_SAMPLED))
+    clumps, types = group(centred @ axes, end - start, min(min_count, FEWEST_SAMPLED))
     members = [np.flatnonzero(clumps == each) for each in range(clumps.max() + 1)]
     prototypes = np.array([sample[rows].mean(axis=0) for rows in members])
     labels = [str(types[rows[0]]) if types[rows[0]] >= 0 else UNKNOWN for rows in members]

@@ -25,7 +25,7 @@ def test_the_number_of_types_comes_from_the_points():
     for count in (1, 3, 17):
         true = np.repeat(np.arange(count), rng.integers(20, 120, count))
         points = rng.normal(0, 0.25, (count, 16))[true] + rng.normal(0, 0.03, (len(true), 16))
-        _, found = grouping.group(points, 5)
+        _, found = grouping.group(points, np.ones(len(points)), 5)
         assert len(set(found)) == len(set(zip(true, found, strict=True))) == count
 
 
