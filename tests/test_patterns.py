@@ -11,6 +11,7 @@ import slang_lab as sl
 from slang_lab.patterns import mine
 from slang_lab.patterns.matching import occurrences, with_closing_symbol
 from slang_lab.patterns.runs import Runs, markov_imitation
+from sounds import RATE, noise, sweep
 
 SIZE = 40
 # Symbols 2k and 2k + 1 may stand for each other.
@@ -41,7 +42,7 @@ def test_the_imitation_keeps_what_follows_what():
     symbols = Runs.of([rng.choice(4, 40_000, p=[0.6, 0.2, 0.15, 0.05])], 4).symbols
     real, made = (
         pd.crosstab(each[:-2], each[1:-1], normalize=True).iloc[:4, :4]
-        for each in (symbols, markov_imitation(symbols, rng))
+        for each in (symbols, markov_imitation(symbols, rng, forgetting=0))
     )
     np.testing.assert_allclose(real, made, atol=0.01)
 
@@ -68,10 +69,29 @@ def test_planted_patterns_come_first_and_once(seed):
     assert all(each.score < found[1].score / 10 for each in found[2:])
 
 
-def test_a_markov_chain_has_no_patterns():
+def test_a_sound_that_never_varies_is_a_pattern():
+    rng, song = np.random.default_rng(0), np.arange(20, SIZE, 2)
+    text = np.concatenate([np.r_[rng.integers(20, size=50), song] for _ in range(24)])
+    best = mine([text], [PAIRS])[0]
+    assert (list(best.snips), len(best.first)) == (list(song), 24)
+
+
+def test_a_clean_song_is_found_once_per_rendition(tmp_path):
     rng = np.random.default_rng(0)
-    walk = np.cumsum(rng.choice([-3, 2, 2, 2, 5], 60_000)) % SIZE
-    assert mine([walk], [PAIRS]) == []
+    song = np.r_[sweep(0.2, 800, 2000), sweep(0.15, 4000, 3000), sweep(0.25, 1500, 1500)]
+    sound = np.concatenate([np.r_[song, np.zeros(rng.integers(RATE, 2 * RATE))] for _ in range(24)])
+    project = sl.Project(tmp_path / "p")
+    project.add(sound + noise(len(sound) / RATE), sample_rate=RATE)
+    project.learn("general", size=32)
+    best = sl.spans.summary(sl.find.patterns(project)).iloc[0]
+    assert 20 <= best["count"] <= 24
+    assert 0.3 < best.median_duration < 0.8
+
+
+def test_noise_has_only_faint_patterns_even_where_it_changes():
+    rng = np.random.default_rng(0)
+    places = [rng.choice(rng.permutation(SIZE)[:12], 3000) for _ in range(20)]
+    assert max((each.score for each in mine([np.concatenate(places)], [PAIRS])), default=0) < 50
     assert mine([], [PAIRS]) == []
 
 

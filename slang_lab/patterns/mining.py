@@ -12,11 +12,12 @@ from ..parallel import ordered_map
 from ..progress import progress
 from ..snips import SILENCE
 from .found import SHARED_AT_MOST
-from .growth import grow, stretches, surprise
+from .growth import SHORTEST, grow, stretches, surprise
 from .matching import occurrences, with_closing_symbol
 from .runs import Runs, local_shuffle, markov_imitation
 
 LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuffle must destroy.
+AMBIENT_SHARE, SURROUNDING_RUNS = 0.3, 128
 CANDIDATES_PER_ROOT = 1000
 TRIES_PER_PATTERN = 4
 MOST_RUNS = 2**31 - 2
@@ -91,10 +92,14 @@ def _checked(
     shuffled = local_shuffle(symbols, np.random.default_rng(0))
     covered, matched = np.zeros(len(symbols), bool), []
     for lift, snips, witnesses in grown:
-        if covered[_inside(witnesses)].mean() <= SHARED_AT_MOST:
-            found = occurrences(symbols, snips, halos)
+        if covered[_inside(witnesses)].mean() > SHARED_AT_MOST:
+            continue
+        covered[_inside(witnesses)] = True
+        core, repeats = _core(snips, witnesses, symbols, halos)
+        if len(core) >= SHORTEST:
+            found = occurrences(symbols, core, halos)
             covered[_inside(found)] = True
-            matched.append((lift, snips, found))
+            matched.append((lift ** (1 / repeats), core, found))
             if len(matched) == tries:
                 break
 
@@ -109,13 +114,41 @@ def _checked(
             yield snips, score, found
 
 
+def _core(
+    snips: tuple[int, ...], witnesses: np.ndarray, symbols: np.ndarray, halos: np.ndarray
+) -> tuple[tuple[int, ...], int]:
+    """A pattern without the background at its ends, and said once if it only repeats itself.
+
+    Background is a step that matches much of the pattern's surroundings. Also gives the repeats.
+    """
+    nearby = witnesses[:, :1] + np.arange(-SURROUNDING_RUNS, SURROUNDING_RUNS)
+    shares = halos[list(snips)][:, symbols.take(nearby.ravel(), mode="clip")].mean(axis=1)
+    telling = np.flatnonzero(shares < AMBIENT_SHARE)
+    if not len(telling):
+        return (), 1
+    heard = np.append(symbols[_inside(witnesses)], symbols[-1])
+    phrases = np.split(telling, np.flatnonzero(np.diff(telling) > 1) + 1)
+    for count in range(1, (len(phrases) + 1) // 2 + 1):
+        for first in range(min(len(phrases) - count + 1, 2)):  # The first may be cut short.
+            steps = np.concatenate(phrases[first : first + count])
+            part = snips[steps[0] : steps[-1] + 1]
+            repeats = len(occurrences(heard, part, halos)) / len(witnesses)
+            if (
+                repeats >= 1.5
+                and len(part) >= SHORTEST
+                and repeats * len(steps) > 0.8 * len(telling)
+            ):
+                return part, round(repeats)
+    return snips[telling[0] : telling[-1] + 1], 1
+
+
 def _grown(
     symbols: np.ndarray, imitation: np.ndarray, halos: np.ndarray, min_count: int, least: float
 ) -> Iterator[tuple[float, tuple[int, ...], np.ndarray]]:
     """Best first: how many times likelier than chance, the snips, and a few occurrences."""
 
     def next_chances(snip: int) -> np.ndarray:
-        following = symbols[stretches(symbols, halos[snip])[:, 1]]
+        following = imitation[stretches(imitation, halos[snip])[:, 1]]
         return np.bincount(following, minlength=halos.shape[1]) / max(len(following), 1)
 
     def from_root(root: int) -> list[np.ndarray]:

@@ -11,6 +11,7 @@ import numpy as np
 from ..snips.sequence import run_starts
 
 SHUFFLED_PAIRS = 64
+FORGETTING, NEARBY_RUNS = 0.25, 64
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,17 @@ class Runs:
         return np.searchsorted(self.ends, first), self.frames[first], self.frames[stop]
 
 
-def markov_imitation(symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """As many symbols, each drawn from those that really follow the one before it."""
-    followers = np.roll(symbols, -1)[np.argsort(symbols, kind="stable")]
+def markov_imitation(
+    symbols: np.ndarray, rng: np.random.Generator, *, forgetting: float = FORGETTING
+) -> np.ndarray:
+    """As many symbols, each drawn from those that really follow the one before it.
+
+    A chain would reproduce a sound that never varies, and so make it unsurprising. This one loses
+    its place in a share of its steps, `forgetting`, and goes on from somewhere nearby.
+    """
+    places = np.argsort(symbols, kind="stable")
     bounds = np.r_[0, np.bincount(symbols).cumsum()]
-    return _walk(followers, bounds, symbols[-1], rng)
+    return _walk(symbols, places, bounds, forgetting, rng)
 
 
 def local_shuffle(symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -63,10 +70,17 @@ def local_shuffle(symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True)
 def _walk(
-    followers: np.ndarray, bounds: np.ndarray, closing: int, rng: np.random.Generator
+    symbols: np.ndarray,
+    places: np.ndarray,
+    bounds: np.ndarray,
+    forgetting: float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    walk, symbol = np.full(len(followers), closing, followers.dtype), closing
+    walk, symbol = np.full_like(symbols, symbols[-1]), symbols[-1]
     for i in range(len(walk) - 1):
         choices = bounds[symbol + 1] - bounds[symbol]
-        symbol = walk[i] = followers[bounds[symbol] + int(rng.random() * choices)]
+        at = places[bounds[symbol] + int(rng.random() * choices)] + 1
+        if rng.random() < forgetting:
+            at += int(rng.random() * 2 * NEARBY_RUNS) - NEARBY_RUNS
+        symbol = walk[i] = symbols[at % len(symbols)]
     return walk

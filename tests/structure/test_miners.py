@@ -57,7 +57,7 @@ def test_a_growth_step_counts_what_a_regular_expression_does(seed):
 def test_growing_finds_the_peaks_that_enumeration_does(seed):
     size, fewest = 7, 5
     symbols = corpus(np.random.default_rng(seed), size, 400)
-    imitation = markov_imitation(symbols, np.random.default_rng(0))
+    imitation = markov_imitation(symbols, np.random.default_rng(0), forgetting=0)
     onward = np.random.default_rng(seed).uniform(0.05, 0.2, (size, size + 1))
     texts = ["".join(map(str, each)) for each in (symbols, imitation)]
 
