@@ -15,5 +15,7 @@ from .errors import SlangWarning as SlangWarning
 from .estimators.classifier import Classifier as Classifier
 from .estimators.detector import Detector as Detector
 from .plot.gallery import hear as hear
+from .estimators.grammar import Grammar as Grammar
+from .estimators.oracle import Oracle as Oracle
 from .project import Project as Project
 from .reporting import report as report

@@ -125,13 +125,16 @@ def overview(project: Project, alphabet: str | None = None) -> go.Figure:
 def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
     """When each of the first 30 labels in `spans` occurs, across all the recordings."""
     axis = Axis.of(project)
-    places = spans["recording"].map(axis.recordings["offset"]) + (spans["start"] + spans["end"]) / 2
+    places = spans["recording"].map(axis.recordings["offset"])
     if places.isna().any():
         raise InputError(f"{spans['recording'][places.isna()].iloc[0]} is not in this project.")
     figure, labels = go.Figure(), spans["label"].unique()[:MOST_LABELS]
     where = np.array(axis.labels())
     for row, label in enumerate(labels):
-        counts, _ = np.histogram(places[spans["label"] == label], axis.edges)
+        starts, ends = (
+            np.sort((places + spans[edge])[spans["label"] == label]) for edge in ("start", "end")
+        )
+        counts = np.searchsorted(starts, axis.edges[1:]) - np.searchsorted(ends, axis.edges[:-1])
         marker = {
             "symbol": "line-ns",
             "size": 13,
