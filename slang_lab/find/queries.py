@@ -138,8 +138,8 @@ def _span(project: Project, query: Any) -> Span:
         if not query.length:
             raise InputError("The query has no samples.")
         return Span("", outside=query)
-    name, path, numbers = _parts(query)
-    span = Span(name, *numbers)
+    name, path, (start, end, low, high) = _parts(query)
+    span = Span(name, start, end, low, high)
     if not span.start <= span.end or math.isinf(span.start):
         raise InputError(f"{span.start:g} to {span.end:g} s is not a stretch of time.")
     grid = project.snipper.grid

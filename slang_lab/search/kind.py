@@ -82,7 +82,7 @@ def same_kind(
     chosen = apart(rows, value, wanted)
     rows, vectors = rows[chosen], vectors[chosen]
     scores = ranking.similarity(ranking.diffused(value[chosen], vectors @ vectors.T))
-    order, centre = np.argsort(-scores, kind="stable")[:k], liked.mean(axis=0)
+    order, centre = np.argsort(-scores, kind="stable")[:k], np.r_[liked, bare].mean(axis=0)
     return [
         Hit(snips, float(scores[at]), space.shared(centre, vectors[at]))
         for snips, at in zip(cuts(corpus, rows[order]), order, strict=True)

@@ -21,6 +21,8 @@ from .stretches import cut, spread_through
 
 BACKGROUNDS = 8
 CONSIDERED = 48
+SHORTEST_FRAMES = 8
+"""Fewer do not show a sound's spectrum apart from its background's."""
 LONGEST_FRAMES = 512
 """A longer query is a scene, whose background is part of what is asked for."""
 REACH_FRAMES = 150
@@ -43,6 +45,10 @@ class Setting(NamedTuple):
 
 class Lifted(NamedTuple):
     sound: Sound
+    """The span and as much on both sides as its snips look at: in a song, the next notes."""
+    start: float
+    end: float
+    """Where the span lies in `sound`."""
     background: np.ndarray
     """The quietest samples near it."""
 
@@ -56,7 +62,7 @@ def lifted(
     length, half = stop - first, scipy.fft.next_fast_len(grid.width(rate) // 2, real=True)
     reach = length + round(REACH_FRAMES * grid.hop * rate)
     before, after = min(reach, first), min(reach, audio.length - stop)
-    if not half <= length <= LONGEST_FRAMES * grid.hop * rate or before + after < max(
+    if not SHORTEST_FRAMES <= length / (grid.hop * rate) <= LONGEST_FRAMES or before + after < max(
         length, 8 * half
     ):
         return None
@@ -65,8 +71,7 @@ def lifted(
     # Noise has exponentially distributed power, so a low quantile gives its mean despite events.
     floor = np.quantile(np.abs(_spectra(around, half)[1:-2]) ** 2, FLOOR_QUANTILE, axis=0)
     floor = floor / -np.log1p(-FLOOR_QUANTILE) + 1e-20
-    spectra = _spectra(samples[before : before + length], half)
-    power = _blurred(np.abs(spectra) ** 2)
+    power = _blurred(np.abs(_spectra(samples[before : before + length], half)) ** 2)
     hertz = np.fft.rfftfreq(2 * half, 1 / rate)
     rise = power.mean(axis=0) / _blurred(floor[None])[0]
     lowest = np.quantile(rise[(grid.low <= hertz) & (hertz <= grid.high)], 0.1)
@@ -75,10 +80,14 @@ def lifted(
     )
     if not UNDERLYING[0] <= lowest <= UNDERLYING[1] or (rise * wanted).max() < LEAST_RISE:
         return None
-    kept = np.maximum(1 - OVERSUBTRACTION * floor / (power + 1e-30), 0)
-    kept *= _with_its_own(kept * power, wanted)
-    sound = Sound(_samples(spectra * kept, half)[:length], rate)
-    return Lifted(sound, _quietest(around, length))
+    wanted = _with_its_own(_rising(power, floor) * power, wanted)
+    margin = round((snipper.context * grid.hop + grid.window) * rate)
+    lead = min(margin, before)
+    wide = samples[before - lead : before + length + margin]
+    spectra = _spectra(wide, half)
+    spectra *= _rising(_blurred(np.abs(spectra) ** 2), floor) * wanted
+    sound = Sound(_samples(spectra, half)[: len(wide)], rate)
+    return Lifted(sound, lead / rate, (lead + length) / rate, _quietest(around, len(wide)))
 
 
 def quiet_places(corpus: Sequence[Snips], width: int, space: Space) -> list[Snips]:
@@ -99,17 +108,21 @@ def quiet_places(corpus: Sequence[Snips], width: int, space: Space) -> list[Snip
 def settings(query: Lifted, backgrounds: Sequence[Sound], snipper: Snipper) -> list[Setting]:
     """The sound on its own background and on each of the others, at the level of its own."""
     rate, own = query.sound.sample_rate, query.background
-    margin = snipper.context * snipper.grid.hop + snipper.grid.window
-    padded, found = np.pad(query.sound.samples, round(margin * rate)), []
+    call, found = query.sound.samples, []
     for each in [Sound(own, rate), *backgrounds]:
         bed = each.samples
         if each.sample_rate != rate:
             bed = soxr.resample(bed, each.sample_rate, rate)
-        bed = np.pad(bed, (0, max(len(padded) - len(bed), 0)), "reflect")[: len(padded)]
+        bed = np.pad(bed, (0, max(len(call) - len(bed), 0)), "reflect")[: len(call)]
         bed = bed * (own.std() / (bed.std() + np.float32(1e-12)))
-        both = (snipper.snip(Sound(samples, rate)) for samples in (bed + padded, bed))
-        found.append(Setting(*(s.crop(margin, margin + query.sound.duration) for s in both)))
+        both = (snipper.snip(Sound(samples, rate)) for samples in (bed + call, bed))
+        found.append(Setting(*(s.crop(query.start, query.end) for s in both)))
     return found
+
+
+def _rising(power: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """The share of each bin to keep."""
+    return np.maximum(1 - OVERSUBTRACTION * floor / (power + 1e-30), 0)
 
 
 def _with_its_own(power: np.ndarray, band: np.ndarray) -> np.ndarray:
@@ -149,6 +162,7 @@ def _blurred(power: np.ndarray) -> np.ndarray:
 
 
 def _quietest(samples: np.ndarray, length: int) -> np.ndarray:
+    length = min(length, len(samples))
     energy = np.r_[0, np.cumsum(samples.astype(float) ** 2)]
     first = (energy[length:] - energy[:-length]).argmin()
     return samples[first : first + length]

@@ -54,15 +54,25 @@ def test_a_call_is_written_down_as_it_would_be_on_other_backgrounds(weathers):
 def test_a_band_picks_one_of_two_sounds(weathers, low, high, kind):
     project, truth = weathers
     box = sl.spans.table("a.wav", 20, 21, low=low, high=high)
-    assert labels_of(sl.find.similar(project, box, 4), truth) == [kind] * 4
+    hits = sl.find.similar(project, box, 4)
+    assert labels_of(hits, truth) == [kind] * 4
+    assert (hits["matched"] != "").all()
 
 
 def test_lifting_keeps_the_sound_and_drops_the_noise(learned):
     call, samples = sweep(1, 2000, 3000, level=0.05), noise(9, 0.05)
     samples[4 * RATE : 5 * RATE] += call
     lifted = transplant.lifted(Sound.of(samples, RATE), 4, 5, WHOLE_BAND, learned.snipper)
-    assert (lifted.sound.samples - call).std() < 0.25 * 0.05
+    first = round(lifted.start * RATE)
+    assert (lifted.sound.samples[first : first + RATE] - call).std() < 0.25 * 0.05
     assert lifted.background.std() == pytest.approx(0.05, rel=0.05)
+
+
+def test_the_notes_next_to_a_span_come_along_as_context(learned):
+    samples = noise(9, 0.01)
+    samples[4 * RATE : 6 * RATE] += sweep(2, 2000, 3000)
+    lifted = transplant.lifted(Sound.of(samples, RATE), 4, 5, WHOLE_BAND, learned.snipper)
+    assert lifted.sound.samples[round(lifted.end * RATE) :].std() > 0.15
 
 
 @pytest.mark.parametrize("gain", [0.1, 1, 30])
