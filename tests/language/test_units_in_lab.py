@@ -40,7 +40,7 @@ def test_types_are_heard_merged_split_and_named(lab, project, tmp_path):
     expect(types).to_have_count(4)
     lab.settle()
     view.locator(".sl-examples .sl-card").nth(7).click()
-    left_out = lab.value("view.selection.span.start[0]")
+    left_out = lab.value("view.selection.span[['recording', 'start']].iloc[0].tolist()")
     press("x")
     expect(view.get_by_role("button", name="Annotate all 23")).to_be_visible()
 
@@ -49,7 +49,7 @@ def test_types_are_heard_merged_split_and_named(lab, project, tmp_path):
     expect(types.nth(1).locator(".sl-verdict")).to_have_text("✓ <b>wren</b>")
     stored = project.annotations.truth()
     assert stored["label"].tolist() == ["<b>wren</b>"] * 23
-    assert left_out not in stored["start"].tolist()
+    assert left_out not in stored[["recording", "start"]].to_numpy().tolist()
     lab.settle()
     view.screenshot(path=tmp_path / "units.png")
 
