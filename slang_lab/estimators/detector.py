@@ -51,9 +51,10 @@ class Detector:
             raise InputError("A project goes to `fit`, as in `Detector().fit(project)`.")
         if not isinstance(seed, Integral) or seed < 0:
             raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
-        self._wanted, self.seed = None if labels is None else as_labels(labels), int(seed)
+        self._wanted: list[str] | None = None if labels is None else as_labels(labels)
+        self.seed: int = int(seed)
         self._model: Model | None = None
-        self._summary = pd.DataFrame()
+        self._summary: pd.DataFrame = pd.DataFrame()
         self.thresholds: dict[str, float] = {}
         """The least score that is reported, for each label. They may be changed."""
 

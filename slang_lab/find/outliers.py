@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable
 from itertools import pairwise
 from numbers import Integral, Real
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,9 @@ from ..snips import Snips
 
 USUAL_FRAMES = 32
 FEWEST_WINDOWS = 40
+FOREVER = 1e9
 
-Normal = str | Iterable[str] | pd.DataFrame | None
+Normal: TypeAlias = str | Iterable[str] | pd.DataFrame | None
 
 
 def anomalies(
@@ -85,7 +87,7 @@ def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips
     if not isinstance(normal, pd.DataFrame):
         names = [normal] if isinstance(normal, str) or not isinstance(normal, Iterable) else normal
         normal = pd.DataFrame({"recording": list(names)})
-    whole = {"start": 0.0, "end": 1e9}
+    whole = {"start": 0.0, "end": FOREVER}
     normal = normal.assign(label="", **{name: v for name, v in whole.items() if name not in normal})
     regions = joined(checked_spans(normal, "normal"), ["recording"])
     known = {each.recording for each in corpus}
@@ -94,7 +96,7 @@ def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips
     times = {name: rows[["start", "end"]].to_numpy() for name, rows in regions.groupby("recording")}
     sides: tuple[list[Snips], list[Snips]] = [], []
     for snips in corpus:
-        edges = [0, *np.ravel(times.get(snips.recording, [])), None]
+        edges = [0, *np.ravel(times.get(snips.recording, [])), FOREVER]
         for at, (start, end) in enumerate(pairwise(edges)):
             if len(part := snips.crop(start, end)):
                 sides[1 - at % 2].append(part)

@@ -70,12 +70,13 @@ def test_gain_rate_and_background_do_not_matter(detector, change):
     assert event_f1(truth, detector.predict(sl.audio.Sound.of(samples, rate))) >= 0.95
 
 
-def test_it_is_quiet_without_events(detector):
-    rumble = signal.lfilter([1], [1, -0.98], noise(30, 0.02, RATE, 7))
-    steps = np.concatenate(
-        [np.zeros(5 * RATE), noise(30, 0.001, RATE), rumble, noise(9, 0.3, RATE)]
-    )
-    found = detector.predict(sl.audio.Sound.of(steps, RATE))
+@pytest.mark.parametrize("place", ["silence", "hiss", "rumble", "gain step"])
+def test_it_is_quiet_without_events(detector, place):
+    samples = noise(60, 0.02, RATE, 7)
+    if place == "rumble":
+        samples = signal.lfilter([1], [1, -0.98], samples)
+    samples[30 * RATE :] *= {"silence": 0, "gain step": 8}.get(place, 1)
+    found = detector.predict(sl.audio.Sound.of(samples, RATE))
     assert found.empty
     assert list(found)[:5] == list(sl.spans.COLUMNS)
 
@@ -193,6 +194,14 @@ def test_a_pattern_detects_what_mining_found(learned, tmp_path):
     )
     assert_frame_equal(live, found.query("recording == 'a.wav'"))
     assert detector.why(found.iloc[0], project).patterns["pattern"][0] in set(mined["pattern"])
+
+
+def test_a_label_on_silence_is_refused(tmp_path):
+    project = sl.Project(tmp_path / "p")
+    project.add(write(tmp_path / "a.wav", np.r_[np.zeros(3 * RATE), scene(5)[0]], RATE))
+    project.learn("general", size=8)
+    with pytest.raises(sl.SlangError, match="'owl' is silent"):
+        sl.Detector().fit(project, sl.spans.table("a.wav", [1], [2], "owl"))
 
 
 def test_mistakes_get_messages_that_name_them(detector, labelled):

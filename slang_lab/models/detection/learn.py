@@ -17,7 +17,7 @@ from ...metrics import match_events
 from ...parallel import ordered_map
 from ...progress import progress
 from . import calibration
-from .lessons import ABSENT, TAGGED, UNKNOWN, Labels, Lesson, read_lessons
+from .lessons import ABSENT, PRESENT, TAGGED, UNKNOWN, Labels, Lesson, read_lessons
 from .model import LearnedModel
 from .remix import Remixer
 from .scorer import Scorer
@@ -25,11 +25,11 @@ from .syllabus import FOLDS, Syllabus, assign_folds, held_out_chances, learn_alp
 from .tags import realign
 from .training import Network
 from .trigger import Event, Timing, Trigger
-from .unlabelled import sort_unlabelled, with_counter_examples
+from .unlabelled import sort_unlabelled
 
-MOST_SCENES, MOST_STEPS = 180, 3000
+MOST_SCENES, MOST_STEPS = 200, 4000
 FULL_EFFORT_EVENTS = 100
-FOLD_STEPS = 0.25
+FOLD_STEPS = 0.2
 FEWEST_TO_CALIBRATE = 4 * FOLDS
 LONGEST_BRIDGE, WIDEST_SMOOTHING = 48, 4
 MOST_CLASSES = 200
@@ -52,12 +52,13 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
     rng = np.random.default_rng(seed)
     with progress("Learning", 5) as bar, threadpool_limits(1, user_api="blas"):
         lessons = read_lessons(sources, grid, labels, rng)
+        _check_audible(lessons, grid, labels.names)
         measurable = sum(map(_reviewed_events, lessons)) >= FEWEST_TO_CALIBRATE
-        given, lessons = lessons, with_counter_examples(_with_weak_labels(lessons, grid, rng))
+        given, lessons = lessons, _with_weak_labels(lessons, grid, rng)
         bar.update()
         timing = _timing(lessons, classes)
         events = np.vstack([each.events for each in lessons])
-        effort = np.clip(np.sqrt(len(events) / FULL_EFFORT_EVENTS), 0.3, 1)
+        effort = np.clip(np.sqrt(len(events) / FULL_EFFORT_EVENTS), 0.25, 1)
         folds = assign_folds(lessons, [each.events for each in lessons])
         scenes, scene_folds = _remixes(lessons, folds, round(MOST_SCENES * effort), measurable, rng)
         snipper = learn_alphabets(lessons + scenes, grid, rng)
@@ -83,6 +84,15 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
     summary.insert(0, "examples", np.bincount(events[:, 2], minlength=classes))
     model = LearnedModel(snipper, labels.names, scorer, timing, weights, examples, profiles)
     return Fitted(model, summary.set_axis(pd.Index(labels.names, name="label")))
+
+
+def _check_audible(lessons: list[Lesson], grid: Grid, names: list[str]) -> None:
+    heard = np.zeros(len(names), bool)
+    for lesson in lessons:
+        audible = lesson.mel.sum(axis=1) >= 10 ** (grid.silence / 10)
+        heard |= np.isin(lesson.known[audible], (PRESENT, TAGGED)).any(axis=0)
+    if not heard.all():
+        raise InputError(f"Every example of {names[heard.argmin()]!r} is silent ({grid}).")
 
 
 def _with_weak_labels(lessons: list[Lesson], grid: Grid, rng: np.random.Generator) -> list[Lesson]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import InputError
 from ...features import Grid
 from ...parallel import ordered_map
 from ...snips.learn import _codebook
@@ -47,8 +46,6 @@ def learn_alphabets(
 
     parts = ordered_map(describe, range(len(lessons)))
     index, frame, level, log_mel, *features = map(np.concatenate, zip(*parts, strict=True))
-    if not (level >= grid.silence).any():
-        raise InputError(f"The labelled audio is silent ({grid}), so there is nothing to learn.")
     count, names = len(ALPHABETS), np.array([each.recording for each in lessons])
     sample = Sample(index, frame, level, log_mel, features[:count], level, features[count:])
     seed = int(rng.integers(2**31))

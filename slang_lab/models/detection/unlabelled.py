@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
 
 from .foreground import ForegroundSnipper
 from .lessons import ABSENT, DOUBTFUL, PRESENT, UNKNOWN, Lesson, runs
@@ -16,7 +15,6 @@ UNLIKE = 0.25  # As a share of the median vote for the examples, each left out.
 ALIKE = 0.6  # As a quantile of those votes.
 NEAR = 0.9  # As a share of the likeness between neighbouring examples.
 FEWEST_TO_EXTEND = 3
-CLEAR = 21  # Frames around a label, which may hold its echo.
 
 
 def sort_unlabelled(
@@ -56,21 +54,8 @@ def sort_unlabelled(
             part = known[first:stop]
             part[:] = np.where(part == UNKNOWN, state, part)
         sure = (states[here] == ABSENT).all(axis=1) | (states[here] == PRESENT).any(axis=1)
-        others = np.vstack([lesson.others, sounds[here][sure, 1:]])
-        result.append(replace(lesson, known=known, others=others))
+        result.append(replace(lesson, known=known, others=sounds[here][sure, 1:]))
     return result
-
-
-def with_counter_examples(lessons: list[Lesson]) -> list[Lesson]:
-    """What stands out in reviewed time, and has no label, is just what a detector must ignore."""
-    clear = [
-        ndimage.minimum_filter1d((each.known == ABSENT).all(axis=1), CLEAR) for each in lessons
-    ]
-    sounds = _sounds(lessons, clear)
-    return [
-        replace(each, others=np.vstack([each.others, sounds[sounds[:, 0] == at, 1:]]))
-        for at, each in enumerate(lessons)
-    ]
 
 
 def _marked(lessons: list[Lesson]) -> np.ndarray:
