@@ -14,8 +14,8 @@ from .errors import SlangError as SlangError
 from .errors import SlangWarning as SlangWarning
 from .estimators.classifier import Classifier as Classifier
 from .estimators.detector import Detector as Detector
-from .plot.gallery import hear as hear
 from .estimators.grammar import Grammar as Grammar
 from .estimators.oracle import Oracle as Oracle
+from .plot.gallery import hear as hear
 from .project import Project as Project
 from .reporting import report as report

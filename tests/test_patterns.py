@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sounds import RATE, noise, sweep
 
 import slang_lab as sl
 from slang_lab.patterns import mine
 from slang_lab.patterns.matching import occurrences, with_closing_symbol
 from slang_lab.patterns.runs import Runs, markov_imitation
-from sounds import RATE, noise, sweep
 
 SIZE = 40
 # Symbols 2k and 2k + 1 may stand for each other.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from numbers import Integral
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from .associations import Associations, labelled
 SAME_SOUND = 0.5
 """The overlap at which a span is one of the units, and the share of spans that must be."""
 
-Passage = pd.DataFrame | Paths | Sound | None
+Passage: TypeAlias = pd.DataFrame | Paths | Sound | None
 
 
 class Grammar(Associations):
@@ -38,6 +38,9 @@ class Grammar(Associations):
     >>> grammar.rules
     >>> grammar.parse("next-morning.wav")
     """
+
+    gap: float | None
+    _asked_gap: float | None
 
     def __init__(self, *, gap: float | None = None, min_count: int = 5) -> None:
         if not isinstance(min_count, Integral) or min_count < 2:
@@ -92,7 +95,7 @@ class Grammar(Associations):
         """
         return self._language.transitions(level)
 
-    def parse(self, passage: Passage = None, *, channel: int | None = None) -> pd.DataFrame:
+    def parse(self, passage: Passage: TypeAlias = None, *, channel: int | None = None) -> pd.DataFrame:
         """The likeliest tree of each bout in audio, in spans, or by default in what was learned.
 
         There is a span per node, with its `bout`, its `depth` and the row of its `parent` (-1 at
@@ -102,7 +105,7 @@ class Grammar(Associations):
         return _with_attrs(self._language.parse(bouts), bouts)
 
     def surprise(
-        self, passage: Passage = None, *, per: str = "bout", channel: int | None = None
+        self, passage: Passage: TypeAlias = None, *, per: str = "bout", channel: int | None = None
     ) -> pd.DataFrame:
         """A span per "bout" or "unit". `score` is in bits per unit, given all that came before."""
         if per not in ("bout", "unit"):

@@ -183,7 +183,7 @@ def _listen(source: Source, start: int, width: int) -> tuple[float, bool, bool, 
         pitches = np.r_[pitches, [grid.frequencies[usual.argmax()]] * 3]
     low, high, ultrasonic = np.histogram(pitches, [0, PRESETS["general"].high, ULTRASOUND, rate])[0]
     highest = np.count_nonzero(pitches > PRESETS["bats"].high)
-    return peak, low >= 3, high >= 3 and high > low, ultrasonic >= 2, highest >= 2
+    return peak, low >= 3, high >= 3 and high > low, ultrasonic >= 2, bool(highest >= 2)
 
 
 def _spread(count: int, most: int) -> np.ndarray:
