@@ -84,12 +84,13 @@ def anomalies(
 
 def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips]]:
     """The stretches that are normal, and the others."""
+    table: pd.DataFrame = normal
     if not isinstance(normal, pd.DataFrame):
         names = [normal] if isinstance(normal, str) or not isinstance(normal, Iterable) else normal
-        normal = pd.DataFrame({"recording": list(names)})
+        table = pd.DataFrame({"recording": list(names)})
     whole = {"start": 0.0, "end": FOREVER}
-    normal = normal.assign(label="", **{name: v for name, v in whole.items() if name not in normal})
-    regions = joined(checked_spans(normal, "normal"), ["recording"])
+    table = table.assign(label="", **{name: v for name, v in whole.items() if name not in table})
+    regions = joined(checked_spans(table, "normal"), ["recording"])
     known = {each.recording for each in corpus}
     if missing := set(regions["recording"]) - known:
         raise unknown("recording", min(missing), sorted(known))
