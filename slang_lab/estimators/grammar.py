@@ -10,13 +10,13 @@ import pandas as pd
 
 from .. import spans as span_tables
 from ..annotations import calculus, fields
+from ..annotations.fields import outside
 from ..audio import Paths, Sound, open_audio
 from ..errors import InputError, NotLearnedError, unknown
 from ..grammar import Bouts, Language, usual_gap, voice
 from ..models.inputs import Input, run_on_audio
 from ..progress import counted
 from ..project import Project
-from ..project.placing import outside
 from ..project.vocabulary import project_units
 from ..snips import Snipper
 from ..units import UNKNOWN, Vocabulary
@@ -95,7 +95,7 @@ class Grammar(Associations):
         """
         return self._language.transitions(level)
 
-    def parse(self, passage: Passage: TypeAlias = None, *, channel: int | None = None) -> pd.DataFrame:
+    def parse(self, passage: Passage = None, *, channel: int | None = None) -> pd.DataFrame:
         """The likeliest tree of each bout in audio, in spans, or by default in what was learned.
 
         There is a span per node, with its `bout`, its `depth` and the row of its `parent` (-1 at
@@ -105,7 +105,7 @@ class Grammar(Associations):
         return _with_attrs(self._language.parse(bouts), bouts)
 
     def surprise(
-        self, passage: Passage: TypeAlias = None, *, per: str = "bout", channel: int | None = None
+        self, passage: Passage = None, *, per: str = "bout", channel: int | None = None
     ) -> pd.DataFrame:
         """A span per "bout" or "unit". `score` is in bits per unit, given all that came before."""
         if per not in ("bout", "unit"):

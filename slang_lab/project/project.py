@@ -21,10 +21,9 @@ from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
 from . import learning
-from .annotations import Annotations
+from .annotations import Annotations, StoredOntology
 from .catalog import Catalog
 from .database import Database
-from .meaning import StoredOntology
 from .recording import REPLACED, Recording, recording_table
 from .settings import Settings
 from .version import Version

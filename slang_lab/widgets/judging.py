@@ -15,7 +15,7 @@ from ..annotations.calculus import coinciding, times
 from ..annotations.fields import TRUE_ORIGINS, tidy
 from ..errors import InputError
 from ..project import Project
-from ..project.verdicts import SAME_EVENT
+from ..project.annotations.verdicts import SAME_EVENT
 
 ACCEPTED, REJECTED, RELABELLED = "accepted", "rejected", "relabelled"
 FORMERLY = "relabelled_from"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..annotations import fields
+from ..annotations.fields import outside
 from ..errors import InputError
-from ..project.placing import outside
 from .tape import Tape
 
 MOST_DRAWN = 700

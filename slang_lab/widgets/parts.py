@@ -9,10 +9,10 @@ import pandas as pd
 
 from .. import views
 from ..annotations import fields
+from ..annotations.fields import outside
 from ..audio.playback import SLOWDOWN
 from ..errors import InputError
 from ..project import Project
-from ..project.placing import outside
 from ..snips.codebook import EXEMPLARS
 from . import montage
 from .base import View, answers

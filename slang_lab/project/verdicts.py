@@ -1,5 +1,0 @@
-"""Another path to `SAME_EVENT`. Import it from `.annotations.verdicts`."""
-
-from .annotations.verdicts import SAME_EVENT
-
-__all__ = ["SAME_EVENT"]
