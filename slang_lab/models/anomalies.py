@@ -141,7 +141,8 @@ def _peaks(values: np.ndarray, width: int, count: int) -> list[tuple[int, tuple[
     tops = np.flatnonzero(
         (values == ndimage.maximum_filter1d(values, 2 * width + 1)) & (values > 0)
     )
-    free, reach, found = np.ones(len(values), bool), LONGEST_WINDOWS * width // 2, []
+    free, reach = np.ones(len(values), bool), LONGEST_WINDOWS * width // 2
+    found: list[tuple[int, tuple[int, int]]] = []
     for at in tops[np.argsort(-values[tops], stable=True)].tolist():
         if len(found) == count:
             break

@@ -45,11 +45,17 @@ class Spectra:
 class Foreground:
     """Three views of band powers over a background. None of them changes with the gain."""
 
+    whole: Spectra
+    """The sound as it is."""
+    above: Spectra
+    """Relative to the background."""
+    alone: Spectra
+    """With the background taken out."""
+
     def __init__(self, mel: np.ndarray, background: np.ndarray) -> None:
         total, *views = _views(mel, background)
         self.level = 10 * np.log10(total)
         self.whole, self.above, self.alone = map(Spectra, views)
-        """The sound as it is; relative to the background; and with the background taken out."""
 
 
 def _rise(sound: Foreground) -> np.ndarray:

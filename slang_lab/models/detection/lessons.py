@@ -99,7 +99,8 @@ def read_lessons(
             for rows in (events, rejections, tags, reviewed)
         ]
         known = knowledge(len(mel), len(labels.names), *inside)
-        return Lesson(mel, known, *inside[:3], recording=names[index], first=int(first))
+        marked, refused, tagged, _ = inside
+        return Lesson(mel, known, marked, refused, tagged, recording=names[index], first=int(first))
 
     return list(ordered_map(read, runs(np.bincount(chosen) > 0)))
 

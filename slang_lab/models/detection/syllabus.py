@@ -110,7 +110,7 @@ class Syllabus:
 def _interest(lesson: Lesson) -> np.ndarray:
     """Labelled sounds teach the most, and a short one's frames more than a long one's."""
     interest = np.ones(len(lesson.mel))
-    for first, stop in runs(np.isin(lesson.known, (PRESENT, REJECTED)).any(axis=1)):
+    for first, stop in runs(np.isin(lesson.known, (PRESENT, REJECTED)).sum(axis=1) > 0):
         weight = np.clip(np.sqrt(EVEN_LENGTH / (stop - first)), 1, 3)
         interest[max(first - 4, 0) : stop + 4] = weight
     return interest

@@ -69,16 +69,17 @@ class Network:
     ) -> None:
         """Frames are drawn in proportion to `odds`, which is 0 within `EDGES` of either end."""
         draws = np.searchsorted(np.cumsum(odds), rng.random((steps, BATCH)) * odds.sum(), "right")
-        kept = rng.random((16 * BATCH, len(self.weights[2])), np.float32) > DROPPED
-        kept = kept / np.float32(1 - DROPPED)
+        chances = rng.random((16 * BATCH, len(self.weights[2])), np.float32)
+        kept = (chances > DROPPED) / np.float32(1 - DROPPED)
         moments = [np.zeros((2, each.size), np.float32) for each in self.weights]
         for step, frames in enumerate(draws):
             mask = kept[rng.integers(len(kept) - BATCH) :][:BATCH]
             slopes = self.slopes(codes, frames, known[frames], mask, rng)
             rate = RATE * min((step + 1) / WARM_UP, 1 - step / steps)
             for at, (weights, slope) in enumerate(zip(self.weights, slopes, strict=True)):
-                pace, decay = rate * (1 if at else OWN_RATE), DECAY * (weights.ndim > 1)
-                _adam(weights.ravel(), slope.ravel(), moments[at], *np.float32([pace, decay]))
+                pace = np.float32(rate * (1 if at else OWN_RATE))
+                decay = np.float32(DECAY * (weights.ndim > 1))
+                _adam(weights.ravel(), slope.ravel(), moments[at], pace, decay)
 
     def judged(
         self, codes: np.ndarray, frames: np.ndarray, mask: np.ndarray, rng: np.random.Generator
@@ -168,7 +169,7 @@ def _backward(
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _adam(
-    weights: np.ndarray, slope: np.ndarray, moments: np.ndarray, rate: float, decay: float
+    weights: np.ndarray, slope: np.ndarray, moments: np.ndarray, rate: np.float32, decay: np.float32
 ) -> None:
     mean, square = moments[0], moments[1]
     for i in range(len(weights)):
