@@ -11,6 +11,7 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
@@ -60,13 +61,18 @@ def plant(
 
 
 def mixes(
-    folder: Path, labels: list[str], count: int, testing: bool, rng: np.random.Generator
+    folder: Path,
+    labels: list[str],
+    count: int,
+    testing: bool,
+    rng: np.random.Generator,
+    places: list[str] = PLACES,
 ) -> pd.DataFrame:
     """Ten seconds each, with two events. A test has other clips, and other halves of the places."""
     pool, rows = CLIPS[CLIPS["label"].isin(labels) & ((CLIPS["fold"] > 3) == testing)], []
     folder.mkdir(parents=True)
     for index in range(count):
-        whole = samples(DATA / "ambience" / f"{PLACES[index % len(PLACES)]}.ogg")
+        whole = samples(DATA / "ambience" / f"{places[index % len(places)]}.ogg")
         half = np.array_split(whole, 2)[testing + 0]
         bed = half.take(np.arange(10 * RATE) + rng.integers(len(half)), mode="wrap")
         bed, name = bed * 0.01 / bed.std(), f"{folder.name}-{index:03}.wav"
@@ -85,6 +91,12 @@ def learned(folder: Path, audio: object, preset: str = "general") -> sl.Project:
     return project
 
 
+def without_likeness(detector: sl.Detector) -> sl.Detector:
+    baseline = deepcopy(detector)
+    baseline.model.likeness.reach[:] = 1
+    return baseline
+
+
 def events(folder: Path) -> None:
     rows, scored = [], []
     places = [DATA / "ambience" / f"{name}.ogg" for name in OTHER_PLACES]
@@ -93,6 +105,7 @@ def events(folder: Path) -> None:
         here, rng = folder / str(seed), np.random.default_rng(seed)
         known = mixes(here / "train", CALLS, 60, False, rng)
         truth = mixes(here / "test", CALLS, 60, True, rng)
+        moved = mixes(here / "moved", CALLS, 60, True, rng, OTHER_PLACES)
         beds = [samples(DATA / "ambience" / f"{name}.ogg") for name in PLACES]
         project, five = learned(here, here / "train"), known.groupby("label").head(5)
         detectors = {
@@ -101,21 +114,21 @@ def events(folder: Path) -> None:
             "five of one label": sl.Detector(CALLS[seed]).fit(project, five),
             "tags": sl.Detector().fit(project, known.assign(start=0, end=10), complete=True),
         }
-        for name, detector in detectors.items():
-            wanted, found = (
-                truth[truth["label"].isin(detector.labels)],
-                detector.predict(here / "test"),
-            )
+        unchecked = {f"{name}, no likeness": without_likeness(d) for name, d in detectors.items()}
+        for name, detector in (detectors | unchecked).items():
+            f1s = [
+                event_f1(each[each["label"].isin(detector.labels)], detector.predict(here / part))
+                for each, part in ((truth, "test"), (moved, "moved"))
+            ]
             halves = [np.array_split(each, 2)[1] for each in beds]
             alarms = sum(len(detector.predict(sl.audio.Sound(each, RATE))) for each in halves)
             familiar = alarms / (sum(map(len, halves)) / RATE / 3600)
-            rows.append(
-                (name, event_f1(wanted, found), familiar, len(detector.predict(places)) / hours)
-            )
+            rows.append((name, *f1s, familiar, len(detector.predict(places)) / hours))
         found = detectors["complete labels"].predict(here / "test", threshold=0.1)
         scored.append(found.assign(right=found.index.isin(match_events(truth, found)[:, 1])))
-    table = pd.DataFrame(rows, columns=["from", "F1", "alarms/h", "alarms/h elsewhere"])
-    measures = {"F1": ["mean", "min", "max"], "alarms/h": "mean", "alarms/h elsewhere": "mean"}
+    others = ["F1 elsewhere", "alarms/h", "alarms/h elsewhere"]
+    table = pd.DataFrame(rows, columns=["from", "F1", *others])
+    measures = {"F1": ["mean", "min", "max"]} | {name: ["mean"] for name in others}
     print(table.groupby("from", sort=False).agg(measures).round(2).to_string())
     found = pd.concat(scored)
     bands = found.groupby(pd.cut(found["score"], [0.1, 0.5, 0.8, 0.95, 1]), observed=True)

@@ -58,7 +58,7 @@ def threshold(found: np.ndarray, right: np.ndarray, true_events: int) -> float:
 
 
 def _evidence(events: Sequence[Event], timing: Timing) -> np.ndarray:
-    first, stop, label, chance = np.array(events, float).reshape(-1, 4).T
+    first, stop, label, chance, _ = np.array(events, float).reshape(-1, len(Event._fields)).T
     label = label.astype(int)
     shortness = np.minimum(np.log((stop - first) / timing.brief[label]), 0)
     confidence = logit(np.clip(chance, 0.01, 0.999))

@@ -18,9 +18,11 @@ from ...parallel import ordered_map
 from ...progress import progress
 from . import calibration
 from .lessons import ABSENT, PRESENT, TAGGED, UNKNOWN, Labels, Lesson, read_lessons
+from .likeness import Likeness, profiles
 from .model import LearnedModel
 from .remix import Remixer
 from .scorer import Scorer
+from .stages import Ledger
 from .syllabus import FOLDS, Syllabus, assign_folds, held_out_chances, learn_alphabets, snip_lessons
 from .tags import realign
 from .training import Network
@@ -79,10 +81,11 @@ def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, se
         scorer, *rehearsals = ordered_map(train, tasks)
         bar.update(2)
         codes = codes[: len(lessons)]
-        weights, summary = _measure(given, codes, folds, rehearsals, timing)
-    examples, profiles = _examples(lessons, codes, scorer, grid, labels.names)
+        check = _Check(lessons, codes, scorer.ledger, classes)
+        weights, summary = _measure(given, codes, folds, rehearsals, timing, check)
+    examples = _examples(lessons, grid, labels.names)
     summary.insert(0, "examples", np.bincount(events[:, 2], minlength=classes))
-    model = LearnedModel(snipper, labels.names, scorer, timing, weights, examples, profiles)
+    model = LearnedModel(snipper, labels.names, scorer, timing, weights, examples, check.likeness)
     return Fitted(model, summary.set_axis(pd.Index(labels.names, name="label")))
 
 
@@ -142,12 +145,40 @@ def _timing(lessons: Sequence[Lesson], classes: int) -> Timing:
     return Timing(int(min(typical.min() // 12, bridge.min(), WIDEST_SMOOTHING)), bridge, brief)
 
 
+class _Check:
+    """The likeness of the lessons' examples, and its verdict on events found in those lessons."""
+
+    def __init__(
+        self, lessons: Sequence[Lesson], codes: Sequence[np.ndarray], ledger: Ledger, classes: int
+    ) -> None:
+        self._codes, self._ledger = codes, ledger
+        self._origins = np.repeat(np.arange(len(lessons)), [len(each.events) for each in lessons])
+        events = np.vstack([each.events for each in lessons])
+        examples = self._profiles(events, self._origins)
+        self.likeness = Likeness.of(examples, events[:, 2].copy(), self._origins, classes)
+
+    def lowered(self, scores: np.ndarray, found: list[Event], origins: list[int]) -> np.ndarray:
+        """Each event is judged by the examples of lessons other than its origin."""
+        if not found:
+            return scores
+        events, groups = np.array([each[:3] for each in found]), np.array(origins)
+        sounds, labels = self._profiles(events, groups), events[:, 2].copy()
+        distances = self.likeness.held_out_distances(sounds, labels, groups, self._origins)
+        overlaps = np.array([each.overlap for each in found])
+        return self.likeness.lowered(scores, labels, distances, overlaps)
+
+    def _profiles(self, events: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        places = zip(origins, events, strict=True)
+        return profiles(self._ledger, [self._codes[at][a:b] for at, (a, b, _) in places])
+
+
 def _measure(
     lessons: Sequence[Lesson],
     codes: Sequence[np.ndarray],
     folds: Sequence[np.ndarray],
     rehearsals: Sequence[Scorer],
     timing: Timing,
+    check: _Check,
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Calibration and thresholds, from events found by scorers that never learned their frames."""
     classes = len(timing.brief)
@@ -155,8 +186,8 @@ def _measure(
     summary = pd.DataFrame([[calibration.USUAL_THRESHOLD, np.nan, np.nan]] * classes, None, columns)
     if not rehearsals:
         return calibration.usual_weights(classes), summary
-    found, verdicts = [], []
-    for lesson, snips, fold in zip(lessons, codes, folds, strict=True):
+    found, verdicts, origins = [], [], []
+    for index, (lesson, snips, fold) in enumerate(zip(lessons, codes, folds, strict=True)):
         events = Trigger(timing).push(held_out_chances(rehearsals, snips, fold), last=True)
         paired = set(match_events(_as_spans(lesson.events), _as_spans(events))[:, 1].tolist())
         for at, event in enumerate(events):
@@ -164,14 +195,17 @@ def _measure(
             if at in paired or np.isin(known, (UNKNOWN, TAGGED)).mean() < 0.5:
                 found.append(event)
                 verdicts.append(at in paired)
+                origins.append(index)
     right = np.array(verdicts, float)
     weights = calibration.calibrate(found, right, timing)
     scores = calibration.scores(found, timing, weights)
+    # Thresholds are chosen without the check, or they would sink to undo it.
+    reported = check.lowered(scores, found, origins)
     true = np.bincount(np.concatenate([each.events[:, 2] for each in lessons]), minlength=classes)
     for label in np.flatnonzero(true >= FOLDS):
         own = np.array([each.label == label for each in found], bool)
         threshold = calibration.threshold(scores[own], right[own], true[label])
-        kept = right[own & (scores >= threshold)]
+        kept = right[own & (reported >= threshold)]
         precision = kept.mean() if len(kept) else np.nan
         summary.loc[label] = threshold, precision, kept.sum() / true[label]
     return weights, summary
@@ -182,23 +216,9 @@ def _as_spans(events: np.ndarray | Sequence[Event]) -> pd.DataFrame:
     return spans.table("", *rows.T)
 
 
-def _examples(
-    lessons: Sequence[Lesson],
-    codes: Sequence[np.ndarray],
-    scorer: Scorer,
-    grid: Grid,
-    names: list[str],
-) -> tuple[pd.DataFrame, np.ndarray]:
+def _examples(lessons: Sequence[Lesson], grid: Grid, names: list[str]) -> pd.DataFrame:
     recordings = [lesson.recording for lesson in lessons for _ in lesson.events]
     first, stop, label = np.vstack(
         [np.add(each.events, [each.first, each.first, 0]) for each in lessons]
     ).T
-    profiles = [
-        scorer.ledger(snips[first:stop]).mean(axis=0)
-        for lesson, snips in zip(lessons, codes, strict=True)
-        for first, stop, _ in lesson.events
-    ]
-    examples = spans.table(
-        recordings, grid.seconds(first), grid.seconds(stop), np.take(names, label)
-    )
-    return examples, np.array(profiles, np.float32)
+    return spans.table(recordings, grid.seconds(first), grid.seconds(stop), np.take(names, label))

@@ -13,6 +13,7 @@ from ... import spans
 from ...snips import Snipper, Snips
 from . import calibration
 from .foreground import ForegroundSnipper
+from .likeness import Likeness, Openings, profiles
 from .scorer import Scorer
 from .trigger import Event, Timing, Trigger
 
@@ -36,8 +37,8 @@ class LearnedModel:
     calibration: np.ndarray
     examples: pd.DataFrame
     """Spans of the events that it learned from."""
-    profiles: np.ndarray
-    """Each example's mean entry in the ledger."""
+    likeness: Likeness
+    """Its rows follow `examples`."""
 
     def start(self) -> Run:
         return _LearnedRun(self)
@@ -49,8 +50,8 @@ class LearnedModel:
         return int(self.snipper.context + self.scorer.edges[-1] + waiting)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"calibration": self.calibration, "profiles": self.profiles}
-        for part in (self.scorer, self.timing):
+        arrays = {"calibration": self.calibration}
+        for part in (self.scorer, self.timing, self.likeness):
             arrays |= {each.name: np.asarray(getattr(part, each.name)) for each in fields(part)}
         kinds = {"recording": str, "start": float, "end": float, "label": str}
         return arrays | {name: self.examples[name].to_numpy(kind) for name, kind in kinds.items()}
@@ -66,7 +67,7 @@ class LearnedModel:
             Timing(int(arrays["smoothing"]), arrays["bridge"], arrays["brief"]),
             arrays["calibration"],
             spans.table(*(arrays[name] for name in spans.COLUMNS[:4])),
-            arrays["profiles"],
+            Likeness(*(arrays[each.name] for each in fields(Likeness))),
         )
 
 
@@ -74,15 +75,25 @@ class _LearnedRun:
     def __init__(self, model: LearnedModel) -> None:
         self._model = model
         self._aggregator, self._trigger = model.scorer.aggregator(), Trigger(model.timing)
+        self._openings = Openings(len(model.snipper.codebooks), model.look_ahead)
 
     @property
     def chances(self) -> np.ndarray:
         return self._trigger.chances
 
     def push(self, snips: Snips, *, last: bool = False) -> list[Event]:
-        model = self._model
-        chances = model.scorer.chances(snips.codes, self._aggregator, last=last)
-        if not (events := self._trigger.push(chances, last=last)):
-            return []
+        chances = self._model.scorer.chances(snips.codes, self._aggregator, last=last)
+        self._openings.push(snips.codes)
+        if events := self._trigger.push(chances, last=last):
+            events = self._scored(events)
+        self._openings.keep_only(self._trigger.starts)
+        return events
+
+    def _scored(self, events: list[Event]) -> list[Event]:
+        model, labels = self._model, np.array([each.label for each in events])
+        sounds = [self._openings.at(each.first)[: each.stop - each.first] for each in events]
+        distances = model.likeness.distances(profiles(model.scorer.ledger, sounds), labels)
         scores = calibration.scores(events, model.timing, model.calibration)
+        overlaps = np.array([each.overlap for each in events])
+        scores = model.likeness.lowered(scores, labels, distances, overlaps)
         return [e._replace(score=score) for e, score in zip(events, scores.tolist(), strict=True)]

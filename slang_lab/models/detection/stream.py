@@ -41,7 +41,8 @@ class Listener:
         return self.spans(events, duration)
 
     def spans(self, events: list[Event], duration: float = np.inf) -> pd.DataFrame:
-        first, stop, label, score = np.array(sorted(events), float).reshape(-1, 4).T
+        rows = np.array(sorted(events), float).reshape(-1, len(Event._fields))
+        first, stop, label, score, _ = rows.T
         start, end = (
             np.minimum(self.model.snipper.grid.seconds(f), duration) for f in (first, stop)
         )

@@ -21,6 +21,8 @@ class Event(NamedTuple):
     stop: int
     label: int
     score: float
+    overlap: float = 0.0
+    """About what share of it another class sounds in too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,12 @@ class _Piece(NamedTuple):
         total = self.after[self.label] - self.before[self.label]
         return float(total) / (CERTAIN * (self.stop - self.first))
 
+    @property
+    def overlap(self) -> float:
+        """How far the classes' mean chances add up to more than one sound's."""
+        total = int((self.after - self.before).sum())
+        return max(total / (CERTAIN * (self.stop - self.first)) - 1, 0)
+
 
 class Trigger:
     """Each class sounds on its own, so events may overlap, and last any time.
@@ -67,6 +75,11 @@ class Trigger:
         self._sounding = np.zeros(len(timing.bridge), bool)
         self._open: dict[int, tuple[int, np.ndarray]] = {}
         self._waiting: list[_Piece] = []
+
+    @property
+    def starts(self) -> list[int]:
+        """The first frames of the events that are not given yet."""
+        return [first for first, _ in self._open.values()] + [each.first for each in self._waiting]
 
     def push(self, chances: np.ndarray, *, last: bool = False) -> list[Event]:
         """Take shape (frames, classes), from 0 to 1, and give the events that have now ended."""
@@ -112,11 +125,12 @@ class Trigger:
 
     def _retire(self, now: float) -> list[Event]:
         """Give up the pieces that nothing can join any more."""
-        ended, waiting = [], []
+        ended: list[_Piece] = []
+        waiting: list[_Piece] = []
         for piece in self._waiting:
             joinable = now <= piece.stop + self.timing.bridge[piece.label] or any(
                 self._may_follow(piece, first) for first, _ in self._open.values()
             )
             (waiting if joinable else ended).append(piece)
         self._waiting = waiting
-        return [Event(each.first, each.stop, each.label, each.chance) for each in ended]
+        return [Event(e.first, e.stop, e.label, e.chance, e.overlap) for e in ended]

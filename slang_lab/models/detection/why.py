@@ -12,6 +12,7 @@ from ...audio import Source
 from ...snips import Snips
 from ...snips.sequence import run_starts
 from .lessons import runs
+from .likeness import profiles
 from .model import LearnedModel
 from .pattern import PatternModel
 
@@ -60,10 +61,11 @@ def explain(
     shares = contributions(model, snips.codes, inside, model.labels.index(span["label"]))
     tables = [_scored_runs(snips, shares[:, at], at) for at in range(shares.shape[1])]
     patterns = pd.concat(map(_patterns, tables))
+    cosines = model.likeness.profiles @ profiles(model.scorer.ledger, [snips.codes[inside]])[0]
     return Why(
         _strongest(pd.concat(tables).query("score > 0"), SHOWN_SNIPS),
         _strongest(patterns, SHOWN_PATTERNS),
-        _strongest(model.examples.assign(score=_likeness(model, snips.codes[inside])), examples),
+        _strongest(model.examples.assign(score=cosines), examples),
     )
 
 
@@ -116,13 +118,6 @@ def _patterns(table: pd.DataFrame) -> pd.DataFrame:
     return spans.table(recording, start, end, text, score, pattern=text, alphabet=alphabet)
 
 
-def _likeness(model: LearnedModel, codes: np.ndarray) -> np.ndarray:
-    """The cosine between mean entries in the ledger."""
-    profile = model.scorer.ledger(codes).mean(axis=0)
-    lengths = np.linalg.norm(model.profiles, axis=1) * np.linalg.norm(profile)
-    return model.profiles @ profile / np.maximum(lengths, 1e-9)
-
-
 def _matched(model: PatternModel, snips: Snips, span: pd.Series) -> Why:
     """A pattern's snips count alike: 1 for each run that a step accepts."""
     tables, patterns = [], []
@@ -135,11 +130,10 @@ def _matched(model: PatternModel, snips: Snips, span: pd.Series) -> Why:
             tables.append(
                 snips.runs(rule.alphabet).assign(score=1.0, alphabet=rule.alphabet)[accepted]
             )
-            place = span[["recording", "start", "end"]]
-            patterns.append(
-                spans.table(*place, rule.pattern, 1.0, pattern=rule.pattern, alphabet=rule.alphabet)
-            )
-    return Why(*(pd.concat(each, ignore_index=True) for each in (tables, patterns)), spans.table())
+            place = spans.table(span["recording"], span["start"], span["end"], rule.pattern, 1.0)
+            patterns.append(place.assign(pattern=rule.pattern, alphabet=rule.alphabet))
+    accepted_runs, matches = (pd.concat(each, ignore_index=True) for each in (tables, patterns))
+    return Why(accepted_runs, matches, spans.table())
 
 
 def _strongest(table: pd.DataFrame, count: int) -> pd.DataFrame:
