@@ -76,7 +76,9 @@ def robin(server, tmp_path, monkeypatch):
     module = importlib.import_module("librosa.util.files")
     (fetcher,) = (value for value in vars(module).values() if isinstance(value, pooch.Pooch))
     names = [name for name in fetcher.registry if "robin" in name]
-    server.files = {name: b"By a test" if name.endswith(".txt") else ogg(2) for name in names}
+    # librosa 0.11 shows the credit as text, and 1.0 reads it as TOML.
+    credit = b'title="Robin"\nattribution="By a test"\ndescription=""\nlicense="CC0-1.0"'
+    server.files = {name: ogg(2) if name.endswith(".ogg") else credit for name in names}
     monkeypatch.setattr(fetcher, "base_url", server.url)
     monkeypatch.setattr(fetcher, "urls", {})
     monkeypatch.setattr(fetcher, "path", tmp_path / "librosa")
