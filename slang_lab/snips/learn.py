@@ -53,7 +53,7 @@ def learn_snipper(
     names = np.array(list(sources))
 
     def learn(index: int) -> Codebook:
-        return _codebook(sample, index, featurizers[index], grid, names, size, seed)
+        return fit_codebook(sample, index, featurizers[index], grid, names, size, seed)
 
     return Snipper(tuple(ordered_map(learn, range(len(featurizers)))), featurizers)
 
@@ -101,7 +101,7 @@ def _audible_sample(
     return sample
 
 
-def _codebook(
+def fit_codebook(
     sample: Sample,
     index: int,
     chosen: Featurizer,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...features import Grid
 from ...parallel import ordered_map
-from ...snips.learn import _codebook
+from ...snips.learn import fit_codebook
 from ...snips.sample import Sample
 from .foreground import ALPHABETS, OWN_FEATURIZERS, ForegroundSnipper, foreground
 from .lessons import PRESENT, REJECTED, Lesson, runs
@@ -50,7 +50,8 @@ def learn_alphabets(
     sample = Sample(index, frame, level, log_mel, features[:count], level, features[count:])
     seed = int(rng.integers(2**31))
     codebooks = ordered_map(
-        lambda at: _codebook(sample, at, OWN_FEATURIZERS[at], grid, names, SIZE, seed), range(count)
+        lambda at: fit_codebook(sample, at, OWN_FEATURIZERS[at], grid, names, SIZE, seed),
+        range(count),
     )
     return ForegroundSnipper(list(codebooks))
 
