@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 COLUMNS = ("recording", "start", "end", "label", "score")
+_TYPES = tuple(map(pd.api.types.pandas_dtype, (str, float, float, str, float)))
 
 
 def table(
@@ -21,9 +22,11 @@ def table(
 ) -> pd.DataFrame:
     """Build a table of spans from columns. A single value serves every row."""
     columns = dict(zip(COLUMNS, (recording, np.atleast_1d(start), end, label, score), strict=True))
-    return pd.DataFrame(columns | more).astype(
-        {"recording": str, "start": float, "end": float, "label": str, "score": float}
-    )
+    spans = pd.DataFrame(columns | more)
+    # Casting takes longer than all the rest, and batches make a table per file.
+    types = zip(COLUMNS, _TYPES, spans.dtypes, strict=False)
+    wrong = {name: wanted for name, wanted, found in types if found != wanted}
+    return spans.astype(wrong) if wrong else spans
 
 
 def summary(spans: pd.DataFrame) -> pd.DataFrame:
