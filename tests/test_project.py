@@ -10,7 +10,6 @@ from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab.errors import AudioError, InputError, NotLearnedError, ProjectError
-from slang_lab.project import snipping
 from slang_lab.snips import Snipper
 
 
@@ -190,7 +189,7 @@ def test_other_settings_make_a_version_that_other_processes_see(project, card, s
 
 
 def test_an_interrupted_run_resumes(project, card, learned, monkeypatch, snipped_frames):
-    monkeypatch.setattr(snipping, "PIECE_FRAMES", 100)
+    monkeypatch.setattr("slang_lab.snips.pieces.PIECE_FRAMES", 100)
     project.add(card)
     project.learn(size=8)
     blocks = Snipper.blocks

@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -21,9 +20,9 @@ from ..features import coverage
 from ..parallel import ordered_map
 from ..progress import counted, progress
 from ..snips import Snipper, Snips
+from ..snips.pieces import piece_blocks, piece_bounds
 from .excerpts import span_snips
 
-PIECE_FRAMES = 1 << 14
 SOUND_NAME = "sound"
 
 Opener = Callable[[], Source]
@@ -70,15 +69,12 @@ class Batch:
             given, first, stop = piece
             if given.source is None:
                 return given, given.problem, 1.0
-            share, blocks = (stop - first) / self._frames(given.source), []
+            share = (stop - first) / self._frames(given.source)
+            blocks = piece_blocks(self.snipper, given.source, first, stop, cancelled)
             try:
-                for block in self.snipper.blocks(given.source, first, stop):
-                    if cancelled.is_set():
-                        raise CancelledError
-                    blocks.append(block)
+                return given, self.snipper.join(blocks), share
             except AudioError as error:
                 return given, error.reason, share
-            return given, self.snipper.join(blocks), share
 
         try:
             with progress("Listening", len(self._given) + 1e-6) as bar:
@@ -184,10 +180,8 @@ class Batch:
                 yield given, 0, 0
                 continue
             self._note_band(given.name, given.source)
-            frames = self._frames(given.source)
-            step = PIECE_FRAMES if given.source.splittable else frames
-            for first in range(0, frames, step):
-                yield given, first, min(first + step, frames)
+            for first, stop in piece_bounds(given.source, 0, self._frames(given.source)):
+                yield given, first, stop
 
 
 def run_on_audio(

@@ -6,7 +6,6 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -15,9 +14,9 @@ from ..errors import AudioError
 from ..parallel import ordered_map
 from ..progress import progress
 from ..snips import Snips
+from ..snips.pieces import piece_blocks, piece_bounds
 from .version import Version
 
-PIECE_FRAMES = 1 << 14
 CHECKPOINT_SECONDS = 2
 
 
@@ -42,9 +41,7 @@ def snip_missing(version: Version, audio: dict[int, AudioFile]) -> None:
     def snip(piece: Piece) -> Snips | AudioError:
         blocks = []
         try:
-            for block in snipper.blocks(piece.audio, piece.first, piece.stop):
-                if cancelled.is_set():
-                    raise CancelledError
+            for block in piece_blocks(snipper, piece.audio, piece.first, piece.stop, cancelled):
                 blocks.append(block)
                 with counting:
                     bar.update(len(block))
@@ -85,10 +82,8 @@ def note_problems(version: Version, problems: dict[int, str]) -> None:
 def _pieces(version: Version, audio: dict[int, AudioFile]) -> Iterator[Piece]:
     for recording, row in version.rows().items():
         if recording in audio and row["done"] < row["frames"]:
-            source, frames = audio[recording], row["frames"]
-            step = PIECE_FRAMES if source.splittable else frames
-            for first in range(row["done"], frames, step):
-                yield Piece(recording, source, row["first_row"], first, min(first + step, frames))
+            for first, stop in piece_bounds(audio[recording], row["done"], row["frames"]):
+                yield Piece(recording, audio[recording], row["first_row"], first, stop)
 
 
 def _checkpoint(version: Version, files: tuple[BinaryIO, BinaryIO], done: dict[int, int]) -> None:

@@ -77,7 +77,7 @@ def test_spans_are_labelled_alike_by_every_route(classifier, taught, tmp_path):
 
 
 def test_a_file_split_across_cores_gives_the_same_snips(classifier, tmp_path, monkeypatch):
-    monkeypatch.setattr(inputs, "PIECE_FRAMES", 100)
+    monkeypatch.setattr("slang_lab.snips.pieces.PIECE_FRAMES", 100)
     path = write(tmp_path / "long.wav", melody(12))
     ((_, snips),) = inputs.Batch(classifier.snipper, path)
     assert np.array_equal(snips, classifier.snipper.snip(open_audio(path)))
