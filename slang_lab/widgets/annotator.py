@@ -167,12 +167,7 @@ class Timeline(View):
     def find_similar(self) -> dict[str, Any]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SlangWarning)
-            query = self.selection.span
-            hits = find.similar(self.project, query, k=FOUND + 1)
-        recording, start, end = query.loc[0, ["recording", "start", "end"]]
-        middles = (hits["start"] + hits["end"]) / 2
-        itself = (hits["recording"] == recording) & middles.between(start, end)
-        self.found = hits[~itself].head(FOUND).reset_index(drop=True)
+            self.found = find.similar(self.project, self.selection.span, k=FOUND)
         self.add_lane(SIMILAR, self.found)
         remarks = [str(each.message) for each in caught if each.category is SlangWarning]
         return {"count": len(self.found), "remarks": remarks}
