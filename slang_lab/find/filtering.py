@@ -79,7 +79,7 @@ def where(
 
     tables = []
     if pattern is not None:
-        codebook = (corpus[0].snipper if corpus else project.snipper).codebook(alphabet)
+        codebook = project.snipper_of(corpus).codebook(alphabet)
         automaton = Automaton(parse(pattern, codebook, mass=mass))
         matches = [automaton.find(each[alphabet]) for each in searched]
         tables.append(conditions.as_spans(searched, matches, pattern=" ".join(pattern.split())))

@@ -51,7 +51,7 @@ class Snipped(Material):
 
     def __init__(self, project: Project, corpus: list[Snips], alphabet: str | None) -> None:
         self.corpus = corpus
-        self.codebook = (corpus[0].snipper if corpus else project.snipper).codebook(alphabet)
+        self.codebook = project.snipper_of(corpus).codebook(alphabet)
         self.sequences = [each[alphabet] for each in corpus]
         durations = self.codebook.grid.seconds([len(each) for each in corpus])
         super().__init__([each.recording for each in corpus], durations.tolist())

@@ -43,7 +43,7 @@ def anomalies(
     if duration is not None and not (isinstance(duration, Real) and 0 < duration < np.inf):
         raise InputError(f"duration must be a number of seconds above 0, not {duration!r}.")
     corpus = project.corpus()
-    snipper = corpus[0].snipper if corpus else project.snipper
+    snipper = project.snipper_of(corpus)
     grid = snipper.grid
     width = USUAL_FRAMES if duration is None else max(round(duration / grid.hop), 1)
     usual, judged = (None, corpus) if normal is None else _split(corpus, normal)

@@ -36,7 +36,7 @@ def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.D
     """
     k = options.whole("k", k, 1, MOST_TOPICS)
     corpus = project.corpus()
-    grid = (corpus[0].snipper if corpus else project.snipper).grid
+    grid = project.snipper_of(corpus).grid
     width = USUAL_FRAMES
     if window is not None:
         width = round(options.seconds("window", window, FEWEST_FRAMES * grid.hop) / grid.hop)

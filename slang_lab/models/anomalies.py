@@ -13,6 +13,7 @@ from ..audio import Source
 from ..features import chunk
 from ..parallel import ordered_map
 from ..snips import Snipper, Snips
+from ..snips.sequence import spread_frames
 
 FOLDS = 4
 FOLD_WINDOWS = 10  # Windows in a row that share a fold.
@@ -166,11 +167,7 @@ def _spread(values: np.ndarray) -> tuple[float, float]:
 
 
 def _spread_through(corpus: Sequence[Snips], width: int) -> list[Snips]:
-    ends = np.cumsum([len(each) for each in corpus])
-    middles = ((np.arange(BASELINE_WINDOWS) + 0.5) * ends[-1] / BASELINE_WINDOWS).astype(int)
-    parts = np.searchsorted(ends, middles, "right")
-    frames = middles - np.r_[0, ends][parts]
-    return [_around(corpus[part], at, width) for part, at in zip(parts, frames, strict=True)]
+    return [_around(snips, at, width) for snips, at in spread_frames(corpus, BASELINE_WINDOWS)]
 
 
 def _around(snips: Snips, middle: int, width: int) -> Snips:

@@ -184,6 +184,10 @@ class Project:
             warnings.warn(message, SlangWarning, stacklevel=3)
         return version.read(usable)
 
+    def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
+        """The snipper that wrote `corpus`, even if another process has learned again since."""
+        return corpus[0].snipper if corpus else self.snipper
+
     def size_curve(
         self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES
     ) -> pd.DataFrame:
@@ -196,7 +200,7 @@ class Project:
     def network(self, alphabet: str | None = None, *, mass: float = HALO_MASS) -> nx.DiGraph:
         """The snips of one alphabet, linked by confusion, similarity and succession."""
         corpus = self.corpus()
-        codebook = (corpus[0].snipper if corpus else self.snipper).codebook(alphabet)
+        codebook = self.snipper_of(corpus).codebook(alphabet)
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
 
 

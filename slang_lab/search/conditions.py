@@ -10,6 +10,7 @@ import pandas as pd
 from .. import spans
 from ..annotations import qualities
 from ..snips import SILENCE, Snips
+from ..snips.sequence import true_runs
 
 Limits = tuple[float, float]
 
@@ -59,7 +60,7 @@ def as_spans(corpus: Sequence[Snips], frames: Sequence[np.ndarray], **more: obje
 
 
 def _lasting(holds: np.ndarray) -> np.ndarray:
-    edges = np.flatnonzero(np.diff(holds, prepend=False, append=False))
+    edges = true_runs(holds).ravel()
     kept = np.ones(len(edges), bool)
     kept[1:-1] = np.repeat(edges[2::2] - edges[1:-1:2] > BRIDGED_FRAMES, 2)
     rows = edges[kept].reshape(-1, 2)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..snips import Snips
+from ..snips.sequence import spread_frames
 
 PLACE = np.dtype([("part", np.int64), ("first", np.int64), ("stop", np.int64)])
 """Frames `first` up to `stop` of one of the `Snips` that are searched."""
@@ -45,11 +46,8 @@ def divided(snips: Snips, parts: int) -> list[Snips]:
 
 def spread_through(corpus: Sequence[Snips], width: int, count: int) -> list[Snips]:
     """`count` evenly spaced stretches of up to `width` frames."""
-    ends = np.cumsum([len(each) for each in corpus])
-    middles = ((np.arange(count) + 0.5) * ends[-1] / count).astype(int)
-    parts = np.searchsorted(ends, middles, "right")
-    firsts = np.maximum(middles - np.r_[0, ends][parts] - width // 2, 0)
-    return [cut(corpus[part], at, at + width) for part, at in zip(parts, firsts, strict=True)]
+    firsts = ((snips, max(at - width // 2, 0)) for snips, at in spread_frames(corpus, count))
+    return [cut(snips, first, first + width) for snips, first in firsts]
 
 
 def shortlist(scores: Iterable[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:

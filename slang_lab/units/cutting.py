@@ -5,6 +5,8 @@ from __future__ import annotations
 import numba
 import numpy as np
 
+from ..snips.sequence import true_runs
+
 BLOCK = 8
 """Frames that are averaged before the background is judged."""
 STEP, REACH = 32, 64
@@ -37,7 +39,7 @@ def salience(power: np.ndarray, steady: np.ndarray) -> np.ndarray:
 
 def cut(level: np.ndarray) -> np.ndarray:
     """The first frame and the stop of each sound in a `salience`, shape (sounds, 2)."""
-    runs = np.flatnonzero(np.diff(level > EDGE_DB, prepend=False, append=False)).reshape(-1, 2)
+    runs = true_runs(level > EDGE_DB)
     found = _divided(level, runs)
     lengths = found[:, 1] - found[:, 0]
     return found[(lengths >= FEWEST_FRAMES) & (lengths <= MOST_FRAMES)]

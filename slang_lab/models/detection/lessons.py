@@ -13,6 +13,7 @@ from ... import spans
 from ...audio import Source
 from ...features import Grid, chunk
 from ...parallel import ordered_map
+from ...snips.sequence import true_runs
 
 UNKNOWN, ABSENT, PRESENT, TAGGED, REJECTED, DOUBTFUL = range(6)
 """What is known of a class in a frame. TAGGED means that it sounds somewhere nearby, and DOUBTFUL
@@ -102,7 +103,7 @@ def read_lessons(
         marked, refused, tagged, _ = inside
         return Lesson(mel, known, marked, refused, tagged, recording=names[index], first=int(first))
 
-    return list(ordered_map(read, runs(np.bincount(chosen) > 0)))
+    return list(ordered_map(read, true_runs(np.bincount(chosen) > 0)))
 
 
 def knowledge(
@@ -123,11 +124,6 @@ def knowledge(
             known[first:stop, label] = state
     _part(known, events)
     return known
-
-
-def runs(flags: np.ndarray) -> np.ndarray:
-    """Rows of (first, stop) for each run of true values."""
-    return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
 
 
 def _part(known: np.ndarray, events: np.ndarray) -> None:

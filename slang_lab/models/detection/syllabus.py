@@ -11,8 +11,9 @@ from ...features import Grid
 from ...parallel import ordered_map
 from ...snips.learn import fit_codebook
 from ...snips.sample import Sample
+from ...snips.sequence import true_runs
 from .foreground import ALPHABETS, OWN_FEATURIZERS, ForegroundSnipper, foreground
-from .lessons import PRESENT, REJECTED, Lesson, runs
+from .lessons import PRESENT, REJECTED, Lesson
 from .scorer import Scorer
 from .training import EDGES
 
@@ -111,7 +112,7 @@ class Syllabus:
 def _interest(lesson: Lesson) -> np.ndarray:
     """Labelled sounds teach the most, and a short one's frames more than a long one's."""
     interest = np.ones(len(lesson.mel))
-    for first, stop in runs(np.isin(lesson.known, (PRESENT, REJECTED)).sum(axis=1) > 0):
+    for first, stop in true_runs(np.isin(lesson.known, (PRESENT, REJECTED)).sum(axis=1) > 0):
         weight = np.clip(np.sqrt(EVEN_LENGTH / (stop - first)), 1, 3)
         interest[max(first - 4, 0) : stop + 4] = weight
     return interest

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...snips.sequence import true_runs
 from .foreground import ForegroundSnipper
-from .lessons import ABSENT, DOUBTFUL, PRESENT, TAGGED, Lesson, runs
+from .lessons import ABSENT, DOUBTFUL, PRESENT, TAGGED, Lesson
 from .pieces import MOST_PIECES, SALIENT, Jury, salience, solid
 
 ROUNDS = 5
@@ -83,7 +84,7 @@ def _aligned(lesson: Lesson, pieces: np.ndarray, verdicts: np.ndarray) -> Lesson
     for (first, stop), verdict in zip(pieces, verdicts, strict=True):
         judged[first:stop] = verdict
     events = [
-        np.insert(runs(column), 2, label, axis=1)
+        np.insert(true_runs(column), 2, label, axis=1)
         for label, column in enumerate((tagged & (judged == PRESENT)).T)
     ]
     known = np.where(tagged, judged, lesson.known)

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...snips.sequence import true_runs
 from .foreground import ForegroundSnipper
-from .lessons import ABSENT, DOUBTFUL, PRESENT, UNKNOWN, Lesson, runs
+from .lessons import ABSENT, DOUBTFUL, PRESENT, UNKNOWN, Lesson
 from .pieces import MOST_PIECES, SALIENT, Jury, salience, solid
 
 UNLIKE = 0.25  # As a share of the median vote for the examples, each left out.
@@ -72,7 +73,7 @@ def _sounds(lessons: list[Lesson], searched: list[np.ndarray]) -> np.ndarray:
     usual = np.median([np.median(rises[at][first:stop]) for at, first, stop, _ in marked])
     level, longest, found = max(min(SALIENT, 0.7 * usual), 0.4 * usual), 2 * int(lengths.max()), []
     for at, (is_open, rise) in enumerate(zip(searched, rises, strict=True)):
-        for first, stop in runs(solid((rise > level) & is_open, width)):
+        for first, stop in true_runs(solid((rise > level) & is_open, width)):
             edges = np.linspace(first, stop, (stop - first) // longest + 2).astype(int)
             found += [(at, a, b) for a, b in pairwise(edges) if b - a >= lengths.min() / 3]
     return np.array(found, int).reshape(-1, 3)

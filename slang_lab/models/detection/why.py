@@ -10,8 +10,7 @@ import pandas as pd
 from ... import spans
 from ...audio import Source
 from ...snips import Snips
-from ...snips.sequence import run_starts
-from .lessons import runs
+from ...snips.sequence import run_starts, true_runs
 from .likeness import profiles
 from .model import LearnedModel
 from .pattern import PatternModel
@@ -106,7 +105,7 @@ def _scored_runs(snips: Snips, shares: np.ndarray, column: int) -> pd.DataFrame:
 def _patterns(table: pd.DataFrame) -> pd.DataFrame:
     """In each stretch of supporting runs, the few in a row that add the most."""
     scores, rows = table["score"].to_numpy(), []
-    for first, stop in runs(scores > 0):
+    for first, stop in true_runs(scores > 0):
         if (length := min(stop - first, LONGEST_PATTERN)) > 1:
             totals = np.convolve(scores[first:stop], np.ones(length), "valid")
             part = table.iloc[first + totals.argmax() :][:length]
