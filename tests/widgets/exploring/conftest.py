@@ -44,6 +44,7 @@ class Hands:
         return self.view
 
     def press(self, *keys):
+        self.lab.settle()  # A view takes up a selection from Python only once it is idle.
         for key in keys:
             self.page.keyboard.press(key)
             self.lab.settle()
@@ -54,6 +55,7 @@ class Hands:
         self.press("Enter")
 
     def click(self, selector, nth=0):
+        self.lab.settle()
         self.view.locator(selector).nth(nth).click()
         self.lab.settle()
 
