@@ -6,10 +6,12 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -63,6 +65,20 @@ def chromium_page():
     yield page
     page.context.close()
     assert (page.errors, page.fetched) == ([], [])
+
+
+def served(server, runtime, log):
+    """A Jupyter server's own description, once it is whole and the server takes connections."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        for path in runtime.glob("jpserver-*.json"):
+            with suppress(ValueError, OSError):
+                described = json.loads(path.read_text())
+                socket.create_connection(("127.0.0.1", described["port"])).close()
+                return described
+        assert server.poll() is None, log.read_text()
+        assert time.monotonic() < deadline, log.read_text()
+        time.sleep(0.1)
 
 
 class Lab:
@@ -121,13 +137,7 @@ class Lab:
                 stdout=output,
                 stderr=output,
             )
-        deadline = time.monotonic() + PATIENCE
-        while "is running at" not in log.read_text():
-            assert self._server.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-        (described,) = (self.folder / "runtime").glob("jpserver-*.json")
-        return json.loads(described.read_text())["url"], token
+        return served(self._server, self.folder / "runtime", log)["url"], token
 
     def close(self):
         if self._server:

@@ -3,7 +3,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 import zipfile
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
+from browser import served
 
 import slang_lab as sl
 from slang_lab.cli.commands.lab import copy_notebooks
@@ -94,10 +94,7 @@ def test_lab_from_a_wheel_serves_the_first_notebook_behind_a_token(card, tmp_pat
     with (tmp_path / "log").open("w") as log:
         server = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=log, stderr=log)
     try:
-        while "is running at" not in (tmp_path / "log").read_text():
-            assert server.poll() is None, (tmp_path / "log").read_text()
-            time.sleep(0.1)
-        info = json.loads(next((tmp_path / "runtime").glob("jpserver-*.json")).read_text())
+        info = served(server, tmp_path / "runtime", tmp_path / "log")
         assert info["url"].startswith("http://127.0.0.1:")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with pytest.raises(urllib.error.HTTPError, match="403"):
