@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+Client = Any  # A `distributed.Client`. That package is an extra.
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -17,7 +18,7 @@ MOST_WORKERS = 8  # Past this the interpreter lock, not the cores, sets the pace
 
 
 def ordered_map(
-    work: Callable[[Task], Result], tasks: Iterable[Task]
+    work: Callable[[Task], Result], tasks: Iterable[Task], client: Client | None = None
 ) -> Generator[Result, None, None]:
     """Yield `work(task)` in the order of `tasks`, with only a few results waiting at a time."""
     workers = min(cpu_count(), MOST_WORKERS)

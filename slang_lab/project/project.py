@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 
 from ..audio import AudioFile, Paths, Sound, discover
+from ..audio.measures import Measure
 from ..errors import AudioError, InputError, NotLearnedError, SlangWarning
 from ..features import Featurizer, Grid
 from ..features.featurizers import FeaturizerLike
+from ..parallel import Client
 from ..progress import counted, say, spoken_duration
 from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
@@ -24,6 +26,7 @@ from . import learning
 from .annotations import Annotations, StoredOntology
 from .catalog import Catalog
 from .database import Database
+from .measured import measured
 from .recording import REPLACED, Recording, recording_table
 from .settings import Settings
 from .version import Version
@@ -187,6 +190,17 @@ class Project:
     def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
         """The snipper that wrote `corpus`, even if another process has learned again since."""
         return corpus[0].snipper if corpus else self.snipper
+
+    def measured(
+        self,
+        measure: Measure,
+        recordings: Sequence[str] | None = None,
+        *,
+        client: Client | None = None,
+    ) -> Iterator[tuple[Recording, np.ndarray]]:
+        """Each recording with its rows of a measure, which are worked out once and then stored."""
+        chosen = self.catalog.all() if recordings is None else map(self.catalog.get, recordings)
+        return measured(self.path, list(chosen), measure, client)
 
     def size_curve(
         self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES

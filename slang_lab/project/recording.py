@@ -76,6 +76,17 @@ class Recording:
     def duration(self) -> float:
         return self.layout.length / self.layout.sample_rate
 
+    @property
+    def content(self) -> str:
+        """Names the sound. A large file's date counts, as an edit can miss its hashed parts."""
+        modified = self.modified if self.size > WHOLLY_HASHED_BYTES else 0
+        return f"{self.fingerprint} {modified} {self.channel}"
+
+    @property
+    def described(self) -> AudioFile:
+        """The file where it was added, whether or not it is still there."""
+        return AudioFile(Path(self.places[1]), self.layout, self.channel, self.clock)
+
     def find(self) -> Path | None:
         """The file, if one with this content is still in its place."""
         for place in dict.fromkeys(self.places):
