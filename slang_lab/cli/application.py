@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import ProjectError
+from ..errors import InputError, ProjectError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..parallel import Client
     from ..project import Project
 
 app = typer.Typer(
@@ -20,8 +26,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+finding = typer.Typer(
+    help="Search a project by example, pattern, label or condition, or mine it.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.add_typer(finding, name="find")
+
 ProjectOption = Annotated[
     Path, typer.Option("--project", metavar="DIR", help="The project's folder.")
+]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this dask scheduler's cluster.")
 ]
 
 
@@ -32,3 +48,33 @@ def existing_project(path: Path) -> Project:
     if not path.exists():
         raise ProjectError(f"There is no project at {path}. `slang-lab analyze` makes one.")
     return Project(path)
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator[Client | None]:
+    """The client that `--scheduler` asks for, if it does."""
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs dask: pip install 'slang-lab[cluster]'") from error
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        yield client
+
+
+def show(table: pd.DataFrame) -> None:
+    """Print a table: aligned on a terminal, and as CSV when piped."""
+    from ..annotations.formats import csv_text
+
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(csv_text(table).encode())
+    elif table.empty:
+        print("Found nothing.")
+    else:
+        print(table.dropna(axis=1, how="all").round(3).to_string(index=False))

@@ -1,9 +1,14 @@
 from .contrasting import contrasts as contrasts
 from .mining import patterns as patterns
+from .musical import music as music
 from .outliers import anomalies as anomalies
+from .places import scenes as scenes
+from .recurring import repeats as repeats
 from .searching import likely_labels as likely_labels
 from .searching import similar as similar
 from .searching import where as where
+from .talking import speech as speech
 from .together import sets as sets
 from .topical import topics as topics
+from .turns import speakers as speakers
 from .vocabulary import units as units

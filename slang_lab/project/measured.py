@@ -93,9 +93,8 @@ def measured(
         ):
             for recording, planned in plans:
                 fresh: dict[int, np.ndarray] = {}
-                for (_, numbers), result in zip(
-                    planned, islice(results, len(planned)), strict=True
-                ):
+                for _, numbers in planned:
+                    result = next(results)
                     bar.update()
                     if isinstance(result, AudioError):
                         failed.setdefault(recording.name, result.reason)

@@ -1,9 +1,12 @@
 from .annotator import timeline as timeline
 from .browser import patterns as patterns
+from .days import diary as diary
 from .explorer import features as features
 from .graph import network as network
 from .grid import review as review
 from .linking import selection as selection
+from .listener import live as live
 from .map import codebook_map as codebook_map
 from .mistakes import confusion as confusion
+from .painter import brush as brush
 from .vocabulary import units as units

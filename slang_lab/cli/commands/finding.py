@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ... import find
-from ..application import ProjectOption, app, existing_project
+from ..application import ProjectOption, existing_project, finding, show
 
 if TYPE_CHECKING:
     import pandas as pd
-
-finding = typer.Typer(
-    help="Search a project by example, pattern, label or condition, or mine it.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
-app.add_typer(finding, name="find")
 
 QueryArgument = Annotated[
     str, typer.Argument(metavar="QUERY", help="A file, or a recording of the project.")
@@ -87,7 +79,7 @@ def similar(
     )
     within = find.where(opened, **conditions) if conditions else None
     marks = {name: _marks(path) for name, path in _given(right=right, wrong=wrong).items()}
-    _show(find.similar(opened, example, top, sense=sense, within=within, **marks))
+    show(find.similar(opened, example, top, sense=sense, within=within, **marks))
 
 
 @finding.command()
@@ -122,7 +114,7 @@ def where(
         alphabet=alphabet,
         mass=mass,
     )
-    _show(find.where(existing_project(project), pattern, **conditions))
+    show(find.where(existing_project(project), pattern, **conditions))
 
 
 @finding.command()
@@ -131,7 +123,7 @@ def labels(
 ) -> None:
     """The labels whose annotations sound most like a query."""
     opened = existing_project(project)
-    _show(find.likely_labels(opened, _query(query, start, end), top))
+    show(find.likely_labels(opened, _query(query, start, end), top))
 
 
 @finding.command()
@@ -144,7 +136,7 @@ def patterns(
 ) -> None:
     """Every occurrence of the snip sequences that recur most surprisingly."""
     opened = existing_project(project)
-    _show(find.patterns(opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass))
+    show(find.patterns(opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass))
 
 
 @finding.command()
@@ -159,7 +151,7 @@ def anomalies(
     ] = None,
 ) -> None:
     """The stretches that are least like the normal recordings, or like the rest."""
-    _show(find.anomalies(existing_project(project), normal or None, k=top, duration=duration))
+    show(find.anomalies(existing_project(project), normal or None, k=top, duration=duration))
 
 
 @finding.command()
@@ -171,13 +163,13 @@ def topics(
     ] = None,
 ) -> None:
     """Stretches that keep to one mix of snips."""
-    _show(find.topics(existing_project(project), count, window=window))
+    show(find.topics(existing_project(project), count, window=window))
 
 
 @finding.command()
 def units(project: ProjectOption, min_count: MinCount = 5) -> None:
     """Sounds that recur, grouped into types without labels."""
-    _show(find.units(existing_project(project), min_count=min_count))
+    show(find.units(existing_project(project), min_count=min_count))
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -199,14 +191,3 @@ def _marks(path: Path) -> pd.DataFrame:
 
     marks = read_labels(path)
     return checked(marks.spans, marks.where)[["recording", "start", "end"]]
-
-
-def _show(table: pd.DataFrame) -> None:
-    from ...annotations.formats import csv_text
-
-    if not sys.stdout.isatty():
-        sys.stdout.buffer.write(csv_text(table).encode())
-    elif table.empty:
-        print("Found nothing.")
-    else:
-        print(table.dropna(axis=1, how="all").round(3).to_string(index=False))
