@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from slang_lab.features import gaussians
+
+
+def sets(seed):
+    rng = np.random.default_rng(seed)
+    return [
+        rng.normal(size=(n, 3)) @ (np.eye(3) + rng.random((3, 3)) / 2) + n / 99 for n in (60, 90)
+    ]
+
+
+def model(rows):
+    return multivariate_normal(rows.mean(axis=0), np.cov(rows.T, bias=True), seed=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_delta_bic_is_the_gain_in_likelihood_less_the_penalty(seed):
+    one, other = sets(seed)
+    first, second, both = (model(x).logpdf(x).sum() for x in (one, other, np.vstack([one, other])))
+    found = gaussians.delta_bic(gaussians.moments(one), gaussians.moments(other), weight=2, floor=0)
+    assert found == pytest.approx(first + second - both - 2 * (3 + 6) / 2 * np.log(150))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kl2_of_all_pairs_agrees_with_sampling(seed):
+    p, q = map(model, sets(seed))
+    sampled = 0
+    for a, b in (p, q), (q, p):
+        drawn = a.rvs(50_000)
+        sampled += np.mean(a.logpdf(drawn) - b.logpdf(drawn))
+    moments = np.array([gaussians.moments(rows) for rows in sets(seed)])
+    found = gaussians.kl2(moments[:, None], moments, floor=0)
+    assert found == pytest.approx(np.array([[0, sampled], [sampled, 0]]), rel=0.05, abs=1e-9)
+
+
+def test_constant_rows_are_alike():
+    still = gaussians.moments(np.full((5, 3), 7.0))
+    assert gaussians.delta_bic(still, still) < 0
