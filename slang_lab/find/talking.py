@@ -1,0 +1,28 @@
+"""Where people talk."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from ..parallel import Client
+from ..project import Project
+from ..voices.activity import spoken
+from ..voices.periodicity import VOICING
+
+
+def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
+    """Spans labelled "speech", scored from 0.5 to 1 by how clear the voice is.
+
+    This aims to be right as often as it can. To keep speech private, use `sl.privacy`.
+
+    >>> sl.find.speech(project)
+    """
+    names, found = [], [np.empty((0, 3))]
+    for recording, voicing in project.measured(VOICING, client=client):
+        found.append(spoken(voicing))
+        found[-1][:, 1].clip(max=recording.duration, out=found[-1][:, 1])
+        names += [recording.name] * len(found[-1])
+    start, end, score = np.concatenate(found).T
+    return spans.table(names, start, end, "speech", score)
