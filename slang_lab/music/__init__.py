@@ -1,0 +1,1 @@
+"""Find music by its sustained notes and its beat."""
