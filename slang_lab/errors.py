@@ -29,6 +29,10 @@ class ProjectError(SlangError):
     """A project or a stored model cannot be opened or written."""
 
 
+class ClusterError(SlangError):
+    """A dask cluster could not finish its work."""
+
+
 class NotLearnedError(SlangError):
     """A step needs snips that `Project.learn` has not made yet."""
 

@@ -1,36 +1,94 @@
-"""An ordered, bounded map over threads. The heavy work releases the GIL."""
+"""An ordered, bounded map over this machine's threads, or over a dask cluster."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
+
+from .errors import ClusterError, InputError
 
 Client = Any  # A `distributed.Client`. That package is an extra.
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 8  # Past this the interpreter lock, not the cores, sets the pace.
+TASKS_PER_WORKER = 4
+WORKER_WAIT_SECONDS = 600
 
 
 def ordered_map(
     work: Callable[[Task], Result], tasks: Iterable[Task], client: Client | None = None
 ) -> Generator[Result, None, None]:
-    """Yield `work(task)` in the order of `tasks`, with only a few results waiting at a time."""
-    workers = min(cpu_count(), MOST_WORKERS)
-    waiting: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers)
+    """Yield `work(task)` in the order of `tasks`, with only a few results waiting at a time.
+
+    On threads, `work` gains only as far as it releases the interpreter lock.
+    """
+    waiting: deque[Any] = deque()
+    with _threads(work) if client is None else _cluster(work, client) as submit:
+        most = TASKS_PER_WORKER * workers(client)
+        for task in tasks:
+            waiting.append(submit(task))
+            if len(waiting) > most:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+def workers(client: Client | None = None) -> int:
+    """How many tasks can run at once."""
+    if client is None:
+        return min(cpu_count(), MOST_WORKERS)
+    if not hasattr(client, "nthreads"):
+        raise InputError(f"client must be a `distributed.Client`, not {client!r}.")
+    return max(sum(client.nthreads().values()), 1)
+
+
+@contextmanager
+def _threads(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Any]]:
+    pool = ThreadPoolExecutor(workers())
     try:
         with threadpool_limits(1, user_api="blas"):
-            for task in tasks:
-                waiting.append(pool.submit(work, task))
-                if len(waiting) > 4 * workers:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+            yield lambda task: pool.submit(work, task)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _cluster(work: Callable[[Task], Result], client: Client) -> Iterator[Callable[[Task], Any]]:
+    workers(client)
+    from distributed import KilledWorker
+    from distributed.client import FutureCancelledError
+    from distributed.comm import CommClosedError
+
+    def submit(task: Task) -> Any:
+        return client.submit(_run, shared, _Sealed(task), pure=False)
+
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        # As a task, it is sent once and made again if its worker dies. Scattered data is not.
+        shared = client.submit(_Sealed.open, _Sealed(work), pure=False)
+        yield submit
+    except (KilledWorker, FutureCancelledError, CommClosedError, TimeoutError) as error:
+        raise ClusterError(
+            f"The cluster failed: {error} What a project had stored is kept; run it again."
+        ) from error
+
+
+class _Sealed:
+    """Keeps dask from searching a task's lists and tuples for tasks of its own."""
+
+    def __init__(self, content: Any) -> None:
+        self._content = content
+
+    def open(self) -> Any:
+        return self._content
+
+
+def _run(work: Callable[[Task], Result], task: _Sealed) -> Result:
+    return work(task.open())

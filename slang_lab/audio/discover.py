@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import InputError
+from .places import Place, Remote, place
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -24,7 +25,7 @@ COMPANION = re.compile(
 
 
 class Found(NamedTuple):
-    path: Path
+    path: Place
     name: str
     """The path below the folder that was given, or a single file's name."""
 
@@ -43,22 +44,55 @@ class Found(NamedTuple):
 def discover(paths: Paths) -> list[Found]:
     """Every file in `paths`, in a fixed order. Folders are searched to any depth."""
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    found: dict[Path, Found] = {}
+    found: dict[Place, Found] = {}
     for each in given:
         if not isinstance(each, str | os.PathLike) or each == "":
             raise InputError(f"Expected a file or a folder, not {each!r}.")
-        root = Path(os.path.normpath(Path(each).expanduser().absolute()))
-        if not root.exists():
-            raise InputError(f"There is no file or folder {os.fspath(each)!r}.")
-        base = root if root.is_dir() else root.parent
-        for path in _walk(root, set()) if root.is_dir() else [root]:
-            found.setdefault(path, Found(path, printable(path.relative_to(base).as_posix())))
+        root = place(each)
+        try:
+            files = _at_url(root) if isinstance(root, Remote) else _on_disk(root)
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(f"There is no file or folder {os.fspath(each)!r}.") from None
+        except OSError as error:
+            raise InputError(f"{root} cannot be read: {error.strerror}") from error
+        for file in files:
+            found.setdefault(file.path, file)
     return list(found.values())
 
 
 def printable(name: str) -> str:
     """A file name as valid text, even where its bytes are not."""
     return os.fsencode(name).decode(errors="replace")
+
+
+def _on_disk(root: Path) -> list[Found]:
+    root.stat()
+    if not root.is_dir():
+        return [Found(root, printable(root.name))]
+    return [
+        Found(path, printable(path.relative_to(root).as_posix())) for path in _walk(root, set())
+    ]
+
+
+def _at_url(root: Remote) -> list[Found]:
+    names = root.files()
+    if names is None:
+        return [Found(root, root.name)]
+    projects = tuple(
+        name.removesuffix(PROJECT_DATABASE)
+        for name in names
+        if PurePosixPath(name).name == PROJECT_DATABASE
+    )
+    return [
+        Found(Remote(f"{root}/{name}"), name)
+        for name in sorted(names, key=lambda name: name.split("/"))
+        if not (name.startswith(projects) or any(map(_is_hidden, name.split("/"))))
+        and not COMPANION.search(PurePosixPath(name).name)
+    ]
+
+
+def _is_hidden(name: str) -> bool:
+    return not name or name.startswith(".") or name in SYSTEM_FOLDERS
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -74,7 +108,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         return
     for entry in entries:
         path = folder / entry.name
-        if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
+        if _is_hidden(entry.name):
             continue
         if entry.is_dir():
             yield from _walk(path, visited)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -14,6 +14,7 @@ from av.container import InputContainer
 
 from ..errors import AudioError
 from .layout import Layout
+from .places import Place, decodable
 
 # Playlists are left out: they would make FFmpeg open other files and addresses.
 CONTAINERS = (
@@ -33,9 +34,9 @@ LENIENT_TAGS: dict[str, Any] = (
 TIMESTAMP_SLACK_SECONDS = 0.005
 
 
-def measure(path: Path, *, recovered: bool) -> Layout:
+def measure(path: Place, *, recovered: bool) -> Layout:
     """Decode the whole file to count its samples, since headers misstate them."""
-    with _open(path, recovered) as container:
+    with decodable(path) as it, _open(it, recovered) as container:
         if not container.streams.audio:
             raise AudioError(path, "it has no sound track")
         first, length, seekable = None, 0, True
@@ -70,7 +71,7 @@ class Reader:
     _frame: av.AudioFrame | None
     _position: int
 
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
         self._path, self._layout = path, layout
         self._rewind()
 
@@ -141,11 +142,14 @@ class Reader:
             self._position = round((_time(self._frame) - self._origin) * self._rate)
 
 
-def _open(path: Path, recovered: bool) -> InputContainer:
+def _open(path: Path | BinaryIO, recovered: bool) -> InputContainer:
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
     if recovered:
         options |= {"ignore_length": "1", "max_size": str(1 << 18)}
-    return av.open(str(path.absolute()), container_options=options, **LENIENT_TAGS)
+    if not isinstance(path, Path):
+        path.seek(0)
+    source = str(path.absolute()) if isinstance(path, Path) else path
+    return av.open(source, "r", container_options=options, **LENIENT_TAGS)
 
 
 def _frames(container: InputContainer) -> Iterator[tuple[int | None, av.AudioFrame]]:

@@ -17,6 +17,7 @@ from . import ffmpeg, sndfile
 from .arrays import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 from .clock import Clock, read_clock
 from .layout import Layout
+from .places import Place, decodable, place
 from .riff import read_riff
 
 Reader = sndfile.Reader | ffmpeg.Reader
@@ -40,7 +41,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class AudioFile:
-    path: Path
+    path: Place
     layout: Layout
     channel: int | None = None
     """The channel to read, from 0. None mixes them all down."""
@@ -103,7 +104,8 @@ class AudioFile:
         kind = sndfile.Reader if self.layout.decoder == "sndfile" else ffmpeg.Reader
         with (
             _as_audio_error(self.path, "it is damaged"),
-            closing(kind(self.path, self.layout)) as it,
+            decodable(self.path) as file,
+            closing(kind(file, self.layout)) as it,
         ):
             yield it
 
@@ -124,9 +126,9 @@ def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def open_audio(path: str | Path, *, channel: int | None = None) -> AudioFile:
+def open_audio(path: str | Place, *, channel: int | None = None) -> AudioFile:
     """Describe a file by its content, or raise an `AudioError` that says why it has no audio."""
-    path = Path(path)
+    path = place(path)
     with _as_audio_error(path, "it is not audio in a known format"):
         if path.stat().st_size == 0:
             raise AudioError(path, "the file is empty")
@@ -141,11 +143,11 @@ def open_audio(path: str | Path, *, channel: int | None = None) -> AudioFile:
 
 
 @contextmanager
-def _as_audio_error(path: Path, undecodable: str) -> Iterator[None]:
+def _as_audio_error(path: Place, undecodable: str) -> Iterator[None]:
     try:
         yield
     except (av.FFmpegError, sf.SoundFileError, OSError) as error:
-        if not path.exists():
+        if isinstance(error, FileNotFoundError) or (isinstance(path, Path) and not path.exists()):
             raise AudioError(path, "the file is missing") from error
         if isinstance(error, OSError) and not isinstance(error, av.FFmpegError):
             raise AudioError(path, f"it cannot be read ({error.strerror})") from error

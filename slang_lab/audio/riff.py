@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import BinaryIO, Literal
+
+from .places import Place
 
 METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16
@@ -20,7 +21,7 @@ class Riff:
     """Samples go on past the length in the header, as they do when a recorder loses power."""
 
 
-def read_riff(path: Path) -> Riff:
+def read_riff(path: Place) -> Riff:
     """Walk the chunks of a WAV file. Any other file gives an empty result."""
     riff, size = Riff(), path.stat().st_size
     with path.open("rb") as file:

@@ -12,13 +12,14 @@ import numpy as np
 import soundfile as sf
 
 from .layout import Layout
+from .places import SMALL_READS, Place, decodable
 
 BLOCK_VALUES = 1 << 20
 LONGEST_OGG_PAGE = 65_307
 LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
-def measure(path: Path) -> Layout | None:
+def measure(path: Place) -> Layout | None:
     """The file's layout, or None where libsndfile cannot read it to its stated end."""
     with path.open("rb") as raw:
         start = raw.read(18)
@@ -27,7 +28,11 @@ def measure(path: Path) -> Layout | None:
     # libsndfile guesses an MP3's length and garbles it between reads, so FFmpeg takes those.
     if start[:1] == b"\xff" or start[:3] == b"ID3" or path.suffix.lower() == ".mp3":
         return None
-    with suppress(sf.SoundFileError, TypeError), _open(path) as file:
+    with (
+        decodable(path, SMALL_READS) as it,
+        suppress(sf.SoundFileError, TypeError),
+        _open(it) as file,
+    ):
         if file.frames and file.seekable() and not file.subtype.startswith("MPEG"):
             file.seek(file.frames - 1)
             if len(file.read(1)):
@@ -39,7 +44,7 @@ def measure(path: Path) -> Layout | None:
 class Reader:
     """An open file."""
 
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
         self._file, self._step = _open(path), BLOCK_VALUES // layout.channels
         # Converting 16-bit samples in NumPy is several times faster than in libsndfile.
         self._dtype = "int16" if self._file.subtype == "PCM_16" else "float32"
@@ -60,5 +65,5 @@ def _last_ogg_stream(file: BinaryIO) -> bytes:
     return file.read().rpartition(b"OggS")[2][10:14]
 
 
-def _open(path: Path) -> sf.SoundFile:
-    return sf.SoundFile(path if os.name == "nt" else os.fsencode(path))
+def _open(path: Path | BinaryIO) -> sf.SoundFile:
+    return sf.SoundFile(os.fsencode(path) if isinstance(path, Path) and os.name != "nt" else path)

@@ -24,6 +24,7 @@ from ..models.detection.stream import DetectorStream, Listener, Model
 from ..models.detection.why import Why, explain
 from ..models.inputs import SOUND_NAME, Audio, Input, run_on_audio
 from ..models.storage import FilePath, save_model, stored_model
+from ..parallel import Client
 from ..patterns import PATTERN_MASS
 from ..project import Project
 from ..snips import Snipper, Snips
@@ -152,10 +153,12 @@ class Detector:
         *,
         threshold: Thresholds = None,
         channel: int | None = None,
+        client: Client | None = None,
     ) -> pd.DataFrame:
         """Spans of the events in files, folders, a `Sound` or a project.
 
-        `threshold` replaces the detector's own: one for all labels, or some by label.
+        `threshold` replaces the detector's own: one for all labels, or some by label. With a dask
+        `client`, its workers share the recordings.
         """
         model, thresholds = self.model, self._thresholds(threshold)
 
@@ -167,7 +170,7 @@ class Detector:
             if channel is not None:
                 raise InputError("A project's channels are chosen in `add`, not here.")
             audio = {each.name: each.audio for each in audio.catalog.all()}
-        return run_on_audio(model.snipper, audio, listen, channel=channel)
+        return run_on_audio(model.snipper, audio, listen, channel=channel, client=client)
 
     def stream(
         self, sample_rate: int, *, threshold: Thresholds = None, recording: str = SOUND_NAME

@@ -14,6 +14,7 @@ import pandas as pd
 
 from ..annotations import fields
 from ..audio import AudioFile, Sound, open_audio
+from ..audio.places import place
 from ..errors import AudioError, InputError, SlangWarning
 from ..features import Grid
 from ..project import Project
@@ -180,13 +181,13 @@ def _parts(query: Any) -> tuple[str, str, list[float]]:
 def _located(project: Project, span: Span, path: str) -> Span:
     """Without a `path`, the name is a recording's or else a file's. A recording's own file counts
     as that recording."""
-    file = Path(path or span.recording).expanduser()
+    file = place(path or span.recording)
     if not path:
         try:
             project.catalog.get(span.recording)
             return span
         except InputError as error:
-            if not file.is_file():
+            if isinstance(file, Path) and not file.is_file():
                 raise InputError(f"{error} There is no file {span.recording!r} either.") from None
     file = file.resolve()
     for each in project.catalog.all():

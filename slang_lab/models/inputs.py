@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
 from ..audio import Found, Paths, Sound, Source, discover, open_audio
+from ..audio.places import Place
 from ..errors import AudioError, InputError, SlangWarning, unknown
 from ..features import coverage
-from ..parallel import ordered_map
+from ..parallel import Client, ordered_map, workers
 from ..progress import counted, progress
 from ..snips import Snipper, Snips
-from ..snips.pieces import piece_blocks, piece_bounds
+from ..snips.pieces import Watch, piece_bounds, snip_piece
 from .excerpts import span_snips
 
 SOUND_NAME = "sound"
+RECORDINGS_PER_TASK = 64
 
+Work = Callable[["Batch"], list[pd.DataFrame]]
 Opener = Callable[[], Source]
 Audio = Paths | Sound | Mapping[str, Opener]
 """A mapping names recordings that are known elsewhere, so their spans get no `path`."""
@@ -35,7 +36,7 @@ class Input:
     """One recording. `path` is set for files given as paths. `source` is None on failure."""
 
     name: str
-    path: Path | None
+    path: Place | None
     source: Source | None
     problem: str = ""
 
@@ -50,7 +51,7 @@ class Batch:
         self.skipped: dict[str, str] = {}
         self.narrow: list[str] = []
         """Recordings whose sample rate leaves part of the model's band empty."""
-        self._paths: dict[str, Path] = {}
+        self._paths: dict[str, Place] = {}
         if isinstance(audio, Sound):
             self._given: Mapping[str, Opener] = {SOUND_NAME: lambda: audio}
         elif isinstance(audio, Mapping):
@@ -63,34 +64,46 @@ class Batch:
             raise InputError(f"There are no audio files in {audio}.")
 
     def __iter__(self) -> Iterator[tuple[Input, Snips]]:
-        cancelled = threading.Event()
-
         def snip(piece: tuple[Input, int, int]) -> tuple[Input, Snips | str, float]:
             given, first, stop = piece
             if given.source is None:
                 return given, given.problem, 1.0
             share = (stop - first) / self._frames(given.source)
-            blocks = piece_blocks(self.snipper, given.source, first, stop, cancelled)
             try:
-                return given, self.snipper.join(blocks), share
+                return given, snip_piece(self.snipper, given.source, first, stop, watch), share
             except AudioError as error:
                 return given, error.reason, share
 
-        try:
-            with progress("Listening", len(self._given) + 1e-6) as bar:
-                results = ordered_map(snip, self._pieces())
-                for given, group in groupby(results, key=lambda result: result[0]):
-                    parts = []
-                    for _, part, share in group:
-                        bar.update(share)
-                        if isinstance(part, str):
-                            self.skipped.setdefault(given.name, part)
-                        else:
-                            parts.append(part)
-                    if given.name not in self.skipped:
-                        yield given, self.snipper.join(parts, recording=given.name)
-        finally:
-            cancelled.set()
+        with progress("Listening", len(self._given) + 1e-6) as bar, Watch() as watch:
+            results = ordered_map(snip, self._pieces())
+            for given, group in groupby(results, key=lambda result: result[0]):
+                parts = []
+                for _, part, share in group:
+                    bar.update(share)
+                    if isinstance(part, str):
+                        self.skipped.setdefault(given.name, part)
+                    else:
+                        parts.append(part)
+                if given.name not in self.skipped:
+                    yield given, self.snipper.join(parts, recording=given.name)
+
+    def tables(self, work: Work, client: Client | None = None) -> list[pd.DataFrame]:
+        """What `work` makes of this batch. A cluster's workers each take a few recordings."""
+        if client is None:
+            return work(self)
+        size = int(np.clip(len(self._given) // (4 * workers(client)), 1, RECORDINGS_PER_TASK))
+        named = list(self._given.items())
+        shares = [dict(named[at : at + size]) for at in range(0, len(named), size)]
+        tables = []
+        with progress("Listening", len(shares)) as bar:
+            for made, skipped, narrow in ordered_map(
+                partial(_on_worker, self.snipper, work), shares, client
+            ):
+                bar.update()
+                tables += made
+                self.skipped |= skipped
+                self.narrow += narrow
+        return tables
 
     def excerpts(self, spans: pd.DataFrame) -> list[Snips | None]:
         """The snips of each span, as the whole recording gives them, or None if that is skipped.
@@ -190,19 +203,27 @@ def run_on_audio(
     work: Callable[[Input, Snips], pd.DataFrame],
     *,
     channel: int | None = None,
+    client: Client | None = None,
 ) -> pd.DataFrame:
     """The spans that `work` finds in each recording, as one table with `path`.
 
-    `work` runs in the calling thread, in order, while other threads snip what comes next.
+    `work` runs in one thread, in order, while other threads snip what comes next.
     """
     batch = Batch(snipper, audio, channel=channel)
-    tables = [work(given, snips) for given, snips in batch]
+    tables = batch.tables(lambda part: [work(*each) for each in part], client)
     filled = [each for each in tables if len(each)] or tables[:1] or [spans.table()]
     return batch.labelled(pd.concat(filled, ignore_index=True))
 
 
-def _named(found: list[Found]) -> dict[str, Path]:
-    named: dict[str, Path] = {}
+def _on_worker(
+    snipper: Snipper, work: Work, share: Mapping[str, Opener]
+) -> tuple[list[pd.DataFrame], dict[str, str], list[str]]:
+    batch = Batch(snipper, share)
+    return work(batch), batch.skipped, batch.narrow
+
+
+def _named(found: list[Found]) -> dict[str, Place]:
+    named: dict[str, Place] = {}
     for each in found:
         named[next(name for name in each.names() if name not in named)] = each.path
     return named

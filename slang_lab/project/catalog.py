@@ -15,12 +15,13 @@ import pandas as pd
 import soundfile as sf
 
 from ..audio import AudioFile, Found, Sound, open_audio
+from ..audio.places import Place, Remote, Status
 from ..errors import AudioError, InputError, unknown
 from ..files import written_atomically
 from ..parallel import ordered_map
 from ..progress import progress
 from .database import Database, storage_errors
-from .recording import WHOLLY_HASHED_BYTES, Recording, fingerprint
+from .recording import OVERWRITTEN, WHOLLY_HASHED_BYTES, Recording, fingerprint
 
 FILES_PER_COMMIT = 256
 LARGEST_WAV_SAMPLES = 1 << 29
@@ -30,7 +31,7 @@ LARGEST_WAV_SAMPLES = 1 << 29
 class _Probed:
     audio: AudioFile
     fingerprint: str
-    status: os.stat_result
+    status: os.stat_result | Status
 
 
 class Catalog:
@@ -112,8 +113,13 @@ class Catalog:
             return
         with self._database.write() as connection:
             for found, result in batch:
-                path = os.fsencode(found.path)
+                path = os.fsencode(str(found.path))
                 connection.execute("DELETE FROM skipped WHERE path = ?", [path])
+                if isinstance(result, _Probed) and isinstance(found.path, Remote):
+                    connection.execute(
+                        "UPDATE recording SET modified = ? WHERE path = ? AND fingerprint != ?",
+                        [OVERWRITTEN, path, result.fingerprint],
+                    )
                 if isinstance(result, AudioError):
                     values = path, found.name, result.reason
                     connection.execute("INSERT INTO skipped VALUES (?, ?, ?)", values)
@@ -136,7 +142,7 @@ class Catalog:
             path = recording.find()
             if path is None and recording.clock == probed.audio.clock:
                 moved.append(recording)
-            elif path is not None and path.samefile(found.path):
+            elif path is not None and _same_file(path, found.path):
                 return recording
         # Among identical files, each should keep its own name.
         return min(moved, key=lambda each: _unshared(each.places[1], found.path), default=None)
@@ -172,13 +178,21 @@ class Catalog:
             ],
         )
 
-    def _places(self, path: Path) -> tuple[bytes, bytes]:
+    def _places(self, path: Place) -> tuple[bytes, bytes]:
+        if isinstance(path, Remote):
+            return os.fsencode(path.url), b""
         on_same_drive = path.anchor == self._folder.anchor
         relative = Path(os.path.relpath(path, self._folder)) if on_same_drive else path
         return os.fsencode(path), os.fsencode(relative.as_posix())
 
 
-def _unshared(old: str, new: Path) -> int:
+def _same_file(one: Place, other: Place) -> bool:
+    return (
+        one.samefile(other) if isinstance(one, Path) and isinstance(other, Path) else one == other
+    )
+
+
+def _unshared(old: str, new: Place) -> int:
     """Lower where two paths end alike."""
     pairs = zip(reversed(Path(old).parts), reversed(new.parts), strict=False)
     return -len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

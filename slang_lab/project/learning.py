@@ -12,6 +12,7 @@ from ..audio import AudioFile
 from ..errors import AudioError, InputError
 from ..features import Featurizer, Grid, choose_grid, coverage, reaches, survey
 from ..features.band import Survey
+from ..parallel import Client
 from ..progress import counted, say, spoken_duration
 from ..snips import learn_snipper
 from .database import Database, storage_errors
@@ -51,6 +52,7 @@ def learn(
     settings: Settings,
     own: Sequence[Featurizer],
     refit: bool,
+    client: Client | None = None,
 ) -> Version:
     if not recordings:
         raise InputError("The project has no recordings. `add` some; `skipped` says what failed.")
@@ -78,7 +80,7 @@ def learn(
             )
     _allocate(version, [each for each in pending if each.id not in rows], surveys)
     note_problems(version, problems)
-    snip_missing(version, audio)
+    snip_missing(version, audio, client)
     version.mark_complete()
     _mention_gaps(version)
     return version

@@ -120,12 +120,14 @@ class Project:
         size: int | None = None,
         seed: int | None = None,
         refit: bool = False,
+        client: Client | None = None,
     ) -> None:
         """Learn the alphabets, once, and snip every recording that has no snips yet.
 
         `preset` is "auto", "general", "birdsong", "speech", "bats" or a `Grid`. A setting that is
         left out stays as it was; at first they are "auto", its alphabets, 256 snips and seed 0.
         Other settings, or `refit`, make a new version. An interrupted run resumes.
+        With a dask `client`, its workers do the snipping.
         """
         with learning.learning_lock(self.database):
             latest = learning.versions(self.database)[:1]
@@ -133,7 +135,8 @@ class Project:
             settings, own = before.changed(preset, alphabets, size, seed)
             own = own or self._own_featurizers.get(settings.signatures, [])
             self._own_featurizers[settings.signatures] = own
-            self._version = learning.learn(self.database, self.catalog.all(), settings, own, refit)
+            recordings = self.catalog.all()
+            self._version = learning.learn(self.database, recordings, settings, own, refit, client)
 
     @property
     def is_learned(self) -> bool:

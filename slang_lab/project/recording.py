@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -17,14 +17,17 @@ import pandas as pd
 from ..audio import AudioFile
 from ..audio.clock import Clock
 from ..audio.layout import Layout
+from ..audio.places import Place, is_url, place
 from ..errors import AudioError
 
 HASHED_PARTS, PART_BYTES = 32, 1 << 15
 WHOLLY_HASHED_BYTES = HASHED_PARTS * PART_BYTES
+OVERWRITTEN = -1
+"""As `modified`: `add` has found other content at the recording's URL."""
 REPLACED = "the file has changed since it was added"
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Place) -> str:
     """A hash of the size and of a megabyte spread through the file, so that adding is quick."""
     size = path.stat().st_size
     digest = hashlib.sha256(str(size).encode())
@@ -39,8 +42,8 @@ def fingerprint(path: Path) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _remembered_fingerprint(place: str, modified: int) -> str:
-    return fingerprint(Path(place))
+def _remembered_fingerprint(path: str, modified: int) -> str:
+    return fingerprint(place(path))
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,13 @@ class Recording:
 
     @classmethod
     def from_row(cls, row: sqlite3.Row, folder: Path) -> Recording:
+        path = os.fsdecode(row["path"])
         beside = os.path.normpath(f"{folder}/{os.fsdecode(row['relative_path'])}")
         started_at = row["started_at"] and datetime.fromisoformat(row["started_at"])
         return cls(
             row["id"],
             row["name"],
-            (beside, os.fsdecode(row["path"])),
+            (path if is_url(path) else beside, path),
             row["fingerprint"],
             row["size"],
             row["modified"],
@@ -85,31 +89,44 @@ class Recording:
     @property
     def described(self) -> AudioFile:
         """The file where it was added, whether or not it is still there."""
-        return AudioFile(Path(self.places[1]), self.layout, self.channel, self.clock)
+        return AudioFile(place(self.places[1]), self.layout, self.channel, self.clock)
 
-    def find(self) -> Path | None:
+    def find(self) -> Place | None:
         """The file, if one with this content is still in its place."""
-        for place in dict.fromkeys(self.places):
-            with suppress(OSError):
-                status = os.stat(place)  # noqa: PTH116 (thousands of Paths are slow to build)
-                if status.st_size == self.size and (
-                    status.st_mtime_ns == self.modified
-                    or _remembered_fingerprint(place, status.st_mtime_ns) == self.fingerprint
-                ):
-                    return Path(place)
-        return None
+        return next((place(path) for path, is_same in self._look() if is_same is True), None)
 
     @property
     def is_replaced(self) -> bool:
         """Other content lies where its file was, so its snips may be of a sound since edited."""
-        return self.find() is None and any(Path(place).exists() for place in self.places)
+        if is_url(self.places[1]):  # Stored results should not wait on a server, or need one.
+            return self.modified == OVERWRITTEN
+        return self.find() is None and any(is_same is False for _, is_same in self._look())
 
     def audio(self) -> AudioFile:
-        if path := self.find():
-            return AudioFile(path, self.layout, self.channel, self.clock)
-        if self.is_replaced:
-            raise AudioError(self.name, REPLACED)
-        raise AudioError(self.name, "the file is missing; if it has moved, add its new folder")
+        reason = "the file is missing; if it has moved, add its new folder"
+        for path, is_same in self._look():
+            if is_same is True:
+                return AudioFile(place(path), self.layout, self.channel, self.clock)
+            if is_same is False:
+                reason = REPLACED
+            elif not isinstance(is_same, FileNotFoundError | NotADirectoryError):
+                reason = f"it cannot be read ({is_same.strerror})"
+        raise AudioError(self.name, reason)
+
+    def _look(self) -> Iterator[tuple[str, bool | OSError]]:
+        """Each place, with whether it holds this content or why that is unknown."""
+        for path in dict.fromkeys(self.places):
+            try:
+                # Thousands of Paths are slow to build.
+                status = place(path).stat() if is_url(path) else os.stat(path)  # noqa: PTH116
+                is_same = status.st_size == self.size and (
+                    status.st_mtime_ns == self.modified
+                    or _remembered_fingerprint(path, status.st_mtime_ns) == self.fingerprint
+                )
+            except OSError as error:
+                yield path, error
+            else:
+                yield path, is_same
 
 
 def recording_table(recordings: list[Recording]) -> pd.DataFrame:

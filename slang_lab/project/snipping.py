@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import BinaryIO
+
+import numpy as np
 
 from ..audio import AudioFile
 from ..errors import AudioError
-from ..parallel import ordered_map
+from ..parallel import Client, ordered_map
 from ..progress import progress
-from ..snips import Snips
-from ..snips.pieces import piece_blocks, piece_bounds
+from ..snips import Snipper
+from ..snips.pieces import Watch, piece_bounds, snip_piece
 from .version import Version
 
 CHECKPOINT_SECONDS = 2
@@ -29,35 +31,25 @@ class Piece:
     stop: int
 
 
-def snip_missing(version: Version, audio: dict[int, AudioFile]) -> None:
+def snip_missing(version: Version, audio: dict[int, AudioFile], client: Client | None) -> None:
     """Fill the rows of the recordings in `audio`. One that fails is marked, and the rest go on."""
     pieces = list(_pieces(version, audio))
     if not pieces:
         return
-    snipper, cancelled, counting = version.snipper, threading.Event(), threading.Lock()
     done: dict[int, int] = {}
     problems: dict[int, str] = {}
-
-    def snip(piece: Piece) -> Snips | AudioError:
-        blocks = []
-        try:
-            for block in piece_blocks(snipper, piece.audio, piece.first, piece.stop, cancelled):
-                blocks.append(block)
-                with counting:
-                    bar.update(len(block))
-        except AudioError as error:
-            return error
-        return snipper.join(blocks)
-
     total = sum(piece.stop - piece.first for piece in pieces)
-    with progress("Snipping", total) as bar, version.writing() as files:
+    with progress("Snipping", total) as bar, version.writing() as files, Watch(bar) as watch:
         saved_at = time.monotonic()
+        snip = partial(_snip, version.snipper, None if client else watch)
         try:
-            for piece, result in zip(pieces, ordered_map(snip, pieces), strict=True):
+            for piece, result in zip(pieces, ordered_map(snip, pieces, client), strict=True):
+                if client:
+                    bar.update(piece.stop - piece.first)
                 if isinstance(result, AudioError):
                     problems.setdefault(piece.recording, result.reason)
                 elif piece.recording not in problems:
-                    for file, array in zip(files, (result.codes, result.levels), strict=True):
+                    for file, array in zip(files, result, strict=True):
                         file.seek((piece.first_row + piece.first) * array[:1].nbytes)
                         file.write(array.tobytes())
                     done[piece.recording] = piece.stop
@@ -65,9 +57,18 @@ def snip_missing(version: Version, audio: dict[int, AudioFile]) -> None:
                     _checkpoint(version, files, done)
                     saved_at = time.monotonic()
         finally:
-            cancelled.set()
             _checkpoint(version, files, done)
     note_problems(version, problems)
+
+
+def _snip(
+    snipper: Snipper, watch: Watch | None, piece: Piece
+) -> tuple[np.ndarray, np.ndarray] | AudioError:
+    try:
+        snips = snip_piece(snipper, piece.audio, piece.first, piece.stop, watch)
+    except AudioError as error:
+        return error
+    return snips.codes, snips.levels
 
 
 def note_problems(version: Version, problems: dict[int, str]) -> None:

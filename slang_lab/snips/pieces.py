@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from typing import Self
+
+from tqdm import tqdm
 
 from ..audio import Source
 from .sequence import Snips
@@ -19,11 +21,29 @@ def piece_bounds(source: Source, first: int, stop: int) -> list[tuple[int, int]]
     return [(at, min(at + step, stop)) for at in range(first, stop, step)]
 
 
-def piece_blocks(
-    snipper: Snipper, source: Source, first: int, stop: int, cancelled: threading.Event
-) -> Iterator[Snips]:
-    """A piece's snips. Once `cancelled` is set it gives up, so that an interruption is prompt."""
-    for block in snipper.blocks(source, first, stop):
-        if cancelled.is_set():
+class Watch:
+    """Follows long pieces on other threads: it counts their frames, and stops them on leaving."""
+
+    def __init__(self, bar: tqdm | None = None) -> None:
+        self._bar, self._counting, self._has_left = bar, threading.Lock(), False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._has_left = True
+
+    def passed(self, block: Snips) -> Snips:
+        if self._has_left:
             raise CancelledError
-        yield block
+        if self._bar is not None:
+            with self._counting:
+                self._bar.update(len(block))
+        return block
+
+
+def snip_piece(
+    snipper: Snipper, source: Source, first: int, stop: int, watch: Watch | None
+) -> Snips:
+    blocks = snipper.blocks(source, first, stop)
+    return snipper.join(map(watch.passed, blocks) if watch else blocks)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..annotations.calculus import coinciding, times
 from ..annotations.fields import TRUE_ORIGINS, tidy
+from ..audio.places import place
 from ..errors import InputError
 from ..project import Project
 from ..project.annotations.verdicts import SAME_EVENT
@@ -182,9 +182,9 @@ class Verdicts:
         )
         by_name = {each.name: each for each in recordings}
         if is_outside.any():
-            at = {Path(place).resolve(): r.name for r in by_name.values() for place in r.places}
+            at = {place(each).resolve(): r.name for r in by_name.values() for each in r.places}
             paths = spans["path"][is_outside].unique()
-            adopted = {path: at.get(Path(path).expanduser().resolve(), "") for path in paths}
+            adopted = {path: at.get(place(path).resolve(), "") for path in paths}
             names = names.mask(is_outside, spans["path"].map(adopted))
         lengths = names.map({name: each.duration for name, each in by_name.items()}).astype(float)
         return spans.assign(recording=names, end=np.fmin(spans["end"], lengths))

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from ..application import ProjectOption, app
+from ..application import ProjectOption, SchedulerOption, app, connected
 
 
 @app.command()
 def analyze(
-    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Files or folders.")],
+    audio: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Files, folders or URLs.")],
     project: ProjectOption,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an HTML report here.")
@@ -32,6 +32,7 @@ def analyze(
     graphml: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the snip network here.")
     ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Add audio to a project, write it as snips, and report on it.
 
@@ -50,12 +51,13 @@ def analyze(
     if graphml and graphml.suffix.lower() != ".graphml":
         raise InputError(f"The network's file name must end in .graphml, and {graphml} does not.")
     if not discover(audio):
-        raise InputError(f"There are no audio files in {', '.join(map(str, audio))}.")
-    opened = Project(project)
-    opened.add(audio, channel=channel)
-    for name, reason in opened.skipped.head(10).itertuples(index=False):
-        say(f"  {name}: {reason}")
-    opened.learn(preset, size=size, refit=refit)
+        raise InputError(f"There are no audio files in {', '.join(audio)}.")
+    with connected(scheduler) as client:
+        opened = Project(project)
+        opened.add(audio, channel=channel)
+        for name, reason in opened.skipped.head(10).itertuples(index=False):
+            say(f"  {name}: {reason}")
+        opened.learn(preset, size=size, refit=refit, client=client)
     say(repr(opened).strip("<>"))
     if graphml:
         write_graphml(opened.network(), graphml)

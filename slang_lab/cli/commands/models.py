@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...errors import InputError, unknown
-from ..application import ProjectOption, app, existing_project
+from ..application import ProjectOption, SchedulerOption, app, connected, existing_project, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +74,7 @@ def train(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A classifier or a detector.")],
-    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Files or folders.")],
+    audio: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Files, folders or URLs.")],
     output: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="A file, or FOLDER/ for one per recording. Else stdout."),
@@ -94,6 +94,7 @@ def predict(
         typer.Option(metavar="TYPE", help="Vouch for a type in a model's estimator. Repeatable."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Run a saved model on audio. A file that cannot be read is named, and the rest go on."""
     from ...annotations.formats import format_of
@@ -105,23 +106,25 @@ def predict(
     _check_output(output, chosen, model, audio, overwrite)
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is a score from 0 to 1, not {threshold:g}.")
-    if model_kind(model) == "classifier":
-        from ...estimators.classifier import Classifier
+    with connected(scheduler) as client:
+        options: dict[str, Any] = {"channel": channel, "client": client}
+        if model_kind(model) == "classifier":
+            from ...estimators.classifier import Classifier
 
-        classifier = Classifier.load(model, trusted=trust or ())
-        all_labels = threshold is not None and classifier.multi_label
-        found = classifier.predict(audio, all_labels=all_labels, channel=channel)
-        found = found[found["score"] >= (threshold or 0)]
-    else:
-        from ...estimators.detector import Detector
+            classifier = Classifier.load(model, trusted=trust or ())
+            all_labels = threshold is not None and classifier.multi_label
+            found = classifier.predict(audio, all_labels=all_labels, **options)
+            found = found[found["score"] >= (threshold or 0)]
+        else:
+            from ...estimators.detector import Detector
 
-        found = Detector.load(model).predict(audio, threshold=threshold, channel=channel)
+            found = Detector.load(model).predict(audio, threshold=threshold, **options)
     for name, reason in found.attrs["skipped"].items():
         say(f"Skipped {name}: {reason}")
     if output or chosen != "csv":
         _export(found, output, chosen, overwrite)
     elif sys.stdout.isatty() and not format:
-        print(found.drop(columns="path").to_string(index=False) if len(found) else "Found nothing.")
+        show(found.drop(columns="path"))
     else:
         _print(found)
 
@@ -134,7 +137,7 @@ def _likely_kind(project: Project, labels: list[str] | None) -> str:
 
 
 def _check_output(
-    output: str | None, format: str, model: Path, audio: list[Path], overwrite: bool
+    output: str | None, format: str, model: Path, audio: list[str], overwrite: bool
 ) -> None:
     from ...annotations.formats import ENDINGS, ONE_RECORDING
     from ...audio import discover
@@ -146,7 +149,8 @@ def _check_output(
         if format in ONE_RECORDING and len(files) > 1:
             raise InputError(f"One {format} file holds one recording. Give --output FOLDER/.")
         taken = target if target.is_file() else None
-        if taken and any(each.is_file() and each.samefile(taken) for each in (model, *files)):
+        on_disk = [each for each in (model, *files) if isinstance(each, Path)]
+        if taken and any(each.is_file() and each.samefile(taken) for each in on_disk):
             raise InputError(f"{output} is one of the inputs, so it cannot take the result.")
     if taken and not overwrite:
         raise InputError(f"{taken} exists. Name another output, or give --overwrite.")

@@ -11,6 +11,7 @@ import pandas as pd
 from ...annotations import fields
 from ...annotations.fields import FIELDS, Where, refuse, row_number
 from ...audio import Found
+from ...audio.places import place
 from ...errors import AudioError, InputError
 from ...progress import counted, say
 from ..catalog import Catalog
@@ -33,12 +34,12 @@ def recordings_of(catalog: Catalog, spans: pd.DataFrame) -> pd.Series:
 
 def _adopted(catalog: Catalog, files: dict[str, str]) -> dict[str, Recording]:
     """The recordings at these paths, which join the project if they are new to it."""
-    places = {path: Path(path).expanduser().absolute() for path in files}
+    places = {path: place(path) for path in files}
 
     def known() -> dict[str, Recording]:
-        wanted = {place.name for place in places.values()}
+        wanted = {each.name for each in places.values()}
         near = (r for r in catalog.all() if any(Path(p).name in wanted for p in r.places))
-        at = {place.resolve(): each for each in near if (place := each.find())}
+        at = {file.resolve(): each for each in near if (file := each.find())}
         return {path: at[p.resolve()] for path, p in places.items() if p.resolve() in at}
 
     found = known()

@@ -3,7 +3,7 @@
 CREATE TABLE recording (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
-    path BLOB NOT NULL,             -- absolute, in the file system's own bytes
+    path BLOB NOT NULL,             -- absolute, in the file system's own bytes, or a URL
     relative_path BLOB NOT NULL,    -- from the project, for when both move together
     fingerprint TEXT NOT NULL,
     size INTEGER NOT NULL,
@@ -15,6 +15,7 @@ CREATE TABLE recording (
 );
 
 CREATE INDEX recording_by_fingerprint ON recording (fingerprint);
+CREATE INDEX recording_by_path ON recording (path);
 
 CREATE TABLE skipped (
     path BLOB PRIMARY KEY,
