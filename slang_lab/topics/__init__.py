@@ -1,6 +1,6 @@
 """Topics: mixtures of snips that explain windows of sound, and the stretches that each leads."""
 
-from .plsa import fit, fold_in
+from ..patterns.plsa import fit, fold_in
 from .stretches import leading
 from .windows import Windows
 

@@ -10,7 +10,8 @@ from sounds import RATE, noise
 
 import slang_lab as sl
 from slang_lab.errors import InputError
-from slang_lab.topics import Windows, fit, fold_in, leading, plsa, windows
+from slang_lab.patterns import plsa
+from slang_lab.topics import Windows, fit, fold_in, leading, windows
 
 
 @given(st.integers(0, 999))
