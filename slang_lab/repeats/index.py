@@ -1,0 +1,257 @@
+"""An inverted index of landmark pairs, and the stretches that it shows to be the same."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from .landmarks import BINS, PITCH_STEPS
+
+# A pair's key is its first bin, and the steps in bins and frames to its second landmark.
+BIN_STEPS, FRAME_STEPS = 128, 64
+KEYS = BINS * BIN_STEPS * FRAME_STEPS
+FAN_OUT, QUERY_FAN_OUT = 4, 8
+MOST_LATER = 64  # A pair meets only this many later ones, which keeps the time linear.
+VOTING_FRAMES, FEWEST_VOTES, SLOTS = 192, 3, 1 << 20
+LONGEST_GAP = 125
+MISS = 0.08
+PITCH_TOLERANCE = 4
+CROWD_FRAMES = 250
+
+
+class Marks(NamedTuple):
+    """Landmarks in order of time."""
+
+    frames: np.ndarray
+    pitches: np.ndarray
+    strengths: np.ndarray
+    crowds: np.ndarray
+    """How many landmarks have this frequency in the seconds around, itself included."""
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> Marks:
+        frames, pitches, strengths = (np.ascontiguousarray(rows[name]) for name in rows.dtype.names)
+        return cls(frames, pitches, strengths, _crowds(frames, pitches))
+
+    def take(self, which: np.ndarray | slice) -> Marks:
+        return Marks(*(column[which] for column in self))
+
+    def between(self, first: int, last: int) -> Marks:
+        # A Python integer would have NumPy copy all the frames to its type.
+        return self.take(slice(*self.frames.searchsorted(np.int32([first, last + 1]))))
+
+
+MATCH = np.dtype(
+    [("first", "i4"), ("last", "i4"), ("offset", "i4"), ("count", "i4"), ("evidence", "f4")]
+)
+"""Frames `first` to `last` recur `offset` frames later, where `count` landmarks agree."""
+
+
+class Index:
+    """For each key, the frames at which such a pair begins, in order."""
+
+    def __init__(self, marks: Marks) -> None:
+        self.marks = marks
+        self._bounds, self._postings = _inverted(marks)
+
+    def matches(self, query: Marks, least: float) -> np.ndarray:
+        """The stretches of `query` that are in the index with this much evidence."""
+        return _matches(query, self.marks, self._bounds, self._postings, least, False)
+
+    def own_matches(self, least: float) -> np.ndarray:
+        """The stretches that recur later in the index."""
+        return _matches(self.marks, self.marks, self._bounds, self._postings, least, True)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _bin(pitch: int) -> int:
+    return (pitch + PITCH_STEPS // 2) // PITCH_STEPS
+
+
+@numba.njit(cache=True, nogil=True)
+def _crowds(frames: np.ndarray, pitches: np.ndarray) -> np.ndarray:
+    crowds, counts = np.empty(len(frames), np.uint8), np.zeros(BINS + 1, np.int32)
+    first = stop = 0
+    for i in range(len(frames)):
+        while stop < len(frames) and frames[stop] <= frames[i] + CROWD_FRAMES:
+            counts[_bin(pitches[stop])] += 1
+            stop += 1
+        while frames[first] < frames[i] - CROWD_FRAMES:
+            counts[_bin(pitches[first])] -= 1
+            first += 1
+        own = _bin(pitches[i])
+        crowds[i] = min(counts[own - 1] + counts[own] + counts[own + 1], 255)
+    return crowds
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _pair(
+    frames: np.ndarray, pitches: np.ndarray, strengths: np.ndarray, i: int, keys: np.ndarray
+) -> int:
+    """Fill `keys` with landmark `i`'s pairs, and count them. Strong partners outlast noise."""
+    keys[:] = -1
+    count, own = 0, _bin(pitches[i])
+    for j in range(i + 1, len(frames)):
+        later, higher = frames[j] - frames[i], _bin(pitches[j]) - own + BIN_STEPS // 2
+        if later >= FRAME_STEPS - 1:
+            break
+        if later >= 2 and 0 <= higher < BIN_STEPS:
+            count += 1
+            ranked = strengths[j] * KEYS + (own * BIN_STEPS + higher) * FRAME_STEPS + later
+            for at in range(len(keys)):
+                keys[at], ranked = max(keys[at], ranked), min(keys[at], ranked)
+    for at in range(len(keys)):
+        keys[at] &= KEYS - 1
+    return min(count, len(keys))
+
+
+@numba.njit(cache=True, nogil=True)
+def _inverted(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
+    frames, pitches, strengths, _ = marks
+    bounds, keys = np.zeros(KEYS + 2, np.uint32), np.empty(FAN_OUT, np.int64)
+    for i in range(len(frames)):
+        for at in range(_pair(frames, pitches, strengths, i, keys)):
+            bounds[keys[at] + 2] += 1
+    for key in range(KEYS + 1):
+        bounds[key + 1] += bounds[key]
+    postings = np.empty(bounds[-1], np.int32)
+    for i in range(len(frames)):
+        for at in range(_pair(frames, pitches, strengths, i, keys)):
+            postings[bounds[keys[at] + 1]] = frames[i]
+            bounds[keys[at] + 1] += 1
+    return bounds, postings
+
+
+@numba.njit(cache=True, nogil=True)
+def _matches(
+    query: Marks, marks: Marks, bounds: np.ndarray, postings: np.ndarray, least: float, own: bool
+) -> np.ndarray:
+    """Let the pairs of each few seconds vote for offsets, and follow up those that win."""
+    frames, pitches, strengths, _ = query
+    keys = np.empty(FAN_OUT if own else QUERY_FAN_OUT, np.int64)
+    passed = bounds.copy() if own else bounds
+    tally = np.zeros(SLOTS, np.uint8)
+    followed, reached = np.zeros(SLOTS, np.int32), np.full(SLOTS, -1, np.int32)
+    found = []
+    i = 0
+    while i < len(frames):
+        ballots, closing = [], frames[i] + VOTING_FRAMES
+        while i < len(frames) and frames[i] < closing:
+            for at in range(_pair(frames, pitches, strengths, i, keys)):
+                key = keys[at]
+                if own:
+                    passed[key] += 1
+                    first = np.int64(passed[key])
+                    ballots.append((i, first, min(np.int64(bounds[key + 1]), first + MOST_LATER)))
+                else:  # The second landmark may be a frame early or late.
+                    ballots.append((i, np.int64(bounds[key - 1]), np.int64(bounds[key + 2])))
+            i += 1
+        for offset, voter in _winners(frames, postings, ballots, tally):
+            if own and offset < VOTING_FRAMES // 4:
+                continue
+            if followed[offset % SLOTS] == offset and reached[offset % SLOTS] >= frames[voter]:
+                continue
+            first, last, count, evidence = _aligned(query, marks, voter, offset)
+            if evidence >= least:
+                found.append((first, last, offset, count, evidence))
+                for near in range(offset - 1, offset + 2):
+                    followed[near % SLOTS], reached[near % SLOTS] = near, last
+    rows = np.empty(len(found), MATCH)
+    for at, (first, last, offset, count, evidence) in enumerate(found):
+        row = rows[at]
+        row.first, row.last, row.offset, row.count, row.evidence = (
+            first,
+            last,
+            offset,
+            count,
+            evidence,
+        )
+    return rows
+
+
+@numba.njit(cache=True, nogil=True)
+def _winners(
+    frames: np.ndarray, postings: np.ndarray, ballots: list[tuple[int, int, int]], tally: np.ndarray
+) -> list[tuple[int, int]]:
+    """Each offset with enough votes, give or take a frame, and a landmark that voted for it.
+
+    Most offsets get one vote. A small hashed `tally` drops those, and only the rest are sorted.
+    """
+    mask, votes = SLOTS - 1, []
+    for voter, first, stop in ballots:
+        for at in range(first, stop):
+            slot = np.uint64((postings[at] - frames[voter]) & mask)
+            tally[slot] = min(tally[slot] + 1, FEWEST_VOTES)
+    for voter, first, stop in ballots:
+        for at in range(first, stop):
+            offset = np.int64(postings[at] - frames[voter])
+            near = tally[np.uint64((offset - 1) & mask)] + tally[np.uint64((offset + 1) & mask)]
+            if tally[np.uint64(offset & mask)] + near >= FEWEST_VOTES:
+                votes.append(offset << 32 | voter)
+    for voter, first, stop in ballots:
+        for at in range(first, stop):
+            tally[np.uint64((postings[at] - frames[voter]) & mask)] = 0
+    votes.sort()
+    winners, first = [], 0
+    for stop in range(1, len(votes) + 1):
+        if stop == len(votes) or (votes[stop] >> 32) - (votes[stop - 1] >> 32) > 1:
+            if stop - first >= FEWEST_VOTES:
+                middle = votes[(first + stop) // 2]
+                winners.append((middle >> 32, middle & 0xFFFFFFFF))
+            first = stop
+    return winners
+
+
+@numba.njit(cache=True, nogil=True)
+def _aligned(query: Marks, marks: Marks, voter: int, offset: int) -> tuple[int, int, int, float]:
+    """Grow a match both ways from `voter` for as long as its evidence rises."""
+    frames, pitches, _, crowds = query
+    ends, count, evidence = [voter, voter], 0, 0.0
+    start = np.searchsorted(marks.frames, np.int32(frames[voter] + offset))
+    for side, step in enumerate((-1, 1)):
+        i, near, pending, gain = voter + side, start, 0, 0.0
+        while 0 <= i < len(frames) and abs(frames[i] - frames[ends[side]]) <= LONGEST_GAP:
+            near, twin = _twin(marks.frames, marks.pitches, near, frames[i] + offset, pitches[i])
+            if twin < 0:
+                gain -= MISS / np.sqrt(crowds[i])
+            else:
+                pending += 1
+                gain += 1 / np.sqrt(max(crowds[i], marks.crowds[twin]))
+            if gain > 0:
+                ends[side], count, evidence = i, count + pending, evidence + gain
+                pending, gain = 0, 0.0
+            i += step
+    return frames[ends[0]], frames[ends[1]], count, evidence
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _twin(
+    frames: np.ndarray, pitches: np.ndarray, near: int, frame: int, pitch: int
+) -> tuple[int, int]:
+    """Move the cursor `near` to `frame`, and give it with the landmark within a step, or -1."""
+    while near > 0 and frames[near - 1] >= frame - 1:
+        near -= 1
+    while near < len(frames) and frames[near] < frame - 1:
+        near += 1
+    at, twin = near, -1
+    while at < len(frames) and frames[at] <= frame + 1:
+        if abs(pitches[at] - pitch) <= PITCH_TOLERANCE:
+            twin = at
+        at += 1
+    return near, twin
+
+
+@numba.njit(cache=True, nogil=True)
+def support(query: Marks, marks: Marks, offsets: np.ndarray) -> np.ndarray:
+    """At how many of `offsets` each landmark of `query` recurs."""
+    counts = np.zeros(len(query.frames), np.int64)
+    for offset in offsets:
+        near = np.searchsorted(marks.frames, np.int32(query.frames[0] + offset))
+        for i in range(len(counts)):
+            near, twin = _twin(
+                marks.frames, marks.pitches, near, query.frames[i] + offset, query.pitches[i]
+            )
+            counts[i] += twin >= 0
+    return counts
