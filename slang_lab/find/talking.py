@@ -8,8 +8,7 @@ import pandas as pd
 from .. import spans
 from ..parallel import Client
 from ..project import Project
-from ..voices.activity import spoken
-from ..voices.periodicity import VOICING
+from ..voices.activity import VOICING, spoken
 
 
 def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
@@ -20,9 +19,8 @@ def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
     >>> sl.find.speech(project)
     """
     names, found = [], [np.empty((0, 3))]
-    for recording, voicing in project.measured(VOICING, client=client):
-        found.append(spoken(voicing))
-        found[-1][:, 1].clip(max=recording.duration, out=found[-1][:, 1])
+    for recording, rows in project.measured(VOICING, client=client):
+        found.append(spoken(rows[:, 1], recording.duration))
         names += [recording.name] * len(found[-1])
     start, end, score = np.concatenate(found).T
     return spans.table(names, start, end, "speech", score)

@@ -1,1 +1,5 @@
-"""Speech, found by the periodicity of voices. These functions take samples and know no project."""
+"""Speech, found and enhanced by the periodicity of voices."""
+
+from .enhancement import enhance
+
+__all__ = ["enhance"]

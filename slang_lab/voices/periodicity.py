@@ -1,62 +1,97 @@
-"""How clearly each moment has the pitch of a voice, once steady sound is set aside."""
+"""How strongly each moment repeats at the pitch of a voice, once steady sound is set aside."""
 
 from __future__ import annotations
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from ..audio.measures import Measure, Piece
+from .spectra import FRAMES_PER_SECOND, background, spectra, window
 
-FRAMES_PER_SECOND = 50
-RATE, WINDOW, SIZE = 4_000, 256, 512
-HOP = RATE // FRAMES_PER_SECOND
-HERTZ = fft.rfftfreq(SIZE, 1 / RATE)
+RATE = 4_000
+HERTZ = fft.rfftfreq(2 * len(window(RATE)), 1 / RATE)
 PITCHES = 70 * 2 ** (np.arange(133) / 36)
-HIGHEST_VOICE = 330
+VOICE_PITCHES = int(np.searchsorted(PITCHES, 400))  # Those above are there to expose animals.
+LOW_BINS = int(np.searchsorted(HERTZ, 500))
+WEIGHTS = ((HERTZ > 70) / (1 + (HERTZ / 600) ** 2)).astype(np.float32)
 SUBBAND_BINS = 41
+ABOVE_BACKGROUND = 5
+AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
+TRACK_FRAMES, GLIDE_STEPS = 7, 3
 
 
-def voicing(samples: np.ndarray, sample_rate: int) -> np.ndarray:
-    """The strength of the clearest track of a voice's pitch, in each frame."""
+class Voicing(NamedTuple):
+    """A value for each fiftieth of a second."""
+
+    strength: np.ndarray
+    """The autocorrelation along the best track of a voice's pitch. Any loud, low sound has some."""
+    clarity: np.ndarray
+    """Strength against what noise of that level would give, or 0 if it is no human voice."""
+    pitch: np.ndarray
+
+
+def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     count = -(-len(samples) * FRAMES_PER_SECOND // sample_rate)
-    low = np.pad(soxr.resample(samples, sample_rate, RATE), ((WINDOW - HOP) // 2, WINDOW))
-    frames = sliding_window_view(low, WINDOW)[::HOP][:count]
-    power = np.abs(fft.rfft(frames * np.hanning(WINDOW).astype(np.float32), SIZE)) ** 2 + 1e-20
-    floor = ndimage.uniform_filter(power, (10, 3))[::10]
-    floor = ndimage.uniform_filter1d(ndimage.minimum_filter1d(floor, 15, axis=0), 15, axis=0)
-    floor = np.repeat(floor, 10, axis=0)[:count] + power[:, 90:].mean(axis=1, keepdims=True)
-    excess = np.log1p(power / (2 * np.maximum(floor, 1e-20)))
-    envelope = ndimage.uniform_filter1d(excess, SUBBAND_BINS, axis=1)
-    ripple = (excess - envelope) / np.sqrt(envelope + 0.1)
-    correlation = ripple @ _cosines()
-    correlation -= np.maximum(ndimage.uniform_filter1d(correlation, 101, axis=0), 0)
-    tracks = correlation
-    for _ in range(6):
-        tracks = correlation + np.roll(ndimage.maximum_filter1d(tracks, 5, axis=1), 1, axis=0)
-    tracks = np.roll(tracks, -3, axis=0) / 7
-    voice = tracks[:, PITCHES < HIGHEST_VOICE].max(axis=1)
-    return np.where(voice < tracks.max(axis=1), 0, voice)
+    low = soxr.resample(samples, sample_rate, RATE)
+    low = np.pad(low, (0, count * RATE // FRAMES_PER_SECOND - len(low)))
+    power = np.abs(spectra(low, RATE)) ** 2
+    excess = np.log(1 + power / (ABOVE_BACKGROUND * background(power)))
+    # Levelling each subband leaves the ripple of its harmonics, whatever the formants do.
+    ripple = excess - ndimage.uniform_filter1d(excess, SUBBAND_BINS, axis=1)
+    tracks = _tracks(_less_local_average(_autocorrelation(ripple)))
+    best = tracks[:, :VOICE_PITCHES].argmax(axis=1)
+    strength = tracks[np.arange(count), best]
+
+    by_chance = np.sqrt(np.abs(_along_track(ripple**2 @ WEIGHTS**2) / (WEIGHTS @ WEIGHTS)))
+    is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > 0.8 * strength
+    is_thin = _along_track(excess[:, 10:52].mean(axis=1) - excess[:, 52:200].mean(axis=1) / 2) < 0
+    clarity = np.where(is_shrill | is_thin, 0, strength / (by_chance + 0.2))
+    return Voicing(strength, clarity, PITCHES[best])
+
+
+def _autocorrelation(ripple: np.ndarray) -> np.ndarray:
+    """Shape (frames, pitches). High subbands only second the low ones, which birds leave empty."""
+    cosines = _cosines()
+    low = ripple[:, :LOW_BINS] @ cosines[:LOW_BINS]
+    return low + np.minimum(ripple[:, LOW_BINS:] @ cosines[LOW_BINS:], np.maximum(low, 0) / 2)
+
+
+def _less_local_average(correlation: np.ndarray) -> np.ndarray:
+    """A machine holds its period and so cancels itself. A voice moves on."""
+    average = ndimage.uniform_filter1d(correlation, AVERAGE_FRAMES, axis=0, mode="constant")
+    return correlation - np.maximum(average, 0)
+
+
+def _along_track(values: np.ndarray) -> np.ndarray:
+    return ndimage.uniform_filter1d(values, TRACK_FRAMES)
 
 
 @cache
 def _cosines() -> np.ndarray:
+    """The transform from a spectrum to each pitch's lag, scaled so that noise favours none."""
     harmonic = HERTZ[:, None] / PITCHES
-    weight = ((HERTZ > 70) / (1 + (HERTZ / 500) ** 2))[:, None]
-    cosines = np.cos(2 * np.pi * harmonic) * weight * np.where(harmonic < 0.75, 0.5, 1)
-    cosines *= harmonic > 0.25
+    cosines = np.cos(2 * np.pi * harmonic) * WEIGHTS[:, None]
+    cosines *= np.select([harmonic > 0.75, harmonic > 0.25], [1, 0.5])  # 0 Hz is no harmonic.
     ripple = cosines - ndimage.uniform_filter1d(cosines, SUBBAND_BINS, axis=0)
     spread = np.linalg.norm(ndimage.gaussian_filter1d(ripple, 1.2, axis=0), axis=0)
     return (cosines / spread).astype(np.float32)
 
 
-def _rows(piece: Piece) -> np.ndarray:
-    first = (piece.start - piece.origin) * FRAMES_PER_SECOND
-    rows = voicing(piece.samples, piece.sample_rate)
-    return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND].astype(np.float16)
+def _tracks(correlation: np.ndarray) -> np.ndarray:
+    """The mean along the best gliding track that has its middle at each frame and pitch."""
+    return (_lead_in(correlation) + correlation + _lead_in(correlation[::-1])[::-1]) / TRACK_FRAMES
 
 
-VOICING = Measure("voicing-0", _rows, margin=4)
+def _lead_in(correlation: np.ndarray) -> np.ndarray:
+    """The highest sum over half a track that leads up to each frame and pitch."""
+    best = np.zeros_like(correlation)
+    for _ in range(TRACK_FRAMES // 2):
+        before = (best + correlation)[:-1]
+        best[1:] = before
+        for step in range(1, GLIDE_STEPS + 1):
+            np.maximum(best[1:, step:], before[:, :-step], out=best[1:, step:])
+            np.maximum(best[1:, :-step], before[:, step:], out=best[1:, :-step])
+    return best

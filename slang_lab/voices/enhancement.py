@@ -1,0 +1,67 @@
+"""Bring a voice out of noise by keeping the harmonics of its pitch."""
+
+from __future__ import annotations
+
+import numpy as np
+import soxr
+from scipy import fft, ndimage
+
+from ..audio import Sound
+from ..audio.measures import Measure, Piece
+from ..errors import InputError
+from .activity import CLEARLY_VOICED, VOICING
+from .periodicity import voicing
+from .spectra import FRAMES_PER_SECOND, background, spectra, window
+
+RATE = 16_000
+HOP = RATE // FRAMES_PER_SECOND
+LEAST_GAIN = 0.1
+COMB_HERTZ = 1_500  # Higher harmonics stray too far from a multiple of the pitch.
+
+
+def enhance(sound: Sound) -> Sound:
+    """`sound` with its speech brought forward, at the same rate and length, up to 8 kHz.
+
+    >>> enhance(project.sound("cafe.wav", 60, 75))
+    """
+    if not isinstance(sound, Sound):
+        raise InputError(
+            f"Expected a sound, as `project.sound` gives, not a {type(sound).__name__}."
+        )
+    return Sound(_ENHANCED.of(sound), sound.sample_rate) if sound.length else sound
+
+
+def _enhanced(piece: Piece) -> np.ndarray:
+    rate = piece.sample_rate
+    found = voicing(piece.samples, rate)
+    samples = soxr.resample(piece.samples, rate, RATE)
+    spectrum = spectra(np.pad(samples, (0, len(found.pitch) * HOP - len(samples))), RATE)
+    gain = _gain(np.abs(spectrum) ** 2, found.pitch, found.clarity)
+    samples = soxr.resample(_overlap_added(spectrum * gain), RATE, rate)
+    return samples[(piece.start - piece.origin) * rate : round((piece.end - piece.origin) * rate)]
+
+
+_ENHANCED = Measure("enhanced", _enhanced, margin=VOICING.margin, seconds=30)
+
+
+def _gain(power: np.ndarray, pitch: np.ndarray, clarity: np.ndarray) -> np.ndarray:
+    """A Wiener filter that expects the voice on its harmonics, and only noise between them."""
+    hertz = np.linspace(0, RATE / 2, power.shape[1], dtype=np.float32)
+    ratio = power / (2 * background(power))
+    voice = np.maximum(ndimage.uniform_filter(ratio, (3, 3)) - 1, 0)
+    depth = np.clip(clarity / CLEARLY_VOICED, 0, 1)[:, None] ** 2 / (1 + (hertz / COMB_HERTZ) ** 2)
+    voice *= 1 + depth * np.cos(2 * np.pi * hertz / pitch[:, None].astype(np.float32))
+    return np.maximum(voice / (1 + voice), LEAST_GAIN)
+
+
+def _overlap_added(spectrum: np.ndarray) -> np.ndarray:
+    """The inverse of `spectra`."""
+    taper = window(RATE)
+    frames = fft.irfft(spectrum)[:, : len(taper)] * taper
+    where = (HOP * np.arange(len(frames))[:, None] + np.arange(len(taper))).ravel()
+    inside = slice((len(taper) - HOP) // 2, (len(taper) - HOP) // 2 + HOP * len(frames))
+    total, weight = (
+        np.bincount(where, each)[inside]
+        for each in (frames.ravel(), np.tile(taper**2, len(frames)))
+    )
+    return (total / weight).astype(np.float32)
