@@ -92,6 +92,16 @@ def test_a_seek_in_a_lossy_file_equals_a_slice_of_the_whole(tmp_path, name, code
             assert min(errors) < 0.05 * np.std(whole)
 
 
+@pytest.mark.parametrize(("rate", "mode"), [(44_100, "VARIABLE"), (16_000, "CONSTANT")])
+def test_cores_can_share_an_mp3_because_its_seeks_are_exact(tmp_path, rate, mode):
+    options = {"bitrate_mode": mode, "compression_level": 0.5}
+    audio = open_audio(write(tmp_path / "a.mp3", melody(70, rate), rate, **options))
+    whole = audio.read()
+    assert audio.splittable
+    for start in [*(sample for sample, _ in audio.layout.marks), audio.length - 5000]:
+        np.testing.assert_array_equal(audio.read(start, start + 9000), whole[start:][:9000])
+
+
 def test_channels_are_mixed_or_chosen(tmp_path):
     channels = np.column_stack([noise(0.1, 0.1, seed=seed) for seed in range(5)])
     path = write(tmp_path / "five.wav", channels, subtype="FLOAT")

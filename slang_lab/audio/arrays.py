@@ -22,14 +22,17 @@ def to_mono(block: np.ndarray, channel: int | None = None) -> np.ndarray:
     full_scale = 2.0 ** (8 * block.dtype.itemsize - 1) if is_pcm else 1.0
     gain = np.float32(1 / (full_scale * len(columns)))
     with np.errstate(over="ignore", invalid="ignore"):
-        mono = None
-        for column in columns:
-            scaled = np.multiply(column, gain, dtype=np.float32)
-            if block.dtype.kind == "f":
-                scaled[~(np.abs(scaled) < LARGEST_SAMPLE)] = 0
-            mono = scaled if mono is None else np.add(mono, scaled, out=mono)
-    assert mono is not None
+        if block.dtype.kind == "f" and not _is_sane(block):
+            columns = np.where(np.abs(columns) < np.float64(LARGEST_SAMPLE), columns, 0)
+        mono = columns[0].astype(np.float32)
+        for column in columns[1:]:
+            np.add(mono, column, out=mono, dtype=np.float32)
+        mono *= gain
     return mono - np.float32(1) if is_pcm and block.dtype.kind == "u" else mono
+
+
+def _is_sane(block: np.ndarray) -> bool:
+    return all(abs(float(end(initial=0))) < LARGEST_SAMPLE for end in (block.min, block.max))
 
 
 def as_samples(array: ArrayLike, *, channel: int | None = None) -> np.ndarray:

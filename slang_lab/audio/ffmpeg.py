@@ -41,6 +41,7 @@ def measure(path: Place, *, recovered: bool) -> Layout:
             raise AudioError(path, "it has no sound track")
         first, length, seekable = None, 0, True
         marks: list[tuple[int, int]] = []
+        is_mp3 = container.format.name == "mp3"  # Once settled, it keeps no trace of a seek.
         unindexed = container.format.name in UNINDEXED
         for byte, frame in _frames(container):
             first = first or frame
@@ -58,7 +59,7 @@ def measure(path: Place, *, recovered: bool) -> Layout:
         first.sample_rate,
         first.layout.nb_channels,
         length,
-        splittable=recovered and seekable,
+        splittable=(recovered and seekable) or (is_mp3 and bool(marks)),
         seekable=seekable and not unindexed,
         recovered=recovered,
         marks=tuple(marks),

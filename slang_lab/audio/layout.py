@@ -22,3 +22,8 @@ class Layout:
     """The header's length is ignored, because samples go on past it."""
     marks: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
     """(sample, byte) pairs to seek by, for formats that have no index of their own."""
+
+    @property
+    def is_lossy(self) -> bool:
+        """Seeking and decoding then cost several times as much."""
+        return bool(self.marks) or not self.splittable

@@ -8,16 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..audio import Source
-from .frames import Frames
+from .frames import Frames, filter_bank
 from .grid import Grid
 
 MOST_FRAMES = 2048
+NO_SAMPLES = np.empty(0, np.float32)
 
 
 class Chunker:
     """Turns pushed samples into `Frames` with `context` more frames on either side.
 
-    Its only state is the samples that frames still to come will need. Context that lies before
+    Its only state is what frames still to come will need. Context that lies before
     the start or past the end is a mirror image. For only frames `first` up to `stop` of a
     recording, push its samples from `position` on.
     """
@@ -30,6 +31,8 @@ class Chunker:
         self.position = self._earliest_needed()
         """The recording's sample at which the buffer starts."""
         self._buffer = np.empty(0, np.float32)
+        self._mel = np.empty((0, grid.bands), np.float32)
+        """The band power of the buffer's first frames, which later ones need as context."""
 
     def push(self, samples: np.ndarray) -> Iterator[Frames]:
         """Take mono float32 samples, and yield the frames whose context is now complete."""
@@ -37,24 +40,35 @@ class Chunker:
         whole = self.grid.whole_frames(self.position + len(self._buffer), self.sample_rate)
         return self._emit(whole - self.context, whole)
 
-    def close(self) -> Iterator[Frames]:
-        """Yield the last frames of the recording."""
-        count = self.grid.count(self.position + len(self._buffer), self.sample_rate)
-        shortfall = max(self.grid.width(self.sample_rate) - len(self._buffer), 0)
-        self._buffer = np.pad(self._buffer, (0, shortfall))
+    def close(self, samples: np.ndarray = NO_SAMPLES) -> Iterator[Frames]:
+        """Take the last samples of the recording, if any, and yield its last frames."""
+        held = len(self._buffer) + len(samples)
+        count = self.grid.count(self.position + held, self.sample_rate)
+        padding = np.zeros(max(self.grid.width(self.sample_rate) - held, 0), np.float32)
+        self._buffer = np.concatenate([self._buffer, samples, padding], dtype=np.float32)
         return self._emit(count, count)
 
     def _emit(self, stop: int, count: int) -> Iterator[Frames]:
-        stop = min(stop, self._stop)
+        stop, bank = min(stop, self._stop), filter_bank(self.grid, self.sample_rate)
         while self.next_frame < stop:
             until = min(stop, self.next_frame + MOST_FRAMES)
             frames = np.arange(self.next_frame - self.context, until + self.context) % (2 * count)
-            mirrored = np.minimum(frames, 2 * count - 1 - frames)
-            starts = self.grid.first_sample(mirrored, self.sample_rate) - self.position
+            earliest = max(self.next_frame - self.context, 0)
+            rows = np.minimum(frames, 2 * count - 1 - frames) - earliest
+            distinct = np.arange(earliest, min(until + self.context, count))
+            starts = self.grid.first_sample(distinct, self.sample_rate) - self.position
+            fresh = bank.band_power(self._buffer, starts[len(self._mel) :])
+            mel = np.concatenate([self._mel, fresh])
             block = Frames(
-                self.grid, self.sample_rate, self._buffer, starts, self.context, self.next_frame
+                self.grid,
+                self.sample_rate,
+                self._buffer,
+                starts[rows],
+                self.context,
+                self.next_frame,
+                mel[rows],
             )
-            self.next_frame = until
+            self.next_frame, self._mel = until, mel[max(until - self.context, 0) - earliest :]
             spent = min(self._earliest_needed() - self.position, len(self._buffer))
             self._buffer, self.position = self._buffer[spent:], self.position + spent
             yield block
@@ -79,6 +93,8 @@ def chunk(
         return
     needed = samples_needed(grid, source.sample_rate, context, first, stop)
     chunker = Chunker(grid, source.sample_rate, context, first=first, stop=stop)
+    left = min(needed.stop, source.length) - needed.start
     for block in source.blocks(needed.start, needed.stop):
-        yield from chunker.push(block)
-    yield from chunker.close()
+        left -= len(block)
+        # Closing with the last samples makes a short clip one block of frames, not two.
+        yield from chunker.push(block) if left else chunker.close(block)

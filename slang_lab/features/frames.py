@@ -33,6 +33,21 @@ class FilterBank:
         used = self.weights > 0
         self.sparse = (used.argmax(axis=1), np.r_[0, used.sum(axis=1).cumsum()], self.weights[used])
 
+    def spectra(self, signal: np.ndarray, starts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        step = max(CACHED_SAMPLES // self.size, 8)
+        windows = np.zeros((min(step, len(starts)), self.size), np.float32)
+        for first in range(0, len(starts), step):
+            rows = slice(first, first + step)
+            kernels.cut_windows(signal, starts[rows], self.taper, windows)
+            yield rows, scipy.fft.rfft(windows[: len(starts) - first])
+
+    def band_power(self, signal: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Shape (windows, bands), for the windows that begin at `starts`."""
+        mel = np.empty((len(starts), len(self.weights)), np.float32)
+        for rows, spectra in self.spectra(signal, starts):
+            kernels.sum_bands(spectra.view(np.float32), *self.sparse, mel[rows])
+        return mel
+
 
 filter_bank = lru_cache(maxsize=64)(FilterBank)
 
@@ -51,16 +66,15 @@ class Frames:
         starts: np.ndarray,
         context: int,
         first: int,
+        mel: np.ndarray,
     ) -> None:
         self.grid, self.sample_rate, self.context = grid, sample_rate, context
         self.first = first
         """The recording's frame in the first row after the context."""
         self.bank = filter_bank(grid, sample_rate)
         self._signal, self._starts = signal, starts
-        self.mel = np.empty((len(starts), grid.bands), np.float32)
+        self.mel = mel
         """Power in each band."""
-        for rows, spectra in self._spectra():
-            kernels.sum_bands(spectra.view(np.float32), *self.bank.sparse, self.mel[rows])
         total = self.mel.sum(axis=1)
         quietest = np.float32(10 ** (grid.silence / 10) / grid.bands)
         self.level = 10 * np.log10(np.maximum(total, quietest))
@@ -85,7 +99,8 @@ class Frames:
     @property
     def power(self) -> np.ndarray:
         """The power spectrum, with a column for each of `frequencies`."""
-        return np.concatenate([each.real**2 + each.imag**2 for _, each in self._spectra()])
+        spectra = self.bank.spectra(self._signal, self._starts)
+        return np.concatenate([each.real**2 + each.imag**2 for _, each in spectra])
 
     @property
     def frequencies(self) -> np.ndarray:
@@ -94,12 +109,3 @@ class Frames:
     def trim(self, rows: np.ndarray) -> np.ndarray:
         """`rows` without the context at both ends."""
         return rows[self.context : len(self) - self.context]
-
-    def _spectra(self) -> Iterator[tuple[slice, np.ndarray]]:
-        step = max(CACHED_SAMPLES // self.bank.size, 8)
-        windows = np.zeros((min(step, len(self)), self.bank.size), np.float32)
-        for first in range(0, len(self), step):
-            rows = slice(first, first + step)
-            starts = self._starts[rows]
-            kernels.cut_windows(self._signal, starts, self.bank.taper, windows)
-            yield rows, scipy.fft.rfft(windows[: len(starts)])

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.fft
 import scipy.sparse
 
-from ..audio import Source
+from ..audio import AudioFile, Source
 from ..features.grid import MEL_KNEE
 
 STEP = 0.5  # The decibels in one step of a picture's bytes.
@@ -76,7 +76,8 @@ def probed(
 
     `share` is the part of a whole picture that this stretch takes up.
     """
-    count = min(columns, math.ceil(share * (PROBES if source.splittable else LOSSY_PROBES)))
+    is_lossy = isinstance(source, AudioFile) and source.layout.is_lossy
+    count = min(columns, math.ceil(share * (LOSSY_PROBES if is_lossy else PROBES)))
     window, each = 512, 4
     middles = (start + (np.arange(count) + 0.5) * (end - start) / count) * source.sample_rate
     firsts = np.clip(middles.astype(int), 0, max(source.length - each * window, 0))

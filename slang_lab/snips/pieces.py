@@ -16,7 +16,7 @@ PIECE_FRAMES = 1 << 14
 
 
 def piece_bounds(source: Source, first: int, stop: int) -> list[tuple[int, int]]:
-    """Frames `first` up to `stop` as (first, stop) pairs. A lossy file is one piece."""
+    """Frames `first` up to `stop` as (first, stop) pairs: one, if seeks are not exact."""
     step = PIECE_FRAMES if source.splittable else stop
     return [(at, min(at + step, stop)) for at in range(first, stop, step)]
 

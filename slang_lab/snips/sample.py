@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -121,7 +120,7 @@ def _both_cuts(
 
     def cut(excerpt: _Excerpt, samples: np.ndarray) -> list[Frames]:
         chunker = Chunker(grid, rate, context, first=excerpt.first, stop=excerpt.stop)
-        return list(chain(chunker.push(samples), chunker.close()))
+        return list(chunker.close(samples))
 
     for excerpt, samples in zip(excerpts, source.excerpts(ranges), strict=True):
         shift = max(round(excerpt.shift * grid.hop * rate), 1)

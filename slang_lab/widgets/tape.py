@@ -128,7 +128,7 @@ class Tape:
         """The time that reading a part takes, in samples of a lossless file."""
         layout = self.recordings[part.at].layout
         samples = (part.end - part.start) * layout.sample_rate
-        return OPENING_COST + samples * (1 if layout.splittable else LOSSY_COST)
+        return OPENING_COST + samples * (LOSSY_COST if layout.is_lossy else 1)
 
     def _sketch(
         self, tile: _Tile, parts: list[Part], alphabet: str | None, halo: Sequence[int]
