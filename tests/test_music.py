@@ -47,7 +47,7 @@ def test_a_tune_is_found_across_pieces_at_any_rate_and_gain(tmp_path):
 def test_pieces_give_the_cues_of_one_pass():
     sound = sl.audio.Sound(room(31, tune(np.random.default_rng(1)).samples, 8), RATE)
     pieces = Measure("", CUES.rows, CUES.margin, 10).of(sound)
-    assert pieces.shape == (62, 2)
+    assert pieces.shape == (62, 3)
     assert pieces == pytest.approx(CUES.of(sound), abs=0.01)
 
 

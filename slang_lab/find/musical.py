@@ -14,7 +14,7 @@ from ..project import Project
 def music(project: Project, *, client: Client | None = None) -> pd.DataFrame:
     """Passages of 4 s or more with sustained notes, a beat, or both.
 
-    `notes` and `beat` say how strong each cue is, from 0 to 1, and `score` adds them up.
+    `notes` and `beat` say how strong each cue is, from 0 to 1, and `score` combines them.
 
     >>> music(project).query("beat > 0.2")
     """

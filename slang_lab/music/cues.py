@@ -1,8 +1,9 @@
-"""Two cues for music, twice a second: notes that hold their pitch, and a beat in the bass."""
+"""Cues for music, twice a second: notes that hold their pitch, and a beat."""
 
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import numpy as np
 import scipy.fft
@@ -25,8 +26,9 @@ HUM_REACH = 5 * NOTE_FRAMES // 2
 
 BEAT_FRAMES = 64
 """A second. Each is 31 ms long, so bins are 32 Hz wide."""
-BEAT_BAND_EDGES = (1, 3, 5, 8, 12, 17, 24)
-BASS_BANDS = 2
+BEAT_BAND_EDGES = (1, 3, 5, 8, 12, 17, 24, 33, 45, 60)
+BANDS_BELOW = (2, 6, 9)
+"""140 Hz, 750 Hz and 1.9 kHz."""
 BEAT_LAGS = np.arange(BEAT_FRAMES // 4, 2 * BEAT_FRAMES)
 RATTLE_LAGS = slice(4, 8)
 
@@ -46,14 +48,15 @@ def notes(samples: np.ndarray) -> np.ndarray:
     return np.median(_windows(held, NOTE_FRAMES, 5, "reflect"), axis=1)
 
 
-def beat(samples: np.ndarray) -> np.ndarray:
-    """How well onsets recur over 8 s, both below 140 Hz and below 750 Hz: a correlation."""
+def beats(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How well onsets recur over 8 s, as correlations: anywhere, and with the bass."""
     power = _magnitudes(samples, BEAT_FRAMES, 2) ** 2
     bands = np.add.reduceat(power, BEAT_BAND_EDGES, axis=1)
     floor = 1e-9 + 1e-4 * maximum_filter1d(bands.sum(axis=1), BEAT_FRAMES)
     levels = np.pad(np.log(bands[:, :-1] + floor[:, None]), ((1, 1), (0, 0)), "edge")
     rises = np.maximum(levels[2:] - levels[:-2], 0)
-    return np.minimum(_pulse(rises[:, :BASS_BANDS].sum(axis=1)), _pulse(rises.sum(axis=1)))
+    bass, low, wide = (_pulse(rises[:, :count].sum(axis=1)) for count in BANDS_BELOW)
+    return np.maximum(low, wide), np.minimum(bass, low)
 
 
 def _magnitudes(samples: np.ndarray, per_second: int, overlap: int) -> np.ndarray:
@@ -64,10 +67,12 @@ def _magnitudes(samples: np.ndarray, per_second: int, overlap: int) -> np.ndarra
     return np.abs(scipy.fft.rfft(frames * np.hanning(width).astype(np.float32)))
 
 
-def _windows(values: np.ndarray, per_second: int, seconds: int, mode: str) -> np.ndarray:
+def _windows(
+    values: np.ndarray, per_second: int, seconds: int, mode: Literal["reflect", "constant"]
+) -> np.ndarray:
     """The `seconds` of `values` around each row."""
     width, step = seconds * per_second, per_second // ROWS_PER_SECOND
-    padded = np.pad(values, ((width - step) // 2, (width + step) // 2 - 1), mode)  # type: ignore[call-overload]
+    padded = np.pad(values, ((width - step) // 2, (width + step) // 2 - 1), mode)
     return sliding_window_view(padded, width)[::step]
 
 
@@ -95,8 +100,8 @@ def _rows(piece: Piece) -> np.ndarray:
     first, stop = (
         math.ceil((t - piece.origin) * ROWS_PER_SECOND) for t in (piece.start, piece.end)
     )
-    return np.column_stack([notes(samples), beat(samples)])[first:stop].astype(np.float16)
+    return np.column_stack([notes(samples), *beats(samples)])[first:stop].astype(np.float16)
 
 
-CUES = Measure("music-1", _rows, margin=8, seconds=120)
-"""A row of `notes` and `beat` for each half second."""
+CUES = Measure("music-2", _rows, margin=8, seconds=120)
+"""A row of `notes` and both `beats` for each half second."""

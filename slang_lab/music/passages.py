@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from .cues import ROWS_PER_SECOND
 
 CHANCE_BEAT = 0.1
 """The best of many periods fits noise about this well."""
 GOES_ON = 0.08
-BEGINS = 0.15
-LONGEST_REST = 3
+CLEAR = 0.15
+EVIDENCE = 0.6
+"""The score above `GOES_ON`, times seconds, that a passage needs: a faint one must be long."""
+SMEARED = 0.35
+"""The cues' windows spread this share of a clear passage's score beyond its ends."""
+LONGEST_REST = 2
 SHORTEST = 4
 
 
 def passages(cues: np.ndarray) -> list[tuple[float, float, float, float, float]]:
     """The start and end in seconds, score, notes and beat of each passage of music."""
-    notes, beat = cues.astype(float).clip(0).T
-    score = notes + (beat - CHANCE_BEAT).clip(0)
-    edges = np.flatnonzero(np.diff(score > GOES_ON, prepend=False, append=False))
+    notes, beat, bass_beat = cues.astype(float).clip(0).T
+    # Clocks and birds keep time too, so a beat without bass counts only as far as notes back it.
+    score = notes + (beat - CHANCE_BEAT).clip(0, notes) + (bass_beat - CHANCE_BEAT).clip(0)
+    least = np.maximum(GOES_ON, SMEARED * maximum_filter1d(score, 8 * ROWS_PER_SECOND + 1))
+    edges = np.flatnonzero(np.diff(score > least, prepend=False, append=False))
     runs: list[list[int]] = []
     for first, stop in edges.reshape(-1, 2).tolist():
         if runs and first - runs[-1][1] <= LONGEST_REST * ROWS_PER_SECOND:
@@ -28,5 +35,13 @@ def passages(cues: np.ndarray) -> list[tuple[float, float, float, float, float]]
     return [
         (a / ROWS_PER_SECOND, b / ROWS_PER_SECOND, *(x[a:b].mean() for x in (score, notes, beat)))
         for a, b in runs
-        if b - a >= SHORTEST * ROWS_PER_SECOND and (score[a:b] > BEGINS).mean() >= 1 / 4
+        if _is_music(score[a:b])
     ]
+
+
+def _is_music(score: np.ndarray) -> bool:
+    return bool(
+        len(score) >= SHORTEST * ROWS_PER_SECOND
+        and (score > CLEAR).mean() >= 1 / 4
+        and (score - GOES_ON).sum() >= EVIDENCE * ROWS_PER_SECOND
+    )

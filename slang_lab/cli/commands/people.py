@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
+import typer
+
 from ... import find
 from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
 
@@ -12,3 +16,18 @@ def music(project: ProjectOption, scheduler: SchedulerOption = None) -> None:
     opened = existing_project(project)
     with connected(scheduler) as client:
         show(find.music(opened, client=client))
+
+
+@finding.command()
+def speakers(
+    project: ProjectOption,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Annotations so labelled name a voice. Repeatable."),
+    ] = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Who spoke when, by name where a voice has been given one."""
+    opened = existing_project(project)
+    with connected(scheduler) as client:
+        show(find.speakers(opened, names=name or (), client=client))

@@ -1,0 +1,1 @@
+"""Who spoke when: voiced frames, their turns and clusters, and voices across recordings."""
