@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..project import Project
 from ..scenes import timelines, visits
-from ..scenes.naming import ORIGIN, named
+from ..scenes.naming import ORIGIN, UNNAMED, named
 from . import options
 
 SHORTEST = 20
@@ -40,14 +40,15 @@ def unnamed_scenes(
     runs = [[corpus[name] for name in run] for run in timelines(recordings)]
     durations = dict(zip(recordings["recording"], recordings["duration"], strict=True))
     found = visits(runs, durations, count, least)
-    return found.assign(label="place " + found["label"])
+    return found.assign(label="place " + found["label"], origin=ORIGIN)
 
 
 def stored_names(project: Project) -> pd.DataFrame:
-    """The visits that were named, with those that a person has since moved in the timeline."""
+    """The visits that were named, with those that a person has since moved or accepted."""
     table = project.annotations.table()
     was = table["proposed_by"] if "proposed_by" in table else table["origin"]
-    return table[(table["origin"] == ORIGIN) | (was == ORIGIN)]
+    table = table[(table["origin"] == ORIGIN) | (was == ORIGIN)]
+    return table[(table["label"] != "") & ~table["label"].str.fullmatch(UNNAMED)]
 
 
 def with_names(project: Project, unnamed: pd.DataFrame) -> pd.DataFrame:

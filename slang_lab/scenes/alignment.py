@@ -52,5 +52,5 @@ def cheapest_path(costs: np.ndarray, shortest: int, price: float) -> np.ndarray:
     path, stop = np.empty(length, np.int64), length
     while stop:
         path[began[stop] : stop] = place[stop]
-        stop = began[stop]
+        stop = int(began[stop])
     return path

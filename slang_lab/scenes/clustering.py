@@ -9,15 +9,18 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import qr
 
+from ..features import gaussians
 from .changes import LEAST_VARIANCE
 from .description import Background
 
 MOST_PLACES = 20
-MOST_LANDMARKS = 600
+MOST_LANDMARKS = 300
 PRIOR_SECONDS = 10
 """A piece's covariance leans on the pooled one as much as on this much of its own sound."""
-FINEST_SCALE = 10.0
+FINEST_SCALE = 8.0
 """The KL2 at which affinity falls to 1/e. Two visits to one place are seldom 5 apart."""
+UNSURE_SECONDS = 10
+"""Short pieces differ more by chance. Two of this length may be three times as far apart."""
 LEAST_SHARE = 0.001
 """Of all the sound, what a place must have."""
 OWN_PLACE = 0.5
@@ -47,20 +50,18 @@ class Gaussians:
         return np.linalg.cholesky(np.linalg.inv(self.covariances)).astype(np.float32)
 
     def kl2(self) -> np.ndarray:
-        """The Kullback-Leibler divergence of each pair, one way plus the other."""
-        count, width = self.means.shape
-        means, precisions = self.means, np.linalg.inv(self.covariances)
-        moments = self.covariances + means[:, :, None] * means[:, None]
-        pulled = np.einsum("ijk,ik->ij", precisions, means)
-        one_way = precisions.reshape(count, -1) @ moments.reshape(count, -1).T
-        one_way += (pulled * means).sum(axis=1)[:, None] - 2 * pulled @ means.T - width
-        return np.maximum(one_way + one_way.T, 0) / 2
+        """The divergence of every pair."""
+        moments = gaussians.moments(self.means[:, None])
+        moments[:, 1:, 1:] += self.covariances
+        return gaussians.kl2(moments[:, None], moments, floor=0)
 
 
 def places(pieces: Sequence[Background], count: int | None, shortest: float) -> Gaussians:
     """A model of each place. With no `count`, there is one for each group that keeps to itself."""
     landmarks, seconds = _landmarks(pieces)
-    divergence, scale = Gaussians.fit(landmarks).kl2(), FINEST_SCALE
+    chance = UNSURE_SECONDS / np.array([len(each.weights) for each in landmarks])
+    divergence = Gaussians.fit(landmarks).kl2() / (1 + chance + chance[:, None])
+    scale = FINEST_SCALE
     # Added to each degree, it keeps a group with less sound than this from being a place.
     least = max(0.75 * shortest, LEAST_SHARE * seconds.sum())
     while True:
@@ -72,7 +73,7 @@ def places(pieces: Sequence[Background], count: int | None, shortest: float) -> 
             break
         scale *= 1.5
     labels = _assigned(vectors[:, -(count or found) :])
-    groups = (np.flatnonzero(labels == each) for each in np.unique(labels))
+    groups = (np.flatnonzero(labels == each).tolist() for each in np.unique(labels))
     return Gaussians.fit([Background.joined([landmarks[at] for at in each]) for each in groups])
 
 

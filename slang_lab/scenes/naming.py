@@ -9,6 +9,7 @@ from ..annotations.calculus import meeting, times
 
 ORIGIN = "place"
 """Of the annotations that hold names. Models do not learn from it."""
+UNNAMED = r"place \d+"
 
 
 def covering(outer: pd.DataFrame, inner: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -22,7 +23,7 @@ def covering(outer: pd.DataFrame, inner: pd.DataFrame) -> tuple[np.ndarray, np.n
 def named(scenes: pd.DataFrame, names: pd.DataFrame) -> pd.Series:
     """Each scene's label: the latest name given to most of it, or else the name that its place's
     other visits have for longest, or else the one that it has."""
-    names = names[names["label"] != ""].sort_values("id")
+    names = names.sort_values("id")
     given, visits = covering(names, scenes)
     latest = pd.Series(given).groupby(scenes.index[visits]).max()
     own = pd.Series(names["label"].to_numpy()[latest], latest.index, object).reindex(scenes.index)

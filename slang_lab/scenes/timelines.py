@@ -22,9 +22,8 @@ def recorders(recordings: pd.DataFrame) -> pd.Series:
     names = recordings["recording"]
     folders = names.map(lambda name: DATED_FOLDER.sub("", name[: name.rfind("/") + 1]))
     choices = [names.str[:0], folders, folders + names.map(_lasting_part)]
-    return min(choices, key=lambda key: (_gaps(recordings, key) < -SLACK_SECONDS).sum()).str.strip(
-        "/"
-    )
+    best = min(choices, key=lambda key: (_gaps(recordings, key) < -SLACK_SECONDS).sum())
+    return best.str.strip("/")
 
 
 def timelines(recordings: pd.DataFrame) -> list[list[str]]:

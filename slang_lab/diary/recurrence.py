@@ -1,0 +1,97 @@
+"""When the events of an iCalendar file take place."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+import icalendar
+from dateutil.rrule import rrulestr
+
+from ..errors import InputError
+
+TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
+
+Event = Any  # An `icalendar.Event`, whose properties have no useful types.
+
+
+def events(path: Path) -> list[tuple[Event, list[Event]]]:
+    """Each event that is not cancelled, with those that take the place of its occurrences."""
+    try:
+        calendars = icalendar.Calendar.from_ical(path.read_bytes(), multiple=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path.name} is not an iCalendar file: {str(error)[:120]}") from error
+    if not calendars:
+        raise InputError(f"{path.name} holds no whole calendar.")
+    found = [event for each in calendars for event in each.walk("VEVENT")]
+    changes = defaultdict(list)
+    for event in found:
+        if "RECURRENCE-ID" in event:
+            changes[event.get("UID")].append(event)
+    return [
+        (event, [] if "RECURRENCE-ID" in event else changes[event.get("UID")])
+        for event in found
+        if str(event.get("STATUS")).upper() != "CANCELLED"
+    ]
+
+
+def occurrences(
+    event: Event, changes: list[Event], first: datetime, last: datetime
+) -> list[tuple[datetime, datetime, bool]]:
+    """The start and end of each between two times of the event's own zone, and whether it is an
+    all-day one. Raises ValueError if the event cannot be understood."""
+    for name, problem in event.errors:
+        if name in TIMING:
+            raise ValueError(f"its {name} is broken ({problem}).")
+    start, all_day = _moment(event.start), not isinstance(event.start, datetime)
+    zone = start.tzinfo
+    if zone is None and not all_day and (name := event["DTSTART"].params.get("TZID")):
+        raise ValueError(f"its time zone, {name}, is unknown.")
+    if any("RANGE" in each["RECURRENCE-ID"].params for each in changes):
+        raise ValueError("a change to all its later occurrences (RANGE) is not supported.")
+
+    # Rules count in the event's own wall time, so 9:00 stays 9:00 when summer time begins.
+    def wall(when: date) -> datetime:
+        moment = _moment(when)
+        return (moment.astimezone(zone) if zone and moment.tzinfo else moment).replace(tzinfo=None)
+
+    length = max(wall(event.end) - wall(start), timedelta())
+    lengths = {wall(start): length}
+    for rule in _listed(event, "RRULE"):
+        if "FREQ" not in rule or rule.get("INTERVAL", [1])[0] < 1:
+            raise ValueError("its RRULE does not say how often it recurs.")
+        if rule["FREQ"][0] in ("SECONDLY", "MINUTELY"):
+            raise ValueError("it recurs by the minute or second, which is not supported.")
+        until = last
+        for when in rule.get("UNTIL", []):
+            until = wall(when if isinstance(when, datetime) else datetime.combine(when, time.max))
+        endless = icalendar.vRecur({key: value for key, value in rule.items() if key != "UNTIL"})
+        times = rrulestr(endless.to_ical().decode(), dtstart=wall(start))
+        lengths |= dict.fromkeys(times.between(first - length, min(until, last), inc=True), length)
+    for extra in _dates(event, "RDATE"):
+        when, end = extra if isinstance(extra, tuple) else (extra, length)
+        lengths[wall(when)] = end if isinstance(end, timedelta) else wall(end) - wall(when)
+    dropped = [*_dates(event, "EXDATE"), *(each["RECURRENCE-ID"].dt for each in changes)]
+    skipped = {wall(each) if isinstance(each, datetime) else each for each in dropped}
+    return [
+        (at.replace(tzinfo=zone), (at + lasts).replace(tzinfo=zone), all_day)
+        for at, lasts in lengths.items()
+        if first - lasts <= at <= last and skipped.isdisjoint([at, at.date()])
+    ]
+
+
+def _moment(when: date) -> datetime:
+    return when if isinstance(when, datetime) else datetime.combine(when, time())
+
+
+def _listed(event: Event, name: str) -> list[Any]:
+    values = event.get(name, [])
+    return values if isinstance(values, list) else [values]
+
+
+def _dates(event: Event, name: str) -> list[Any]:
+    return [each.dt for line in _listed(event, name) for each in line.dts]
