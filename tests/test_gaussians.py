@@ -17,14 +17,6 @@ def model(rows):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_delta_bic_is_the_gain_in_likelihood_less_the_penalty(seed):
-    one, other = sets(seed)
-    first, second, both = (model(x).logpdf(x).sum() for x in (one, other, np.vstack([one, other])))
-    found = gaussians.delta_bic(gaussians.moments(one), gaussians.moments(other), weight=2, floor=0)
-    assert found == pytest.approx(first + second - both - 2 * (3 + 6) / 2 * np.log(150))
-
-
-@pytest.mark.parametrize("seed", range(3))
 def test_kl2_of_all_pairs_agrees_with_sampling(seed):
     p, q = map(model, sets(seed))
     sampled = 0
@@ -38,4 +30,4 @@ def test_kl2_of_all_pairs_agrees_with_sampling(seed):
 
 def test_constant_rows_are_alike():
     still = gaussians.moments(np.full((5, 3), 7.0))
-    assert gaussians.delta_bic(still, still) < 0
+    assert gaussians.kl2(still, still) == pytest.approx(0, abs=1e-9)

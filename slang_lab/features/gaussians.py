@@ -27,26 +27,6 @@ def fitted(moments: np.ndarray, *, floor: float = FLOOR) -> tuple[np.ndarray, np
     return mean, covariance + floor * np.eye(mean.shape[-1])
 
 
-def cost(moments: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
-    """Minus the log-likelihood of rows under their own Gaussian, less a constant for each row."""
-    return moments[..., 0, 0] / 2 * np.linalg.slogdet(fitted(moments, floor=floor)[1])[1]
-
-
-def penalty(moments: np.ndarray) -> np.ndarray:
-    """What the Bayesian information criterion charges these rows for one more Gaussian."""
-    columns = moments.shape[-1] - 1
-    return columns * (columns + 3) / 4 * np.log(moments[..., 0, 0])
-
-
-def delta_bic(
-    one: np.ndarray, other: np.ndarray, *, weight: float = 1.0, floor: float = FLOOR
-) -> np.ndarray:
-    """Above 0 where two sets are better told by a Gaussian each. `weight` scales the penalty."""
-    both = one + other
-    gain = cost(both, floor=floor) - cost(one, floor=floor) - cost(other, floor=floor)
-    return gain - weight * penalty(both)
-
-
 def kl2(one: np.ndarray, other: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
     """The Kullback-Leibler divergences both ways, summed. `kl2(m[:, None], m)` gives all pairs."""
     (mean, covariance), (mean_2, covariance_2) = (fitted(m, floor=floor) for m in (one, other))
