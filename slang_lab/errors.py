@@ -29,6 +29,10 @@ class ProjectError(SlangError):
     """A project or a stored model cannot be opened or written."""
 
 
+class WriteError(ProjectError, OSError):
+    """A file cannot be written. What was there before is whole."""
+
+
 class ClusterError(SlangError):
     """A dask cluster could not finish its work."""
 

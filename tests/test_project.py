@@ -283,7 +283,7 @@ def test_what_is_not_a_sound_project_is_refused_and_left_alone(learned, card, tm
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(ProjectError, match="format 99"):
         sl.Project(copy)
-    (copy / "project.sqlite").write_bytes(b"not a database" * 99)
-    with pytest.raises(ProjectError, match="not a database"):
+    (copy / "project.sqlite").write_bytes(b"it is damaged" * 99)
+    with pytest.raises(ProjectError, match="it is damaged"):
         sl.Project(copy)
-    assert (copy / "project.sqlite").read_bytes() == b"not a database" * 99
+    assert (copy / "project.sqlite").read_bytes() == b"it is damaged" * 99

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,6 +46,8 @@ class AudioFile:
     channel: int | None = None
     """The channel to read, from 0. None mixes them all down."""
     clock: Clock = field(default_factory=Clock)
+    verify: Callable[[], object] | None = field(default=None, compare=False, repr=False)
+    """Called after reading, to raise an `AudioError` if the file has meanwhile become another."""
 
     @property
     def sample_rate(self) -> int:
@@ -108,6 +110,8 @@ class AudioFile:
             closing(kind(file, self.layout)) as it,
         ):
             yield it
+        if self.verify:
+            self.verify()
 
     def _blocks(self, reader: Reader, start: int, stop: int) -> Iterator[np.ndarray]:
         missing = min(stop, self.length) - start

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import takewhile
@@ -20,7 +21,7 @@ from ..errors import AudioError, InputError, unknown
 from ..files import written_atomically
 from ..parallel import ordered_map
 from ..progress import progress
-from .database import Database, storage_errors
+from .database import Database, stored_values
 from .recording import OVERWRITTEN, WHOLLY_HASHED_BYTES, Recording, fingerprint
 
 FILES_PER_COMMIT = 256
@@ -41,14 +42,14 @@ class Catalog:
     def all(self) -> list[Recording]:
         """In the order in which they were added."""
         rows = self._database.read("SELECT * FROM recording ORDER BY id")
-        return [Recording.from_row(row, self._folder) for row in rows]
+        return self._recordings(rows)
 
     def get(self, name: str) -> Recording:
         rows = self._database.read("SELECT * FROM recording WHERE name = ?", [str(name)])
         if not rows:
             names = (name for (name,) in self._database.read("SELECT name FROM recording"))
             raise unknown("recording", name, names)
-        return Recording.from_row(rows[0], self._folder)
+        return self._recordings(rows)[0]
 
     def skipped(self) -> pd.DataFrame:
         rows = self._database.read("SELECT name, reason FROM skipped ORDER BY name")
@@ -103,10 +104,14 @@ class Catalog:
         digest.update(sound.samples.data)
         path = self._folder / "audio" / f"{digest.hexdigest()[:24]}.wav"
         if not path.exists():
-            with storage_errors(self._folder), written_atomically(path) as file:
+            with written_atomically(path) as file:
                 kind = "WAV" if sound.length < LARGEST_WAV_SAMPLES else "RF64"
                 sf.write(file, sound.samples, sound.sample_rate, "FLOAT", format=kind)
         self.add([Found(path, name)], None)
+
+    def _recordings(self, rows: Iterable[sqlite3.Row]) -> list[Recording]:
+        with stored_values(self._folder):
+            return [Recording.from_row(row, self._folder) for row in rows]
 
     def _store(self, batch: list[tuple[Found, _Probed | AudioError]]) -> None:
         if not batch:
@@ -136,9 +141,8 @@ class Catalog:
             "SELECT * FROM recording WHERE fingerprint = ? AND channel IS ? ORDER BY id",
             [probed.fingerprint, probed.audio.channel],
         )
-        alike = [Recording.from_row(row, self._folder) for row in rows]
         moved = []
-        for recording in alike:
+        for recording in self._recordings(rows):
             path = recording.find()
             if path is None and recording.clock == probed.audio.clock:
                 moved.append(recording)

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ..audio.discover import PROJECT_DATABASE
-from ..errors import ProjectError
+from ..errors import ProjectError, SlangError
+from ..files import DAMAGED, cause
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"slng", "big")
 WAIT_SECONDS = 120
+CHECKED_BYTES = 8 << 20  # A check of a larger database would be felt at every opening.
 
 
 class Database:
@@ -40,6 +42,9 @@ class Database:
                 f"{folder} has format {found}, and this slang_lab reads up to {FORMAT}. "
                 "Upgrade slang_lab to open it."
             )
+        is_small = self.path.stat().st_size <= CHECKED_BYTES
+        if is_small and self.read("PRAGMA integrity_check(1)")[0][0] != "ok":
+            raise _unusable(folder, DAMAGED)
 
     def read(self, query: str, values: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.connect() as connection:
@@ -91,5 +96,22 @@ def storage_errors(folder: Path) -> Iterator[None]:
     """Report a full disk, a read-only folder or a damaged database as a `ProjectError`."""
     try:
         yield
+    except SlangError:
+        raise
     except (OSError, sqlite3.DatabaseError) as error:
-        raise ProjectError(f"The project at {folder} cannot be used: {error}.") from error
+        raise _unusable(folder, cause(error)) from error
+    except UnicodeDecodeError as error:  # SQLite quotes a damaged schema in its message.
+        raise _unusable(folder, DAMAGED) from error
+
+
+@contextmanager
+def stored_values(folder: Path) -> Iterator[None]:
+    """SQLite keeps no checksums, so damage inside a row shows only when its values are used."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise _unusable(folder, DAMAGED) from error
+
+
+def _unusable(folder: Path, reason: str) -> ProjectError:
+    return ProjectError(f"The project at {folder} cannot be used: {reason}.")

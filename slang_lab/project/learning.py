@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -46,6 +47,22 @@ def versions(database: Database, own: Sequence[Featurizer] = ()) -> list[Version
     return [Version(database, row, own) for row in rows]
 
 
+def finished(
+    database: Database, recordings: list[Recording], settings: Settings, own: Sequence[Featurizer]
+) -> Version | None:
+    """The version in use, if there is nothing to learn. That takes no lock and no writing."""
+    for version in versions(database, own)[:1]:
+        is_wanted = version.is_answered and version.settings == settings
+        if is_wanted and recordings and not _pending(recordings, version.rows()):
+            _mention_gaps(version)
+            return version
+    return None
+
+
+def _pending(recordings: list[Recording], rows: dict[int, sqlite3.Row]) -> list[Recording]:
+    return [r for r in recordings if r.id not in rows or rows[r.id]["done"] < rows[r.id]["frames"]]
+
+
 def learn(
     database: Database,
     recordings: list[Recording],
@@ -61,9 +78,7 @@ def learn(
     if refit and version and version.is_complete:
         version = None
     rows = version.rows() if version else {}
-    pending = [
-        r for r in recordings if r.id not in rows or rows[r.id]["done"] < rows[r.id]["frames"]
-    ]
+    pending = _pending(recordings, rows)
     audio, problems = reachable(pending)
     surveys = survey(
         [audio[each.id] for each in pending if each.id in audio and each.id not in rows]

@@ -129,14 +129,20 @@ class Project:
         Other settings, or `refit`, make a new version. An interrupted run resumes.
         With a dask `client`, its workers do the snipping.
         """
-        with learning.learning_lock(self.database):
+
+        def asked() -> tuple[Database, list[Recording], Settings, list[Featurizer]]:
             latest = learning.versions(self.database)[:1]
             before = latest[0].settings if latest else Settings()
             settings, own = before.changed(preset, alphabets, size, seed)
             own = own or self._own_featurizers.get(settings.signatures, [])
             self._own_featurizers[settings.signatures] = own
-            recordings = self.catalog.all()
-            self._version = learning.learn(self.database, recordings, settings, own, refit, client)
+            return self.database, self.catalog.all(), settings, own
+
+        if not refit and (version := learning.finished(*asked())):
+            self._version = version
+            return
+        with learning.learning_lock(self.database):  # The wait may change what there is to do.
+            self._version = learning.learn(*asked(), refit, client)
 
     @property
     def is_learned(self) -> bool:

@@ -106,7 +106,7 @@ class Recording:
         reason = "the file is missing; if it has moved, add its new folder"
         for path, is_same in self._look():
             if is_same is True:
-                return AudioFile(place(path), self.layout, self.channel, self.clock)
+                return AudioFile(place(path), self.layout, self.channel, self.clock, self.audio)
             if is_same is False:
                 reason = REPLACED
             elif not isinstance(is_same, FileNotFoundError | NotADirectoryError):

@@ -17,7 +17,7 @@ from ..features import Featurizer
 from ..files import written_atomically
 from ..snips import Snipper, Snips
 from ..snips.snipper import LEVEL_TYPE
-from .database import Database, storage_errors
+from .database import Database, storage_errors, stored_values
 from .settings import Settings
 
 SNIPPER_FILE, CODES_FILE, LEVELS_FILE = "snipper.npz", "codes.bin", "levels.bin"
@@ -32,11 +32,14 @@ class Version:
     ) -> None:
         self.database, self.featurizers = database, featurizers
         self.id: int = row["id"]
-        self.settings = Settings.from_json(row["settings"])
+        with stored_values(database.folder):
+            self.settings = Settings.from_json(row["settings"])
         self.reason: str = row["reason"]
         self.seconds: float = row["seconds"]
         self.is_complete: bool = row["completed"] is not None
+        self.is_answered: bool = row["completed"] == row["asked"]
         self.folder = database.folder / "snips" / str(self.id)
+        self._checked: set[int] = set()
 
     @classmethod
     def create(
@@ -56,8 +59,10 @@ class Version:
     def snipper(self) -> Snipper:
         try:
             with np.load(self.folder / SNIPPER_FILE, allow_pickle=False) as arrays:
+                if arrays.zip.testzip():
+                    raise self._damaged(SNIPPER_FILE)
                 return Snipper.from_arrays(arrays, self.featurizers)
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
             raise self._damaged(SNIPPER_FILE) from error
 
     def rows(self, recording: int | None = None) -> dict[int, sqlite3.Row]:
@@ -78,7 +83,7 @@ class Version:
         codes = self._mapped(CODES_FILE, snipper.dtype, (length, len(snipper.codebooks)))
         levels = self._mapped(LEVELS_FILE, LEVEL_TYPE, (length,))
         return [
-            Snips(snipper, codes[part], levels[part], name)
+            Snips(snipper, self._in_range(codes[part], part.start), levels[part], name)
             for name, row in rows.items()
             for part in [slice(row["first_row"], row["first_row"] + row["frames"])]
         ]
@@ -107,6 +112,15 @@ class Version:
             return np.asarray(np.memmap(self.folder / name, dtype, "r", shape=shape))
         except (OSError, ValueError) as error:
             raise self._damaged(name) from error
+
+    def _in_range(self, codes: np.ndarray, first_row: int) -> np.ndarray:
+        """Compiled loops index by snip without a check of their own."""
+        if first_row not in self._checked:
+            for column, codebook in zip(codes.T, self.snipper.codebooks, strict=True):
+                if len(codebook) != 1 << 8 * codes.itemsize and column.max() >= len(codebook):
+                    raise self._damaged(CODES_FILE)
+            self._checked.add(first_row)
+        return codes
 
     def _damaged(self, name: str) -> ProjectError:
         return ProjectError(
