@@ -23,7 +23,7 @@ def _rows(piece: Piece) -> np.ndarray:
     return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
 
 
-VOICING = Measure("voicing-1", _rows, margin=5)
+VOICING = Measure("voicing-3", _rows, margin=5)
 """A row of strength and clarity for each frame."""
 
 

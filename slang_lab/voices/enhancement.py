@@ -16,6 +16,8 @@ from .spectra import FRAMES_PER_SECOND, background, spectra, window
 RATE = 16_000
 HOP = RATE // FRAMES_PER_SECOND
 LEAST_GAIN = 0.1
+SYLLABLE_FRAMES = 15
+VOWEL_HERTZ = 1_000
 COMB_HERTZ = 1_500  # Higher harmonics stray too far from a multiple of the pitch.
 
 
@@ -47,11 +49,22 @@ _ENHANCED = Measure("enhanced", _enhanced, margin=VOICING.margin, seconds=30)
 def _gain(power: np.ndarray, pitch: np.ndarray, clarity: np.ndarray) -> np.ndarray:
     """A Wiener filter that expects the voice on its harmonics, and only noise between them."""
     hertz = np.linspace(0, RATE / 2, power.shape[1], dtype=np.float32)
-    ratio = power / (2 * background(power))
-    voice = np.maximum(ndimage.uniform_filter(ratio, (3, 3)) - 1, 0)
-    depth = np.clip(clarity / CLEARLY_VOICED, 0, 1)[:, None] ** 2 / (1 + (hertz / COMB_HERTZ) ** 2)
-    voice *= 1 + depth * np.cos(2 * np.pi * hertz / pitch[:, None].astype(np.float32))
-    return np.maximum(voice / (1 + voice), LEAST_GAIN)
+    voiced = np.clip(clarity / CLEARLY_VOICED, 0, 1)[:, None]
+    comb = np.cos(2 * np.pi * hertz / pitch[:, None].astype(np.float32))
+    comb *= voiced**2 / (1 + (hertz / COMB_HERTZ) ** 2)
+    smooth, steady = ndimage.uniform_filter(power, (3, 5)), background(power)
+    voice = np.maximum(smooth / (3 * steady) - 1, 0) * (1 + comb)
+    # Consonants lie beside vowels, and are weaker: what is far from them or louder is not speech.
+    vowels = np.maximum(power - steady, 0)[:, (hertz > 75) & (hertz < VOWEL_HERTZ)]
+    most = _nearby(vowels.mean(axis=1, keepdims=True)) / (1 + (hertz / VOWEL_HERTZ) ** 2)
+    limit = np.where(hertz < VOWEL_HERTZ, 1, np.sqrt(most / np.maximum(smooth, most + 1e-30)))
+    return np.maximum(voice / (1 + voice) * limit * _nearby(voiced**4), LEAST_GAIN)
+
+
+def _nearby(values: np.ndarray) -> np.ndarray:
+    """The highest value within a syllable's reach, without sudden steps."""
+    highest = ndimage.maximum_filter1d(values, SYLLABLE_FRAMES, axis=0)
+    return np.abs(ndimage.uniform_filter1d(highest, 5, axis=0))
 
 
 def _overlap_added(spectrum: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ SUBBAND_BINS = 41
 ABOVE_BACKGROUND = 5
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
+HELD_FRAMES, MOST_HELD = 6, 0.45
 
 
 class Voicing(NamedTuple):
@@ -44,11 +45,10 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     tracks = _tracks(_less_local_average(_autocorrelation(ripple)))
     best = tracks[:, :VOICE_PITCHES].argmax(axis=1)
     strength = tracks[np.arange(count), best]
-
     by_chance = np.sqrt(np.abs(_along_track(ripple**2 @ WEIGHTS**2) / (WEIGHTS @ WEIGHTS)))
     is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > 0.8 * strength
-    is_thin = _along_track(excess[:, 10:52].mean(axis=1) - excess[:, 52:200].mean(axis=1) / 2) < 0
-    clarity = np.where(is_shrill | is_thin, 0, strength / (by_chance + 0.2))
+    is_other = is_shrill | _is_thin(excess) | _is_held(ripple)
+    clarity = np.where(is_other, 0, strength / (by_chance + 0.2))
     return Voicing(strength, clarity, PITCHES[best])
 
 
@@ -63,6 +63,23 @@ def _less_local_average(correlation: np.ndarray) -> np.ndarray:
     """A machine holds its period and so cancels itself. A voice moves on."""
     average = ndimage.uniform_filter1d(correlation, AVERAGE_FRAMES, axis=0, mode="constant")
     return correlation - np.maximum(average, 0)
+
+
+def _is_thin(excess: np.ndarray) -> np.ndarray:
+    """Whether the sound lacks the body that a voice has below 400 Hz, as a bark does."""
+    body, above = (
+        excess[:, (low < HERTZ) & (high > HERTZ)].mean(axis=1)
+        for low, high in ((75, 400), (400, 1_560))
+    )
+    return _along_track(body - above / 2) < 0
+
+
+def _is_held(ripple: np.ndarray) -> np.ndarray:
+    """Whether the upper harmonics around each frame stay in place, as those of notes do."""
+    upper = np.pad(ripple[:, LOW_BINS:], ((HELD_FRAMES // 2, HELD_FRAMES // 2), (0, 0)))
+    before, after = upper[:-HELD_FRAMES], upper[HELD_FRAMES:]
+    surplus = np.vecdot(before, after - MOST_HELD * before)
+    return ndimage.uniform_filter1d(surplus, AVERAGE_FRAMES, mode="constant") > 0
 
 
 def _along_track(values: np.ndarray) -> np.ndarray:
