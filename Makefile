@@ -5,13 +5,22 @@ export SLANG_LAB_DATA ?= $(CURDIR)/data
 unexport AUDIO
 export GIVEN_AUDIO := $(value AUDIO)
 
-.PHONY: lab test lint
+.PHONY: lab test lint bench
 
 lab: .venv/lab.installed
 	$(BIN)/slang-lab lab $${GIVEN_AUDIO:+"$$GIVEN_AUDIO"}
 
 test: .venv/test.installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+# The scripts that measure accuracy need labelled audio, so they are run by hand.
+ONLY ?= $(filter-out common %_accuracy methods,$(basename $(notdir $(wildcard benchmarks/*.py))))
+
+bench: .venv/test.installed
+	@for name in $(ONLY); do \
+	    echo "== $$name"; \
+	    SLANG_LAB_AUDIO="$$GIVEN_AUDIO" $(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +13,48 @@ import soxr
 
 import slang_lab as sl
 
+MATERIAL_SAMPLES = 80_000_000
+PIECE_SECONDS = 30
 
-def generated_audio(folder: Path, hours: float, *, files: int = 1, rate: int = 48_000) -> Path:
-    """16-bit WAV files of the demo's sounds, shuffled, at varied gains, over fresh noise."""
-    found = sl.audio.discover(sl.datasets.demo().audio)
-    sounds = (sl.audio.open_audio(each.path).sound() for each in found)
-    day = np.concatenate([soxr.resample(each.samples, each.sample_rate, rate) for each in sounds])
-    rng, piece = np.random.default_rng(0), 30 * rate
+
+def material(rate: int) -> np.ndarray:
+    """The demo's sound, or the start of the folder in `SLANG_LAB_AUDIO`."""
+    parts, left = [], MATERIAL_SAMPLES / rate
+    for each in sl.audio.discover(sl.course.audio()):
+        with suppress(sl.SlangError):
+            sound = sl.audio.open_audio(each.path).sound(0, left)
+            parts.append(soxr.resample(sound.samples, sound.sample_rate, rate))
+            left -= sound.duration
+        if left < 1:
+            break
+    joined = np.concatenate(parts)
+    return np.resize(joined, max(len(joined), 2 * PIECE_SECONDS * rate))
+
+
+def generated_audio(
+    folder: Path,
+    hours: float,
+    *,
+    files: int = 1,
+    rate: int = 48_000,
+    channels: int = 1,
+    encoding: tuple[str, str, str] = ("wav", "RF64", "PCM_16"),
+) -> Path:
+    """Files of `material`, shuffled, at varied gains, over fresh noise."""
+    day, (ending, container, subtype) = material(rate), encoding
+    rng, piece = np.random.default_rng(0), PIECE_SECONDS * rate
     hiss = rng.normal(0, 3e-4, 2 * piece).astype(np.float32)
     folder.mkdir(parents=True, exist_ok=True)
     for index in range(files):
         length = round(hours * 3600 * rate / files)
-        with sf.SoundFile(
-            folder / f"{index:05}.wav", "w", rate, 1, "PCM_16", format="RF64"
-        ) as file:
+        path = folder / f"{index:05}.{ending}"
+        with sf.SoundFile(path, "w", rate, channels, subtype, format=container) as file:
             for written in range(0, length, piece):
                 count, start = min(piece, length - written), rng.integers(len(day) - piece)
                 sound = day[start : start + count] * np.float32(rng.uniform(0.3, 1))
                 sound += hiss[rng.integers(piece) :][:count]
-                file.write((np.clip(sound, -1, 1) * 32767).astype(np.int16))
+                whole = (np.clip(sound, -1, 1) * 32767).astype(np.int16)
+                file.write(np.repeat(whole[:, None], channels, axis=1))
     return folder
 
 

@@ -1,8 +1,7 @@
 """Audio on disk to stored snips, beside the usual librosa and scikit-learn recipe.
 
-    python benchmarks/snipping.py [FOLDER]
-
-Without a folder it generates 4 hours of 48 kHz WAV. Each run has its own process, warmed up first.
+It runs on the folder in `SLANG_LAB_AUDIO`, or else on generated audio of several forms. Each run has
+its own process, warmed up first.
 """
 
 from __future__ import annotations
@@ -12,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -19,12 +19,22 @@ from common import generated_audio
 
 import slang_lab as sl
 
+FORMS: dict[str, dict[str, Any]] = {
+    "4 h of WAV in four files": {"hours": 4, "files": 4},
+    "4 h of WAV in one file": {"hours": 4},
+    "10,000 WAV clips of 1 s": {"hours": 10_000 / 3600, "files": 10_000},
+    "1 h of FLAC": {"hours": 1, "encoding": ("flac", "FLAC", "PCM_16")},
+    "1 h of MP3": {"hours": 1, "encoding": ("mp3", "MP3", "MPEG_LAYER_III")},
+    "1 h of stereo 24-bit WAV": {"hours": 1, "channels": 2, "encoding": ("wav", "WAV", "PCM_24")},
+    "30 min of WAV at 384 kHz": {"hours": 0.5, "rate": 384_000},
+}
+
 
 def product(audio: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project = sl.Project(Path(scratch) / "p")
         project.add(audio)
-        project.learn()
+        project.learn("general")
 
 
 def recipe(audio: Path) -> None:
@@ -53,14 +63,25 @@ def measure(side: str, audio: Path, warm_up: Path) -> tuple[float, float]:
     return float(child.stdout.read()), peak / 1e6
 
 
-def main(given: str | None = None) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        audio = Path(given) if given else generated_audio(Path(scratch) / "long", 4, files=4)
-        warm_up = generated_audio(Path(scratch) / "short", 0.01)
-        rounds = [[measure(side, audio, warm_up) for side in SIDES] for _ in range(3)]
+def compare(name: str, audio: Path, warm_up: Path) -> None:
+    rounds = [[measure(side, audio, warm_up) for side in SIDES] for _ in range(3)]
     (ours, our_memory), (theirs, their_memory) = np.median(rounds, axis=0)
-    print(f"slang_lab: {ours:.2f} s, {our_memory:.0f} MB")
-    print(f"librosa and scikit-learn: {theirs:.2f} s, {their_memory:.0f} MB ({theirs / ours:.1f}x)")
+    print(
+        f"{name}: {ours:.2f} s in {our_memory:.0f} MB; librosa and scikit-learn {theirs:.2f} s "
+        f"in {their_memory:.0f} MB ({theirs / ours:.1f}x)",
+        flush=True,
+    )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        warm_up = generated_audio(Path(scratch), 0.01)
+        if not sl.course.is_demo():
+            compare("Your audio", sl.course.audio(), warm_up)
+            return
+        for name, form in FORMS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                compare(name, generated_audio(Path(folder), **form), warm_up)
 
 
 SIDES = {"product": product, "recipe": recipe}
@@ -72,4 +93,4 @@ if __name__ == "__main__":
         SIDES[sys.argv[1]](Path(sys.argv[2]))
         print(time.perf_counter() - started)
     else:
-        main(*sys.argv[1:])
+        main()
