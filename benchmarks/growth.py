@@ -2,7 +2,7 @@
 
     python benchmarks/growth.py [HOURS ...]
 
-Each size is the baseline of the next: ten times the audio should take about ten times as long. Audio
+Each size is the baseline of the next: ten times the audio should take ten times as long. Audio
 is 8 kHz WAV, in files of up to a day, so that 240 hours need 14 GB. The last input is many clips.
 """
 

@@ -1,6 +1,6 @@
 """Audio on disk to stored snips, beside the usual librosa and scikit-learn recipe.
 
-It runs on the folder in `SLANG_LAB_AUDIO`, or else on generated audio of several forms. Each run has
+It runs on the folder in `SLANG_LAB_AUDIO`, or on generated audio of several forms. Each run has
 its own process, warmed up first.
 """
 
