@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from ..snips import Codebook
 from ..snips.sequence import run_starts
 from .base import answers
 from .parts import PartsView, checked_height
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 KINDS = ("confusion", "similarity", "succession")
 TRACED_FRAMES = 6000
@@ -54,17 +57,19 @@ class Network(PartsView):
 
 @lru_cache(maxsize=8)
 def described(project: Project, codebook: Codebook, key: str) -> dict[str, Any]:
+    about = {"key": key, "alphabets": project.snipper.alphabets}
+    return about | as_arrays(project.network(codebook.name), codebook)
+
+
+def as_arrays(graph: nx.DiGraph, codebook: Codebook) -> dict[str, Any]:
     """One alphabet's network as plain arrays, each with a row per snip or per edge."""
-    graph = project.network(codebook.name)
     nodes = pd.DataFrame([values for _, values in graph.nodes(data=True)])
     links = pd.DataFrame([values for *_, values in graph.edges(data=True)], columns=list(KINDS))
     numbers = dict(graph.nodes(data="index"))
     ends = np.array([(numbers[a], numbers[b]) for a, b in graph.edges], np.int32).reshape(-1, 2)
     confused = np.argwhere(codebook.confusion > 0).astype(np.int32)
     return {
-        "key": key,
         "alphabet": codebook.name,
-        "alphabets": project.snipper.alphabets,
         "letters": codebook.letters,
         "places": network_layout(codebook),
         "palette": CATEGORIES,

@@ -35,9 +35,15 @@ export class Drawing {
     graph.shores.forEach((shore) => this.#island(context, shore));
     this.#edges(context);
     graph.snips.forEach((snip) => halo.has(snip) || this.snip(context, snip, halo.size ? 0.42 : 0));
+    this.lit(context);
+  }
+
+  /** The chosen snips in their halo, over whatever is drawn already. */
+  lit(context) {
+    this.paper = channels(this.view.theme.paper);
     this.#glow(context);
     this.#spokes(context);
-    halo.forEach((_, snip) => this.snip(context, snip));
+    this.state.halo.forEach((_, snip) => this.snip(context, snip));
     this.state.chosen.forEach((snip) => this.ring(context, snip, this.view.theme.ink, 2));
   }
 

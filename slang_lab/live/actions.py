@@ -1,0 +1,73 @@
+"""Actions, which are functions of an `Event`: when they are called, and two ready-made ones."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from .. import spans
+from ..errors import InputError
+from ..project import Project
+from .events import Event
+from .keeping import take_in, write_clip
+from .stream import Stream
+from .worker import Worker
+
+Action = Callable[[Event], object]
+
+
+@dataclass
+class Rule:
+    """Calls actions for the events of some labels, or of all, once their clips are complete."""
+
+    labels: list[str] | None
+    workers: dict[Action, Worker]
+    cooldown: float
+    before: float
+    after: float
+    fired: dict[str, float] = field(default_factory=dict)
+
+    def offer(self, stream: Stream, event: Event) -> None:
+        if not self.workers or (self.labels is not None and event.label not in self.labels):
+            return
+        if abs(event.start - self.fired.get(event.label, -math.inf)) >= self.cooldown:
+            self.fired[event.label] = event.start
+            stream.once_heard(event.end + self.after, partial(self._act, stream, event))
+
+    def _act(self, stream: Stream, event: Event) -> None:
+        clip = stream.clip(event.start - self.before, event.end + self.after)
+        for action, worker in self.workers.items():
+            worker.submit(partial(action, replace(event, clip=clip)), clip.sound.length)
+
+
+def save_clip(folder: str | os.PathLike[str]) -> Action:
+    """Write each event's sound, with what came `before` and `after`, as a WAV file in `folder`."""
+    place = Path(folder).expanduser().resolve()
+    place.mkdir(parents=True, exist_ok=True)
+
+    def save_clip(event: Event) -> None:
+        assert event.clip
+        write_clip(place, event.label, event.clip)
+
+    return save_clip
+
+
+def annotate(project: Project) -> Action:
+    """Store each event as a model's annotation: on the replayed file, or else on a kept clip."""
+    if not isinstance(project, Project):
+        raise InputError(f"Annotations go to a Project, not {type(project).__name__}.")
+
+    def annotate(event: Event) -> None:
+        assert event.clip
+        path = event.path or write_clip(project.path / "audio" / "heard", event.label, event.clip)
+        offset = 0 if event.path else event.clip.start
+        start, end = max(event.start - offset, 0), event.end - offset
+        span = spans.table(Path(path).name, start, end, event.label, event.score, path=str(path))
+        take_in(project, [path])
+        project.annotations.add(span, origin=event.origin)
+
+    return annotate

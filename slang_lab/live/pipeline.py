@@ -1,0 +1,270 @@
+"""The running whole: a source, detectors and conditions, and the actions that they set off."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..annotations.ontology import Ontology
+from ..errors import InputError
+from ..estimators.detector import Detector
+from ..find.options import seconds
+from ..project import Project
+from .actions import Action, Rule
+from .conditions import Count, Window, checked_label
+from .events import Event, as_spans
+from .keeping import Recorder, take_in
+from .sources import Source
+from .stages import Condition, Stages
+from .stream import Stream
+from .teaching import Teacher
+from .worker import Problems, Worker
+
+REPLAYABLE, REPLAYED_SECONDS, MARGIN = 50, 6, 0.2
+LONGEST_ROLL = 50
+NOTHING = np.empty(0, np.float32)
+LONGEST_STEP = 10  # Seconds. A longer block is taken in parts, so that pre-roll is still there.
+
+
+class Pipeline:
+    """Listens to one source at a time. With a `project`, it can be taught, and derives labels.
+
+    >>> pipeline = Pipeline(project, detector)
+    >>> pipeline.when(Count("knock", 3, within=2), print, cooldown=10)
+    >>> pipeline.start(sound_card())
+    """
+
+    def __init__(self, project: Project | None = None, detector: Detector | None = None) -> None:
+        if not isinstance(project, Project | None) or not isinstance(detector, Detector | None):
+            raise InputError(
+                "A pipeline takes a project and a detector: `Pipeline(p, detector=d)`."
+            )
+        self.project, self.reports = project, Problems()
+        self.teacher = Teacher(project, self.reports) if project else None
+        self.lock = threading.RLock()
+        self.stream: Stream | None = None
+        self.recorder: Recorder | None = None
+        self.recent: deque[tuple[int, Event]] = deque(maxlen=REPLAYABLE)
+        """The latest events, numbered and with their sound."""
+        self.on_open: list[Callable[[], object]] = []
+        self._conditions: list[Condition] = []
+        self._rules: list[Rule] = []
+        self._workers: dict[Action, Worker] = {}
+        self._stages: Stages | None = None
+        if detector:
+            self.when(detector)
+
+    def __repr__(self) -> str:
+        state = f"listening to {self.stream.name}" if self.stream and self._stages else "stopped"
+        return f"<Pipeline: {state}; {', '.join(self.meters) or 'no labels'}>"
+
+    def when(
+        self,
+        condition: Condition | str | None,
+        *actions: Action,
+        cooldown: float = 0.0,
+        before: float = 2.0,
+        after: float = 0.0,
+    ) -> None:
+        """Watch for a label, a `Count`, a `Window` or a `Detector`'s labels; None is any event.
+
+        Each action is called with the `Event`, unless one of its label began less than `cooldown`
+        seconds earlier and was acted on. Its clip reaches `before` and `after` seconds beyond it.
+        """
+        if strange := [each for each in actions if not callable(each)]:
+            raise InputError(f"An action is a function of the event, not {strange[0]!r}.")
+        rolls = seconds("before", before, 0, LONGEST_ROLL), seconds("after", after, 0, LONGEST_ROLL)
+        cooldown = seconds("cooldown", cooldown, 0, math.inf)
+        if isinstance(condition, Detector):
+            labels = condition.labels
+        elif isinstance(condition, Count | Window):
+            labels = [condition.label]
+        else:
+            labels = None if condition is None else self._ontology.expand(checked_label(condition))
+        with self.lock:
+            if isinstance(condition, Condition) and condition not in self._conditions:
+                if self._stages:
+                    self._stages.add(condition)
+                self._conditions.append(condition)
+            for action in actions:
+                name = f"The action {getattr(action, '__name__', action)}"
+                self._workers.setdefault(action, Worker(name, self.reports))
+            workers = {action: self._workers[action] for action in actions}
+            self._rules.append(Rule(labels, workers, cooldown, *rolls))
+
+    def run(self, source: Source) -> pd.DataFrame:
+        """Listen until the source ends or `stop` is called, wait for the actions, give `events`."""
+        self.wait()
+        self._drain(self.open(source))
+        self.wait()
+        return self.events
+
+    def start(self, source: Source) -> None:
+        """Listen in the background, and return at once."""
+        drain = self.reports.catching("Listening")(self._drain)
+        threading.Thread(target=drain, args=[self.open(source)], daemon=True).start()
+
+    def stop(self, stream: Stream | None = None) -> None:
+        """Close the source, and report the events that were still sounding."""
+        with self.lock:
+            if self._stages and self.stream and stream in (None, self.stream):
+                stages, self._stages = self._stages, None
+                stages.push(NOTHING, last=True)
+                self.stream.stopped.set()
+                self.stream.catch_up(math.inf)
+                self.record(None)
+
+    def wait(self) -> None:
+        """Wait until learning and the actions that have been called are done."""
+        for worker in self._all_workers:
+            worker.wait()
+
+    def record(self, folder: str | os.PathLike[str] | None) -> None:
+        """Write all that is heard to `folder`, until `record(None)` or the end of the stream."""
+        with self.lock:
+            recorder, self.recorder = self.recorder, None
+            if recorder:
+                with self.reports.catching("Recording"):
+                    recorder.close()
+                if self.teacher and recorder.folder.is_relative_to(self.teacher.project.path):
+                    self.teacher.worker.submit(
+                        partial(take_in, self.teacher.project, recorder.paths)
+                    )
+            if folder is not None:
+                self.recorder = Recorder(Path(folder).expanduser().resolve())
+
+    def teach(self, label: str, holds: Iterable[tuple[float, float]] = ()) -> None:
+        """Name the sound made during `holds`, each (start, end) in seconds of the latest stream.
+
+        It is kept in the project, learned in the background, and detected from then on.
+        """
+        label = checked_label(label)
+        with self.lock:
+            if not self.teacher or not self.stream:
+                raise InputError("Teaching needs a pipeline with a project, which has heard sound.")
+            self.teacher.hold(self.stream, sorted((start, end) for start, end in holds))
+            self.teacher.name(self.stream, label)
+
+    @property
+    def taught(self) -> Detector | None:
+        """The detector of the sounds that have been taught."""
+        return self.teacher.detector if self.teacher else None
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """The latest stream's last 10,000 events, as spans."""
+        return as_spans(self.stream.events.copy() if self.stream else ())
+
+    @property
+    def meters(self) -> dict[str, float]:
+        """Each detected label's latest chance."""
+        detectors = [
+            each for each in (*self._conditions, self.taught) if isinstance(each, Detector)
+        ]
+        silent = {label: 0.0 for each in detectors for label in each.labels}
+        return silent | (stages.meters if (stages := self._stages) else {})
+
+    @property
+    def lost(self) -> float:
+        """The seconds of the latest stream that never arrived."""
+        return self.stream.history.lost if self.stream else 0.0
+
+    @property
+    def problems(self) -> list[str]:
+        """What has lately gone wrong without stopping the stream."""
+        return list(self.reports.latest.copy())
+
+    def open(self, source: Source) -> Stream:
+        """Stop the present stream, and begin one to `push` to."""
+        if not isinstance(source, Source):
+            raise InputError(f"Give a source, such as `sl.live.replay(file)`, not {source!r:.60}.")
+        with self.lock:
+            stream = Stream(source)
+            emit = partial(self._emit, stream)
+            stages = Stages(stream, self.teacher, self._ontology, self.reports, emit)
+            for condition in self._conditions:
+                stages.add(condition)
+            self.stop()
+            self.stream, self._stages = stream, stages
+            for rule in self._rules:
+                rule.fired.clear()
+            if self.teacher:
+                self.teacher.open()
+        for tell in self.on_open:
+            tell()
+        return stream
+
+    def push(self, stream: Stream, first: int, samples: np.ndarray) -> None:
+        """Take mono samples from number `first` on. Those that were passed over are lost."""
+        history, step = stream.history, LONGEST_STEP * stream.history.sample_rate
+        with self.lock:
+            if not (stages := self._stages) or stream is not self.stream:
+                return
+            if first > history.length:
+                stages.push(NOTHING, last=True)
+                stream.catch_up(first / history.sample_rate)
+                lost = (first - history.length) / history.sample_rate
+                self.reports.report(f"Lost {lost:.3g} s of audio at {history.duration:.1f} s.")
+                history.skip_to(first)
+            for at in range(0, len(samples), step):
+                self._record(stream, samples[at : at + step])
+                stages.push(samples[at : at + step])
+                stream.catch_up(history.duration)
+                if self.teacher:
+                    self.teacher.hear(stream)
+
+    @property
+    def _ontology(self) -> Ontology:
+        return self.project.ontology.current if self.project else Ontology()
+
+    @property
+    def _all_workers(self) -> list[Worker]:
+        return [*self._workers.values(), *([self.teacher.worker] if self.teacher else [])]
+
+    def _drain(self, stream: Stream) -> None:
+        assert stream.source.blocks
+        began = time.monotonic()
+        try:
+            with closing(stream.source.blocks(stream.stopped)) as blocks:
+                for first, samples in blocks:
+                    self.push(stream, first, samples)
+                    # Sound that comes faster than real time can afford to wait for slow work.
+                    while self._is_behind and time.monotonic() - began < stream.history.duration:
+                        if stream.stopped.wait(0.01):
+                            break
+                    if stream.stopped.is_set():
+                        break
+        finally:
+            self.stop(stream)
+
+    @property
+    def _is_behind(self) -> bool:
+        is_learning = bool(self.teacher and self.teacher.worker.load)
+        return is_learning or any(each.load > 0.5 for each in self._all_workers)
+
+    def _record(self, stream: Stream, samples: np.ndarray) -> None:
+        try:
+            if self.recorder:
+                self.recorder.write(stream, samples)
+        except OSError as error:
+            self.reports.report(f"Recording stopped: {error}")
+            self.record(None)
+
+    def _emit(self, stream: Stream, event: Event) -> None:
+        stream.events.append(event)
+        until = min(event.end, event.start + REPLAYED_SECONDS) + MARGIN
+        heard = replace(event, clip=stream.clip(event.start - MARGIN, until))
+        self.recent.append((self.recent[-1][0] + 1 if self.recent else 1, heard))
+        for rule in self._rules:
+            rule.offer(stream, event)

@@ -1,0 +1,155 @@
+"""Where live sound comes from. Making a source opens nothing: that waits for a pipeline."""
+
+from __future__ import annotations
+
+import io
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..audio import AudioFile, Sound, as_samples, open_audio
+from ..audio.arrays import MOST_CHANNELS, checked_rate, to_mono
+from ..errors import AudioError, InputError, unknown
+from ..find.options import whole
+
+BLOCK_SECONDS = 0.04
+CARD_SECONDS = 20
+"""How much of a sound card's audio may wait for a pipeline that is held up."""
+FORMATS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4", "u8": "u1"}
+
+Blocks = Generator[tuple[int, np.ndarray], None, None]
+"""Mono samples, each block with the number of its first. A jump in the numbers is lost audio."""
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    sample_rate: int
+    blocks: Callable[[threading.Event], Blocks] | None = None
+    """Takes the signal to stop. None where the sound is pushed, as a browser's is."""
+    replayed: AudioFile | Sound | None = None
+
+    def __repr__(self) -> str:
+        return f"<Source {self.name!r} at {self.sample_rate:,} Hz>"
+
+    def clock(self) -> datetime | None:
+        """The time of the first sample, if listening begins now."""
+        if isinstance(self.replayed, AudioFile):
+            return self.replayed.clock.started_at
+        return None if self.replayed else datetime.now()
+
+
+def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 1.0) -> Source:
+    """A file or a `Sound` as if it were happening now. `speed=math.inf` does not wait at all."""
+    if not speed > 0:
+        raise InputError(f"speed must be above 0, not {speed!r}.")
+    sound = audio if isinstance(audio, AudioFile | Sound) else open_audio(audio)
+    rate = sound.sample_rate
+    step = max(round(min(BLOCK_SECONDS * speed, 10) * rate), 1)
+
+    def blocks(stop: threading.Event) -> Blocks:
+        began = time.monotonic()
+        parts = (big[at : at + step] for big in sound.blocks() for at in range(0, len(big), step))
+        for first, samples in _numbered(parts):
+            if stop.wait(began + (first + len(samples)) / rate / speed - time.monotonic()):
+                return
+            yield first, samples
+
+    return Source(sound.path.name if isinstance(sound, AudioFile) else "sound", rate, blocks, sound)
+
+
+def arrays(blocks: Iterable[ArrayLike], sample_rate: int) -> Source:
+    """Any iterator of arrays, each of shape (samples,) or (samples, channels)."""
+    if isinstance(blocks, np.ndarray) and blocks.ndim == 1:
+        blocks = [blocks]
+    return Source("stream", checked_rate(sample_rate), lambda _: _numbered(map(as_samples, blocks)))
+
+
+def pcm(
+    sample_rate: int,
+    *,
+    channels: int = 1,
+    format: str = "s16le",
+    file: io.BufferedIOBase | None = None,
+) -> Source:
+    """Raw interleaved samples from stdin, or from a binary `file`."""
+    if format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    frame = np.dtype((FORMATS[format], (whole("channels", channels, 1, MOST_CHANNELS),)))
+
+    def read() -> Iterator[np.ndarray]:
+        given: Any = file or sys.stdin.buffer
+        data = given.read(4)
+        if data in (b"RIFF", b"RF64", b"fLaC", b"OggS"):
+            raise AudioError("The input", "it is an audio file with a header, not raw PCM")
+        while more := given.read1(1 << 18):
+            data += more  # A pipe may deliver half a sample.
+            count = len(data) // frame.itemsize
+            yield to_mono(np.frombuffer(data, frame, count))
+            data = data[count * frame.itemsize :]
+
+    return Source("pcm", checked_rate(sample_rate), lambda _: _numbered(read()))
+
+
+def sound_card(device: int | str | None = None, *, sample_rate: int | None = None) -> Source:
+    """An input of the machine that Python runs on, by number or a part of its name."""
+    with _card() as card:
+        usual = card.query_devices(device, "input")["default_samplerate"]
+    rate = checked_rate(round(usual) if sample_rate is None else sample_rate)
+
+    def blocks(stop: threading.Event) -> Blocks:
+        waiting: queue.Queue = queue.Queue(round(CARD_SECONDS / BLOCK_SECONDS))
+        position, due = 0, 0.0
+
+        def take(block: np.ndarray, count: int, times: Any, status: Any) -> None:
+            nonlocal position, due
+            if status.input_overflow and due:  # The card's own clock says how much was missed.
+                position += max(round((times.inputBufferAdcTime - due) * rate), 1)
+            with suppress(queue.Full):
+                waiting.put_nowait((position, to_mono(block)))
+            position, due = position + count, times.inputBufferAdcTime + count / rate
+
+        layout = {"samplerate": rate, "blocksize": round(BLOCK_SECONDS * rate), "channels": 1}
+        with _card() as card, card.InputStream(device=device, callback=take, **layout) as stream:
+            while not stop.is_set():
+                try:
+                    yield waiting.get(timeout=0.2)
+                except queue.Empty:
+                    if not stream.active:
+                        raise AudioError("The sound card", "it stopped, or was unplugged") from None
+
+    return Source("microphone", rate, blocks)
+
+
+@contextmanager
+def _card() -> Iterator[Any]:
+    try:
+        import sounddevice
+    except ImportError as error:
+        raise InputError("A sound card needs: pip install 'slang-lab[sound-card]'") from error
+    except OSError as error:
+        raise InputError(
+            "A sound card needs the PortAudio library, such as Debian's libportaudio2."
+        ) from error
+    try:
+        yield sounddevice
+    except (sounddevice.PortAudioError, ValueError) as error:
+        reason = f"it cannot be opened ({error}). `python -m sounddevice` lists the devices"
+        raise AudioError("The sound card", reason) from error
+
+
+def _numbered(blocks: Iterable[np.ndarray]) -> Blocks:
+    first = 0
+    for samples in blocks:
+        yield first, samples
+        first += len(samples)

@@ -1,0 +1,218 @@
+"""Learning while listening: alphabets from the first minute, and sounds from held keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from ..audio import Sound
+from ..errors import InputError
+from ..estimators.detector import Detector
+from ..features import PRESETS, Grid, choose_grid, chunk, survey
+from ..models.detection.pieces import SALIENT, salience
+from ..project import Project
+from ..project.learning import learning_lock
+from ..project.settings import Settings
+from ..project.version import Version
+from ..snips import learn_snipper
+from ..snips.sequence import true_runs
+from .events import Clip, Event
+from .history import SECONDS
+from .keeping import take_in, write_clip
+from .stream import Stream
+from .worker import Problems, Worker
+
+FIRST_MINUTE = 60
+BEFORE, AFTER = 6.0, 1.5
+"""Seconds that are kept around a hold, from which a detector learns the background."""
+LONGEST_HOLD, MOST_HOLDS = 30, 50
+PAUSE = 0.12  # A longer one parts two examples.
+FAINTER = 15.0  # dB below a hold's strongest sound, where the others stop being examples.
+KEY_CLICK = 0.12
+SLACK = 0.5  # How far an example may reach beyond its hold.
+EDGE = 0.25  # The share of a hold's greatest rise, in dB, at which its sounds begin and end.
+THRESHOLD = 0.9  # A few examples cannot calibrate scores, and most strange sounds pass 0.5.
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """Holds that lie close together, and the examples that were found in them."""
+
+    stream: str
+    clip: Clip
+    examples: list[tuple[float, float]]
+
+
+class Teacher:
+    def __init__(self, project: Project, problems: Problems) -> None:
+        self.project, self.folder = project, project.path / "audio" / "taught"
+        if project.catalog.all() and not project.is_learned:
+            project.learn()
+        self.snipper = project.snipper if project.is_learned else None
+        self.detector: Detector | None = None
+        self.holds: list[tuple[float, float]] = []
+        self.takes: list[Take] = []
+        """They stay in memory until they are named."""
+        self.naming = 0
+        """How many names wait for the sound after their last hold."""
+        self.worker, self._problems = Worker("Learning", problems), problems
+        self.alphabets_due = None if self.snipper else float(FIRST_MINUTE)
+        """The second of the stream at which the project's alphabets will be learned."""
+        self._guessed: int | None = None
+        if self.folder.exists():
+            self.worker.submit(self._fit)
+
+    @property
+    def grid(self) -> Grid:
+        return self.snipper.grid if self.snipper else PRESETS["general"]
+
+    def open(self) -> None:
+        """Another stream begins, whose seconds count from 0."""
+        self.alphabets_due = self.alphabets_due and float(FIRST_MINUTE)
+
+    def hear(self, stream: Stream) -> None:
+        now = stream.history.duration
+        if self.alphabets_due and now >= self.alphabets_due and not self.worker.load:
+            self.alphabets_due = now + FIRST_MINUTE  # Should this minute prove silent.
+            minute = stream.clip(now - FIRST_MINUTE, now).sound
+            self.worker.submit(partial(self._learn_alphabets, minute, final=True))
+
+    def hold(self, stream: Stream, holds: list[tuple[float, float]]) -> None:
+        """Each hold is looked into once the sound after it has been heard."""
+        history = stream.history
+        latest = history.duration + (0 if stream.stopped.is_set() else LONGEST_HOLD)
+        for start, end in holds:
+            if not 0 <= end - start <= LONGEST_HOLD:
+                raise InputError(f"A hold lasts up to {LONGEST_HOLD} s, not {end - start:.3g} s.")
+            if not history.oldest / history.sample_rate <= start < latest:
+                raise InputError(
+                    f"There is no sound at {start:g} s to learn from. Only the last {SECONDS} s of "
+                    "a stream are remembered."
+                )
+        if len(self.holds) + len(holds) > MOST_HOLDS:
+            raise InputError(f"A sound is taught with at most {MOST_HOLDS} holds at a time.")
+        for start, end in holds:
+            self.holds.append((start, end))
+            cut = self._problems.catching("A hold")(self._cut)
+            stream.once_heard(end + AFTER, partial(cut, self.takes, stream, start, end))
+
+    def name(self, stream: Stream, label: str) -> None:
+        if not self.holds:
+            raise InputError(f"There is no example of {label!r} yet. Hold while it sounds, first.")
+        holds, takes = self.holds, self.takes
+        self.forget()
+
+        def learn() -> None:
+            now = stream.history.duration
+            heard = stream.clip(now - FIRST_MINUTE, now).sound
+            self.worker.submit(partial(self._learn, label, takes, heard))
+            self.naming -= 1
+
+        self.naming += 1
+        stream.once_heard(max(end for _, end in holds) + AFTER, learn)
+
+    def reject(self, stream: Stream, event: Event) -> None:
+        if not self.detector or event.label not in self.detector.labels:
+            raise InputError(f"{event.label!r} was not taught here, so it cannot be corrected.")
+        history = stream.history
+        if event not in stream.events or event.start < history.oldest / history.sample_rate:
+            raise InputError(f"Only the last {SECONDS} s of the latest stream can be corrected.")
+        clip = stream.clip(event.start - BEFORE, event.end + AFTER)
+
+        def learn() -> None:
+            take = Take(stream.id, clip, [(event.start, event.end)])
+            self.project.annotations.reject(self._kept(take, event.label))
+            self._fit()
+
+        self.worker.submit(learn)
+
+    def forget(self) -> None:
+        self.holds, self.takes = [], []
+
+    def _cut(self, takes: list[Take], stream: Stream, start: float, end: float) -> None:
+        rate = stream.history.sample_rate
+        whole = stream.history.unbroken(round((start + end) / 2 * rate))
+        first, until = max(start - BEFORE, whole.start / rate), min(end + AFTER, whole.stop / rate)
+        if first >= (start + end) / 2:
+            raise InputError("its sound was lost. Try again.")
+        examples = sounds_in(stream.clip(first, until), self.grid, start, end)
+        if not examples:
+            raise InputError("nothing stood out from the background. Try again, louder.")
+        # Clips that overlapped would each show the other's examples as unlabelled sound.
+        if takes and (last := takes[-1]).stream == stream.id:
+            ended = last.clip.start + last.clip.sound.duration
+            if whole.start / rate <= last.clip.start <= first <= ended:
+                first, until, known = last.clip.start, max(until, ended), takes.pop().examples
+                examples = known + [
+                    (a, b) for a, b in examples if not any(a < d and c < b for c, d in known)
+                ]
+        takes.append(Take(stream.id, stream.clip(first, until), examples))
+
+    def _learn(self, label: str, takes: list[Take], heard: Sound) -> None:
+        if not takes:
+            raise InputError(f"no hold had an example of {label!r}.")
+        for take in takes:
+            self.project.annotations.add(self._kept(take, label))
+        if not self.snipper:
+            self._learn_alphabets(heard, final=heard.duration >= FIRST_MINUTE)
+        self._fit()
+
+    def _kept(self, take: Take, label: str) -> pd.DataFrame:
+        """Put a take's clip in the project, and give the spans of its examples."""
+        starts, ends = (np.array(take.examples).T - take.clip.start).clip(0).round(3)
+        path = write_clip(self.folder, label, take.clip)
+        take_in(self.project, [path])
+        return spans.table(path.name, starts, ends, label, path=str(path))
+
+    def _fit(self) -> None:
+        """Only on the taught clips, so that it takes seconds in a project of any size."""
+        project = self.project
+        taught = [r.name for r in project.catalog.all() if Path(r.places[0]).parent == self.folder]
+        labels = {label for name in taught for label in project.annotations.truth(name)["label"]}
+        if labels:
+            detector = Detector(sorted(labels)).fit(project, recordings=taught)
+            detector.thresholds = dict.fromkeys(detector.labels, THRESHOLD)
+            self.detector = detector
+
+    def _learn_alphabets(self, sound: Sound, *, final: bool) -> None:
+        """The project gets the codebooks, but not the sound. Until `final`, they are a stopgap."""
+        project = self.project
+        with learning_lock(project.database):
+            if not project.is_learned or project.version.id == self._guessed:
+                choice = choose_grid(survey([sound]), "auto")
+                snipper = learn_snipper({"": sound}, choice.grid)
+                for codebook in snipper.codebooks:
+                    codebook.exemplar_frame[:] = -1
+                reason, seconds = choice.reason, sound.duration
+                version = Version.create(project.database, Settings(), snipper, reason, seconds)
+                version.mark_complete()
+                self._guessed = version.id
+        take_in(project, [])
+        self.snipper = project.snipper
+        if final:
+            self.alphabets_due = None
+
+
+def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[float, float]]:
+    """The sounds that a hold touches, each whole, in seconds of the stream. Hands are not exact."""
+    mel = np.concatenate([frames.mel for frames in chunk(clip.sound, grid, 0)])
+    rise = salience(mel, 1)
+    held = slice(*grid.frame_at([start - clip.start, end - clip.start + grid.hop]))
+    runs = true_runs(rise > max(SALIENT, EDGE * rise[held].max(initial=0)))
+    if not len(runs):
+        return []
+    apart = (runs[1:, 0] - runs[:-1, 1]) * grid.hop > PAUSE
+    runs = np.c_[runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]]
+    peaks = np.array([rise[first:stop].max() for first, stop in runs])
+    starts, ends = (clip.start + grid.seconds(runs).T).clip(start - SLACK, end + SLACK)
+    wanted = (starts <= end) & (ends >= start) & (peaks > 2 * SALIENT)
+    at_an_edge = np.minimum(abs(starts - start), abs(starts - end)) < KEY_CLICK
+    others = wanted & ~(at_an_edge & (ends - starts < KEY_CLICK))
+    wanted = others if others.any() else wanted
+    wanted &= peaks >= peaks[wanted].max(initial=0) - FAINTER
+    return list(zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True))
