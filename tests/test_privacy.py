@@ -144,6 +144,17 @@ def test_only_the_chosen_channel_is_copied(project, tmp_path):
     assert sf.read(tmp_path / "out/a.wav")[0].tolist() == project.sound("a.wav").samples.tolist()
 
 
+def test_a_copy_too_large_for_wav_is_rf64(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("slang_lab.privacy.exporting.LARGEST_WAV_BYTES", RATE)
+    monkeypatch.setattr("slang_lab.privacy.exporting.BLOCK_VALUES", 50_000)
+    project.add(write(tmp_path / "a.wav", talk(20, 8)))
+    start, end = sl.privacy.export(project, tmp_path / "out").loc[0, ["start", "end"]]
+    assert sf.info(tmp_path / "out/a.wav").format == "RF64"
+    changed = np.flatnonzero(sf.read(tmp_path / "out/a.wav")[0] != sf.read(tmp_path / "a.wav")[0])
+    assert changed[[0, -1]] / RATE == pytest.approx([start, end], abs=1e-3)
+    assert len(changed) > 0.98 * (end - start) * RATE
+
+
 def test_no_file_is_overwritten(project, tmp_path):
     path = write(tmp_path / "card/a.wav", talk(6, 1))
     original = path.read_bytes()

@@ -11,7 +11,7 @@ from talk import TALK, covered, talk
 
 import slang_lab as sl
 from slang_lab.audio import Sound
-from slang_lab.datasets.synthesis import events, signals
+from slang_lab.datasets.synthesis import events, music, signals
 from slang_lab.errors import InputError
 from slang_lab.voices import enhance, periodicity
 from slang_lab.voices.activity import VOICING
@@ -59,10 +59,10 @@ def test_other_sound_is_not_speech(tmp_path, samples):
     assert tuple(found) == sl.spans.COLUMNS
 
 
-def test_an_alarm_is_not_speech(tmp_path):
-    track = noise(15)
-    signals.add(track, 5, 0.1 * signals.at_level(events.alarm(np.random.default_rng(0))[0]))
-    assert found_in(tmp_path, track).empty
+@pytest.mark.parametrize("make", [events.alarm, music.tune])
+def test_notes_are_not_speech(tmp_path, make):
+    samples = np.pad(0.1 * signals.at_level(make(np.random.default_rng(0))[0]), 3 * RATE)
+    assert found_in(tmp_path, samples + noise(len(samples) / RATE)).empty
 
 
 def test_a_clip_that_is_all_talk_is_found_to_its_end(tmp_path):
