@@ -37,8 +37,8 @@ class Diary(PartsView):
 
     folder = "diary"
     finding = traitlets.Dict().tag(sync=True)
-    """For each finder whose lane is not there yet: "" if it waits to be asked, "…" while it has
-    been, or else why it failed."""
+    """For each finder that has not done its work: "" if it waits to be asked, "…" while it has
+    been, or else what went wrong."""
 
     def __init__(
         self,
@@ -98,10 +98,14 @@ class Diary(PartsView):
             with self._one_finder:
                 if self.comm is None or key != self._key:
                     return
+                found, problem = {}, {}
                 try:
-                    found, problem = {name: getattr(find, name)(self.project)}, {}
+                    found[name] = getattr(find, name)(self.project)
+                    # A finder only warns of audio that it cannot reach, and here nobody would hear.
+                    for recording in self.project.catalog.all():
+                        recording.audio()
                 except Exception as error:  # The view is the only place where anyone would see it.
-                    found, problem = {}, {name: str(error) or type(error).__name__}
+                    problem[name] = f"{'Incomplete' if found else 'Failed'}: {error}"
             with self._lock:
                 if key == self._key:
                     self.lanes = self.lanes | found

@@ -103,7 +103,10 @@ export class Chart {
       if (away <= nearest) [best, nearest] = [{ ...mark, along }, away];
     }
     if (!best?.span) return best;
-    return { ...best, second: best.span.start + row.origin + best.from + best.along - best.span.at };
+    return {
+      ...best,
+      second: best.span.start + row.origin + best.from + best.along - best.span.at,
+    };
   }
 
   #look(low, length) {

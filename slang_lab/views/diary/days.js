@@ -102,7 +102,9 @@ export class Days {
         const run = this.#runs.get(`${runs[span.own]} ${number}`);
         const before = run ?? this.#runs.get(`${runs[span.own]} ${number - 1}`);
         if (!before) continue;
-        const mark = run ? { span, run, from, to } : { span, run: before, from: length, to: length };
+        const mark = run
+          ? { span, run, from, to }
+          : { span, run: before, from: length, to: length };
         listOf(before.row).push(mark);
         span.mark ??= mark;
       }
@@ -115,7 +117,8 @@ export class Days {
   #addEntries(row) {
     const { origin, section } = row;
     const reached = [];
-    const isToday = ({ from, to }) => from < origin + section.length && (to > origin || from >= origin);
+    const isToday = ({ from, to }) =>
+      from < origin + section.length && (to > origin || from >= origin);
     row.entries = this.overview.calendar
       .filter((entry) => section.clocked && isToday(entry))
       .map((entry) => {

@@ -60,7 +60,9 @@ export class Details {
     this.#first = first;
     this.#tint();
     this.cards.point(scenes.indexOf(chosen));
-    const what = this.#ofOnePlace ? `${counted(all, "visit")} to ${chosen.label}` : counted(all, "place");
+    const what = this.#ofOnePlace
+      ? `${counted(all, "visit")} to ${chosen.label}`
+      : counted(all, "place");
     this.#title.textContent = `${first + 1} to ${first + scenes.length} of ${what}`;
     this.pager[0].disabled = !first;
     this.pager[1].disabled = first + COLUMNS >= all;
@@ -112,7 +114,12 @@ export class Details {
     if (!this.chart.days.overview.live) {
       return defaultValue && label !== "Name" && field(label, element("div", {}, defaultValue));
     }
-    const input = element("input", { type: "text", "aria-label": label, defaultValue, placeholder });
+    const input = element("input", {
+      type: "text",
+      "aria-label": label,
+      defaultValue,
+      placeholder,
+    });
     input.onblur = () => {
       if (input.value.trim() === input.defaultValue) return;
       input.defaultValue = input.value.trim();

@@ -72,7 +72,11 @@ class Painter {
     this.fill(this.theme.paper, 0, y, this.right + SIZES.right, SIZES.axis);
     this.fill(this.theme.line, 0, y + SIZES.axis - 1, this.right + SIZES.right, 1);
     const middle = y + SIZES.axis / 2;
-    this.write(section.title, 8, middle, { color: this.theme.ink, bold: true, room: this.left - 26 });
+    this.write(section.title, 8, middle, {
+      color: this.theme.ink,
+      bold: true,
+      room: this.left - 26,
+    });
     for (const { at, step, x } of this.ticks(section)) {
       const text = section.clocked ? clock(at).slice(0, step < 60 ? 8 : 5) : elapsed(at);
       if (x < this.right - 18) this.write(text, x, middle, { align: "center" });

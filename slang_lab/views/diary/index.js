@@ -66,7 +66,11 @@ class Diary {
     const { chosen, days } = this.chart;
     if (!chosen || !days.overview.live) return;
     const margin = chosen.end > chosen.start ? 0 : AROUND_A_MOMENT;
-    const around = { ...chosen, start: Math.max(chosen.start - margin, 0), end: chosen.end + margin };
+    const around = {
+      ...chosen,
+      start: Math.max(chosen.start - margin, 0),
+      end: chosen.end + margin,
+    };
     this.view.player.play(chosen.place ? days.thumbnail(chosen) : around);
   }
 
@@ -108,9 +112,21 @@ function addControls(diary) {
     element(
       ".sl-group",
       {},
-      button("−", "Zoom out. Key: -", whenShown(() => chart.zoom(2))),
-      button("+", "Zoom in. Key: +", whenShown(() => chart.zoom(0.5))),
-      button("All", "Key: 0", whenShown(() => chart.zoomOut())),
+      button(
+        "−",
+        "Zoom out. Key: -",
+        whenShown(() => chart.zoom(2)),
+      ),
+      button(
+        "+",
+        "Zoom in. Key: +",
+        whenShown(() => chart.zoom(0.5)),
+      ),
+      button(
+        "All",
+        "Key: 0",
+        whenShown(() => chart.zoomOut()),
+      ),
     ),
     element(".sl-spacer"),
     field("Widen short recordings (the thin line shows their true length)", widen),
