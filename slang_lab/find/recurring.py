@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..parallel import Client
 from ..project import Project
-from ..repeats.archive import Archive
+from ..repeats.archive import Archive, check_size
 from ..repeats.landmarks import FINGERPRINT
 from .queries import Query, _span, checked_project
 
@@ -23,6 +23,7 @@ def repeats(
     >>> repeats(project, "ringtone.mp3")
     """
     checked_project(project)
+    check_size([each.duration for each in project.catalog.all()])
     span = None if query is None else _span(project, query)
     measured = project.measured(FINGERPRINT, client=client)
     archive = Archive((each.name, each.duration, rows) for each, rows in measured)

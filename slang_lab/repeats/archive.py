@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
 from ..audio import Sound
-from .groups import HIT, groups, occurrences
-from .index import CROWD_FRAMES, Index, Marks
+from ..errors import InputError
+from .groups import HIT, LEAST_TO_RECOGNISE, LONGEST_PAUSE, groups, occurrences
+from .index import Index, Marks
 from .landmarks import FINGERPRINT, FRAME_SECONDS, LANDMARK, RATE, WINDOW
 
-SPACING = 2 * CROWD_FRAMES  # No pair, vote or match reaches from one recording into the next.
+SPACING = LONGEST_PAUSE + 100  # No pair, match or pause reaches from one recording into the next.
 LONGEST_HOURS = 4000  # Frames and offsets are 32-bit integers.
 REACH = WINDOW / RATE / 2
+
+
+def check_size(durations: Sequence[float]) -> None:
+    hours = (sum(durations) + len(durations) * SPACING * FRAME_SECONDS) / 3600
+    if hours > LONGEST_HOURS:
+        raise InputError(
+            f"Repeats are found in up to {LONGEST_HOURS:,} hours, counting half a minute extra for "
+            f"each recording, not {hours:,.0f}. Split the audio between projects."
+        )
 
 
 class Archive:
@@ -31,14 +41,11 @@ class Archive:
             origins.append(origins[-1] + math.ceil(duration / FRAME_SECONDS) + SPACING)
         self._names, self._durations = names, np.array(durations)
         self._origins = np.array(origins[:-1], int)
-        marks = Marks.of(np.concatenate(parts))
-        del parts
-        self._index = Index(marks)
+        self._marks = Marks.of(np.concatenate(parts))
 
     def repeats(self) -> pd.DataFrame:
         """Every occurrence of each sound that recurs, the most frequent sound first."""
-        found = [np.sort(hits, order="first") for hits in groups(self._index)]
-        found.sort(key=lambda hits: (-len(hits), hits["first"][0]))
+        found = sorted(groups(Index(self._marks)), key=len, reverse=True)
         labels = [f"repeat {number + 1}" for number in range(len(found))]
         hits = np.concatenate([np.empty(0, HIT), *found])
         return self._spans(hits, np.repeat(labels, [len(each) for each in found]))
@@ -47,15 +54,20 @@ class Archive:
         at = self._names.index(name)
         seconds = np.clip([start, end], 0, self._durations[at])
         first, last = self._origins[at] + np.rint(seconds / FRAME_SECONDS).astype(int)
-        return self._spans(
-            occurrences(self._index, self._index.marks.between(first, last)), "repeat"
-        )
+        return self._like(self._marks.between(first, last))
 
     def like_clip(self, clip: Sound) -> pd.DataFrame:
         # A clip may be all signal. With silence around it, none of it counts as steady.
         padded = np.pad(clip.samples, FINGERPRINT.margin * clip.sample_rate)
-        marks = Marks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate)))
-        return self._spans(occurrences(self._index, marks), "repeat")
+        return self._like(Marks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate))))
+
+    def _like(self, query: Marks) -> pd.DataFrame:
+        if len(query.frames) < LEAST_TO_RECOGNISE:
+            raise InputError(
+                "The query has too few onsets below 7 kHz to be recognised: it is too short, "
+                "silent or steady. `sl.find.similar` finds sounds of the same kind."
+            )
+        return self._spans(occurrences(Index(self._marks, only_for=query), query), "repeat")
 
     def _spans(self, hits: np.ndarray, labels: str | np.ndarray) -> pd.DataFrame:
         at = self._origins.searchsorted((hits["first"] + hits["last"]) // 2 + SPACING // 2) - 1

@@ -6,16 +6,18 @@ So an alarm that sounds thousands of times costs one query, not a comparison of 
 
 from __future__ import annotations
 
+from bisect import bisect
+
 import numba
 import numpy as np
 
+from .claims import NOBODY, PARTS, Claims, claim, next_open, owners, unexplained
 from .index import LONGEST_GAP, Index, Marks, support
 
 LEAST_TO_DISCOVER, LEAST_TO_RECOGNISE = 7.0, 4.0
-PARTS = 8  # An eighth of a sound is that sound, cut short. Less is a sound of its own.
-CELL = 8
 LONGEST_PAUSE = 1875  # 30 s
-UNSEEN = 4
+PASSAGE = 625  # 10 s
+UNSEEN = RARE = 4
 
 HIT = np.dtype(
     [("first", "i8"), ("last", "i8"), ("offset", "i8"), ("evidence", "f8"), ("score", "f8")]
@@ -48,53 +50,74 @@ def occurrences(index: Index, template: Marks) -> np.ndarray:
 
 def groups(index: Index) -> list[np.ndarray]:
     """The occurrences of each sound that recurs."""
-    seeds = index.own_matches(LEAST_TO_DISCOVER)
+    matches = index.own_matches(LEAST_TO_DISCOVER)
     # A loop matches itself a lap later, and one lap must be a sound in its own right.
-    laps = np.maximum(_lengths(seeds) / seeds["offset"], 1)
-    seeds = seeds[seeds["evidence"] >= laps * LEAST_TO_DISCOVER]
-    seeds = seeds[np.argsort(-seeds["evidence"], kind="stable")]
+    laps = np.maximum(_lengths(matches) / matches["offset"], 1)
+    matches = matches[matches["evidence"] >= laps * LEAST_TO_DISCOVER]
+    matches = matches[np.argsort(-matches["evidence"], kind="stable")]
+    # A tune keeps returning to its own notes, so within a passage most of the sound must agree.
+    seeds = matches[(matches["offset"] > PASSAGE) | (matches["share"] > 0.5)]
     if not len(seeds):
         return []
-    # Each cell of time holds the group and the length of the shortest occurrence over it.
-    owners, sizes = np.full((2, index.marks.frames[-1] // CELL + 2), np.iinfo("i4").max, "i4")
+    claims = Claims.empty(index.marks.frames[-1])
     found: list[np.ndarray] = []
     at = -1
-    while (at := _next_unexplained(seeds, at + 1, sizes)) < len(seeds):
-        hits = _sound(index, _shortest_lap(seeds, seeds[at]))
-        known = _owners(hits, owners, sizes)
-        if len(hits) < 2:
-            continue
-        if (known >= 0).mean() > 0.5:  # Another template of a known sound reaches a few more.
-            group, hits = int(np.bincount(known[known >= 0]).argmax()), hits[known < 0]
-            found[group] = np.concatenate([found[group], hits])
+    while (at := next_open(claims, index.marks, seeds, at + 1, LEAST_TO_DISCOVER)) < len(seeds):
+        seed, lap = seeds[at], _shortest_lap(matches, seeds[at])
+        # Noise differs between the two stretches, so it drops out of the template.
+        shared = index.marks.take(unexplained(claims, index.marks, lap))
+        hits = _sound(index, shared.between(lap["first"], lap["first"] + lap["offset"] - 2))
+        if len(hits) >= 2:
+            known, group = owners(claims, hits), len(found)
+            if (known != NOBODY).mean() > 0.5:  # Another template of a sound reaches a few more.
+                group, hits = np.bincount(known[known != NOBODY]).argmax(), hits[known == NOBODY]
+                found[group] = np.concatenate([found[group], hits])
+            else:
+                found.append(hits)
+            claim(claims, hits["first"].copy(), hits["last"].copy(), group)
+        both = np.array([0, seed["offset"]])
+        claim(claims, seed["first"] + both, seed["last"] + both, NOBODY)
+    return _joined(found)
+
+
+def _joined(found: list[np.ndarray]) -> list[np.ndarray]:
+    """Sounds that always come together, a pause apart, are one: so is a copy of a quiet file."""
+    whole: list[np.ndarray] = []
+    recent: list[np.ndarray] = []
+    ordered = (hits[hits["first"].argsort()] for hits in found)
+    for hits in sorted(ordered, key=lambda hits: hits["first"][0]):
+        recent = [each for each in recent if each["last"][0] + LONGEST_PAUSE >= hits["first"][0]]
+        for earlier in recent:
+            if len(earlier) == len(hits) and np.ptp(earlier["offset"] - hits["offset"]) <= 2:
+                earlier["last"] = np.maximum(earlier["last"], hits["last"])
+                earlier["offset"] = hits["offset"]  # Two recorders' clocks drift apart.
+                break
         else:
-            group = len(found)
-            found.append(hits)
-        _claim(hits, group, owners, sizes)
-    return found
+            whole.append(hits)
+            recent.append(hits)
+    return whole
 
 
 def _lengths(rows: np.ndarray) -> np.ndarray:
     return rows["last"] - rows["first"] + 1
 
 
-def _shortest_lap(seeds: np.ndarray, seed: np.void) -> np.void:
+def _shortest_lap(matches: np.ndarray, seed: np.void) -> np.void:
     """A loop also matches itself several laps later, and may do so better by chance."""
     if seed["offset"] > _lengths(seed) + LONGEST_GAP:
         return seed
-    rivals = seeds[: np.count_nonzero(seeds["evidence"] >= seed["evidence"] / 2)]
+    rivals = matches[: bisect(matches, -seed["evidence"] / 2, key=lambda each: -each["evidence"])]
     rivals = rivals[(rivals["first"] <= seed["last"]) & (rivals["last"] >= seed["first"])]
     return rivals[rivals["offset"].argmin()]
 
 
-def _sound(index: Index, seed: np.void) -> np.ndarray:
-    """The occurrences of what a seed's two stretches share. Their noise differs, and drops out."""
-    first, last, offset = (int(seed[name]) for name in ("first", "last", "offset"))
-    stretch = index.marks.between(first, min(last, first + offset - 2))
-    template = stretch.take(support(stretch, index.marks, np.array([offset])) > 0)
-    hits = occurrences(index, template)
-    if len(hits):
-        hits = hits[_lengths(hits) * PARTS >= np.ptp(template.frames)]
+def _sound(index: Index, template: Marks) -> np.ndarray:
+    """The occurrences of the one sound that `template` mostly is."""
+    hits = _long_enough(index, template)
+    counts = support(template, index.marks, hits["offset"])
+    # With many occurrences, what few of them have was only there by chance.
+    if (rare := counts * RARE <= counts.max(initial=0)).any():
+        hits = _long_enough(index, template.take(~rare))
     if not len(hits):
         return hits
     # The template may be two sounds in a row. Those who share only the rarer are not kin.
@@ -102,6 +125,11 @@ def _sound(index: Index, seed: np.void) -> np.ndarray:
     heard = np.sort(begins).searchsorted(begins, "right") - np.sort(ends).searchsorted(begins)
     core = begins[heard.argmax()]
     return hits[(begins <= core) & (core <= ends)]
+
+
+def _long_enough(index: Index, template: Marks) -> np.ndarray:
+    hits = occurrences(index, template)
+    return hits[_lengths(hits) * PARTS >= np.ptp(template.frames)] if len(hits) else hits
 
 
 @numba.njit(cache=True, nogil=True)
@@ -119,39 +147,3 @@ def _apart(hits: np.ndarray) -> np.ndarray:
                 kept[i] = not (kept[j] and 4 * shared >= hit.last - hit.first)
                 j += step
     return kept
-
-
-@numba.njit(cache=True, nogil=True)
-def _is_explained(first: int, last: int, sizes: np.ndarray) -> bool:
-    cells, claimed = sizes[max(first, 0) // CELL : last // CELL + 1], 0
-    for size in cells:
-        claimed += size <= PARTS * (last - first + CELL)
-    return claimed >= 0.7 * len(cells)
-
-
-@numba.njit(cache=True, nogil=True)
-def _next_unexplained(seeds: np.ndarray, at: int, sizes: np.ndarray) -> int:
-    for i in range(at, len(seeds)):
-        for offset in (0, np.int64(seeds[i].offset)):
-            if not _is_explained(seeds[i].first + offset, seeds[i].last + offset, sizes):
-                return i
-    return len(seeds)
-
-
-@numba.njit(cache=True, nogil=True)
-def _owners(hits: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The group that already explains each hit, or -1."""
-    known = np.full(len(hits), -1)
-    for i, hit in enumerate(hits):
-        if _is_explained(hit.first, hit.last, sizes):
-            cells = slice(max(hit.first, 0) // CELL, hit.last // CELL + 1)
-            known[i] = owners[cells][sizes[cells].argmin()]
-    return known
-
-
-@numba.njit(cache=True, nogil=True)
-def _claim(hits: np.ndarray, group: int, owners: np.ndarray, sizes: np.ndarray) -> None:
-    for hit in hits:
-        for cell in range(max(hit.first, 0) // CELL, min(hit.last // CELL + 1, len(sizes))):
-            if hit.last - hit.first < sizes[cell]:
-                owners[cell], sizes[cell] = group, hit.last - hit.first

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -14,8 +14,9 @@ BIN_STEPS, FRAME_STEPS = 128, 64
 KEYS = BINS * BIN_STEPS * FRAME_STEPS
 FAN_OUT, QUERY_FAN_OUT = 4, 8
 MOST_LATER = 64  # A pair meets only this many later ones, which keeps the time linear.
+MOST_LED = 4  # Nor does a landmark lead to more matches than this: the nearest are enough.
 VOTING_FRAMES, FEWEST_VOTES, SLOTS = 192, 3, 1 << 20
-LONGEST_GAP = 125
+SHORTEST_LAP, LONGEST_GAP = 48, 125
 MISS = 0.08
 PITCH_TOLERANCE = 4
 CROWD_FRAMES = 250
@@ -44,17 +45,22 @@ class Marks(NamedTuple):
 
 
 MATCH = np.dtype(
-    [("first", "i4"), ("last", "i4"), ("offset", "i4"), ("count", "i4"), ("evidence", "f4")]
+    [(name, "i4") for name in ("first", "last", "offset", "count")]
+    + [("share", "f4"), ("evidence", "f4")]
 )
-"""Frames `first` to `last` recur `offset` frames later, where `count` landmarks agree."""
+"""Frames `first` to `last` recur `offset` frames later: `count` landmarks do, which is a `share`."""
 
 
 class Index:
     """For each key, the frames at which such a pair begins, in order."""
 
-    def __init__(self, marks: Marks) -> None:
+    def __init__(self, marks: Marks, *, only_for: Marks | None = None) -> None:
+        """An index for one query leaves out the frequencies that it lacks, and is soon built."""
+        wanted = np.full(BINS, only_for is None)
+        if only_for is not None:
+            wanted[_bin(only_for.pitches)] = True
         self.marks = marks
-        self._bounds, self._postings = _inverted(marks)
+        self._bounds, self._postings = _inverted(marks, wanted)
 
     def matches(self, query: Marks, least: float) -> np.ndarray:
         """The stretches of `query` that are in the index with this much evidence."""
@@ -66,7 +72,7 @@ class Index:
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
-def _bin(pitch: int) -> int:
+def _bin(pitch: Any) -> Any:
     return (pitch + PITCH_STEPS // 2) // PITCH_STEPS
 
 
@@ -108,19 +114,21 @@ def _pair(
 
 
 @numba.njit(cache=True, nogil=True)
-def _inverted(marks: Marks) -> tuple[np.ndarray, np.ndarray]:
+def _inverted(marks: Marks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     frames, pitches, strengths, _ = marks
     bounds, keys = np.zeros(KEYS + 2, np.uint32), np.empty(FAN_OUT, np.int64)
     for i in range(len(frames)):
-        for at in range(_pair(frames, pitches, strengths, i, keys)):
-            bounds[keys[at] + 2] += 1
+        if wanted[_bin(pitches[i])]:
+            for at in range(_pair(frames, pitches, strengths, i, keys)):
+                bounds[keys[at] + 2] += 1
     for key in range(KEYS + 1):
         bounds[key + 1] += bounds[key]
     postings = np.empty(bounds[-1], np.int32)
     for i in range(len(frames)):
-        for at in range(_pair(frames, pitches, strengths, i, keys)):
-            postings[bounds[keys[at] + 1]] = frames[i]
-            bounds[keys[at] + 1] += 1
+        if wanted[_bin(pitches[i])]:
+            for at in range(_pair(frames, pitches, strengths, i, keys)):
+                postings[bounds[keys[at] + 1]] = frames[i]
+                bounds[keys[at] + 1] += 1
     return bounds, postings
 
 
@@ -134,8 +142,8 @@ def _matches(
     passed = bounds.copy() if own else bounds
     tally = np.zeros(SLOTS, np.uint8)
     followed, reached = np.zeros(SLOTS, np.int32), np.full(SLOTS, -1, np.int32)
-    found = []
-    i = 0
+    led = np.zeros(len(frames), np.uint8)
+    found, size, i = np.empty(64, MATCH), 0, 0
     while i < len(frames):
         ballots, closing = [], frames[i] + VOTING_FRAMES
         while i < len(frames) and frames[i] < closing:
@@ -149,26 +157,19 @@ def _matches(
                     ballots.append((i, np.int64(bounds[key - 1]), np.int64(bounds[key + 2])))
             i += 1
         for offset, voter in _winners(frames, postings, ballots, tally):
-            if own and offset < VOTING_FRAMES // 4:
+            if own and (offset < SHORTEST_LAP or led[voter] >= MOST_LED):
                 continue
             if followed[offset % SLOTS] == offset and reached[offset % SLOTS] >= frames[voter]:
                 continue
-            first, last, count, evidence = _aligned(query, marks, voter, offset)
-            if evidence >= least:
-                found.append((first, last, offset, count, evidence))
+            if size == len(found):
+                found = np.concatenate((found, found))
+            _align(query, marks, voter, offset, found[size])
+            if found[size].evidence >= least:
                 for near in range(offset - 1, offset + 2):
-                    followed[near % SLOTS], reached[near % SLOTS] = near, last
-    rows = np.empty(len(found), MATCH)
-    for at, (first, last, offset, count, evidence) in enumerate(found):
-        row = rows[at]
-        row.first, row.last, row.offset, row.count, row.evidence = (
-            first,
-            last,
-            offset,
-            count,
-            evidence,
-        )
-    return rows
+                    followed[near % SLOTS], reached[near % SLOTS] = near, found[size].last
+                led[voter] += 1
+                size += 1
+    return found[:size]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -205,8 +206,8 @@ def _winners(
 
 
 @numba.njit(cache=True, nogil=True)
-def _aligned(query: Marks, marks: Marks, voter: int, offset: int) -> tuple[int, int, int, float]:
-    """Grow a match both ways from `voter` for as long as its evidence rises."""
+def _align(query: Marks, marks: Marks, voter: int, offset: int, match: Any) -> None:
+    """Grow `match` both ways from `voter` for as long as its evidence rises."""
     frames, pitches, _, crowds = query
     ends, count, evidence = [voter, voter], 0, 0.0
     start = np.searchsorted(marks.frames, np.int32(frames[voter] + offset))
@@ -223,7 +224,8 @@ def _aligned(query: Marks, marks: Marks, voter: int, offset: int) -> tuple[int, 
                 ends[side], count, evidence = i, count + pending, evidence + gain
                 pending, gain = 0, 0.0
             i += step
-    return frames[ends[0]], frames[ends[1]], count, evidence
+    match.first, match.last, match.offset = frames[ends[0]], frames[ends[1]], offset
+    match.count, match.share, match.evidence = count, count / (ends[1] - ends[0] + 1), evidence
 
 
 @numba.njit(cache=True, nogil=True, inline="always")

@@ -47,7 +47,7 @@ FINGERPRINT = Measure("landmarks-1", landmarks, margin=4, seconds=120)
 
 def _spectrogram(samples: np.ndarray, rate: int) -> np.ndarray:
     if rate != RATE:
-        samples = soxr.resample(samples, rate, RATE, "MQ")
+        samples = soxr.resample(samples, rate, RATE)
     starts = np.arange(0, len(samples) + 1, HOP)
     samples = np.pad(samples, WINDOW // 2)
     power = np.empty((len(starts), BINS), np.float32)
@@ -106,15 +106,19 @@ def _onsets(power: np.ndarray, steady: np.ndarray, top: int) -> tuple[np.ndarray
             out[k] = now[k] * (now[k] / max(before[k], usual[k], floor))
     room = (len(power) // CLEAR_FRAMES + 1) * (BINS // CLEAR_BINS + 1)
     frames, pitches, ratios = np.empty(room, np.int32), np.empty(room, np.int16), np.empty(room)
-    count = 0
+    count, likely = 0, np.empty(BINS, np.bool_)
     for t in range(RISE_FRAMES, len(power) - WINDOW // HOP // 2):
         now, usual, masked = power[t], steady[t // BLOCK], np.float32(-1)
-        for k in range(np.uint64(LOWEST_BIN), np.uint64(top)):
-            if now[k] > PROMINENCE * usual[k] and _is_peak(rising, t, np.int64(k)):
+        before, here, after = rising[t - 1], rising[t], rising[t + 1]
+        for k in range(1, BINS - 1):  # A quick test, without branches, drops nearly all.
+            beside = max(max(before[k], after[k]), max(here[k - 1], here[k + 1]))
+            likely[k] = (now[k] > np.float32(PROMINENCE) * usual[k]) & (here[k] > beside)
+        for k in range(LOWEST_BIN, top):
+            if likely[np.uint64(k)] and _is_peak(rising, t, k):
                 if masked < 0:
                     masked = max(now[LOWEST_BIN:].max() * np.float32(DYNAMIC_RANGE), floor)
                 if now[k] > PROMINENCE * masked:
-                    frames[count], pitches[count] = t, _pitch(now, np.int64(k))
+                    frames[count], pitches[count] = t, _pitch(now, k)
                     ratios[count] = now[k] / max(usual[k], masked)
                     count += 1
     return frames[:count], pitches[:count], ratios[:count]
@@ -123,8 +127,6 @@ def _onsets(power: np.ndarray, steady: np.ndarray, top: int) -> tuple[np.ndarray
 @numba.njit(cache=True, nogil=True, inline="always")
 def _is_peak(values: np.ndarray, t: int, k: int) -> bool:
     here = values[t, k]
-    if here <= max(values[t - 1, k], values[t + 1, k], values[t, k - 1], values[t, k + 1]):
-        return False
     for row in range(max(t - CLEAR_FRAMES, 0), min(t + CLEAR_FRAMES + 1, len(values))):
         for column in range(max(k - CLEAR_BINS, LOWEST_BIN), k + CLEAR_BINS + 1):
             if values[row, column] >= here and (row != t or column != k):
