@@ -9,7 +9,7 @@ import typer
 from ... import find
 from ...errors import InputError
 from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
-from .find import End, Start, _query
+from .finding import End, Start, _query
 
 
 @finding.command()
