@@ -10,10 +10,10 @@ import pandas as pd
 from ..annotations import fields
 from ..errors import InputError, NotLearnedError, unknown
 from ..features.featurizers import FeaturizerLike
-from ..models.classification.estimator import check_estimator
 from ..models.classification.examples import Examples, examples
 from ..models.classification.model import ClipModel
 from ..models.inputs import Audio
+from ..models.methods.catalog import DEFAULT, Method
 from ..models.storage import FilePath, save_model, stored_model
 from ..progress import say
 from ..project import Project
@@ -30,9 +30,9 @@ KIND = "classifier"
 class Classifier:
     """Learns from a project's labelled spans, then labels clips anywhere.
 
-    `labels` picks some of the labels. `estimator` is any scikit-learn classifier, in place of the
-    built-in one. `multi_label` lets a clip have any number of labels; by default it is on when the
-    annotations need it.
+    `labels` picks some of the labels. `method` is "snips", or another that `compare` tries.
+    `estimator` is any scikit-learn classifier, in place of the built-in one. `multi_label` lets a
+    clip have any number of labels; by default it is on when the annotations need it.
 
     >>> classifier = Classifier().fit(project)
     >>> classifier.predict("clips/")
@@ -42,6 +42,7 @@ class Classifier:
         self,
         labels: str | Iterable[str] | None = None,
         *,
+        method: str = DEFAULT,
         estimator: Any = None,
         multi_label: bool | None = None,
     ) -> None:
@@ -49,17 +50,16 @@ class Classifier:
             raise InputError("A project goes to `fit`, as in `Classifier().fit(project)`.")
         if hasattr(labels, "fit"):
             raise InputError("Name the estimator, as in `Classifier(estimator=SVC())`.")
-        if estimator is not None:
-            check_estimator(estimator)
         self._wanted = None if labels is None else fields.as_labels(labels)
-        self._estimator, self._multi_label = estimator, multi_label
+        self._method, self._multi_label = Method(method, estimator), multi_label
         self._model: ClipModel | None = None
 
     def __repr__(self) -> str:
         if self._model is None:
             return "<Classifier: not fitted yet>"
         kind = "any of" if self.multi_label else "one of"
-        return f"<Classifier: {kind} {', '.join(self.labels)}; {self.snipper.grid}>"
+        by = "" if self._method.name == DEFAULT else f", by {self._method.name}"
+        return f"<Classifier: {kind} {', '.join(self.labels)}{by}; {self.snipper.grid}>"
 
     @property
     def model(self) -> ClipModel:
@@ -82,6 +82,8 @@ class Classifier:
     @property
     def weights(self) -> pd.DataFrame:
         """How much each alphabet counts, through its snips' counts, order and n-grams."""
+        if self._method.hears != "snips":
+            raise InputError(f"Method {self._method.name!r} hears MFCCs, so it has no alphabets.")
         return self.model.vectors.evidence()
 
     def fit(
@@ -99,12 +101,13 @@ class Classifier:
         `complete` says that every label of every recording is listed. `trust` names models whose
         labels count as true.
         """
+        self._method.check_installed()
         heard = None if recordings is None else clips.chosen(project, recordings)
         taught = self._examples(project, spans, heard, complete, trust)
         taught.check()
         taught.warn_if_few()
-        snipper = project.snipper if heard is None else clips.snipper_from(project, heard)
-        self._model = clips.fitted(project, snipper, taught, self._estimator)
+        snipper = clips.snipper_for(project, self._method.hears, heard)
+        self._model = clips.fitted(self._method, *clips.heard(project, snipper, taught))
         return self
 
     def predict(
@@ -163,7 +166,7 @@ class Classifier:
         from .validation import cross_validate_clips
 
         taught = self._examples(project, spans, None, complete, trust)
-        return cross_validate_clips(project, taught, self._estimator, folds, groups)
+        return cross_validate_clips(project, taught, [self._method], folds, groups)[0].evaluation
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds all that `predict` needs, and no code."""
@@ -183,8 +186,8 @@ class Classifier:
         """
         with stored_model(path, KIND, featurizers) as stored:
             model = ClipModel.restored(stored, trusted)
-        classifier = cls(model.labels, estimator=model.estimator, multi_label=model.multi_label)
-        classifier._model = model
+        classifier = cls(model.labels, multi_label=model.multi_label)
+        classifier._model, classifier._method = model, model.method
         return classifier
 
     def _examples(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,8 @@ from ..models.classification.model import ClipModel
 from ..models.classification.vectors import same_snipper
 from ..models.excerpts import cropped
 from ..models.inputs import Batch
+from ..models.methods.catalog import Hearing, Method
+from ..models.methods.cepstra import Cepstra
 from ..progress import counted
 from ..project import Project, learning
 from ..snips import Snipper, Snips, learn_snipper
@@ -98,18 +99,30 @@ def snipper_from(project: Project, names: Iterable[str]) -> Snipper:
     )
 
 
+def snipper_for(project: Project, hears: Hearing, names: Iterable[str] | None) -> Snipper:
+    """What a method listens through. Any alphabets have heard only `names`, if given."""
+    if hears != "snips":
+        return Cepstra(project.snipper.grid, normalised=hears == "normalised cepstra")
+    return project.snipper if names is None else snipper_from(project, names)
+
+
 def chosen(project: Project, recordings: Iterable[str]) -> list[str]:
     return teaching.chosen(recordings, durations(project).index)
 
 
-def fitted(project: Project, snipper: Snipper, taught: Examples, estimator: Any) -> ClipModel:
+def heard(project: Project, snipper: Snipper, taught: Examples) -> tuple[list[Snips], Examples]:
+    """The examples to learn from, with their snips."""
     taught = taught.bounded()
     batch, found = snips_of(project, snipper, taught.clips)
     kept, snips = usable(found)
     batch.report(f"Left out {counted(len(found) - len(kept), 'example')}, such as in")
     taught = taught[kept]
     taught.check()
-    return ClipModel.fit(snips, taught.truth, taught.labels, taught.multi_label, estimator)
+    return snips, taught
+
+
+def fitted(method: Method, snips: list[Snips], taught: Examples) -> ClipModel:
+    return ClipModel.fit(snips, taught.truth, taught.labels, taught.multi_label, method)
 
 
 def usable(found: list[Snips | None]) -> tuple[np.ndarray, list[Snips]]:

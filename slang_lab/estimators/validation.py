@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
-from typing import Any
+from time import process_time
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ..metrics.evaluation import Groups, group_numbers
 from ..metrics.events import OVERLAP
 from ..metrics.folds import assign_folds
 from ..models.classification.examples import Examples
+from ..models.methods.catalog import Method
 from ..progress import counted, progress
 from ..project import Project
 from . import clips, teaching
@@ -23,32 +25,55 @@ from . import clips, teaching
 LOWEST_THRESHOLD = 0.02
 
 
+class Tested(NamedTuple):
+    """CPU seconds are the median over folds, from audio on: what the method would take alone."""
+
+    evaluation: Evaluation
+    fit_seconds: float
+    predict_seconds: float
+
+
 def cross_validate_clips(
-    project: Project, taught: Examples, estimator: Any, folds: int, groups: Groups
-) -> Evaluation:
+    project: Project, taught: Examples, methods: list[Method], folds: int, groups: Groups
+) -> list[Tested]:
+    """Every method on the same folds. Those that hear alike share that work."""
+    for method in methods:
+        method.check_installed()
     taught.check()
-    groups = _by_file(project) if groups is None else groups
+    groups = by_file(project) if groups is None else groups
     kinds = {repr(label): taught.truth[:, at] == 1 for at, label in enumerate(taught.labels)}
     if taught.multi_label:
         kinds |= {f"what is not {kind}": taught.truth[:, at] == 0 for at, kind in enumerate(kinds)}
     recordings = taught.clips["recording"]
     counts = pd.DataFrame(kinds).groupby(recordings).sum()
-    scores = np.full(taught.truth.shape, np.nan)
-    for heard, tested in _splits(project, counts, folds, groups):
-        snipper = clips.snipper_from(project, heard)
-        model = clips.fitted(
-            project, snipper, taught[np.flatnonzero(recordings.isin(heard))], estimator
-        )
-        rows = np.flatnonzero(recordings.isin(tested))
-        batch, found = clips.snips_of(project, snipper, taught.clips.iloc[rows])
-        kept, snips = clips.usable(found)
-        batch.report(f"Could not test {counted(len(rows) - len(kept), 'clip')}, such as in")
-        scores[rows[kept]] = model.scores(snips)
-    rows = np.flatnonzero(~np.isnan(scores[:, 0]))
+    scores = np.full((len(methods), *taught.truth.shape), np.nan)
+    seconds: list[list[np.ndarray]] = [[] for _ in methods]
+    for heard, tested in splits(project, counts, folds, groups):
+        training, rows = (np.flatnonzero(recordings.isin(each)) for each in (heard, tested))
+        for hears in dict.fromkeys(each.hears for each in methods):
+            clock = [process_time()]
+            snipper = clips.snipper_for(project, hears, heard)
+            lesson = clips.heard(project, snipper, taught[training])
+            clock.append(process_time())
+            batch, found = clips.snips_of(project, snipper, taught.clips.iloc[rows])
+            kept, snips = clips.usable(found)
+            batch.report(f"Could not test {counted(len(rows) - len(kept), 'clip')}, such as in")
+            listening = np.diff([*clock, process_time()])
+            for at in np.flatnonzero([each.hears == hears for each in methods]):
+                clock = [process_time()]
+                model = clips.fitted(methods[at], *lesson)
+                clock.append(process_time())
+                scores[at, rows[kept]] = model.scores(snips)
+                seconds[at].append(listening + np.diff([*clock, process_time()]))
+    rows = np.flatnonzero(~np.isnan(scores[:, :, 0]).any(axis=0))
     done = taught[rows]
-    return clip_evaluation(
-        done.clips, done.labels, done.truth, scores[rows], done.multi_label, groups
-    )
+    return [
+        Tested(
+            clip_evaluation(done.clips, done.labels, done.truth, own, done.multi_label, groups),
+            *np.median(spent, axis=0),
+        )
+        for own, spent in zip(scores[:, rows], seconds, strict=True)
+    ]
 
 
 def cross_validate_detector(
@@ -70,7 +95,7 @@ def cross_validate_detector(
     """
     options: dict[str, Any] = {"complete": complete, "trust": trust}
     known = teaching.gather(project, spans, detector._wanted, **options)
-    groups = _by_file(project) if groups is None else groups
+    groups = by_file(project) if groups is None else groups
     if len(known.tags):
         raise InputError("A label on a whole recording does not say where its events are.")
     if known.reviewed.empty:
@@ -85,7 +110,7 @@ def cross_validate_detector(
     evaluate_events(known.events, known.events, reviewed, **rule)  # A bad rule fails at once.
     audio = {each.name: each.audio for each in project.catalog.all()}
     found, candidates, skipped = [], [], set[str]()
-    for heard, tested in _splits(project, counts, folds, groups):
+    for heard, tested in splits(project, counts, folds, groups):
         if unheard := {name: audio[name] for name in reviewed["recording"] if name in tested}:
             fold = copy.copy(detector).fit(project, spans, recordings=heard, **options)
             found.append(fold.predict(unheard))
@@ -102,13 +127,13 @@ def cross_validate_detector(
     )
 
 
-def _by_file(project: Project) -> Groups:
+def by_file(project: Project) -> Groups:
     """Channels of one file are separate recordings of the same moment, so they stay together."""
     files = {each.name: each.fingerprint for each in project.catalog.all()}
     return files if len(set(files.values())) < len(files) else None
 
 
-def _splits(
+def splits(
     project: Project, counts: pd.DataFrame, folds: int, groups: Groups
 ) -> Iterator[tuple[list[str], set[str]]]:
     """For each fold, the recordings that may be heard, and the labelled ones to test.

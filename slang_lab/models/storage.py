@@ -20,6 +20,7 @@ from ..features import FEATURIZERS, featurizer
 from ..features.featurizers import FeaturizerLike
 from ..files import written_atomically
 from ..snips import Snipper
+from .methods.cepstra import Cepstra
 
 FORMAT = "slang-lab model"
 VERSION = 1
@@ -84,7 +85,8 @@ def stored_model(
             prefix, _, name = member.removesuffix(".npy").partition("/")
             if prefix in groups:
                 groups[prefix][name] = _array(archive, member)
-        snipper = Snipper.from_arrays(groups["snipper"], own)
+        ears = groups["snipper"]
+        snipper = Cepstra.restored(ears) if "cepstra" in ears else Snipper.from_arrays(ears, own)
         if missing := set(snipper.alphabets) - set(FEATURIZERS) - {each.name for each in own}:
             raise ProjectError(
                 f"{path} uses alphabet {min(missing)!r}, which is not built in, and code is never "
@@ -94,7 +96,7 @@ def stored_model(
 
 
 def model_kind(path: FilePath) -> str:
-    """What a file holds: "classifier" or "detector"."""
+    """What a file holds: "classifier", "detector" and so on."""
     with _opened(Path(path).expanduser()) as (header, _):
         return str(header["kind"])
 

@@ -81,3 +81,8 @@ def test_events_train_a_detector(taught, new_clips, tmp_path):
     raven = table(run("predict", tmp_path / "m", new_clips, "--format", "raven"), sep="\t")
     assert raven["Begin Path"].str.contains("whistle").all()
     assert raven["File Offset (s)"].tolist() == pytest.approx([0.5, 1.6] * 3, abs=0.15)
+
+
+def test_compare_prints_a_row_per_method(taught):
+    found = table(run("compare", "--project", taught.path, "--method", "gmm-hmm", "--folds", 2))
+    assert found[["method", "accuracy"]].to_numpy().tolist() == [["gmm-hmm", 1]]

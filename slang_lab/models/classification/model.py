@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,24 +13,26 @@ import pandas as pd
 from ... import spans
 from ...metrics.clips import PRESENT
 from ...snips import SILENCE, Snipper, Snips
+from ..methods.catalog import DEFAULT, Method, arrays_of, rebuilt
+from ..methods.cepstra import Cepstra
 from ..storage import StoredModel
 from .counts import Counter
 from .estimator import OwnEstimator
-from .ridge import KernelRidge
 from .vectors import Vectors
 
 CLIPS_AT_ONCE = 256
 MOST_STRETCHES = 40
-_VECTOR_ARRAYS = ("centre", "scale", "weights")
-_RIDGE_ARRAYS = [each.name for each in fields(KernelRidge)]
 
 
 @dataclass(frozen=True, eq=False)
 class ClipModel:
     labels: list[str]
     multi_label: bool
-    vectors: Vectors
-    scorer: KernelRidge | OwnEstimator
+    method: Method
+    snipper: Snipper
+    vectors: Any
+    """The method's describer, fitted: it gives each clip a row."""
+    scorer: Any
 
     @classmethod
     def fit(
@@ -39,24 +41,15 @@ class ClipModel:
         truth: np.ndarray,
         labels: list[str],
         multi_label: bool,
-        estimator: Any = None,
+        method: Method,
     ) -> ClipModel:
         """`truth` has a row per clip and a column per label, with NaN where it is unknown."""
-        vectors, rows = Vectors.fit(clips, truth)
-        if estimator is None:
-            return cls(labels, multi_label, vectors, KernelRidge.fit(rows, truth, multi_label))
-        return cls(
-            labels, multi_label, vectors, OwnEstimator.fit(estimator, rows, truth, multi_label)
-        )
-
-    @property
-    def snipper(self) -> Snipper:
-        return self.vectors.counter.snipper
-
-    @property
-    def estimator(self) -> Any:
-        """The user's own, if there is one."""
-        return self.scorer.fitted[0] if isinstance(self.scorer, OwnEstimator) else None
+        vectors, rows = method.describer.fit(clips, truth)
+        if method.estimator is None:
+            scorer = method.scorer.fit(rows, truth, multi_label)
+        else:
+            scorer = OwnEstimator.fit(method.estimator, rows, truth, multi_label)
+        return cls(labels, multi_label, method, clips[0].snipper, vectors, scorer)
 
     def scores(self, clips: Sequence[Snips]) -> np.ndarray:
         """From 0 to 1, with a row per clip and a column per label."""
@@ -76,12 +69,19 @@ class ClipModel:
         return _spans(places.iloc[rows], np.array(self.labels)[columns], scores[rows, columns])
 
     def reasons(self, place: pd.Series, clip: Snips, label: str) -> pd.DataFrame:
-        """Equal stretches of a clip, by how far the label's log-odds fall when one is silenced."""
+        """Equal stretches of a clip, by how far the label's log-odds fall when one is silenced.
+
+        Cepstra have no symbol for silence, so there the stretch is cut out.
+        """
+        has_snips = self.method.hears == "snips"
         edges = np.linspace(0, len(clip), min(MOST_STRETCHES, len(clip)) + 1).astype(int)
 
         def log_odds(first: int, stop: int) -> float:
             codes, levels = np.array(clip.codes), np.array(clip.levels)
-            codes[first:stop], levels[first:stop] = SILENCE, clip.levels.min()
+            if has_snips:
+                codes[first:stop], levels[first:stop] = SILENCE, clip.levels.min()
+            elif len(clip) > 1:
+                codes, levels = (np.delete(each, slice(first, stop), 0) for each in (codes, levels))
             score = self.scores([replace(clip, codes=codes, levels=levels)])
             score = score[0, self.labels.index(label)]
             return np.log((score + 1e-9) / (1 - score + 1e-9))
@@ -90,33 +90,39 @@ class ClipModel:
         times = self.snipper.grid.seconds(clip.first + edges)
         places = pd.DataFrame({**place, "start": times[:-1], "end": times[1:]})
         reasons = _spans(places, label, falls)
-        reasons.insert(5, "snips", [repr(clip.crop(*stretch)) for stretch in pairwise(times)])
+        spelled = [repr(clip.crop(*stretch)) if has_snips else "" for stretch in pairwise(times)]
+        reasons.insert(5, "snips", spelled)
         return reasons.sort_values("score", ascending=False, kind="stable")
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Settings and arrays for the model file."""
-        counter = self.vectors.counter
         settings = {"labels": self.labels, "multi_label": self.multi_label}
-        arrays = {name: getattr(self.vectors, name) for name in _VECTOR_ARRAYS}
+        arrays = arrays_of(self.vectors, self.scorer)
         if isinstance(self.scorer, OwnEstimator):
             arrays["estimator"] = self.scorer.to_array()
-        else:
-            arrays |= {name: getattr(self.scorer, name) for name in _RIDGE_ARRAYS}
-        return settings | {"parts": counter.parts, "ngram": counter.ngram}, arrays
+        if isinstance(self.vectors, Vectors):
+            settings |= {"parts": self.vectors.counter.parts, "ngram": self.vectors.counter.ngram}
+        return settings | {"method": self.method.name}, arrays
 
     @classmethod
     def restored(cls, stored: StoredModel, trusted: Iterable[str]) -> ClipModel:
         settings, arrays, snipper = stored.settings, stored.arrays, stored.snipper
-        counter = Counter(snipper, settings["parts"], settings["ngram"])
-        vectors = Vectors(counter, *(arrays[name] for name in _VECTOR_ARRAYS))
-        scorer = (
-            OwnEstimator.from_array(arrays["estimator"], trusted)
-            if "estimator" in arrays
-            else KernelRidge(*(arrays[name] for name in _RIDGE_ARRAYS))
-        )
-        model = cls(list(settings["labels"]), bool(settings["multi_label"]), vectors, scorer)
+        method = Method(settings.get("method", DEFAULT))
+        if isinstance(snipper, Cepstra):
+            vectors, frame = rebuilt(method.describer, arrays), np.zeros((1, snipper.width))
+        else:
+            counter = Counter(snipper, settings["parts"], settings["ngram"])
+            vectors = rebuilt(Vectors, arrays, counter=counter)
+            frame = np.zeros((1, len(snipper.codebooks)), int)
+        if "estimator" in arrays:
+            scorer = OwnEstimator.from_array(arrays["estimator"], trusted)
+            method = Method(estimator=scorer.fitted[0])
+        else:
+            scorer = rebuilt(method.scorer, arrays)
+        labels, multi_label = list(settings["labels"]), bool(settings["multi_label"])
+        model = cls(labels, multi_label, method, snipper, vectors, scorer)
         # Parts that do not fit each other fail here, not in the middle of a batch.
-        model.scores([Snips(snipper, np.zeros((1, len(snipper.codebooks)), int), np.zeros(1))])
+        model.scores([Snips(snipper, frame, np.zeros(1))])
         return model
 
 

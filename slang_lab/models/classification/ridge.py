@@ -6,19 +6,18 @@ the calibration cost nothing more, and no example has to be held back for them.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
+
+from .calibration import calibrated, probabilities
 
 MOST_LANDMARKS = 1024
 RIDGES = (0.01, 0.03, 0.1, 0.3)
 LONGEST_VECTOR = 2048
 """Vectors are rounded to whole numbers at this length, where float32 products of them are exact.
 So a clip's score depends neither on the clips beside it nor on the BLAS library."""
-USUAL_SLOPE, SLOPE_DEVIATION, OFFSET_DEVIATION = 8.0, 4.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +47,12 @@ class KernelRidge:
         for at, known in enumerate(masks.T):
             block = np.ix_(known, which == at)
             weights[:, which == at], left_out[block] = _solve(features[known], truth[block])
-        if multi_label:
-            slopes, offsets = np.transpose(list(map(_sigmoid_fit, left_out.T, truth.T)))
-        else:
-            slopes, offsets = _softmax_fit(left_out, truth), np.zeros(truth.shape[1])
+        slopes, offsets = calibrated(left_out, truth, multi_label)
         return cls(landmarks, gain, np.ascontiguousarray((whitening @ weights * slopes).T), offsets)
 
     def scores(self, vectors: np.ndarray, multi_label: bool) -> np.ndarray:
         logits = np.einsum("cm,lm->cl", self._kernel(vectors), self.coefficients) + self.offsets
-        return expit(logits) if multi_label else softmax(logits, axis=1)
+        return probabilities(logits, multi_label)
 
     @cached_property
     def _points(self) -> tuple[np.ndarray, np.ndarray]:
@@ -94,25 +90,3 @@ def _solve(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.nd
         fits.append((axes @ weights, errors))
     weights, errors = min(fits, key=lambda fit: np.square(fit[1]).sum())
     return weights, targets - errors
-
-
-def _softmax_fit(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    return _likeliest(lambda slope, _: -(log_softmax(slope * scores, axis=1) * truth).sum())[0]
-
-
-def _sigmoid_fit(scores: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
-    known = ~np.isnan(truth)
-    margins, signs = scores[known] - 0.5, 2 * truth[known] - 1
-    slope, offset = _likeliest(lambda a, b: np.logaddexp(0, -signs * (a * margins + b)).sum())
-    return slope, offset - slope / 2
-
-
-def _likeliest(loss: Callable[[float, float], float]) -> np.ndarray:
-    """A slope and an offset. Priors keep them sane when examples are few or all right."""
-    from scipy.optimize import minimize
-
-    def posterior(point: np.ndarray) -> float:
-        strays = (point - [USUAL_SLOPE, 0]) / [SLOPE_DEVIATION, OFFSET_DEVIATION]
-        return loss(*point) + strays @ strays / 2
-
-    return minimize(posterior, [USUAL_SLOPE, 0], bounds=[(1, None), (None, None)]).x

@@ -1,0 +1,34 @@
+"""`slang-lab compare`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from ..application import ProjectOption, app, existing_project, show
+
+
+@app.command()
+def compare(
+    project: ProjectOption,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this method. Repeatable.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Only this label. Repeatable.")
+    ] = None,
+    folds: Annotated[int, typer.Option(help="The recordings are dealt into this many.")] = 5,
+    complete: Annotated[
+        bool, typer.Option("--complete", help="Every event in the project is labelled.")
+    ] = False,
+) -> None:
+    """Cross-validate every way to classify the project's labelled clips, on the same folds."""
+    from ...estimators import comparison
+
+    opened = existing_project(project)
+    opened.learn()
+    table = comparison.compare(
+        opened, methods=method or None, labels=label or None, folds=folds, complete=complete
+    )
+    show(table.reset_index())
