@@ -1,0 +1,3 @@
+from browser import lab
+
+__all__ = ["lab"]
