@@ -18,6 +18,7 @@ from .errors import SlangWarning as SlangWarning
 from .estimators.classifier import Classifier as Classifier
 from .estimators.comparison import compare as compare
 from .estimators.detector import Detector as Detector
+from .estimators.fusion import fuse as fuse
 from .estimators.grammar import Grammar as Grammar
 from .estimators.mixture import Mixture as Mixture
 from .estimators.oracle import Oracle as Oracle
