@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import pandas as pd
 
+from ..audio import Sound
+from ..errors import InputError
 from ..parallel import Client
+from ..progress import spoken_duration
 from ..project import Project
 from ..repeats.archive import Archive, check_size
 from ..repeats.landmarks import FINGERPRINT
-from .queries import Query, _span, checked_project
+from .queries import Query, Span, _span, checked_project
+
+LONGEST_CLIP = 600
 
 
 def repeats(
@@ -25,10 +30,25 @@ def repeats(
     checked_project(project)
     check_size([each.duration for each in project.catalog.all()])
     span = None if query is None else _span(project, query)
+    clip = None if span is None else _clip(span)
     measured = project.measured(FINGERPRINT, client=client)
     archive = Archive((each.name, each.duration, rows) for each, rows in measured)
     if span is None:
         return archive.repeats()
-    if span.outside is None:
+    if clip is None:
         return archive.like_span(span.recording, span.start, span.end)
-    return archive.like_clip(span.outside.sound(span.start, span.end))
+    return archive.like_clip(clip)
+
+
+def _clip(span: Span) -> Sound | None:
+    """The samples of a query from outside the project."""
+    if (audio := span.outside) is None:
+        return None
+    start, end = max(span.start, 0), min(span.end, audio.duration)
+    if end - start > LONGEST_CLIP:
+        raise InputError(
+            f"A query from outside the project lasts up to {spoken_duration(LONGEST_CLIP)}, not "
+            f"{spoken_duration(end - start)}. Give a span of it, or add it to the project."
+        )
+    rate = audio.sample_rate
+    return Sound(audio.read(round(start * rate), round(end * rate)), rate)

@@ -10,10 +10,12 @@ import pandas as pd
 
 from .. import spans
 from ..audio import Sound
-from ..errors import InputError
-from .groups import HIT, LEAST_TO_RECOGNISE, LONGEST_PAUSE, groups, occurrences
-from .index import Index, Marks
+from ..errors import AudioError, InputError
+from .groups import groups
+from .index import Index
 from .landmarks import FINGERPRINT, FRAME_SECONDS, LANDMARK, RATE, WINDOW
+from .marks import LONGEST_PAUSE, Marks
+from .occurrences import HIT, LEAST_TO_RECOGNISE, occurrences
 
 SPACING = LONGEST_PAUSE + 100  # No pair, match or pause reaches from one recording into the next.
 LONGEST_HOURS = 4000  # Frames and offsets are 32-bit integers.
@@ -51,6 +53,8 @@ class Archive:
         return self._spans(hits, np.repeat(labels, [len(each) for each in found]))
 
     def like_span(self, name: str, start: float, end: float) -> pd.DataFrame:
+        if name not in self._names:
+            raise AudioError(name, "it cannot be read, and has no stored fingerprint")
         at = self._names.index(name)
         seconds = np.clip([start, end], 0, self._durations[at])
         first, last = self._origins[at] + np.rint(seconds / FRAME_SECONDS).astype(int)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from .index import Marks, support
+from .marks import Marks, support
 
 CELL = 8
-PARTS = 8  # An eighth of a sound is that sound, cut short. Less is a sound of its own.
+PARTS = 8  # An occurrence explains parts down to an eighth of it. Less is a sound of its own.
 NOBODY = -1
 
 

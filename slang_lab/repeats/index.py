@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
 
-from .landmarks import BINS, PITCH_STEPS
+from .landmarks import BINS
+from .marks import MATCH, Marks, align, bin_of
 
 # A pair's key is its first bin, and the steps in bins and frames to its second landmark.
 BIN_STEPS, FRAME_STEPS = 128, 64
@@ -16,39 +17,7 @@ FAN_OUT, QUERY_FAN_OUT = 4, 8
 MOST_LATER = 64  # A pair meets only this many later ones, which keeps the time linear.
 MOST_LED = 4  # Nor does a landmark lead to more matches than this: the nearest are enough.
 VOTING_FRAMES, FEWEST_VOTES, SLOTS = 192, 3, 1 << 20
-SHORTEST_LAP, LONGEST_GAP = 48, 125
-MISS = 0.08
-PITCH_TOLERANCE = 4
-CROWD_FRAMES = 250
-
-
-class Marks(NamedTuple):
-    """Landmarks in order of time."""
-
-    frames: np.ndarray
-    pitches: np.ndarray
-    strengths: np.ndarray
-    crowds: np.ndarray
-    """How many landmarks have this frequency in the seconds around, itself included."""
-
-    @classmethod
-    def of(cls, rows: np.ndarray) -> Marks:
-        frames, pitches, strengths = (np.ascontiguousarray(rows[name]) for name in rows.dtype.names)
-        return cls(frames, pitches, strengths, _crowds(frames, pitches))
-
-    def take(self, which: np.ndarray | slice) -> Marks:
-        return Marks(*(column[which] for column in self))
-
-    def between(self, first: int, last: int) -> Marks:
-        # A Python integer would have NumPy copy all the frames to its type.
-        return self.take(slice(*self.frames.searchsorted(np.int32([first, last + 1]))))
-
-
-MATCH = np.dtype(
-    [(name, "i4") for name in ("first", "last", "offset", "count")]
-    + [("share", "f4"), ("evidence", "f4")]
-)
-"""Frames `first` to `last` recur `offset` frames later: `count` landmarks do, which is a `share`."""
+SHORTEST_LAP = 48  # 0.77 s
 
 
 class Index:
@@ -58,7 +27,7 @@ class Index:
         """An index for one query leaves out the frequencies that it lacks, and is soon built."""
         wanted = np.full(BINS, only_for is None)
         if only_for is not None:
-            wanted[_bin(only_for.pitches)] = True
+            wanted[bin_of(only_for.pitches)] = True
         self.marks = marks
         self._bounds, self._postings = _inverted(marks, wanted)
 
@@ -72,35 +41,14 @@ class Index:
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
-def _bin(pitch: Any) -> Any:
-    return (pitch + PITCH_STEPS // 2) // PITCH_STEPS
-
-
-@numba.njit(cache=True, nogil=True)
-def _crowds(frames: np.ndarray, pitches: np.ndarray) -> np.ndarray:
-    crowds, counts = np.empty(len(frames), np.uint8), np.zeros(BINS + 1, np.int32)
-    first = stop = 0
-    for i in range(len(frames)):
-        while stop < len(frames) and frames[stop] <= frames[i] + CROWD_FRAMES:
-            counts[_bin(pitches[stop])] += 1
-            stop += 1
-        while frames[first] < frames[i] - CROWD_FRAMES:
-            counts[_bin(pitches[first])] -= 1
-            first += 1
-        own = _bin(pitches[i])
-        crowds[i] = min(counts[own - 1] + counts[own] + counts[own + 1], 255)
-    return crowds
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
 def _pair(
     frames: np.ndarray, pitches: np.ndarray, strengths: np.ndarray, i: int, keys: np.ndarray
 ) -> int:
     """Fill `keys` with landmark `i`'s pairs, and count them. Strong partners outlast noise."""
     keys[:] = -1
-    count, own = 0, _bin(pitches[i])
+    count, own = 0, bin_of(pitches[i])
     for j in range(i + 1, len(frames)):
-        later, higher = frames[j] - frames[i], _bin(pitches[j]) - own + BIN_STEPS // 2
+        later, higher = frames[j] - frames[i], bin_of(pitches[j]) - own + BIN_STEPS // 2
         if later >= FRAME_STEPS - 1:
             break
         if later >= 2 and 0 <= higher < BIN_STEPS:
@@ -118,14 +66,14 @@ def _inverted(marks: Marks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     frames, pitches, strengths, _ = marks
     bounds, keys = np.zeros(KEYS + 2, np.uint32), np.empty(FAN_OUT, np.int64)
     for i in range(len(frames)):
-        if wanted[_bin(pitches[i])]:
+        if wanted[bin_of(pitches[i])]:
             for at in range(_pair(frames, pitches, strengths, i, keys)):
                 bounds[keys[at] + 2] += 1
     for key in range(KEYS + 1):
         bounds[key + 1] += bounds[key]
     postings = np.empty(bounds[-1], np.int32)
     for i in range(len(frames)):
-        if wanted[_bin(pitches[i])]:
+        if wanted[bin_of(pitches[i])]:
             for at in range(_pair(frames, pitches, strengths, i, keys)):
                 postings[bounds[keys[at] + 1]] = frames[i]
                 bounds[keys[at] + 1] += 1
@@ -163,7 +111,7 @@ def _matches(
                 continue
             if size == len(found):
                 found = np.concatenate((found, found))
-            _align(query, marks, voter, offset, found[size])
+            align(query, marks, voter, offset, found[size])
             if found[size].evidence >= least:
                 for near in range(offset - 1, offset + 2):
                     followed[near % SLOTS], reached[near % SLOTS] = near, found[size].last
@@ -174,8 +122,8 @@ def _matches(
 
 @numba.njit(cache=True, nogil=True)
 def _winners(
-    frames: np.ndarray, postings: np.ndarray, ballots: list[tuple[int, int, int]], tally: np.ndarray
-) -> list[tuple[int, int]]:
+    frames: np.ndarray, postings: np.ndarray, ballots: list[Any], tally: np.ndarray
+) -> list[tuple[Any, Any]]:
     """Each offset with enough votes, give or take a frame, and a landmark that voted for it.
 
     Most offsets get one vote. A small hashed `tally` drops those, and only the rest are sorted.
@@ -203,57 +151,3 @@ def _winners(
                 winners.append((middle >> 32, middle & 0xFFFFFFFF))
             first = stop
     return winners
-
-
-@numba.njit(cache=True, nogil=True)
-def _align(query: Marks, marks: Marks, voter: int, offset: int, match: Any) -> None:
-    """Grow `match` both ways from `voter` for as long as its evidence rises."""
-    frames, pitches, _, crowds = query
-    ends, count, evidence = [voter, voter], 0, 0.0
-    start = np.searchsorted(marks.frames, np.int32(frames[voter] + offset))
-    for side, step in enumerate((-1, 1)):
-        i, near, pending, gain = voter + side, start, 0, 0.0
-        while 0 <= i < len(frames) and abs(frames[i] - frames[ends[side]]) <= LONGEST_GAP:
-            near, twin = _twin(marks.frames, marks.pitches, near, frames[i] + offset, pitches[i])
-            if twin < 0:
-                gain -= MISS / np.sqrt(crowds[i])
-            else:
-                pending += 1
-                gain += 1 / np.sqrt(max(crowds[i], marks.crowds[twin]))
-            if gain > 0:
-                ends[side], count, evidence = i, count + pending, evidence + gain
-                pending, gain = 0, 0.0
-            i += step
-    match.first, match.last, match.offset = frames[ends[0]], frames[ends[1]], offset
-    match.count, match.share, match.evidence = count, count / (ends[1] - ends[0] + 1), evidence
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
-def _twin(
-    frames: np.ndarray, pitches: np.ndarray, near: int, frame: int, pitch: int
-) -> tuple[int, int]:
-    """Move the cursor `near` to `frame`, and give it with the landmark within a step, or -1."""
-    while near > 0 and frames[near - 1] >= frame - 1:
-        near -= 1
-    while near < len(frames) and frames[near] < frame - 1:
-        near += 1
-    at, twin = near, -1
-    while at < len(frames) and frames[at] <= frame + 1:
-        if abs(pitches[at] - pitch) <= PITCH_TOLERANCE:
-            twin = at
-        at += 1
-    return near, twin
-
-
-@numba.njit(cache=True, nogil=True)
-def support(query: Marks, marks: Marks, offsets: np.ndarray) -> np.ndarray:
-    """At how many of `offsets` each landmark of `query` recurs."""
-    counts = np.zeros(len(query.frames), np.int64)
-    for offset in offsets:
-        near = np.searchsorted(marks.frames, np.int32(query.frames[0] + offset))
-        for i in range(len(counts)):
-            near, twin = _twin(
-                marks.frames, marks.pitches, near, query.frames[i] + offset, query.pitches[i]
-            )
-            counts[i] += twin >= 0
-    return counts
