@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,9 +16,10 @@ from ..models.classification.model import ClipModel
 from ..models.inputs import Audio
 from ..models.methods.catalog import DEFAULT, Method
 from ..models.storage import FilePath, save_model, stored_model
+from ..parallel import Client
 from ..progress import say
 from ..project import Project
-from ..snips import Snipper
+from ..snips import Snipper, Snips
 from . import clips, targets
 
 if TYPE_CHECKING:
@@ -117,16 +119,16 @@ class Classifier:
         *,
         all_labels: bool = False,
         channel: int | None = None,
+        client: Client | None = None,
     ) -> pd.DataFrame:
         """A span for each recording in files, folders, a `Sound` or a project, with its label.
 
         With `spans`, those are labelled instead; spans that carry `path` need no audio. If
         multi-label, there is a row for each label that a clip has. `all_labels` gives a row for
-        every label of every clip, with its score.
+        every label of every clip, with its score. A dask `client`'s workers share the recordings.
         """
-        batch, parts = targets.gathered(self.snipper, audio, spans, channel)
-        tables = [self.model.labelled(places, snips, all_labels) for places, snips in parts]
-        return targets.finished(batch, tables)
+        work = partial(self.model.labelled, all_labels=all_labels)
+        return targets.results(self.snipper, audio, spans, work, channel=channel, client=client)
 
     def why(
         self, prediction: pd.Series | pd.DataFrame | Mapping[str, Any], audio: Any = None
@@ -141,12 +143,12 @@ class Classifier:
             raise InputError(f"`why` explains one span, such as `found.iloc[0]`, not {len(span)}.")
         if (label := span["label"].iloc[0]) not in self.labels:
             raise unknown("label", label, self.labels)
+
+        def reasons(places: pd.DataFrame, snips: list[Snips]) -> pd.DataFrame:
+            return self.model.reasons(places.iloc[0], snips[0], label)
+
         source, given = (span, None) if audio is None else (audio, span)
-        batch, parts = targets.gathered(self.snipper, source, given, None)
-        tables = [
-            self.model.reasons(places.iloc[0], snips[0], label) for places, snips in parts if snips
-        ]
-        return targets.finished(batch, tables)
+        return targets.results(self.snipper, source, given, reasons)
 
     def cross_validate(
         self,

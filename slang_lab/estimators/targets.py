@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..models.classification.examples import PLACE
 from ..models.classification.model import CLIPS_AT_ONCE
 from ..models.inputs import Audio, Batch
+from ..parallel import Client
 from ..project import Project
 from ..snips import Snipper, Snips
 from . import clips
@@ -23,20 +24,29 @@ FRAMES_AT_ONCE = 1 << 20
 Part = tuple[pd.DataFrame, list[Snips]]
 
 
-def gathered(
+def results(
     snipper: Snipper,
     audio: Audio | Project | pd.DataFrame,
     given: pd.DataFrame | None,
-    channel: int | None,
-) -> tuple[Batch, Iterable[Part]]:
-    """The batch, which knows what was skipped, and clips a bounded number at a time."""
+    work: Callable[[pd.DataFrame, list[Snips]], pd.DataFrame],
+    *,
+    channel: int | None = None,
+    client: Client | None = None,
+) -> pd.DataFrame:
+    """What `work` makes of the clips, a bounded number at a time, with what was skipped."""
     if isinstance(audio, pd.DataFrame):
         if given is not None or "path" not in audio:
             raise InputError("These spans have no `path`, so give their project or audio too.")
         audio, given = [], audio
+    if client is not None:
+        if given is not None:
+            raise InputError("A cluster labels whole recordings. For spans, leave out `client`.")
+        if isinstance(audio, Project) and channel is None:
+            audio = {each.name: each.audio for each in audio.catalog.all()}
     if given is None and not isinstance(audio, Project):
         batch = Batch(snipper, audio, channel=channel)
-        return batch, _whole(batch)
+        tables = batch.tables(lambda share: [work(*part) for part in _whole(share)], client)
+        return _finished(batch, tables)
     table = clips.whole_recordings(audio) if given is None else _checked(given)  # type: ignore[arg-type]
     if table.empty:
         raise InputError("There are no recordings or spans to label.")
@@ -57,10 +67,10 @@ def gathered(
         batch = Batch(snipper, audio, channel=channel)
         found = batch.excerpts(places)
     rows, snips = clips.usable(found)
-    return batch, [(places.iloc[rows], snips)]
+    return _finished(batch, [work(places.iloc[rows], snips)] if snips else [])
 
 
-def finished(batch: Batch, tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _finished(batch: Batch, tables: list[pd.DataFrame]) -> pd.DataFrame:
     return batch.labelled(pd.concat(tables or [spans.table()], ignore_index=True))
 
 
