@@ -32,23 +32,34 @@ LAB_SCRIPT = Path(__file__).with_name("lab.js")
 
 
 @functools.cache
-def chromium():
-    """One browser for the whole process, whichever modules import the fixtures."""
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if program is None:
-        stop = pytest.fail if os.environ.get("SLANG_LAB_REQUIRE_BROWSER") else pytest.skip
-        stop("browser tests need Chromium on PATH")
+def driver():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
     playwright = sync_playwright().start()
     atexit.register(playwright.stop)
-    return playwright.chromium.launch(executable_path=program, args=FLAGS)
+    return playwright
 
 
-def new_page(allowed="about:"):
+@functools.cache
+def chromium(*flags):
+    """One browser with these further flags for the whole process, whichever modules ask."""
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        stop = pytest.fail if os.environ.get("SLANG_LAB_REQUIRE_BROWSER") else pytest.skip
+        stop("browser tests need Chromium on PATH")
+    return driver().chromium.launch(executable_path=program, args=[*FLAGS, *flags])
+
+
+def microphone_flags(path):
+    """With these, Chromium's microphone plays a 44.1 kHz WAV file over and over."""
+    fakes = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    return [*fakes, f"--use-file-for-fake-audio-capture={path}"]
+
+
+def new_page(allowed="about:", flags=()):
     """A page that lists its script errors in `errors`, and what it tried to load in `fetched`."""
-    page = chromium().new_context(viewport=VIEWPORT).new_page()
+    page = chromium(*flags).new_context(viewport=VIEWPORT).new_page()
     page.set_default_timeout(PATIENCE * 1000)
     page.errors, page.fetched = [], []
     local = (allowed, "file:", "data:", "blob:")
@@ -84,14 +95,14 @@ def served(server, runtime, log):
 class Lab:
     """A JupyterLab on loopback with one open notebook."""
 
-    def __init__(self):
-        chromium()
+    def __init__(self, flags=()):
+        chromium(*flags)
         self.folder = Path(tempfile.mkdtemp(prefix="slang-lab-"))
         self.notebook = self.folder / "work" / "test.ipynb"
         self._server = None
         try:
             address, token = self._serve()
-            self.page = new_page(address)
+            self.page = new_page(address, flags)
             self.page.add_init_script(path=LAB_SCRIPT)
             self.page.goto(f"{address}lab/tree/{self.notebook.name}?token={token}")
             self.page.evaluate("lab.open()")

@@ -58,7 +58,7 @@ class Count:
     def __post_init__(self) -> None:
         self.of, self.times = checked_label(self.of), whole("times", self.times, 1, 100_000)
         self.within = seconds("within", self.within, 0)
-        self.label = checked_label(self.label or f"{self.times} x {self.of}")
+        self.label = checked_label(self.label or f"{self.times} {self.of} in {self.within:g} s")
 
     def start(self, ontology: Ontology) -> Follower:
         kinds = set(ontology.expand(self.of)) - {self.label}

@@ -86,6 +86,7 @@ class Pipeline:
             raise InputError(f"An action is a function of the event, not {strange[0]!r}.")
         rolls = seconds("before", before, 0, LONGEST_ROLL), seconds("after", after, 0, LONGEST_ROLL)
         cooldown = seconds("cooldown", cooldown, 0, math.inf)
+        labels: list[str] | None
         if isinstance(condition, Detector):
             labels = condition.labels
         elif isinstance(condition, Count | Window):
@@ -120,8 +121,8 @@ class Pipeline:
         with self.lock:
             if self._stages and self.stream and stream in (None, self.stream):
                 stages, self._stages = self._stages, None
-                stages.push(NOTHING, last=True)
                 self.stream.stopped.set()
+                stages.push(NOTHING, last=True)
                 self.stream.catch_up(math.inf)
                 self.record(None)
 

@@ -53,7 +53,7 @@ def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 
     """A file or a `Sound` as if it were happening now. `speed=math.inf` does not wait at all."""
     if not speed > 0:
         raise InputError(f"speed must be above 0, not {speed!r}.")
-    sound = audio if isinstance(audio, AudioFile | Sound) else open_audio(audio)
+    sound = audio if isinstance(audio, AudioFile | Sound) else open_audio(os.fspath(audio))
     rate = sound.sample_rate
     step = max(round(min(BLOCK_SECONDS * speed, 10) * rate), 1)
 
@@ -70,8 +70,8 @@ def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 
 
 def arrays(blocks: Iterable[ArrayLike], sample_rate: int) -> Source:
     """Any iterator of arrays, each of shape (samples,) or (samples, channels)."""
-    if isinstance(blocks, np.ndarray) and blocks.ndim == 1:
-        blocks = [blocks]
+    if isinstance(blocks, np.ndarray):
+        raise InputError("Give an iterator of arrays, or `replay(sl.audio.Sound.of(array, rate))`.")
     return Source("stream", checked_rate(sample_rate), lambda _: _numbered(map(as_samples, blocks)))
 
 

@@ -128,9 +128,10 @@ class _Track:
         self.stream: Any = maker.stream(rate)
         self._history, self._next = history, now
         if isinstance(maker, Detector):
-            past = round((MEMORY * maker.snipper.grid.hop + self.stream.delay) * rate)
+            delay = maker.model.look_ahead * (hop := maker.snipper.grid.hop)
+            past = round((MEMORY * hop + delay) * rate)
             self._next = max(now - past, history.unbroken(now).start)
-            self._since = now / rate - self.stream.delay
+            self._since = now / rate - delay
         self.offset = self._next / rate
 
     def advance(self, last: bool) -> Iterator:

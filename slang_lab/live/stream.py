@@ -34,6 +34,12 @@ class Stream:
     def clock_at(self, second: float) -> datetime | None:
         return self.clock and self.clock + timedelta(seconds=second)
 
+    def has_reached(self, sample: int) -> None:
+        """Set the clock back if it must have begun earlier: a busy kernel opens a stream late."""
+        assert self.clock
+        latest = datetime.now() - timedelta(seconds=sample / self.history.sample_rate)
+        self.clock = min(self.clock, latest)
+
     def event(self, found: Found) -> Event:
         return Event(self.name, *found, self.clock_at(found.start), self.path)
 

@@ -9,7 +9,7 @@ import numpy as np
 import traitlets
 
 from .. import datasets
-from ..audio import as_samples, discover
+from ..audio import as_samples
 from ..audio.arrays import checked_rate
 from ..errors import InputError
 from ..features import chunk
@@ -78,7 +78,7 @@ class Listener(PartsView):
             elif kind == "given" and self._source:
                 self.pipeline.start(self._source)
             else:
-                self.pipeline.start(replay(discover(datasets.demo().audio)[0].path))
+                self.pipeline.start(replay(min(datasets.demo().audio.glob("*.wav"))))
             self._own = stream = self.pipeline.stream
         assert stream
         whole = stream.path and stream.source.replayed
@@ -133,7 +133,7 @@ class Listener(PartsView):
     @answers
     def alphabet(self) -> dict[str, Any] | None:
         snipper = self._teacher.snipper
-        return snipper and _alphabet(snipper.codebook())
+        return _alphabet(snipper.codebook()) if snipper else None
 
     @answers
     def news(
@@ -148,6 +148,7 @@ class Listener(PartsView):
         with pipeline.lock:
             now = pipeline.stream
             if now and now.id == stream and samples is not None:
+                now.has_reached(first + len(samples))
                 pipeline.push(now, first, samples)
             # Read before what learning makes, so that the last news of it is complete.
             is_learning = bool(teacher.naming or teacher.worker.load)
@@ -185,7 +186,7 @@ class Listener(PartsView):
         for frames in chunk(history, grid, context, first, stop):  # There are too few for two.
             levels = (frames.trim(frames.log_mel) - QUIETEST) * STEPS_PER_DB
             picture = {"levels": levels.clip(0, 255).astype(np.uint8)}
-            if shown:
+            if shown and halos is not None:
                 snips = shown.quantize(frames)[None]
                 picture |= {"snips": snips, "halo": np.flatnonzero(halos[snips[-1]]).tolist()}
         rate = history.sample_rate

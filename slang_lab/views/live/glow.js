@@ -2,6 +2,7 @@
 
 import { Drawing } from "../network/drawing.js";
 import { Graph } from "../network/graph.js";
+import { channels, css } from "../parts/colors.js";
 import { hearSnips } from "../parts/hearing.js";
 import { Plane } from "../parts/plane.js";
 
@@ -14,7 +15,11 @@ export class Glow {
 
   constructor(view) {
     this.plane = new Plane(view, HEIGHT, {
-      draw: (context) => below.draw(context),
+      draw: (context) => {
+        below.draw(context);
+        context.fillStyle = css(channels(view.theme.paper), 0.55);
+        context.fillRect(0, 0, this.plane.width, this.plane.height);
+      },
       decorate: (context) => above.lit(context),
       hover: () => {},
       click: (at) => {
@@ -34,7 +39,9 @@ export class Glow {
   }
 
   light(snip, halo) {
-    Object.assign(this.#present, { chosen: [snip], halo: this.graph.halo({ snips: [snip], halo }) });
+    if (snip === this.#present.chosen[0]) return;
+    const chosen = [snip];
+    Object.assign(this.#present, { chosen, halo: this.graph.halo({ snips: chosen, halo }) });
     this.plane.root.dataset.heard = this.graph.letters[snip];
     this.plane.redecorate();
   }

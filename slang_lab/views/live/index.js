@@ -9,6 +9,7 @@ import { Panel } from "./panel.js";
 import { Scroll } from "./scroll.js";
 import { Session } from "./session.js";
 import { Teaching } from "./teaching.js";
+import { update } from "./update.js";
 
 const LATE = 2; // Seconds of sound that wait for the kernel before the view says so.
 
@@ -49,7 +50,8 @@ class Live {
   /** A given sound card comes first, then the microphones, so a replay is the fallback. */
   async #offer() {
     const { given, recordings } = this.#offers;
-    const own = given ? [["given:", `${given.replayed ? "Replay" : "Python's"} ${given.name}`]] : [];
+    const whose = given?.replayed ? "Replay" : "Python's";
+    const own = given ? [["given:", `${whose} ${given.name}`]] : [];
     const heard = (await microphones()).map(([id, text]) => [`microphone:${id}`, text]);
     const replays = recordings.map((each) => [`recording:${each}`, `Replay ${each}`]);
     const sources = given?.replayed ? [...heard, ...own] : [...own, ...heard];
@@ -97,15 +99,18 @@ class Live {
   #show(isNews) {
     const { news, microphone, listening } = this.session;
     if (isNews) this.#take(news);
-    if (microphone) this.toggle.disabled = false;
-    this.toggle.textContent = listening ? "Stop" : "Listen";
-    this.source.input.disabled = listening;
-    this.record.disabled = !listening;
-    this.record.setAttribute("aria-pressed", Boolean(news?.recording));
-    this.on.hidden = !microphone && !(listening && news.stream.name.startsWith("microphone"));
+    update(this.toggle, { textContent: listening ? "Stop" : "Listen" });
+    if (microphone) update(this.toggle, { disabled: false });
+    update(this.source.input, { disabled: listening });
+    update(this.record, { disabled: !listening, ariaPressed: String(Boolean(news?.recording)) });
+    const isOn = microphone || (listening && news.stream.name.startsWith("microphone"));
+    update(this.on, { hidden: !isOn });
     const lost = (news?.stream?.lost ?? 0) + (microphone?.dropped ?? 0);
-    const late = microphone?.waiting > LATE && `Kernel busy, ${duration(microphone.waiting)} behind`;
-    this.lost.textContent = [late, lost && `${duration(lost)} lost`].filter(Boolean).join("; ");
+    const notices = [
+      microphone?.waiting > LATE && `Kernel busy, ${duration(microphone.waiting)} behind`,
+      lost && `${duration(lost)} lost`,
+    ];
+    update(this.lost, { textContent: notices.filter(Boolean).join("; ") });
     this.teaching.show();
   }
 
@@ -115,13 +120,14 @@ class Live {
     if (alphabet !== this.#alphabet.asked) view.attempt(() => this.#load(alphabet));
     if (news.problems > (this.#problems ?? 0)) view.fail(new Error(news.problem[0]));
     this.#problems = news.problems;
-    const left = Math.max(Math.ceil(due - (this.session.listening ? stream?.now ?? 0 : 0)), 0);
-    this.waiting.textContent = alphabet ? "" : `Learning its alphabets takes ${left} s more of sound.`;
+    const left = Math.max(Math.ceil(due - (stream?.listening ? stream.now : 0)), 0);
+    const countdown = `The project learns its alphabets after ${left} s more of sound.`;
+    update(this.waiting, { textContent: alphabet ? "" : countdown });
     this.panel.show(news);
     const kept = news.recording ? "recording" : "nothing is kept unless you teach or record";
     const heard = stream && `${stream.name} at ${frequency(stream.rate)}, ${elapsed(stream.now)}`;
     const status = stream ? `${heard}; ${kept}` : "Choose a source, and click Listen.";
-    if (status !== view.status.textContent) view.say(status);
+    update(view.status, { textContent: status });
     if (stream) this.scroll.add(stream);
     if (stream?.snips && this.#graph) this.glow.light(stream.snips.at(-1), stream.halo);
   }

@@ -2,6 +2,7 @@
 
 import { button, element } from "../base/dom.js";
 import { elapsed } from "../base/format.js";
+import { update } from "./update.js";
 
 const MOST_EVENTS = 50;
 
@@ -23,7 +24,7 @@ export class Panel {
         this.#bars.set(label, element("meter", { "aria-label": label }));
         this.meters.append(element("span.sl-line", { title: label }, label), this.#bars.get(label));
       }
-      this.#bars.get(label).value = chance;
+      update(this.#bars.get(label), { value: Number(chance.toFixed(2)) });
     }
     for (const event of events) this.log.prepend(this.#row(event, taught.includes(event.label)));
     this.events = [...events.toReversed(), ...this.events].slice(0, MOST_EVENTS);

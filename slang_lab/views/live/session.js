@@ -5,7 +5,7 @@ import { Microphone } from "./microphone.js";
 
 const GATHERED = 0.035; // Seconds of sound in a request, or between two without any.
 const LONGEST_WAIT = 600_000; // For a kernel whose state the page does not tell.
-const GONE = ["dead", "restarting", "autorestarting", "terminating"];
+const GONE = ["dead", "restarting", "autorestarting", "terminating", "disconnected"];
 
 export class Session {
   /** The latest news. */
@@ -23,9 +23,7 @@ export class Session {
   /** `onchange(isNews)` is called with each reply, and when the microphone opens or closes. */
   constructor(view, onchange) {
     Object.assign(this, { view, onchange });
-    // A channel of its own carries the sound, and does not mark the view as busy.
-    const send = (message) => view.model.send(message, undefined, this.#sound.splice(0));
-    this.channel = new Channel({ send }, () => {});
+    this.#connect();
     view.onModel("msg:custom", (reply, buffers) => this.channel.receive(reply, buffers));
     view.onModel("change:opened", this.refresh);
     const leave = () => {
@@ -34,6 +32,13 @@ export class Session {
     };
     view.signal.addEventListener("abort", leave);
     window.addEventListener("pagehide", leave, { signal: view.signal });
+  }
+
+  /** A channel of its own carries the sound. A new one gives up on any reply that is still owed. */
+  #connect() {
+    const send = (message) => this.view.model.send(message, undefined, this.#sound.splice(0));
+    this.channel = new Channel({ send }, () => {});
+    this.#asking = null;
   }
 
   /** Another page's microphone counts as off, since that page may be gone. */
@@ -50,6 +55,7 @@ export class Session {
   async begin(kind, name) {
     const { view } = this;
     this.#stream = null;
+    this.#connect();
     try {
       if (kind === "microphone") await this.#open(name);
       const rate = this.microphone?.rate;
@@ -68,7 +74,9 @@ export class Session {
     const { view } = this;
     const kernel = view.model.widget_manager?.kernel;
     const isGone = () =>
-      kernel?.isDisposed || GONE.includes(kernel?.status) || this.channel.longestWait > LONGEST_WAIT;
+      kernel?.isDisposed ||
+      [kernel?.status, kernel?.connectionStatus].some((state) => GONE.includes(state)) ||
+      this.channel.longestWait > LONGEST_WAIT;
     const goodbye = () => {
       if (!isGone() || !this.microphone) return;
       this.#release();

@@ -2,6 +2,7 @@
 
 import { button, element } from "../base/dom.js";
 import { counted } from "../base/format.js";
+import { update } from "./update.js";
 
 export class Teaching {
   /** The second of the stream at which the key went down, or null. */
@@ -69,11 +70,11 @@ export class Teaching {
 
   show() {
     const { holds = 0, examples = [], learning = false } = this.session.news ?? {};
-    this.hold.disabled = !this.session.listening;
-    this.hold.setAttribute("aria-pressed", this.since !== null);
-    this.teach.disabled = this.forget.disabled = !holds;
+    const ariaPressed = String(this.since !== null);
+    update(this.hold, { disabled: !this.session.listening, ariaPressed });
+    [this.teach, this.forget].forEach((each) => update(each, { disabled: !holds }));
     const idle = learning ? "Learning…" : "Hold Space while you make a sound, a few times.";
     const held = `${counted(examples.length, "example")} in ${counted(holds, "hold")}`;
-    this.note.textContent = holds ? `${held}. Add more, or name it.` : idle;
+    update(this.note, { textContent: holds ? `${held}. Add more, or name it.` : idle });
   }
 }

@@ -1,0 +1,187 @@
+"""The live view in a real JupyterLab, with a file as Chromium's microphone."""
+
+import re
+
+import numpy as np
+import pytest
+from browser import Lab, chromium, microphone_flags
+from playwright.sync_api import expect
+from sounds import noise, sweep, write
+
+import slang_lab as sl
+
+pytestmark = pytest.mark.browser
+
+RATE, NOTE = 44_100, 0.3
+WATCH_DEVICES = """() => {
+  window.tracks = [];
+  const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+  navigator.mediaDevices.getUserMedia = async (wanted) => {
+    if (window.refusal) throw new DOMException("", window.refusal);
+    const media = await open(wanted);
+    tracks.push(...media.getTracks());
+    return media;
+  };
+}"""
+RELEASED = "tracks.length > 0 && tracks.every((each) => each.readyState === 'ended')"
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    """Its microphone hears a whistle every second, so any hold of over a second has one."""
+    samples = noise(4, rate=RATE)
+    for second in range(4):
+        note = sweep(NOTE, 900, 2400, RATE)
+        samples[second * RATE + RATE // 3 :][: len(note)] += note
+    path = write(tmp_path_factory.mktemp("microphone") / "whistles.wav", samples, RATE)
+    lab = Lab(flags := microphone_flags(path))
+    lab.page.evaluate(WATCH_DEVICES)
+    yield lab
+    lab.close()
+    chromium(*flags).close()
+
+
+@pytest.fixture
+def lab(studio):
+    studio.run("import slang_lab as sl")
+    studio.page.evaluate("tracks.length = 0; window.refusal = null")
+    yield studio
+    studio.run("import ipywidgets; ipywidgets.Widget.close_all()")
+    studio.clear()
+    assert [error for error in studio.page.errors if "blob:" in error] == []
+
+
+def show(lab, path, more=""):
+    return lab.show(f"view = sl.widgets.live(sl.Project({str(path)!r}){more}); view")
+
+
+def click(view, text):
+    view.get_by_role("button", name=text, exact=True).click()
+
+
+def hear(lab, seconds):
+    """Wait until the kernel has had this much more of the stream."""
+    now = "view.pipeline.stream.history.duration if view.pipeline.stream else 0"
+    until = lab.value(now) + seconds
+    for _ in range(2000):
+        if lab.value(now) >= until:
+            return
+        lab.page.wait_for_timeout(100)
+    pytest.fail("no sound arrives")
+
+
+def test_a_sound_is_taught_through_the_microphone_and_then_detected(lab, tmp_path):
+    view = show(lab, tmp_path / "empty.slang")
+    assert lab.page.evaluate("tracks.length") == 0
+    click(view, "Listen")
+    expect(view.locator(".sl-on")).to_be_visible()
+    settings = lab.page.evaluate("tracks[0].getSettings()")
+    assert not any(map(settings.get, ["echoCancellation", "noiseSuppression", "autoGainControl"]))
+    hear(lab, 2)
+    assert not list(tmp_path.rglob("*.wav"))
+
+    for _ in range(12):  # A hold can fall in audio that a loaded machine lost.
+        lab.page.keyboard.down("Space")
+        lab.page.wait_for_timeout(1300)
+        lab.page.keyboard.up("Space")
+        if lab.value("sum(len(each.examples) for each in view.pipeline.teacher.takes)") >= 3:
+            break
+    lab.page.keyboard.press("Enter")
+    lab.page.keyboard.type("<b>whistle")
+    lab.page.keyboard.press("Enter")
+    entry = view.locator(".sl-log .sl-entry").first
+    expect(entry).to_contain_text("<b>whistle", timeout=600_000)  # Numba may have to compile.
+    expect(view.get_by_role("meter", name="<b>whistle")).to_be_visible()
+    expect(view.locator(".sl-plane")).to_have_attribute("data-heard", re.compile(r"\w"))
+    expect(view.locator(".sl-transcript")).to_have_text(re.compile(r"[a-z]\d* [a-z]\d*"))
+
+    click(view, "Stop")
+    lab.page.wait_for_function(RELEASED)
+    expect(view.locator(".sl-on")).to_be_hidden()
+    entry.click()
+    lab.page.wait_for_function("heard.some((each) => each.peak > 0.1)")
+    view.get_by_role("button", name="Wrong").first.click()
+    expect(view.locator("[data-verdict=rejected]")).to_have_count(1)
+    lab.run("view.pipeline.wait()")
+    assert len(sl.Project(tmp_path / "empty.slang").annotations.rejections()) == 1
+    examples = sl.Project(tmp_path / "empty.slang").annotations.truth()
+    assert len(examples) >= 3
+    assert np.median(examples["end"] - examples["start"]) == pytest.approx(NOTE, abs=0.15)
+    saved = lab.save().read_text()
+    assert '"buffers"' not in saved
+    assert "whistle" not in saved
+
+
+def test_a_busy_kernel_loses_counted_audio_and_a_recording_keeps_its_length(lab, tmp_path):
+    view = show(lab, tmp_path / "empty.slang")
+    # At this rate the browser's buffer is full within three seconds.
+    lab.page.evaluate(
+        """() => {
+          window.Usual = AudioContext;
+          window.AudioContext = function () { return new Usual({ sampleRate: 384000 }); };
+        }"""
+    )
+    click(view, "Listen")
+    hear(lab, 0.1)
+    lab.page.evaluate("() => { window.AudioContext = Usual; }")
+    click(view, "Record")
+    expect(view.get_by_role("status")).to_contain_text("; recording")
+    hear(lab, 0.1)
+    lab.run(
+        "import threading; free = threading.Event(); from pathlib import Path\n"
+        "def block():\n"
+        "    with view.pipeline.lock:\n"
+        f"        while not Path({str(tmp_path / 'go')!r}).exists(): free.wait(0.05)\n"
+        "threading.Thread(target=block).start()"
+    )
+    try:
+        expect(view.locator(".sl-lost")).to_contain_text(re.compile(r"2.73 s behind; .* lost"))
+    finally:
+        (tmp_path / "go").touch()
+    expect(view.locator(".sl-lost")).to_have_text(re.compile(r"^[\d.]+ \w+ lost$"))
+    hear(lab, 0.1)
+    click(view, "Stop")
+    expect(view.get_by_role("status")).to_contain_text("nothing is kept")
+    lab.run("view.pipeline.wait()")
+    project = sl.Project(tmp_path / "empty.slang")
+    recorded = project.sound(project.recordings["recording"][0])
+    assert recorded.sample_rate == 384_000
+    assert (recorded.samples == 0).sum() >= lab.value("len(view.pipeline.stream.history.gaps[-1])")
+
+
+def test_a_missing_or_forbidden_microphone_is_explained_and_a_replay_offered(lab, learned):
+    view = show(lab, learned.path)
+    for refusal, words in [("NotAllowedError", "blocked"), ("NotFoundError", "no microphone")]:
+        lab.page.evaluate("name => { window.refusal = name; }", refusal)
+        click(view, "Listen")
+        expect(view.get_by_role("alert")).to_contain_text(words)
+    hide = "Object.defineProperty(navigator, 'mediaDevices', { configurable: true })"
+    lab.page.evaluate(f"() => {{ {hide}; }}")
+    click(view, "Listen")
+    expect(view.get_by_role("alert")).to_contain_text("https")
+    lab.page.evaluate("delete navigator.mediaDevices")
+
+    view.get_by_label("Source").select_option(label="Replay a.wav")
+    click(view, "Listen")
+    expect(view.locator(".sl-plane")).to_have_attribute("data-heard", re.compile(r"\w"))
+    expect(view.locator(".sl-transcript")).not_to_be_empty()
+    lab.run("view.pipeline.stop()")
+    expect(view.get_by_role("button", name="Listen")).to_be_visible()
+    written = view.locator(".sl-transcript").inner_text()
+    assert f" {written} " in f" {learned.snips('a.wav').text()} "
+    expect(view.locator(".sl-on")).to_be_hidden()
+
+
+def test_the_microphone_is_released_when_the_view_closes_or_the_kernel_goes(lab, tmp_path):
+    click(show(lab, tmp_path / "empty.slang"), "Listen")
+    hear(lab, 0.1)
+    lab.clear()
+    lab.page.wait_for_function(RELEASED)
+    lab.run("assert view.pipeline.stream.stopped.wait(60)")
+
+    click(show(lab, tmp_path / "empty.slang"), "Listen")
+    hear(lab, 0.1)
+    assert not lab.page.evaluate(RELEASED)
+    lab.restart()
+    lab.page.wait_for_function(RELEASED)
+    assert not list(tmp_path.rglob("*.wav"))
