@@ -13,15 +13,20 @@ import slang_lab as sl
 def steps(folder: Path, hours: float) -> dict[str, float]:
     project = sl.Project(folder / "p")
     project.add(generated_audio(folder / "audio", hours, rate=24_000))
-    return {
+    report = folder / "report.html"
+    seconds = {
         "learn": median_seconds(project.learn, rounds=1),
         "open, and print a recording": median_seconds(
             lambda: str(sl.Project(project.path).snips("00000.wav"))
         ),
         "network": median_seconds(project.network),
         "patterns": median_seconds(lambda: sl.find.patterns(project)),
-        "report": median_seconds(lambda: sl.report(project, folder / "report.html")),
+        "report": median_seconds(lambda: sl.report(project, report), rounds=1),
+        "units": median_seconds(lambda: sl.find.units(project), rounds=1),
+        "report, with the stored units": median_seconds(lambda: sl.report(project, report), 1),
     }
+    print(f"The report on {hours:g} h takes {report.stat().st_size / 1e6:.1f} MB.")
+    return seconds
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
-"""One HTML file that opens offline and tells what is in a project."""
+"""Single HTML files that open offline: a project's report, and exported notebooks."""
 
-from .page import checked_path, report
+from .document import checked_path
+from .page import report
 
 __all__ = ["checked_path", "report"]

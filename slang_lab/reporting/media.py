@@ -1,90 +1,162 @@
-"""Pictures and clips of spans, as `data:` addresses. Audio that is out of reach is left out."""
+"""The pictures and sounds of a page. Every sound of a view passes the speech screen here."""
 
 from __future__ import annotations
 
 import base64
 import io
-from contextlib import suppress
-from functools import cache
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
-from plotly.colors import sample_colorscale, unlabel_rgb
 
-from ..audio import AudioFile, Sound
-from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, data_url, in_a_row
-from ..errors import AudioError
+from .. import privacy
+from ..audio import AudioFile
+from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, data_url
+from ..errors import AudioError, SlangWarning
 from ..parallel import ordered_map
-from ..plot.gallery import CONTEXT, spread
 from ..plot.spectra import thumbnail
-from ..plot.style import HEAT
 from ..project import Project
+from ..widgets.linking import audio_of
 
-EXAMPLES = 5
-PICTURE = (128, 240)
-LONGEST_SECONDS = 5
+SCREENED_WHOLE_SECONDS = 2 * 3600
+"""Of a longer project, only the surroundings of each clip are screened."""
+LONGEST_SLOWED_SECONDS = 10
+MOST_SOUND_BYTES = 8_000_000
+WITHHELD, UNREACHED, TOO_LARGE = "withheld", "no audio", "left out"
+REASONS = {
+    "": "This page was made without sound.",
+    WITHHELD: "This sound is withheld: it may hold speech, or could not be screened for it.",
+    UNREACHED: "The audio was out of reach when this page was made.",
+    TOO_LARGE: "This sound was left out to keep the page small.",
+}
+
+Span = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What a page may hold."""
+
+    audio: bool = True
+    speech: bool = False
+    redact: bool = True
 
 
 class Media:
-    def __init__(self, project: Project, *, audio: bool) -> None:
-        self._grid, self._with_audio = project.snipper.grid, audio
-        self._audio = cache(project.audio)
+    def __init__(self, project: Project, sharing: Sharing) -> None:
+        self.project, self.sharing = project, sharing
+        self._clips: dict[tuple[str, float, float], dict[str, Any]] = {}
+        self._taken = self._bytes = 0
+        grid = project.snipper.grid if project.is_learned else None
+        self._band = (grid.low, grid.high) if grid else None
 
-    def examples(self, spans: pd.DataFrame) -> list[dict[str, Any]]:
-        """A picture and a clip for a few of the spans, all at one time scale."""
-        length = min((spans["end"] - spans["start"]).median(), LONGEST_SECONDS)
-        margin, band = CONTEXT * length, (self._grid.low, self._grid.high)
+    def new_clips(self) -> list[dict[str, Any]]:
+        """Those that were added since the last call, as `views/page/clips.js` takes them."""
+        first, self._taken = self._taken, len(self._clips)
+        return list(self._clips.values())[first:]
 
-        def example(span: Any) -> dict[str, Any] | None:
-            with suppress(AudioError):
-                audio = self._audio(span.recording)
-                drawn = thumbnail(audio, span.start, span.end, PICTURE, margin, length, band)
-                clip = self._clip([_sound(audio, span.start - margin, span.end + margin)])
-                return {"span": span, "picture": _picture_url(drawn), "clip": clip}
-            return None
+    def chosen(self, spans: Sequence[Span], most: int) -> list[Span]:
+        """The first `most` spans, but passing over those that are known to be withheld."""
+        return sorted(spans, key=self._is_known_withheld)[:most]
 
-        return list(filter(None, ordered_map(example, spread(spans, EXAMPLES).itertuples())))
+    def add(
+        self,
+        spans: Sequence[Span],
+        *,
+        shape: tuple[int, int] = (88, 200),
+        longest: float = 3,
+        framing: Callable[[Span], dict[str, float]] = lambda _: {},
+    ) -> None:
+        """Take in spans, up to `longest` seconds of each. `framing` is as for `thumbnail`."""
+        keyed = {(each["recording"], each["start"], each["end"]): each for each in spans}
+        new = {key: span for key, span in keyed.items() if key not in self._clips}
+        jobs = [(span, self._is_known_withheld(span)) for span in new.values()]
+        made = ordered_map(lambda job: self._clip(*job, shape, longest, framing(job[0])), jobs)
+        for (recording, start, end), clip in zip(new, made, strict=True):
+            self._bytes += len(clip.get("sound", ""))
+            if self._bytes > MOST_SOUND_BYTES and clip.pop("sound", None):
+                clip["remark"] = TOO_LARGE
+            clip["reason"] = None if "sound" in clip else REASONS[clip["remark"]]
+            place = {"recording": recording, "start": start, "end": end}
+            self._clips[recording, start, end] = place | clip
 
-    def clips(self, groups: dict[str, pd.DataFrame]) -> dict[str, str | None]:
-        """For each group, its spans in a row."""
+    @property
+    def _screens(self) -> bool:
+        return self.sharing.audio and not self.sharing.speech
 
-        def clip(spans: pd.DataFrame) -> str | None:
-            with suppress(AudioError):
-                rows = spans.itertuples()
-                return self._clip([_sound(self._audio(r.recording), r.start, r.end) for r in rows])
-            return None
+    @cached_property
+    def _withheld(self) -> dict[str, np.ndarray]:
+        """The stretches to withhold, for each recording that was screened whole."""
+        recordings = self.project.catalog.all()
+        if not self._screens or sum(each.duration for each in recordings) > SCREENED_WHOLE_SECONDS:
+            return {}
+        with warnings.catch_warnings(action="ignore", category=SlangWarning):
+            found = privacy.screen(self.project)
+        times, rows = found[["start", "end"]].to_numpy(), found.groupby("recording").indices
+        return {each.name: times[rows.get(each.name, [])] for each in recordings}
 
-        return (
-            dict(zip(groups, ordered_map(clip, groups.values()), strict=True))
-            if self._with_audio
-            else {}
-        )
+    def _is_screened(self, span: Span) -> bool:
+        return not span.get("path") and span["recording"] in self._withheld
 
-    def _clip(self, sounds: list[Sound]) -> str | None:
-        if not self._with_audio:
-            return None
-        joined = in_a_row(sounds)
-        rate = joined.sample_rate
-        is_ultrasound = self._grid.high > ULTRASONIC_RATE / 3
-        speed = 1 / SLOWDOWN if is_ultrasound else max(audible_speed(joined.samples, rate), 1)
-        return data_url(joined.samples, rate * speed)
+    def _is_known_withheld(self, span: Span) -> bool:
+        if not self._is_screened(span):
+            return False
+        starts, ends = self._withheld[span["recording"]].T
+        return bool(((starts <= span["end"]) & (ends >= span["start"])).any())
+
+    def _clip(
+        self,
+        span: Span,
+        is_withheld: bool,
+        shape: tuple[int, int],
+        longest: float,
+        framing: dict[str, float],
+    ) -> dict[str, Any]:
+        try:
+            audio = audio_of(self.project, span)
+            start = min(span["start"], audio.duration)
+            until = min(span["end"], start + longest, audio.duration)
+            drawn = thumbnail(audio, start, until, shape, band=self._band, **framing)
+            clip = {"picture": _picture(drawn), "until": until, "remark": ""}
+            if self._screens and not self._is_screened(span):
+                is_withheld = privacy.withholds(audio, start, until)
+            if is_withheld:
+                return clip | {"remark": WITHHELD}
+            return clip | self._sound(audio, start, until) if self.sharing.audio else clip
+        except AudioError:
+            return {"remark": UNREACHED}
+
+    def _sound(self, audio: AudioFile, start: float, end: float) -> dict[str, Any]:
+        samples, rate = audio.sound(start, end).samples, audio.sample_rate
+        speed = audible_speed(samples, rate)
+        if rate >= ULTRASONIC_RATE and self._band and self._band[1] > ULTRASONIC_RATE / 3:
+            speed = 1 / SLOWDOWN
+        if speed < 1:
+            samples = samples[: round(LONGEST_SLOWED_SECONDS * speed * rate)]
+        until = start + len(samples) / rate
+        return {"sound": data_url(samples, rate * speed), "speed": speed, "until": until}
 
 
-def _sound(audio: AudioFile, start: float, end: float) -> Sound:
-    return audio.sound(min(start, audio.duration), min(end, start + LONGEST_SECONDS))
+def rows(spans: pd.DataFrame) -> list[Span]:
+    return spans.to_dict("records")
 
 
-def _picture_url(drawn: dict[str, Any]) -> str:
-    brightness = (drawn["levels"] - drawn["floor"]) / (drawn["ceiling"] - drawn["floor"])
+def image_url(image: Image.Image, kind: str, **options: Any) -> str:
+    """Only the pixels are carried over, so no camera's position can be."""
     encoded = io.BytesIO()
-    pixels = _palette()[(np.clip(brightness, 0, 1) * 255).astype(np.uint8)]
-    Image.fromarray(pixels).save(encoded, "JPEG", quality=85)
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+    image.info.clear()
+    image.save(encoded, kind, **options)
+    return f"data:image/{kind};base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
-@cache
-def _palette() -> np.ndarray:
-    colors = sample_colorscale(HEAT, np.linspace(0, 1, 256).tolist())
-    return np.array([unlabel_rgb(each) for each in colors], np.uint8)
+def _picture(drawn: dict[str, Any]) -> dict[str, Any]:
+    """In grey, for the view to colour in the reader's theme."""
+    brightness = (drawn["levels"] - drawn["floor"]) / (drawn["ceiling"] - drawn["floor"])
+    image = Image.fromarray((np.clip(brightness, 0, 1) * 255).astype(np.uint8))
+    place = {name: drawn[name] for name in ("start", "end", "low", "high", "inside")}
+    return place | {"image": image_url(image, "jpeg", quality=70, optimize=True)}

@@ -1,106 +1,83 @@
-"""Gather a project's findings and fill in the template."""
+"""A project's report: gather each section, and fill in the template."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
-from importlib import metadata
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy as np
 import pandas as pd
-from plotly.offline import get_plotlyjs
+from markupsafe import escape
 
-from .. import find, plot, spans
-from ..errors import InputError
-from ..files import written_atomically
-from ..progress import counted, spoken_duration, spoken_frequency
+from ..annotations.fields import SpansLike, as_labels
+from ..errors import InputError, SlangWarning, unknown
+from ..plot.colors import CATEGORIES
 from ..project import Project
-from .media import Media
-
-PATTERNS = 10
-MOST_ROWS = 200
-EXEMPLARS_HEARD = 3
-
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, "template"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters |= {"duration": spoken_duration, "hertz": spoken_frequency, "counted": counted}
+from . import appraisal, findings
+from .document import Document, checked_path
+from .media import Sharing
+from .sections import SECTIONS, Sections
 
 
 def report(
-    project: Project, path: str | os.PathLike[str], *, title: str | None = None, audio: bool = True
+    project: Project,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    sections: str | Iterable[str] | None = None,
+    notes: str | Mapping[str, str] | None = None,
+    detections: SpansLike | None = None,
+    models: Any = None,
+    audio: bool = True,
+    speech: bool = False,
+    redact: bool = True,
 ) -> Path:
-    """Write the report to `path`, which must end in .html. With `audio=False` it holds no sound."""
+    """Write one HTML file that opens offline, and begins with the findings in plain words.
+
+    `sections` picks from places, common, odd, detections, diary, map, network, patterns, units,
+    models and settings. `notes` is text for the top, or texts by section. `models` is one, a list
+    or a dict by name of: a model, an evaluation, or a pair of both. `detections` are spans to count
+    by hour and day; by default, what the detectors in `models` find. Annotations count too.
+
+    Clips that may hold speech are withheld unless `speech`, and with `audio=False` there are none.
+    Absolute paths, the user's name and positions are taken out unless `redact` is False.
+
+    >>> report(project, "garden.html", notes="The second week.", models={"Owls": detector})
+    """
+    if not isinstance(project, Project):
+        raise InputError(f"A report is of a Project, not of a {type(project).__name__}.")
     path = checked_path(path)
-    version, recordings = project.version, project.recordings
-    patterns = find.patterns(project, top=PATTERNS)
-    media = Media(project, audio=audio)
-    figures = {"overview": plot.overview(project), "codebook": plot.codebook(project)}
-    figures["network"] = plot.network(project)
-    if len(patterns):
-        figures["occurrences"] = plot.occurrences(project, patterns)
-    page = _templates.get_template("report.html").render(
-        title=title or project.path.stem,
+    wanted = SECTIONS if sections is None else as_labels(sections)
+    texts = {} if notes is None else notes if isinstance(notes, Mapping) else {"summary": notes}
+    if strangers := [each for each in (*wanted, *texts) if each not in ("summary", *SECTIONS)]:
+        raise InputError(f"{unknown('section', strangers[0], ())} They are {', '.join(SECTIONS)}.")
+    document = Document(Sharing(audio, speech, redact))
+    # The page itself says which recordings are missed.
+    with warnings.catch_warnings(action="ignore", category=SlangWarning), ExitStack() as stack:
+        gathered = Sections(project, document, stack, appraisal.named(models), detections)
+        made = gathered.made(wanted, insists_on_units=sections is not None and "units" in wanted)
+    document.add_clips(gathered.media.new_clips())
+    recordings = gathered.recordings
+    ends = recordings["started_at"] + pd.to_timedelta(recordings["duration"], unit="s")
+    # What the author writes is meant to be read, so it is escaped but not redacted.
+    written = {name: escape(text) for name, text in texts.items() if text}
+    return document.write(
+        "report.html",
+        path,
+        title=escape(title) if title else project.path.stem,
+        notes=written,
         recordings=recordings,
-        clock=recordings["started_at"].dropna(),
+        period=(recordings["started_at"].min(), ends.max()) if ends.notna().any() else None,
         incomplete=recordings[(recordings["band"] != "inside") | (recordings["problem"] != "")],
         skipped=project.skipped,
-        most_rows=MOST_ROWS,
-        snipper=version.snipper,
-        reason=version.reason,
-        settings=asdict(version.settings),
-        patterns=_patterns(patterns, media),
-        data={
-            "figures": {name: figure.to_json() for name, figure in figures.items()},
-            "snips": _snips(project, media),
-        },
-        audio=audio,
-        plotly=get_plotlyjs(),
-        made_by=metadata.version("slang-lab"),
+        grid=project.snipper.grid,
+        made=made,
+        omitted=gathered.omitted,
+        day=findings.day,
+        today=date.today(),
+        colors=CATEGORIES,
     )
-    with written_atomically(path) as file:
-        file.write(page.encode())
-    return path
-
-
-def checked_path(path: str | os.PathLike[str]) -> Path:
-    """A slip such as `--report *.wav` must not overwrite a recording."""
-    path = Path(path).expanduser()
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
-        raise InputError(f"A report's file name must end in .html, and {str(path)!r} does not.")
-    return path
-
-
-def _patterns(patterns: pd.DataFrame, media: Media) -> list[dict[str, Any]]:
-    return [
-        {"label": label, **row, "examples": media.examples(patterns[patterns["label"] == label])}
-        for label, row in spans.summary(patterns).to_dict("index").items()
-    ]
-
-
-def _snips(project: Project, media: Media) -> dict[str, dict[str, Any]]:
-    """For each snip: its halo's members with their chances, and a clip."""
-    codebook = project.codebook()
-    halos, letters = codebook.halos(), codebook.letters
-    exemplars = codebook.exemplars().groupby("label").head(EXEMPLARS_HEARD)
-    clips = media.clips(dict(list(exemplars.groupby("label"))))
-    return {
-        letter: {
-            "halo": [
-                (letters[other], round(float(chances[other]), 3))
-                for other in np.argsort(-chances, kind="stable")
-                if members[other]
-            ],
-            "clip": clips.get(letter),
-        }
-        for letter, members, chances in zip(
-            letters.tolist(), halos, codebook.confusion, strict=True
-        )
-    }

@@ -36,6 +36,7 @@ class Embedding:
         self._file = folder / f"{digest.hexdigest()[:24]}.npy"
         self._wanted = umap and len(vectors) >= LEAST_POINTS
         self._job: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
         self.problem = ""
 
     @property
@@ -58,7 +59,7 @@ class Embedding:
 
     def is_working(self) -> bool:
         """Whether UMAP is still to come. The first call starts it."""
-        if not self._wanted or self.problem or self._file.exists():
+        if not self._wanted or self._is_closed or self.problem or self._file.exists():
             return False
         if self._job is None:
             self._start()
@@ -78,6 +79,8 @@ class Embedding:
         self._ending = weakref.finalize(self, _end, self._job, self._log.close)
 
     def close(self) -> None:
+        """Keep the places as they are: UMAP is stopped, or never started."""
+        self._is_closed = True
         if self._job is not None:
             self._ending()
 

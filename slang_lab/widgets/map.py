@@ -62,6 +62,14 @@ class CodebookMap(PartsView):
             self._catch_up()
             return self._points.spans(self._lassoed)
 
+    def hold_still(self) -> None:
+        """Do without UMAP, unless its layout is stored already."""
+        if self._has_points():
+            self._catch_up().close()
+
+    def _has_points(self) -> bool:
+        return self.project.is_learned and (self._spans is None or len(self._spans) > 0)
+
     def _catch_up(self) -> Embedding:
         """Make the points again after a new learning, or for another alphabet."""
         version = self.project.version
@@ -219,6 +227,6 @@ def codebook_map(
     made = CodebookMap(project, spans, method, color=color, height=checked_height(height))
     if alphabet is not None:
         made.selection.update(alphabet=alphabet)
-    if project.is_learned and (spans is None or len(spans)):
+    if made._has_points():
         made._catch_up()  # Here, its warnings and errors appear below the cell.
     return made

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..application import ProjectOption, SchedulerOption, app, connected
+from .sharing import ClipsOption, SpeechOption
 
 
 @app.command()
@@ -28,7 +29,8 @@ def analyze(
         int | None, typer.Option(help="Use this channel, from 0, and not the mix of all.")
     ] = None,
     refit: Annotated[bool, typer.Option("--refit", help="Learn the alphabets afresh.")] = False,
-    clips: Annotated[bool, typer.Option(help="Whether the report holds sound.")] = True,
+    clips: ClipsOption = True,
+    speech: SpeechOption = False,
     graphml: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the snip network here.")
     ] = None,
@@ -62,4 +64,4 @@ def analyze(
     if graphml:
         write_graphml(opened.network(), graphml)
     if report:
-        say(f"Wrote {reporting.report(opened, report, audio=clips)}")
+        say(f"Wrote {reporting.report(opened, report, audio=clips, speech=speech)}")

@@ -1,7 +1,12 @@
 // A widget's model for a page with no kernel.
 
-/** `state` holds the traits, and `answers` a function for each request that the view makes. */
-export function standIn(state, answers) {
+export const NEEDS_PROJECT = "This needs the project, open in a notebook.";
+
+/**
+ * `state` holds the traits, and `answers` a function for each request that the view makes.
+ * An answer may refer to `buffers`, as those of the kernel do.
+ */
+export function standIn(state, answers, buffers = []) {
   const listeners = new Map();
   const emit = (name, ...values) => listeners.get(name)?.forEach((each) => each(...values));
   const model = {
@@ -24,13 +29,13 @@ export function standIn(state, answers) {
           (result) => ({ result }),
           (error) => ({ error: error.message }),
         );
-      emit("msg:custom", { id, ...reply }, []);
+      emit("msg:custom", { id, ...reply }, buffers);
     },
   };
   const known = {
     select: (changes) => model.set("selected", { ...state.selected, ...changes }),
     check() {},
-    missing: () => Promise.reject(new Error("This needs the project, open in a notebook.")),
+    missing: () => Promise.reject(new Error(NEEDS_PROJECT)),
     ...answers,
   };
   return model;

@@ -78,6 +78,8 @@ export function coloring(kind, state, theme, choose) {
   }
   return {
     color: (point) => visible(Array.from(colors.slice(3 * point, 3 * point + 3)), theme),
-    legend: [element(".sl-note", {}, "Each snip has the colour of its ribbon on the timeline.")],
+    legend: [
+      element(".sl-note.sl-kernel", {}, "Each snip has the colour of its ribbon on the timeline."),
+    ],
   };
 }

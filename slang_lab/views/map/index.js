@@ -67,9 +67,13 @@ class CodebookMap {
       this.alphabet,
       this.color,
       this.note,
-      act("▶ Original", "Hear the selected span (o)", () => this.#compare("sound")),
-      act("▶ Rebuilt", "Hear it rebuilt from its snips' exemplars (r)", () =>
-        this.#compare("rebuilt"),
+      element(
+        ".sl-group.sl-kernel",
+        {},
+        act("▶ Original", "Hear the selected span (o)", () => this.#compare("sound")),
+        act("▶ Rebuilt", "Hear it rebuilt from its snips' exemplars (r)", () =>
+          this.#compare("rebuilt"),
+        ),
       ),
     );
     const side = element(".sl-side", {}, this.preview.root, this.legend);
@@ -82,7 +86,7 @@ class CodebookMap {
     ];
     view.body.append(
       element(".sl-split", {}, this.plane.root, side),
-      element(".sl-toolbar.sl-below", {}, ...edits),
+      element(".sl-toolbar.sl-below.sl-kernel", {}, ...edits),
     );
   }
 

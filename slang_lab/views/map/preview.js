@@ -5,10 +5,16 @@ import { element } from "../base/dom.js";
 import { counted } from "../base/format.js";
 import { Clip, described, drawClips, tendClips, when } from "../parts/clip.js";
 
-const HINT = "Point at a mark to see it, click to hear it, and draw round many to label them.";
+const hint = () =>
+  element(
+    ".sl-note",
+    {},
+    "Point at a mark to see it, and click to hear it.",
+    element("span.sl-kernel", {}, " Draw round many to label them."),
+  );
 
 export class Preview {
-  root = element(".sl-preview", {}, element(".sl-note", {}, HINT));
+  root = element(".sl-preview", {}, hint());
   #clips = [];
 
   constructor(view, state) {

@@ -32,6 +32,7 @@ export class Toolbar {
       "Hear the selected span and trace its path (p)",
       actions.playSpan,
     );
+    this.play.classList.add("sl-kernel");
     const controls = [this.alphabet, this.kind, this.threshold, this.mass];
     view.toolbar.append(...controls, element(".sl-spacer"), this.find, this.play);
     this.#bind(view.keys);

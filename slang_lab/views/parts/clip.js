@@ -32,6 +32,7 @@ export class Clip {
     if (!picture) return;
     drawThumbnail(this.canvas, picture, this.view.theme);
     if (picture.error) return;
+    this.root.dataset.remark = picture.remark ?? "";
     const { low, high } = this.span;
     const share = (hertz) =>
       Math.min(Math.max((hertz - picture.low) / (picture.high - picture.low), 0), 1);

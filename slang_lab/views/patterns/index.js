@@ -44,7 +44,7 @@ class Browser {
     const head = element(".sl-wrap", {}, this.title, this.facts);
     const axisName = axis.clock ? "When, by the clock" : "When, with the recordings end to end";
     const bar = element(
-      ".sl-toolbar.sl-below",
+      ".sl-toolbar.sl-below.sl-kernel",
       {},
       this.labelBox.root,
       this.nameAll,

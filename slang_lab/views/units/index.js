@@ -54,14 +54,16 @@ class Vocabulary {
       this.facts,
       action("Hear", "Hear several in a row (Space)", () => this.hear()),
       element(".sl-spacer"),
-      group(
+      element(
+        ".sl-group.sl-kernel",
+        {},
         this.pages,
         action("‹", "Previous page (p)", () => this.turn(-1)),
         action("›", "Next page (n)", () => this.turn(1)),
       ),
     );
     const edits = element(
-      ".sl-toolbar.sl-below",
+      ".sl-toolbar.sl-below.sl-kernel",
       {},
       group(this.labelBox.root, this.nameAll),
       group(this.mergeButton, this.partner),

@@ -1,0 +1,100 @@
+"""Runs in the kernel of a notebook that is being exported, and nowhere else.
+
+There, widgets show as their recorded answers, and a sound is judged with the recording round it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import ipywidgets
+from IPython import get_ipython
+from IPython.display import publish_display_data
+
+from .. import privacy
+from ..audio import AudioFile, Sound
+from ..errors import SlangError
+from ..plot import gallery
+from .frozen import can_freeze, freeze
+from .media import Media, Sharing
+
+VIEW = "application/vnd.slang-lab.view+json"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+FIGURE = "application/vnd.plotly.v1+json"
+WITHHOLDS = "slang_lab_withholds"
+"""In a player's metadata: the screen's verdict, if the kernel could reach one."""
+
+Stretch = tuple[AudioFile, float, float | None]
+
+
+def prepare(**options: bool) -> None:
+    import plotly.io
+
+    plotly.io.renderers.default = "plotly_mimetype"
+    sharing, formatters = Sharing(**options), get_ipython().display_formatter
+    formatters.ipython_display_formatter.for_type(ipywidgets.Widget, _Widgets(sharing).show)
+    if sharing.audio and not sharing.speech:
+        formatters.formatters["text/html"].for_type(Sound, _Players().html)
+
+
+class _Widgets:
+    def __init__(self, sharing: Sharing) -> None:
+        self._sharing = sharing
+        self._media: dict[Path, Media] = {}
+
+    def show(self, widget: Any) -> None:
+        if isinstance(widget, ipywidgets.Box):
+            bars = ipywidgets.FloatProgress | ipywidgets.IntProgress
+            if not any(isinstance(each, bars) for each in widget.children):
+                for each in widget.children:
+                    self.show(each)
+        elif hasattr(widget, "to_plotly_json"):
+            import plotly.graph_objects as go
+
+            go.Figure(widget).show()
+        else:
+            publish_display_data(self._recorded(widget))
+
+    def _recorded(self, widget: Any) -> dict[str, Any]:
+        if can_freeze(widget):
+            project = widget.project
+            media = self._media.setdefault(project.path, Media(project, self._sharing))
+            with suppress(SlangError):  # The view would have shown this error, and no more.
+                return {VIEW: {"view": freeze(widget, media), "clips": media.new_clips()}}
+        return {WIDGET: {}}
+
+
+class _Players:
+    """A `Sound` does not know where it came from, so cuts from files, and rows of them, are noted.
+
+    Any other sound is taken to hold all that its cell has cut, and is also screened by itself.
+    """
+
+    def __init__(self) -> None:
+        self._origins: WeakKeyDictionary[Sound, list[Stretch]] = WeakKeyDictionary()
+        self._in_cell: list[Stretch] = []
+        get_ipython().events.register("pre_run_cell", lambda _: self._in_cell.clear())
+        cut, join = AudioFile.sound, gallery.in_a_row
+
+        def noted_cut(audio: AudioFile, start: float = 0, end: float | None = None) -> Sound:
+            self._origins[sound := cut(audio, start, end)] = [(audio, start, end)]
+            self._in_cell.append((audio, start, end))
+            return sound
+
+        def noted_row(sounds: Sequence[Sound]) -> Sound:
+            self._origins[row := join(sounds)] = [
+                it for each in sounds for it in self._origins[each]
+            ]
+            return row
+
+        AudioFile.sound = noted_cut  # type: ignore[assignment, method-assign]
+        gallery.in_a_row = noted_row
+
+    def html(self, sound: Sound) -> tuple[str, dict[str, bool]]:
+        is_withheld = any(privacy.withholds(*it) for it in self._origins.get(sound, self._in_cell))
+        is_settled = is_withheld or sound in self._origins
+        return sound._repr_html_(), {WITHHOLDS: is_withheld} if is_settled else {}

@@ -1,0 +1,173 @@
+"""A notebook's HTML, cut down to what is safe to share: text, tables, pictures and players."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+import bs4
+from markupsafe import Markup
+from PIL import Image
+
+from .. import privacy
+from ..audio import AudioFile, Sound, open_audio
+from ..audio.playback import data_url
+from ..errors import AudioError
+from .document import Document
+from .media import REASONS, WITHHELD, image_url
+from .redaction import POSITION, is_placed
+
+KEPT = set(
+    "a b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i kbd li ol p "  # noqa: SIM905
+    "pre small span strong sub summary sup table tbody td tfoot th thead tr ul".split()
+)
+SHORTEST_ALONE_SECONDS = 1
+"""Without the recording round it, the screen misses some speech that is shorter."""
+DROPPED = ("script", "style", "template", "noscript", "title", "svg", "math")
+EMBEDDED = ("iframe", "object", "embed", "canvas")
+LINK = re.compile(r"#|https?://|mailto:")
+DATA = re.compile(r"data:[\w/+.-]*(?:;[\w=-]+)*;base64,([\w+/=]*)")
+PACED = re.compile(r"(slowed|sped up) ([\d.]+) times")
+PLACE_COLUMN = re.compile(r"long|location|position|loc", re.IGNORECASE)
+
+
+def absent(text: str) -> Markup:
+    return Markup('<span class="absent">{}</span>').format(text)
+
+
+class Cleaner:
+    """`folder` holds the notebook, and `placed` says that the present cell speaks of positions."""
+
+    def __init__(self, document: Document, folder: Path) -> None:
+        self.document, self.folder = document, folder
+        self.placed = False
+
+    def text(self, text: str, placed: bool = False) -> str:
+        """Sound can also come as the printed source of a player."""
+        plain = DATA.sub("[data]", text)
+        return self.document.redactor.text(plain, placed=placed or self.placed)
+
+    def html(self, html: str, withheld: bool | None = None) -> Markup:
+        """`withheld` is the screen's verdict on its players, if that is known."""
+        soup = bs4.BeautifulSoup(html, "html.parser")
+        if self.document.redactor.active:
+            for table in soup.find_all("table"):
+                _blank_positions(table)
+        placed = not soup.find("table") and is_placed(soup.get_text(" "))
+        return self._inside(soup, withheld, placed)
+
+    def _inside(self, parent: bs4.Tag, withheld: bool | None, placed: bool) -> Markup:
+        """The page is written anew from what is allowed, so nothing else can slip through."""
+        parts: list[str] = []
+        for node in parent.children:
+            if type(node) is bs4.NavigableString:
+                parts.append(self.text(str(node), placed))
+            elif not isinstance(node, bs4.Tag) or node.name in DROPPED:
+                continue
+            elif node.name in ("audio", "video"):
+                parts.append(self._player(node, withheld))
+            elif node.name == "img":
+                parts.append(self.picture(str(node.get("src", ""))))
+            elif node.name in EMBEDDED:
+                parts.append(absent("This needs the notebook."))
+            elif node.name in KEPT:
+                closing = "" if node.name in ("br", "hr") else f"</{node.name}>"
+                parts += [
+                    self._opening(node),
+                    self._inside(node, withheld, placed),
+                    Markup(closing),
+                ]
+            else:
+                parts.append(self._inside(node, withheld, placed))
+        return Markup().join(parts)
+
+    def _opening(self, tag: bs4.Tag) -> Markup:
+        kept = {
+            name: str(tag[name]) for name in ("colspan", "rowspan") if str(tag.get(name)).isdigit()
+        }
+        if LINK.match(link := str(tag.get("href"))) and self.text(link) == link:
+            kept["href"] = link
+        pairs = (Markup(' {}="{}"').format(*each) for each in kept.items())
+        return Markup("<{}{}>").format(tag.name, Markup().join(pairs))
+
+    def picture(self, address: str) -> Markup:
+        """From a `data:` address, or a file beside the notebook."""
+        with suppress(OSError, ValueError, Image.DecompressionBombError):
+            if address.startswith("data:image/svg"):
+                return self.drawing(self._content(address).decode())
+            image = Image.open(io.BytesIO(self._content(address)))
+            kind = "jpeg" if image.format == "JPEG" else "png"
+            pixels = image.convert("RGB" if kind == "jpeg" else "RGBA")
+            return Markup('<img alt="" src="{}">').format(image_url(pixels, kind))
+        return absent("This picture is not in the notebook.")
+
+    def drawing(self, svg: str) -> Markup:
+        """As an image, an SVG runs no script. Its coordinates are left alone."""
+        told = re.sub(r"(?<=>)[^<]+|(?<=<!--).+?(?=-->)", lambda it: self.text(it[0]), svg)
+        encoded = base64.b64encode(told.encode()).decode()
+        return Markup('<img alt="" src="data:image/svg+xml;base64,{}">').format(encoded)
+
+    def _content(self, address: str) -> bytes:
+        if found := DATA.fullmatch(re.sub(r"\s", "", address)):
+            return base64.b64decode(found[1])
+        path = (self.folder / unquote(address)).resolve()
+        if not path.is_relative_to(self.folder) or not path.is_file():
+            raise FileNotFoundError(address)
+        return path.read_bytes()
+
+    def _player(self, tag: bs4.Tag, withheld: bool | None) -> Markup:
+        if not self.document.sharing.audio:
+            return absent(REASONS[""])
+        sources = (each.get("src") for each in (tag, *tag.find_all("source")))
+        address = (
+            None
+            if withheld
+            else self._screened(str(next(filter(None, sources), "")), tag, withheld)
+        )
+        self.document.sounds["" if address else WITHHELD] += 1
+        if address is None:
+            return absent(REASONS[WITHHELD])
+        return Markup('<audio controls src="{}"></audio>').format(address)
+
+    def _screened(self, address: str, tag: bs4.Tag, withheld: bool | None) -> str | None:
+        """The sound encoded anew, without its tags, or None if it may not be shared."""
+        with suppress(OSError, ValueError, AudioError), tempfile.TemporaryDirectory() as scratch:
+            (path := Path(scratch, "sound")).write_bytes(self._content(address))
+            audio = open_audio(path)
+            sound = audio.sound()
+            if withheld is None and not self.document.sharing.speech:
+                heard: AudioFile | Sound = audio
+                # Speech that was slowed down with the bats is speech again when it is sped up.
+                if paced := PACED.search(str(tag.next_sibling)):
+                    factor = float(paced[2]) ** (1 if paced[1] == "slowed" else -1)
+                    heard = Sound(sound.samples, round(sound.sample_rate * factor))
+                if heard.duration < SHORTEST_ALONE_SECONDS or privacy.withholds(heard):
+                    return None
+            return data_url(sound.samples, sound.sample_rate)
+        return None
+
+
+def _blank_positions(table: bs4.Tag) -> None:
+    """Columns and rows that are named for a position. Cells are counted from the right."""
+
+    def is_named(cell: bs4.Tag) -> bool:
+        text = cell.get_text().strip()
+        return is_placed(text) or bool(PLACE_COLUMN.fullmatch(text))
+
+    columns: set[int] = set()
+    for row in table.find_all("tr"):
+        cells = row.find_all(["th", "td"])[::-1]
+        named = {at for at, cell in enumerate(cells) if is_named(cell)}
+        if not row.find("td"):
+            columns |= named
+            continue
+        for at, cell in enumerate(cells):
+            if (at in columns or any(at < each for each in named)) and re.search(
+                r"\d", cell.get_text()
+            ):
+                cell.string = POSITION

@@ -1,0 +1,184 @@
+"""Any notebook as one HTML file, under the same rules of privacy as a report."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import mistune
+import nbformat
+from markupsafe import Markup
+from nbclient import NotebookClient
+from nbclient.exceptions import DeadKernelError
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from ..errors import InputError, SlangWarning
+from ..progress import progress
+from . import kernel
+from .document import Document, checked_path
+from .kernel import FIGURE, VIEW, WIDGET, WITHHOLDS
+from .markup import Cleaner, absent
+from .media import WITHHELD, Sharing
+from .redaction import is_placed
+
+COLOR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_markdown = mistune.create_markdown(escape=False, plugins=["table", "strikethrough"])
+
+
+def export_notebook(
+    notebook: str | os.PathLike[str],
+    path: str | os.PathLike[str],
+    *,
+    run: bool | None = None,
+    audio: bool = True,
+    speech: bool = False,
+    redact: bool = True,
+) -> Path:
+    """Write a notebook as HTML. It is `run` first if it has no outputs, and is never changed."""
+    source, path = Path(notebook).expanduser().resolve(), checked_path(path)
+    try:
+        book = nbformat.read(source, as_version=4)
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"{notebook} is not a notebook that can be read: {error}") from error
+    document = Document(Sharing(audio, speech, redact))
+    if run is None:
+        run = not any(cell.get("outputs") for cell in book.cells)
+    if run:
+        _run(book, source.parent, document.sharing)
+    writer = _Writer(Cleaner(document, source.parent), run)
+    cells = [writer.cell(cell) for cell in book.cells if cell.cell_type != "raw"]
+    document.write("notebook.html", path, title=source.stem, cells=cells)
+    if not run and (writer.has_dead_widget or document.sounds[WITHHELD]):
+        message = (
+            "These are the saved outputs. With --run, widgets work, and fewer sounds are withheld "
+            "because each is screened within its recording."
+        )
+        warnings.warn(message, SlangWarning, stacklevel=2)
+    return path
+
+
+def _run(book: Any, folder: Path, sharing: Sharing) -> None:
+    """In this Python. As in JupyterLab, a cell that fails is the last to run."""
+    preparing = f"__import__({kernel.__name__!r}, fromlist=['_']).prepare(**{asdict(sharing)})"
+    for cell in book.cells:
+        if cell.cell_type == "code":
+            cell.outputs = []
+    book.cells.insert(0, nbformat.v4.new_code_cell(preparing))
+    resources = {"metadata": {"path": str(folder)}}
+    client = NotebookClient(book, kernel_name="python3", allow_errors=True, resources=resources)
+    try:
+        with client.setup_kernel(), progress("Running", len(book.cells)) as bar:
+            for at, cell in enumerate(book.cells):
+                client.execute_cell(cell, at, store_history=at > 0)
+                bar.update()
+                errors = [it for it in cell.get("outputs", []) if it.output_type == "error"]
+                if errors and "raises-exception" not in cell.metadata.get("tags", []):
+                    problem = f"{errors[0].ename}: {errors[0].evalue}"
+                    message = f"Cell {at} failed, so those after it were not run. {problem}"
+                    warnings.warn(message, SlangWarning, stacklevel=3)
+                    break
+    except DeadKernelError as error:
+        raise InputError("The notebook's kernel died, so nothing was written.") from error
+    del book.cells[0]
+
+
+class _Writer:
+    """`is_fresh` outputs come from our own kernel. What saved ones claim is not believed."""
+
+    def __init__(self, cleaner: Cleaner, is_fresh: bool) -> None:
+        self._clean, self._document, self._is_fresh = cleaner, cleaner.document, is_fresh
+        self.has_dead_widget = False
+
+    def cell(self, cell: Any) -> dict[str, Any]:
+        self._clean.placed = is_placed(cell.source)
+        if cell.cell_type == "markdown":
+            text = cell.source
+            for name, forms in cell.get("attachments", {}).items():
+                for kind, content in forms.items():
+                    encoded = "".join(content.split())
+                    text = text.replace(f"attachment:{name}", f"data:{kind};base64,{encoded}")
+            return {"source": self._clean.html(str(_markdown(text))), "outputs": []}
+        code = highlight(
+            self._clean.text(cell.source), PythonLexer(), HtmlFormatter(cssclass="code")
+        )
+        outputs = [self._output(each) for each in _joined_streams(cell.outputs)]
+        return {"source": Markup(code if cell.source.strip() else ""), "outputs": outputs}
+
+    def _output(self, output: Any) -> Markup:
+        if output.output_type == "stream":
+            return self._printed(re.sub(r"[^\n\r]*\r(?!\n)", "", output.text))
+        if output.output_type == "error":
+            return self._printed("\n".join(output.traceback), "error")
+        data, clean = output.data, self._clean
+        if VIEW in data and self._is_fresh:
+            self._document.add_clips(data[VIEW]["clips"])
+            return self._document.view(data[VIEW]["view"])
+        if WIDGET in data:
+            if "%" in data.get("text/plain", ""):  # A progress bar.
+                return Markup()
+            self.has_dead_widget = True
+            return absent("This widget needs the notebook.")
+        if FIGURE in data:
+            return self._figure(data[FIGURE])
+        if "text/html" in data:
+            verdict = (
+                output.metadata.get("text/html", {}).get(WITHHOLDS) if self._is_fresh else None
+            )
+            shown = clean.html(data["text/html"], verdict)
+            if shown.striptags() or "<img" in shown or "<audio" in shown:
+                return shown
+        if "text/markdown" in data:
+            return clean.html(str(_markdown(data["text/markdown"])))
+        if "image/svg+xml" in data:
+            return clean.drawing(data["image/svg+xml"])
+        if kind := next((each for each in PICTURES if each in data), None):
+            return clean.picture(f"data:{kind};base64,{data[kind]}")
+        return self._printed(data.get("text/plain", ""))
+
+    def _printed(self, text: str, kind: str = "printed") -> Markup:
+        told = self._clean.text(COLOR_CODES.sub("", text))
+        return Markup('<pre class="{}">{}</pre>').format(kind, told) if told.strip() else Markup()
+
+    def _figure(self, figure: dict[str, Any]) -> Markup:
+        layout, words = figure.get("layout", {}), []
+
+        def told(value: Any) -> Any:
+            if isinstance(value, dict) and "bdata" not in value:
+                return {key: told(each) for key, each in value.items()}
+            if isinstance(value, list):
+                return [told(each) for each in value]
+            if not isinstance(value, str):
+                return value
+            if value.startswith("data:image/"):
+                return value
+            words.append(value)
+            return self._document.redactor.name(value)
+
+        shown = told(
+            {name: figure.get(name, []) for name in ("data", "frames")} | {"layout": layout}
+        )
+        keys = json.dumps([list(trace) for trace in figure.get("data", [])])
+        if self._document.redactor.active and (
+            self._clean.placed or is_placed(" ".join([keys, *words]))
+        ):
+            return absent("This figure is withheld: it may show positions.")
+        return self._document.figure(shown)
+
+
+def _joined_streams(outputs: list[Any]) -> list[Any]:
+    """A path or a position may have been printed in pieces."""
+    joined: list[Any] = []
+    for each in outputs:
+        if joined and each.output_type == joined[-1].output_type == "stream":
+            joined[-1].text += each.text
+        else:
+            joined.append(each)
+    return joined

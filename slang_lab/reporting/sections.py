@@ -1,0 +1,202 @@
+"""What each section of a report shows."""
+
+from __future__ import annotations
+
+import hashlib
+import platform
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import cache, cached_property
+from importlib import metadata
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from threadpoolctl import threadpool_limits
+
+from .. import find, widgets
+from ..annotations.fields import SpansLike
+from ..errors import AudioError, InputError
+from ..estimators.detector import Detector
+from ..progress import counted, progress
+from ..project import Project, vocabulary
+from ..snips.codebook import HALO_MASS
+from ..widgets.base import View
+from ..widgets.days import Diary
+from ..widgets.vocabulary import Units
+from . import appraisal, findings, frozen
+from .document import Document
+from .media import Media
+
+SECTIONS = (
+    *("places", "common", "odd", "detections", "diary", "map", "network"),
+    *("patterns", "units", "models", "settings"),
+)
+SHOWN_SOUNDS, PATTERNS = 4, 10
+UNASKED_UNITS_SECONDS = 3600
+"""Finding units decodes all the audio. With more than this, they are shown only if stored."""
+LIBRARIES = ("slang-lab", "numpy", "scipy", "numba", "pandas", "scikit-learn", "soundfile", "av")
+NOTHING_CHOSEN = {"span": None, "band": None, "playing": None, "snips": (), "halo": ()}
+
+
+class Sections:
+    """A method for each of `SECTIONS`, which gives what its template needs, or nothing."""
+
+    def __init__(
+        self,
+        project: Project,
+        document: Document,
+        stack: ExitStack,
+        models: list[appraisal.Named],
+        detections: SpansLike | None,
+    ) -> None:
+        self.project, self.version, self.recordings = project, project.version, project.recordings
+        self.media = Media(project, document.sharing)
+        self.omitted: list[str] = []
+        """Why something that the project may well hold is not in the report."""
+        self._document, self._stack, self._models = document, stack, models
+        self._given = None
+        if detections is not None:
+            self._given = findings.detected(project, self.recordings, detections)
+
+    def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
+        self._insists_on_units = insists_on_units
+        made, names = dict.fromkeys(SECTIONS), [each for each in SECTIONS if each in wanted]
+        # Mining takes as long as all else, and one core, so it goes on beside the rest.
+        self._stack.enter_context(threadpool_limits(1, user_api="blas"))
+        miner = ThreadPoolExecutor(1)
+        self._stack.callback(miner.shutdown, wait=False)
+        self._mine = cache(lambda: miner.submit(find.patterns, self.project, top=PATTERNS))
+        if "patterns" in names:
+            self._mine()
+        with progress("Reporting", len(names)) as bar:
+            for name in sorted(names, key=("common", "patterns").__contains__):
+                made[name] = getattr(self, name)()
+                bar.update()
+        return made
+
+    def _opened(self, widget: Any) -> Any:
+        return self._stack.enter_context(closing(widget))
+
+    def _shown(self, widget: View) -> Markup:
+        alphabet = self.project.codebook(widget.selection.state["alphabet"]).name
+        selected = NOTHING_CHOSEN | {"alphabet": alphabet, "mass": HALO_MASS}
+        return self._document.view(frozen.freeze(widget, self.media, selected=selected))
+
+    @cached_property
+    def _detections(self) -> pd.DataFrame | None:
+        if self._given is not None:
+            return self._given
+        detectors = [each.model for each in self._models if isinstance(each.model, Detector)]
+        found = [each.predict(self.project) for each in detectors]
+        if unheard := {name for each in found for name in each.attrs["skipped"]}:
+            self.omitted.append(
+                f"The detectors could not hear {counted(len(unheard), 'recording')}."
+            )
+        return findings.detected(self.project, self.recordings, pd.concat(found)) if found else None
+
+    @cached_property
+    def _diary(self) -> Diary:
+        found = self._detections
+        lanes = None if found is None or found.empty else {"detections": found[found["path"] == ""]}
+        return self._opened(widgets.diary(self.project, lanes=lanes, find=()))
+
+    @cached_property
+    def _units(self) -> Units | None:
+        is_quick = self.recordings["duration"].sum() <= UNASKED_UNITS_SECONDS
+        if not (
+            is_quick or self._insists_on_units or (self.version.folder / vocabulary.FILE).exists()
+        ):
+            self.omitted.append(
+                "Recurring sounds were not sorted into types, as that reads all the audio again."
+            )
+            return None
+        try:
+            units = self._opened(widgets.units(self.project))
+        except AudioError:
+            self.omitted.append(
+                "Recurring sounds were not sorted into types, as some audio was out of reach."
+            )
+            return None
+        return units if len(units.spans) else None
+
+    @property
+    def _patterns(self) -> pd.DataFrame:
+        return self._mine().result()
+
+    def places(self) -> list[dict[str, Any]]:
+        hues = self._diary.overview()["scenes"]["hues"]
+        return findings.places(self.recordings, self._diary.scenes, hues)
+
+    def common(self) -> dict[str, Any] | None:
+        spans = self._units.spans if self._units else self._patterns
+        if spans.empty:
+            return None
+        sounds = findings.commonest(spans, self.media, SHOWN_SOUNDS)
+        shown = spans[spans["label"].isin([each["label"] for each in sounds])]
+        return {
+            "kinds": spans["label"].nunique() if self._units else None,
+            "sounds": sounds,
+            "view": self._document.view(frozen.gallery(sounds, self.media)),
+            "activity": findings.activity(self.recordings, shown.assign(by="")),
+        }
+
+    def odd(self) -> dict[str, Any] | None:
+        try:
+            sounds = findings.oddest(self.recordings, find.anomalies(self.project, k=SHOWN_SOUNDS))
+        except InputError:  # There is too little sound to say what is usual.
+            return None
+        if not sounds:
+            return None
+        return {"sounds": sounds, "view": self._document.view(frozen.gallery(sounds, self.media))}
+
+    def detections(self) -> dict[str, Any] | None:
+        tables = [self._detections, findings.labelled(self.project)]
+        if not (tables := [each for each in tables if each is not None and len(each)]):
+            return None
+        # Detections that were also stored in the project count once.
+        numbered = [it.assign(twin=it.groupby(list(it)).cumcount()) for it in tables]
+        spans = pd.concat(numbered).drop_duplicates(ignore_index=True)
+        return findings.activity(self.recordings, spans)
+
+    def diary(self) -> Markup:
+        return self._shown(self._diary)
+
+    def map(self) -> Markup:
+        return self._shown(self._opened(widgets.codebook_map(self.project, height=460)))
+
+    def network(self) -> Markup:
+        return self._shown(self._opened(widgets.network(self.project, height=540)))
+
+    def patterns(self) -> Markup | None:
+        if self._patterns.empty:
+            return None
+        return self._shown(self._opened(widgets.patterns(self.project, self._patterns)))
+
+    def units(self) -> dict[str, Any] | None:
+        if self._units is None:
+            return None
+        count = len(self._units.types()["types"])
+        return {
+            "count": count,
+            "shown": min(count, frozen.MOST_TYPES),
+            "view": self._shown(self._units),
+        }
+
+    def models(self) -> list[dict[str, Any]]:
+        return [appraisal.appraised(self.project, each) for each in self._models]
+
+    def settings(self) -> dict[str, Any]:
+        contents = sorted(
+            f"{each.fingerprint} {each.channel}" for each in self.project.catalog.all()
+        )
+        versions = {name: metadata.version(name) for name in LIBRARIES}
+        return {
+            "asked": self.version.settings,
+            "reason": self.version.reason,
+            "learned_from": self.version.seconds,
+            "alphabets": list(self.version.snipper.alphabets),
+            "fingerprint": hashlib.sha256(" ".join(contents).encode()).hexdigest()[:16],
+            "versions": versions | {"Python": platform.python_version()},
+        }

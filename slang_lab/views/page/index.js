@@ -1,0 +1,29 @@
+// Brings a report or an exported notebook to life. The body is `data-ready` when all has begun.
+
+/* global Plotly */
+import { Clips } from "./clips.js";
+import { frozenModel } from "./frozen.js";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const clips = new Clips(data.clips);
+
+async function mount(el) {
+  const frozen = data.views[el.dataset.view];
+  const script = new Blob([data.scripts[frozen.folder]], { type: "text/javascript" });
+  const { default: view } = await import(URL.createObjectURL(script));
+  view.render({ model: frozenModel(frozen, clips), el });
+  // A message is about the last thing that was tried.
+  const dismiss = () => (el.querySelector(".sl-problem").hidden = true);
+  el.addEventListener("pointerdown", dismiss, { capture: true });
+}
+
+function plot(el) {
+  const figure = data.figures[el.dataset.figure];
+  return Plotly.newPlot(el, { ...figure, config: { responsive: true, displaylogo: false } });
+}
+
+await Promise.all([
+  ...Array.from(document.querySelectorAll("[data-view]"), mount),
+  ...Array.from(document.querySelectorAll("[data-figure]"), plot),
+]);
+document.body.dataset.ready = "";
