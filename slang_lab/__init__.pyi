@@ -22,6 +22,7 @@ from .estimators.fusion import fuse as fuse
 from .estimators.grammar import Grammar as Grammar
 from .estimators.mixture import Mixture as Mixture
 from .estimators.oracle import Oracle as Oracle
+from .estimators.transcriber import Transcriber as Transcriber
 from .plot.gallery import hear as hear
 from .project import Project as Project
 from .reporting import report as report

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from sounds import RATE, melody, write
+from sounds import RATE, melody, sweep, write
 
 import slang_lab as sl
 from slang_lab.audio import open_audio
@@ -151,7 +151,8 @@ def test_predictions_and_repeats_equal_the_local_ones(client, card, local, tmp_p
         assert there.path.tolist() == ("s3://survey/card/" + here.recording).tolist()
         pd.testing.assert_frame_equal(there.drop(columns="path"), here.drop(columns="path"))
 
-    chime = melody(3, seed=9)
+    pitches = np.random.default_rng(0).uniform(300, 3000, 40)
+    chime = np.concatenate([sweep(0.1, pitch, pitch) for pitch in pitches])
     for seed in range(2):
         sound = melody(20, seed=20 + seed)
         sound[(5 + seed) * RATE :][: len(chime)] = chime

@@ -168,6 +168,7 @@ def selection(project: Project) -> Selection:
     if found is None:
         found = _SELECTIONS[str(project.path)] = Selection(project)
     found.project = project
+    vars(project)["_selection"] = found  # It must last while no view is open.
     return found
 
 

@@ -1,5 +1,6 @@
 """What the kernel sends to the views, checked without a browser."""
 
+import gc
 import shutil
 
 import numpy as np
@@ -155,6 +156,12 @@ def test_ultrasound_is_slowed_and_a_band_is_heard_alone():
         samples = heard(Playback(Sound(calls, 250_000), 48_000, None, band=band))
         assert len(samples) == 2 * 48_000
         assert np.abs(np.fft.rfft(samples)).argmax() / 2 == pytest.approx(pitch, abs=2)
+
+
+def test_a_selection_lasts_while_no_view_is_open(project):
+    sl.widgets.selection(project).set("b.wav", 1, 3)
+    gc.collect()
+    assert sl.widgets.selection(project).span.end.tolist() == [3]
 
 
 def test_one_selection_serves_a_project(project):

@@ -73,7 +73,7 @@ def train(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A classifier or a detector.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")],
     audio: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Files, folders or URLs.")],
     output: Annotated[
         str | None,
@@ -98,6 +98,7 @@ def predict(
 ) -> None:
     """Run a saved model on audio. A file that cannot be read is named, and the rest go on."""
     from ...annotations.formats import format_of
+    from ...estimators.loading import EVENT_KINDS, load_model
     from ...models.storage import model_kind
     from ...progress import say
 
@@ -106,19 +107,18 @@ def predict(
     _check_output(output, chosen, model, audio, overwrite)
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is a score from 0 to 1, not {threshold:g}.")
+    kind, loaded = model_kind(model), load_model(model, trusted=trust or ())
+    options: dict[str, Any] = {"channel": channel}
+    if kind in EVENT_KINDS:
+        options["threshold"] = threshold
+    elif kind == "classifier":
+        options["all_labels"] = threshold is not None and loaded.multi_label
+    elif scheduler:
+        raise InputError("A transcriber runs on this machine only. Leave out --scheduler.")
     with connected(scheduler) as client:
-        options: dict[str, Any] = {"channel": channel, "client": client}
-        if model_kind(model) == "classifier":
-            from ...estimators.classifier import Classifier
-
-            classifier = Classifier.load(model, trusted=trust or ())
-            all_labels = threshold is not None and classifier.multi_label
-            found = classifier.predict(audio, all_labels=all_labels, **options)
-            found = found[found["score"] >= (threshold or 0)]
-        else:
-            from ...estimators.detector import Detector
-
-            found = Detector.load(model).predict(audio, threshold=threshold, **options)
+        found = loaded.predict(audio, **options, **({"client": client} if client else {}))
+    if threshold and kind not in EVENT_KINDS:
+        found = found[found["score"] >= threshold]
     for name, reason in found.attrs["skipped"].items():
         say(f"Skipped {name}: {reason}")
     if output or chosen != "csv":
