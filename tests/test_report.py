@@ -27,7 +27,7 @@ HOSTILE = "<img src=x onerror=alert(1)> & {{x}}"
 USER = "qxname"
 SONGS = [f"{HOSTILE}_20240518_060000.wav", f"{USER}_51.50735_-0.12776_20240519_213000.wav"]
 TALKING, TALKS_AT = "talk_20240518_120000.wav", 12
-SECRETS = ("private-place", USER, "51.507", "0.1277")
+SECRETS = ("private-place", USER, "51.50735", "-0.12776")
 CATCH_SOUND = """
     const copy = AudioBuffer.prototype.copyToChannel;
     AudioBuffer.prototype.copyToChannel = function (samples, channel) {
@@ -348,7 +348,7 @@ def test_a_notebook_is_run_and_works_offline(project, tmp_path, chromium_page): 
         f"import slang_lab as sl\nproject = sl.Project({str(project.path)!r})\nproject.path",
         f"song, talk = project.recordings.recording[0], {TALKING!r}\nproject.annotations.table()",
         "whistles = sl.spans.table(song, [0, 2], [0.17, 2.17], '<b>bold</b>')\n"
-        "sl.hear(project, whistles)",
+        f"sl.hear(project, sl.spans.table([song, talk], [0, {TALKS_AT}], [0.17, {TALKS_AT + 3}]))",
         # This is only hiss, but so near the talk that the screen withholds it.
         f"near = sl.spans.table(talk, {TALKS_AT + TALK + 0.5}, {TALKS_AT + TALK + 1})\n"
         "kept = sl.hear(project, near)",
@@ -377,6 +377,8 @@ def test_a_notebook_is_run_and_works_offline(project, tmp_path, chromium_page): 
     page.locator("audio").evaluate(
         "it => new Promise(on => { it.ontimeupdate = on; it.muted = true; it.play() })"
     )
+    assert page.locator("audio").evaluate("it => it.duration") < 1
+    assert "This row lacks 1 sound" in page.inner_text("main")
     assert "<b>bold</b>" in page.text_content(".js-plotly-plot")
     page.wait_for_selector(".sl-timeline[data-drawn^=audio]")
     pitch, _ = heard(page, page.locator(".sl-timeline").get_by_text("▶ Play"))
@@ -408,6 +410,7 @@ def saved(project, tmp_path):
         showing({"text/html": f'<audio src="{slowed}"></audio> slowed 10 times'}),
         showing({"text/html": '<audio src="https://example.invalid/a.mp3"></audio>'}),
         showing({"image/jpeg": jpeg}, {"text/plain": str(project.annotations.table().iloc[0])}),
+        showing({"image/svg+xml": f'<svg id="{project.path}"><text>{USER}</text></svg>'}),
         showing({"application/vnd.plotly.v1+json": {"data": [{"lat": [51.50735]}]}}),
         showing({"application/vnd.jupyter.widget-view+json": {"model_id": "a"}}),
     ]
@@ -422,9 +425,10 @@ def test_saved_outputs_are_screened_and_stay_text(saved, chromium_page):  # noqa
     with pytest.warns(SlangWarning, match="--run, widgets work"):
         path = export_notebook(saved, saved.with_suffix(".html"))
     assert leaks(path) == []
-    embedded = re.findall(r"data:(\w+)/\w+;base64,([\w+/=]+)", path.read_text("utf-8"))
-    assert [kind for kind, _ in embedded] == ["audio", "image"]
-    assert not any(b"51.507" in base64.b64decode(content) for _, content in embedded)
+    embedded = re.findall(r"data:(\w+)/[\w+]+;base64,([\w+/=]+)", path.read_text("utf-8"))
+    assert [kind for kind, _ in embedded] == ["audio", "image", "image"]
+    decoded = b"".join(base64.b64decode(content) for _, content in embedded)
+    assert [each for each in SECRETS if each.encode() in decoded] == []
     page = opened(chromium_page, path)
     assert page.inner_text("h1") == "By [user]"
     assert page.locator("[href], [onerror]").count() == 0

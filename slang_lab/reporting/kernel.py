@@ -17,6 +17,7 @@ from IPython.display import publish_display_data
 
 from .. import privacy
 from ..audio import AudioFile, Sound
+from ..audio.playback import in_a_row
 from ..errors import SlangError
 from ..plot import gallery
 from .frozen import can_freeze, freeze
@@ -25,8 +26,8 @@ from .media import Media, Sharing
 VIEW = "application/vnd.slang-lab.view+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 FIGURE = "application/vnd.plotly.v1+json"
-WITHHOLDS = "slang_lab_withholds"
-"""In a player's metadata: the screen's verdict, if the kernel could reach one."""
+WITHHOLDS, DROPPED_PARTS = "withholds", "dropped_parts"
+"""In a player's metadata: the screen's verdict, if there is one, and what a row has lost."""
 
 Stretch = tuple[AudioFile, float, float | None]
 
@@ -75,26 +76,33 @@ class _Players:
     """
 
     def __init__(self) -> None:
-        self._origins: WeakKeyDictionary[Sound, list[Stretch]] = WeakKeyDictionary()
+        self._cuts: WeakKeyDictionary[Sound, Stretch] = WeakKeyDictionary()
+        self._rows: WeakKeyDictionary[Sound, Sequence[Sound]] = WeakKeyDictionary()
         self._in_cell: list[Stretch] = []
         get_ipython().events.register("pre_run_cell", lambda _: self._in_cell.clear())
-        cut, join = AudioFile.sound, gallery.in_a_row
+        cut = AudioFile.sound
 
         def noted_cut(audio: AudioFile, start: float = 0, end: float | None = None) -> Sound:
-            self._origins[sound := cut(audio, start, end)] = [(audio, start, end)]
+            self._cuts[sound := cut(audio, start, end)] = audio, start, end
             self._in_cell.append((audio, start, end))
             return sound
 
         def noted_row(sounds: Sequence[Sound]) -> Sound:
-            self._origins[row := join(sounds)] = [
-                it for each in sounds for it in self._origins[each]
-            ]
+            self._rows[row := in_a_row(sounds)] = sounds
             return row
 
         AudioFile.sound = noted_cut  # type: ignore[assignment, method-assign]
         gallery.in_a_row = noted_row
 
-    def html(self, sound: Sound) -> tuple[str, dict[str, bool]]:
-        is_withheld = any(privacy.withholds(*it) for it in self._origins.get(sound, self._in_cell))
-        is_settled = is_withheld or sound in self._origins
-        return sound._repr_html_(), {WITHHOLDS: is_withheld} if is_settled else {}
+    def html(self, sound: Sound) -> tuple[str, dict[str, Any]]:
+        if sound in self._rows:
+            parts = self._rows[sound]
+            clear = [each for each in parts if not privacy.withholds(*self._cuts[each])]
+            if not clear:
+                return sound._repr_html_(), {WITHHOLDS: True}
+            verdict = {WITHHOLDS: False, DROPPED_PARTS: len(parts) - len(clear)}
+            return in_a_row(clear)._repr_html_(), verdict
+        if sound in self._cuts:
+            return sound._repr_html_(), {WITHHOLDS: privacy.withholds(*self._cuts[sound])}
+        is_withheld = any(privacy.withholds(*each) for each in self._in_cell)
+        return sound._repr_html_(), {WITHHOLDS: True} if is_withheld else {}

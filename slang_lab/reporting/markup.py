@@ -32,6 +32,7 @@ DROPPED = ("script", "style", "template", "noscript", "title", "svg", "math")
 EMBEDDED = ("iframe", "object", "embed", "canvas")
 LINK = re.compile(r"#|https?://|mailto:")
 DATA = re.compile(r"data:[\w/+.-]*(?:;[\w=-]+)*;base64,([\w+/=]*)")
+SVG_TEXT = re.compile(r'(?<=>)[^<]+|(?<=<!--).+?(?=-->)|(?<==")(?:[/~]|\w:|file:)[^"]*')
 PACED = re.compile(r"(slowed|sped up) ([\d.]+) times")
 PLACE_COLUMN = re.compile(r"long|location|position|loc", re.IGNORECASE)
 
@@ -108,7 +109,7 @@ class Cleaner:
 
     def drawing(self, svg: str) -> Markup:
         """As an image, an SVG runs no script. Its coordinates are left alone."""
-        told = re.sub(r"(?<=>)[^<]+|(?<=<!--).+?(?=-->)", lambda it: self.text(it[0]), svg)
+        told = SVG_TEXT.sub(lambda it: self.text(it[0]), svg)
         encoded = base64.b64encode(told.encode()).decode()
         return Markup('<img alt="" src="data:image/svg+xml;base64,{}">').format(encoded)
 

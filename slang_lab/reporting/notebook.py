@@ -20,15 +20,16 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from ..errors import InputError, SlangWarning
-from ..progress import progress
+from ..progress import counted, progress
 from . import kernel
 from .document import Document, checked_path
-from .kernel import FIGURE, VIEW, WIDGET, WITHHOLDS
+from .kernel import DROPPED_PARTS, FIGURE, VIEW, WIDGET, WITHHOLDS
 from .markup import Cleaner, absent
 from .media import WITHHELD, Sharing
 from .redaction import is_placed
 
 COLOR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+MAY_BE_A_MAP = "This figure is withheld: it may show positions."
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _markdown = mistune.create_markdown(escape=False, plugins=["table", "strikethrough"])
 
@@ -129,14 +130,18 @@ class _Writer:
         if FIGURE in data:
             return self._figure(data[FIGURE])
         if "text/html" in data:
-            verdict = (
-                output.metadata.get("text/html", {}).get(WITHHOLDS) if self._is_fresh else None
-            )
-            shown = clean.html(data["text/html"], verdict)
+            verdict = output.metadata.get("text/html", {}) if self._is_fresh else {}
+            shown = clean.html(data["text/html"], verdict.get(WITHHOLDS))
+            if dropped := verdict.get(DROPPED_PARTS):
+                self._document.sounds[WITHHELD] += dropped
+                shown += absent(f"This row lacks {counted(dropped, 'sound')} that may be speech.")
             if shown.striptags() or "<img" in shown or "<audio" in shown:
                 return shown
         if "text/markdown" in data:
             return clean.html(str(_markdown(data["text/markdown"])))
+        is_pictured = any(each.startswith("image/") for each in data)
+        if is_pictured and clean.placed and self._document.redactor.active:
+            return absent(MAY_BE_A_MAP)
         if "image/svg+xml" in data:
             return clean.drawing(data["image/svg+xml"])
         if kind := next((each for each in PICTURES if each in data), None):
@@ -169,7 +174,7 @@ class _Writer:
         if self._document.redactor.active and (
             self._clean.placed or is_placed(" ".join([keys, *words]))
         ):
-            return absent("This figure is withheld: it may show positions.")
+            return absent(MAY_BE_A_MAP)
         return self._document.figure(shown)
 
 

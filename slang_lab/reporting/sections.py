@@ -63,7 +63,7 @@ class Sections:
     def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
         self._insists_on_units = insists_on_units
         made, names = dict.fromkeys(SECTIONS), [each for each in SECTIONS if each in wanted]
-        # Mining takes as long as all else, and one core, so it goes on beside the rest.
+        # On a long project mining takes as long as all else, so it goes on beside the rest.
         self._stack.enter_context(threadpool_limits(1, user_api="blas"))
         miner = ThreadPoolExecutor(1)
         self._stack.callback(miner.shutdown, wait=False)
