@@ -7,7 +7,10 @@ dependencies:
   - python=3.12
   - anywidget
   - av
+  - beautifulsoup4
   - filelock
+  - fsspec
+  - icalendar
   - ipython
   - ipywidgets
   - jinja2
@@ -15,6 +18,10 @@ dependencies:
   - jupyterlab
   - lazy_loader
   - librosa
+  - markupsafe
+  - mistune
+  - nbclient
+  - nbformat
   - networkx
   - numba
   - numpy
@@ -23,7 +30,9 @@ dependencies:
   - pillow
   - plotly
   - pooch
+  - pygments
   - pysoundfile
+  - python-dateutil
   - requests
   - scikit-learn
   - scipy
