@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+__all__ = ["summary", "table"]
+
 COLUMNS = ("recording", "start", "end", "label", "score")
 _TYPES = tuple(map(pd.api.types.pandas_dtype, (str, float, float, str, float)))
 

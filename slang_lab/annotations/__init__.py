@@ -1,5 +1,6 @@
 """Label files, the annotation calculus and the ontology, all on plain tables of spans."""
 
-from .ontology import Ontology
+from .ontology import Ontology as Ontology
 
-__all__ = ["Ontology"]
+# Users reach all of this through `project.annotations` and `project.ontology`.
+__all__: list[str] = []

@@ -1,33 +1,19 @@
 """From samples to feature vectors: the grid of frames, the chunker and the featurizers."""
 
-from .band import BandChoice, choose_grid, coverage, reaches, survey
-from .chunker import Chunker, chunk
-from .featurizers import (
-    DEFAULT_ALPHABETS,
-    FEATURIZERS,
-    Featurizer,
-    default_alphabets,
-    extract,
-    featurizer,
-)
-from .frames import Frames
-from .grid import PRESETS, Grid
+from .band import choose_grid as choose_grid
+from .band import coverage as coverage
+from .band import reaches as reaches
+from .band import survey as survey
+from .chunker import Chunker as Chunker
+from .chunker import chunk as chunk
+from .featurizers import DEFAULT_ALPHABETS as DEFAULT_ALPHABETS
+from .featurizers import FEATURIZERS as FEATURIZERS
+from .featurizers import Featurizer, extract
+from .featurizers import default_alphabets as default_alphabets
+from .featurizers import featurizer as featurizer
+from .frames import Frames as Frames
+from .grid import PRESETS as PRESETS
+from .grid import Grid
 
-__all__ = [
-    "DEFAULT_ALPHABETS",
-    "FEATURIZERS",
-    "PRESETS",
-    "BandChoice",
-    "Chunker",
-    "Featurizer",
-    "Frames",
-    "Grid",
-    "choose_grid",
-    "chunk",
-    "coverage",
-    "default_alphabets",
-    "extract",
-    "featurizer",
-    "reaches",
-    "survey",
-]
+# The other names serve the layers above, and are no promise to users.
+__all__ = ["Featurizer", "Grid", "extract"]

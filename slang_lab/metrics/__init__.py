@@ -3,16 +3,11 @@
 from .clips import evaluate_clips
 from .detections import evaluate_events
 from .diarization import diarization_error
-from .evaluation import ALL, NOTHING, Evaluation
-from .events import event_f1, match_events
+from .evaluation import ALL as ALL
+from .evaluation import NOTHING as NOTHING
+from .evaluation import Evaluation as Evaluation
+from .events import event_f1
+from .events import match_events as match_events
 
-__all__ = [
-    "ALL",
-    "NOTHING",
-    "Evaluation",
-    "diarization_error",
-    "evaluate_clips",
-    "evaluate_events",
-    "event_f1",
-    "match_events",
-]
+# The other names serve the layers above, and are no promise to users.
+__all__ = ["diarization_error", "evaluate_clips", "evaluate_events", "event_f1"]

@@ -1,25 +1,14 @@
 """Alphabets of snips: learning codebooks, writing sound as snips, and the network between them."""
 
-from .codebook import Codebook
-from .convert import Merged, Translation, merge, translate
-from .learn import learn_snipper, size_curve
-from .letters import SILENCE
-from .network import network, write_graphml
-from .sequence import Snips
-from .snipper import Snipper, SnipStream
+from .codebook import Codebook as Codebook
+from .convert import merge, translate
+from .learn import learn_snipper as learn_snipper
+from .learn import size_curve as size_curve
+from .letters import SILENCE as SILENCE
+from .network import network as network
+from .network import write_graphml
+from .sequence import Snips as Snips
+from .snipper import Snipper as Snipper
 
-__all__ = [
-    "SILENCE",
-    "Codebook",
-    "Merged",
-    "SnipStream",
-    "Snipper",
-    "Snips",
-    "Translation",
-    "learn_snipper",
-    "merge",
-    "network",
-    "size_curve",
-    "translate",
-    "write_graphml",
-]
+# The other names serve the layers above, and are no promise to users.
+__all__ = ["merge", "translate", "write_graphml"]
