@@ -17,6 +17,7 @@ import numpy as np
 import psutil
 import soundfile as sf
 import soxr
+from threadpoolctl import threadpool_limits
 
 import slang_lab as sl
 
@@ -93,7 +94,8 @@ def memory(project: sl.Project, detector: sl.Detector, sound: sl.audio.Sound, ho
             yield from [sound.samples] * round(3600 / sound.duration)
             megabytes.append(psutil.Process().memory_info().rss / 1e6)
 
-    pipeline.run(sl.live.arrays(day(), sound.sample_rate))
+    with threadpool_limits(1):  # Blocks of seconds wake BLAS's threads, which only slow them.
+        pipeline.run(sl.live.arrays(day(), sound.sample_rate))
     print(f"Memory after each of {hours} h, in MB:", *(f"{each:.0f}" for each in megabytes))
 
 
