@@ -54,6 +54,13 @@ def test_help_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
+def test_lab_names_missing_audio_and_makes_nothing(tmp_path):
+    done = run("lab", "misspelt", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "misspelt" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
 def test_notebooks_are_copied_but_never_overwritten(tmp_path):
     first, second, *_ = copy_notebooks(tmp_path / "work")
     first.write_text("my edits")
@@ -101,8 +108,9 @@ def test_lab_from_a_wheel_serves_the_first_notebook_behind_a_token(card, tmp_pat
             direct.open(f"{info['url']}api/contents")
         with direct.open(f"{info['url']}api/contents?token={info['token']}") as reply:
             names = {each["name"] for each in json.load(reply)["content"]}
-        assert {"01-audio.ipynb", "99-wheel.ipynb"} <= names
-        assert "/lab/tree/01-audio.ipynb" in (tmp_path / "log").read_text()
+        assert {"00-tour.ipynb", "99-wheel.ipynb"} <= names
+        assert "/lab/tree/00-tour.ipynb" in (tmp_path / "log").read_text()
+        assert (tmp_path / "slang-lab/course-audio.txt").read_text() == str(card.resolve())
     finally:
         server.terminate()
         server.wait()

@@ -1,39 +1,50 @@
-from pathlib import Path
+"""The course as one path, on the demo."""
+
+import re
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
+from lessons import NOTEBOOKS, execute
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+ALONE = {"02-features", "07-classification", "12-music"}
 
 
-def execute(path, folder):
-    notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+def cells(path):
+    return nbformat.read(path, as_version=4).cells
+
+
+@pytest.fixture(scope="module")
+def shared_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("course")
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_committed_without_outputs_and_links_onward(path):
-    cells = nbformat.read(path, as_version=4).cells
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells(path))
+    assert "**Try this.**" in cells(path)[-1].source
     for following in NOTEBOOKS[NOTEBOOKS.index(path) + 1 :][:1]:
-        assert f"({following.name})" in cells[-1].source
+        assert f"({following.name})" in cells(path)[-1].source
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_links_lead_to_the_lesson_of_their_number(path):
+    text = "\n".join(cell.source for cell in cells(path))
+    for words, target in re.findall(r"\[([^\]]+)\]\(([^)#]+\.ipynb)", text):
+        assert path.with_name(target) in NOTEBOOKS
+        assert re.findall(r"\d+", words) in ([], [str(int(target[:2]))])
+
+
+def test_the_tour_maps_the_course_by_its_titles():
+    tour, *lessons = NOTEBOOKS
+    for path in lessons:
+        question = cells(path)[0].source.splitlines()[0].partition(": ")[2]
+        row = f"({path.name}) | {question} |"
+        assert row.lower() in cells(tour)[-1].source.lower()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_alone_on_the_demo(path, tmp_path, monkeypatch):
+def test_a_notebook_runs_on_the_demo(path, shared_folder, tmp_path, monkeypatch):
     monkeypatch.delenv("SLANG_LAB_AUDIO", raising=False)
-    outputs = execute(path, tmp_path)
-    assert [each.text for each in outputs if "Warning" in each.get("text", "")] == []
-    assert any("data" in each for each in outputs)
-
-
-@pytest.mark.slow
-def test_the_notebooks_run_on_real_unlabelled_audio(real_data, tmp_path, monkeypatch):
-    monkeypatch.setenv("SLANG_LAB_AUDIO", str(real_data / "forest-day"))
-    for path in NOTEBOOKS:
-        execute(path, tmp_path)
-    assert list(tmp_path.glob("forest-day-*.html"))
-    assert not list(tmp_path.glob("demo*"))
+    # Most share their projects, which are then learned once.
+    execute(path, tmp_path if path.stem in ALONE else shared_folder)

@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from ...errors import InputError
 from ...files import written_atomically
 from ..application import app
 
@@ -18,7 +17,10 @@ PACKAGE = Path(__file__).parents[2]
 @app.command()
 def lab(
     audio: Annotated[
-        Path | None, typer.Argument(help="Your own file or folder, in place of the demo.")
+        Path | None,
+        typer.Argument(
+            envvar="SLANG_LAB_AUDIO", help="Your own file or folder, in place of the demo."
+        ),
     ] = None,
     folder: Annotated[
         Path, typer.Option(metavar="DIR", help="Where your notebooks and projects are kept.")
@@ -31,12 +33,12 @@ def lab(
 
     from ... import course
 
-    if audio is not None:
-        if not audio.expanduser().exists():
-            raise InputError(f"There is no file or folder {str(audio)!r}.")
-        course.use(audio)
+    chosen = audio and course.existing(audio)
     first = copy_notebooks(folder)[0]
     os.chdir(folder)
+    course.use(chosen)
+    # Kernels must read the saved setting, so that a notebook can change it for the others.
+    del os.environ[course.AUDIO_VARIABLE]
     options = [
         "--ServerApp.ip=127.0.0.1",
         f"--ServerApp.port={port}",

@@ -1,0 +1,20 @@
+"""The notebooks of the course, and a way to run one."""
+
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+CORE = NOTEBOOKS[:10]
+
+
+def execute(path, folder):
+    """Run a notebook in `folder`, where it must show something and not warn. Gives its prints."""
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join(each.get("text", "") for each in outputs)
+    assert "Warning" not in printed
+    assert any("data" in each for each in outputs)
+    return printed

@@ -1,0 +1,83 @@
+"""The course on a user's own audio."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lessons import CORE, execute
+from sounds import RATE, write
+
+import slang_lab as sl
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SLANG_LAB_AUDIO", "")
+
+
+@pytest.fixture(scope="module")
+def forest_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("forest")
+
+
+def audio_of_another_notebook():
+    script = "import slang_lab as sl; print('demo' if sl.course.is_demo() else sl.course.audio())"
+    others = {name: value for name, value in os.environ.items() if name != "SLANG_LAB_AUDIO"}
+    return subprocess.check_output([sys.executable, "-c", script], env=others, text=True).strip()
+
+
+def test_one_setting_switches_every_notebook_and_a_mistake_leaves_it(card):
+    sl.course.use(card)
+    with pytest.raises(sl.SlangError, match="no file or folder"):
+        sl.course.use("misspelt")
+    assert sl.course.audio() == Path(audio_of_another_notebook()) == card.resolve()
+    sl.course.use(None)
+    assert audio_of_another_notebook() == "demo"
+
+
+def test_stand_ins_are_declared_and_kept_out_until_there_are_labels(card, capsys):
+    sl.course.use(card)
+    project = sl.course.project(size=32)
+    stand_ins = sl.course.labels(project)
+    assert "model-made" in capsys.readouterr().err
+    assert stand_ins["label"].nunique() >= 2
+    assert stand_ins["label"].str.startswith("stand-in").all()
+    practice = sl.course.holding(project, stand_ins, "practice")
+    assert len(practice.annotations.truth()) == len(stand_ins)
+    assert project.annotations.table().empty
+
+    project.annotations.add(sl.spans.table("a.wav", range(6), range(1, 7), ["wren"] * 5 + ["owl"]))
+    assert sl.course.labels(project)["label"].str.startswith("stand-in").all()
+    own = sl.course.labels(project, kinds=1)
+    assert list(own["label"]) == ["wren"] * 5
+    assert sl.course.holding(project, own, "practice") is project
+
+
+def test_audio_in_which_nothing_recurs_still_has_an_example_and_stand_ins(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.01, (2, 20 * RATE))
+    write(tmp_path / "card/hiss.wav", noise[0], RATE)
+    write(tmp_path / "card/rumble.wav", np.convolve(noise[1], np.ones(8) / 8), RATE)
+    sl.course.use("card")
+    project = sl.course.project(size=32)
+    assert sl.find.units(project).empty
+    assert project.sound(*sl.course.example(project)).duration > 1
+    assert sl.course.labels(project)["label"].nunique() >= 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", CORE, ids=lambda path: path.stem)
+def test_the_core_runs_on_real_audio_and_adds_no_labels(
+    path, real_data, forest_folder, monkeypatch
+):
+    monkeypatch.chdir(forest_folder)
+    sl.course.use(real_data / "forest-day")
+    printed = execute(path, forest_folder)
+    assert ("model-made" in printed) == (path.name[:2] in {"00", "06", "07", "08", "09"})
+    assert sl.Project(sl.course.project_path()).annotations.history().empty
+    assert not list(forest_folder.glob("demo*"))
+    if path == CORE[0]:
+        assert "model-made stand-in" in next(forest_folder.glob("*.html")).read_text("utf-8")
