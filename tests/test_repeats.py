@@ -76,7 +76,6 @@ def project(tmp_path_factory):
         write(folder / "card" / name, soxr.resample(samples, RATE, rate), rate)
     project = sl.Project(folder / "card.slang")
     project.add(folder / "card")
-    project.learn("speech", size=32)
     return project
 
 

@@ -53,13 +53,13 @@ class Span(NamedTuple):
 
 def checked_project(project: Project) -> None:
     if not isinstance(project, Project):
-        raise InputError(f"Search takes a Project first, not a {type(project).__name__}.")
+        raise InputError(f"This takes a Project first, not a {type(project).__name__}.")
 
 
 def query_snips(project: Project, query: Query) -> Snips:
     """The query written down. Its `recording` is empty unless it is a span of the project."""
     checked_project(project)
-    snips = _written(project, _span(project, query))
+    snips = _written(project, _in_band(project, query))
     if (snips[0] == SILENCE).all():
         raise InputError("The query is silent, or has no sound in the project's band.")
     return snips
@@ -69,7 +69,7 @@ def query_settings(
     project: Project, query: Query, corpus: Sequence[Snips], width: int, space: Space
 ) -> list[transplant.Setting]:
     """The query's sound on the backgrounds of `corpus`, if it stands out from its own."""
-    span, snipper = _span(project, query), corpus[0].snipper
+    span, snipper = _in_band(project, query), corpus[0].snipper
     try:
         audio = span.outside or project.audio(span.recording)
         end = min(span.end, audio.duration)
@@ -102,7 +102,7 @@ def marked_snips(project: Project, marks: Marks) -> list[Snips]:
         raise InputError(
             f"A search takes up to {MOST_MARKS} marks of a kind, not {len(several):,}."
         )
-    return [_written(project, _span(project, each)) for each in several]
+    return [_written(project, _in_band(project, each)) for each in several]
 
 
 def region_spans(project: Project, within: fields.SpansLike) -> pd.DataFrame:
@@ -134,7 +134,15 @@ def _written(project: Project, span: Span) -> Snips:
     return snipper.join(snipper.blocks(audio, *_frames(snipper.grid, count, span.start, span.end)))
 
 
-def _span(project: Project, query: Any) -> Span:
+def _in_band(project: Project, query: Any) -> Span:
+    span, grid = query_span(project, query), project.snipper.grid
+    if span.low > min(span.high, grid.high) or span.high < grid.low:
+        raise InputError(f"{span.low:g} to {span.high:g} Hz is no part of the band ({grid}).")
+    return span
+
+
+def query_span(project: Project, query: Any) -> Span:
+    """Where a query's sound is. The project need not have learned."""
     if isinstance(query, Sound | AudioFile):
         if not query.length:
             raise InputError("The query has no samples.")
@@ -143,9 +151,6 @@ def _span(project: Project, query: Any) -> Span:
     span = Span(name, start, end, low, high)
     if not span.start <= span.end or math.isinf(span.start):
         raise InputError(f"{span.start:g} to {span.end:g} s is not a stretch of time.")
-    grid = project.snipper.grid
-    if span.low > min(span.high, grid.high) or span.high < grid.low:
-        raise InputError(f"{span.low:g} to {span.high:g} Hz is no part of the band ({grid}).")
     span = _located(project, span, path)
     duration = (span.outside or project.catalog.get(span.recording)).duration
     if span.start >= duration or span.end < 0:

@@ -11,7 +11,7 @@ from ..progress import spoken_duration
 from ..project import Project
 from ..repeats.archive import Archive, check_size
 from ..repeats.landmarks import FINGERPRINT
-from .queries import Query, Span, _span, checked_project
+from .queries import Query, Span, checked_project, query_span
 
 LONGEST_CLIP = 600
 
@@ -29,7 +29,7 @@ def repeats(
     """
     checked_project(project)
     check_size([each.duration for each in project.catalog.all()])
-    span = None if query is None else _span(project, query)
+    span = None if query is None else query_span(project, query)
     clip = None if span is None else _clip(span)
     measured = project.measured(FINGERPRINT, client=client)
     archive = Archive((each.name, each.duration, rows) for each, rows in measured)

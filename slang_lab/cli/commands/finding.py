@@ -67,7 +67,7 @@ def similar(
 ) -> None:
     """Stretches that sound like a query, where the conditions hold."""
     opened = existing_project(project)
-    example = _query(query, start, end, band)
+    example = as_query(query, start, end, band)
     conditions = _given(
         label=label,
         loud=loud,
@@ -123,7 +123,7 @@ def labels(
 ) -> None:
     """The labels whose annotations sound most like a query."""
     opened = existing_project(project)
-    show(find.likely_labels(opened, _query(query, start, end), top))
+    show(find.likely_labels(opened, as_query(query, start, end), top))
 
 
 @finding.command()
@@ -176,7 +176,7 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, [])}
 
 
-def _query(
+def as_query(
     name: str, start: float | None, end: float | None, band: tuple[float, float] | None = None
 ) -> dict[str, Any]:
     path = name if Path(name).expanduser().is_file() else None

@@ -9,7 +9,7 @@ import typer
 from ... import find
 from ...errors import InputError
 from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
-from .finding import End, Start, _query
+from .finding import End, Start, as_query
 
 
 @finding.command()
@@ -27,6 +27,6 @@ def repeats(
     if query is None and (start, end) != (None, None):
         raise InputError("--start and --end cut a QUERY, and there is none.")
     opened = existing_project(project)
-    example = None if query is None else _query(query, start, end)
+    example = None if query is None else as_query(query, start, end)
     with connected(scheduler) as client:
         show(find.repeats(opened, example, client=client))
