@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from ..annotations.fields import as_text
 from ..errors import InputError, SlangWarning
 from ..progress import counted
 from ..project import Project
@@ -62,10 +63,23 @@ def calendar(
         )
         warnings.warn(message, SlangWarning, stacklevel=2)
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    # When a clock is put back, an event can end at an earlier time than it began.
+    table["ends_at"] = table[["starts_at", "ends_at"]].max(axis=1)
     reaches = (table["ends_at"] > first) | (table["starts_at"] >= first)
     return table[reaches & (table["starts_at"] < last)].sort_values(
         list(COLUMNS)[:3], ignore_index=True
     )
+
+
+def checked_entries(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of `calendar` with its own types again, which a CSV file does not keep."""
+    if missing := set(COLUMNS).difference(table.columns):
+        raise InputError(f"The calendar lacks the columns {', '.join(sorted(missing))}.")
+    try:
+        texts = {name: as_text(table[name]) for name in ("label", "location")}
+        return table.assign(**texts).astype(COLUMNS).dropna(subset=["starts_at", "ends_at"])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The calendar's times must be dates with no zone: {error}") from error
 
 
 def _clock(recordings: pd.DataFrame, zone: str | float | None) -> Callable[[datetime], datetime]:

@@ -11,8 +11,8 @@ import pandas as pd
 from ..annotations.fields import SpansLike
 from ..find.places import stored_names, unnamed_scenes, with_names
 from ..project import Project
-from ..scenes import TYPICAL_SECONDS, recorders, timelines
-from .summing import HOUR, clock_seconds, placed, summed
+from ..scenes import TYPICAL_SECONDS, clock_seconds, recorders, timelines
+from .summing import HOUR, placed, summed
 from .writing import notes
 
 DAY = 24 * HOUR

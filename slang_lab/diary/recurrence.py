@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import icalendar
 from dateutil.rrule import rrulestr
+from icalendar.timezone import tzp
 
 from ..errors import InputError
 
@@ -20,10 +22,17 @@ Event = Any  # An `icalendar.Event`, whose properties have no useful types.
 def events(path: Path) -> list[tuple[Event, list[Event]]]:
     """Each event that is not cancelled, with those that take the place of its occurrences."""
     try:
-        calendars = icalendar.Calendar.from_ical(path.read_bytes(), multiple=True)
+        # A line may be folded inside a character, so it is unfolded before it is decoded.
+        text = re.sub(rb"\r?\n[ \t]", b"", path.read_bytes()).decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except ValueError as error:
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text, as an iCalendar file is.") from error
+    # The library remembers zones by name, and Outlook gives different ones the same name.
+    tzp.use(tzp.name)
+    try:
+        calendars = icalendar.Calendar.from_ical(text.encode(), multiple=True)
+    except (ValueError, OSError) as error:
         raise InputError(f"{path.name} is not an iCalendar file: {str(error)[:120]}") from error
     if not calendars:
         raise InputError(f"{path.name} holds no whole calendar.")
@@ -47,10 +56,11 @@ def occurrences(
     for name, problem in event.errors:
         if name in TIMING:
             raise ValueError(f"its {name} is broken ({problem}).")
-    start, all_day = _moment(event.start), not isinstance(event.start, datetime)
+    start, all_day = _moment(event.start), _is_all_day(event)
     zone = start.tzinfo
-    if zone is None and not all_day and (name := event["DTSTART"].params.get("TZID")):
-        raise ValueError(f"its time zone, {name}, is unknown.")
+    for edge in [] if all_day else [*_listed(event, "DTSTART"), *_listed(event, "DTEND")]:
+        if (name := edge.params.get("TZID")) and _moment(edge.dt).tzinfo is None:
+            raise ValueError(f"its time zone, {name}, is unknown.")
     if any("RANGE" in each["RECURRENCE-ID"].params for each in changes):
         raise ValueError("a change to all its later occurrences (RANGE) is not supported.")
 
@@ -59,7 +69,7 @@ def occurrences(
         moment = _moment(when)
         return (moment.astimezone(zone) if zone and moment.tzinfo else moment).replace(tzinfo=None)
 
-    length = max(wall(event.end) - wall(start), timedelta())
+    length = max(wall(event.end) - wall(start), timedelta(days=all_day))
     lengths = {wall(start): length}
     for rule in _listed(event, "RRULE"):
         if "FREQ" not in rule or rule.get("INTERVAL", [1])[0] < 1:
@@ -68,7 +78,8 @@ def occurrences(
             raise ValueError("it recurs by the minute or second, which is not supported.")
         until = last
         for when in rule.get("UNTIL", []):
-            until = wall(when if isinstance(when, datetime) else datetime.combine(when, time.max))
+            if when.year <= last.year + 1:  # "For ever" is the year 9999, where zones overflow.
+                until = wall(_moment(when, time.max))
         endless = icalendar.vRecur({key: value for key, value in rule.items() if key != "UNTIL"})
         times = rrulestr(endless.to_ical().decode(), dtstart=wall(start))
         lengths |= dict.fromkeys(times.between(first - length, min(until, last), inc=True), length)
@@ -77,15 +88,29 @@ def occurrences(
         lengths[wall(when)] = end if isinstance(end, timedelta) else wall(end) - wall(when)
     dropped = [*_dates(event, "EXDATE"), *(each["RECURRENCE-ID"].dt for each in changes)]
     skipped = {wall(each) if isinstance(each, datetime) else each for each in dropped}
+    # Exchange may name an occurrence by the midnight that begins its day.
+    if wall(start).time() != time.min:
+        skipped |= {
+            at.date() for at in skipped if isinstance(at, datetime) and at.time() == time.min
+        }
+    shown = None if all_day else zone
     return [
-        (at.replace(tzinfo=zone), (at + lasts).replace(tzinfo=zone), all_day)
+        (at.replace(tzinfo=shown), (at + lasts).replace(tzinfo=shown), all_day)
         for at, lasts in lengths.items()
         if first - lasts <= at <= last and skipped.isdisjoint([at, at.date()])
     ]
 
 
-def _moment(when: date) -> datetime:
-    return when if isinstance(when, datetime) else datetime.combine(when, time())
+def _is_all_day(event: Event) -> bool:
+    return (
+        not isinstance(event.start, datetime)
+        or event["DTSTART"].params.get("VALUE") == "DATE"
+        or event.get("X-MICROSOFT-CDO-ALLDAYEVENT") == "TRUE"
+    )
+
+
+def _moment(when: date, at: time = time.min) -> datetime:
+    return when if isinstance(when, datetime) else datetime.combine(when, at)
 
 
 def _listed(event: Event, name: str) -> list[Any]:

@@ -11,8 +11,10 @@ from ..annotations import calculus, fields
 from ..annotations.fields import SpansLike
 from ..errors import SlangWarning, unknown
 from ..find.places import scenes
+from ..find.queries import checked_project
 from ..progress import counted
 from ..project import Project
+from ..scenes import clock_seconds
 
 HOUR = 3600
 PERIODS = ("label", "hour", "day", "week")
@@ -21,7 +23,7 @@ PERIODS = ("label", "hour", "day", "week")
 def totals(
     project: Project, spans: SpansLike | None = None, *, by: str = "label", share: bool = False
 ) -> pd.DataFrame:
-    """The seconds that each label covers, counting none twice. By default, the scenes.
+    """The seconds of the recordings that each label covers, each once. By default, the scenes.
 
     By "hour" of the day, "day" or "week" (from Monday), there is a row for each in which anything
     was recorded, and a column per label. `share` divides by the seconds recorded in that row, which
@@ -30,6 +32,7 @@ def totals(
     >>> totals(project, by="week")["meeting"] / 3600
     >>> totals(project, detections, by="hour", share=True)
     """
+    checked_project(project)
     if by not in PERIODS:
         raise unknown("period", by, PERIODS)
     recordings = project.recordings
@@ -50,11 +53,6 @@ def placed(recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
         lambda row: f"{table['recording'][row]!r} is not a recording of this project; add it first",
     )
     return table.assign(**{edge: table[edge].clip(upper=durations) for edge in ("start", "end")})
-
-
-def clock_seconds(times: pd.Series) -> pd.Series:
-    """A recorder's clock has no zone, so it is counted as if it were UTC."""
-    return (times - pd.Timestamp(0)).dt.total_seconds()
 
 
 def summed(recordings: pd.DataFrame, spans: pd.DataFrame, by: str, share: bool) -> pd.DataFrame:

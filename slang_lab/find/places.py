@@ -10,6 +10,7 @@ from ..project import Project
 from ..scenes import timelines, visits
 from ..scenes.naming import ORIGIN, UNNAMED, named
 from . import options
+from .queries import checked_project
 
 SHORTEST = 20
 MOST_ASKED = 100
@@ -33,6 +34,7 @@ def scenes(
 def unnamed_scenes(
     project: Project, places: int | None = None, shortest: float = SHORTEST
 ) -> pd.DataFrame:
+    checked_project(project)
     count = None if places is None else options.whole("places", places, 1, MOST_ASKED)
     least = math.ceil(options.seconds("shortest", shortest, 1))
     corpus = {each.recording: each for each in project.corpus()}

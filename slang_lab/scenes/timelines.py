@@ -1,6 +1,6 @@
 """Which recordings come from one recorder, and which follow each other without a gap.
 
-Both functions take a table of `recording`, `duration` and `started_at`.
+`recordings` is a table of `recording`, `duration` and `started_at`.
 """
 
 from __future__ import annotations
@@ -16,13 +16,19 @@ SLACK_SECONDS = 2.0
 DATED_FOLDER = re.compile(r"(?:19|20)\d\d[-_./]?\d\d[-_./]?\d\d/")
 
 
+def clock_seconds(times: pd.Series) -> pd.Series:
+    """A recorder's clock has no zone, so it is counted as if it were UTC."""
+    return (times - pd.Timestamp(0)).dt.total_seconds()
+
+
 def recorders(recordings: pd.DataFrame) -> pd.Series:
     """A name for each one's recorder. It is "" unless recordings run at the same time: then they
     are told apart by folder, or also by what their names hold besides the time."""
     names = recordings["recording"]
     folders = names.map(lambda name: DATED_FOLDER.sub("", name[: name.rfind("/") + 1]))
     choices = [names.str[:0], folders, folders + names.map(_lasting_part)]
-    best = min(choices, key=lambda key: (_gaps(recordings, key) < -SLACK_SECONDS).sum())
+    slack = (recordings["duration"] / 2).clip(upper=SLACK_SECONDS)  # Short clips overlap too.
+    best = min(choices, key=lambda key: (_gaps(recordings, key) < -slack).sum())
     return best.str.strip("/")
 
 
@@ -37,8 +43,7 @@ def timelines(recordings: pd.DataFrame) -> list[list[str]]:
 
 def _gaps(recordings: pd.DataFrame, recorder: pd.Series) -> pd.Series:
     """Seconds from the end of its recorder's previous recording to the start of each."""
-    starts = (recordings["started_at"] - pd.Timestamp(0)).dt.total_seconds()
-    starts = starts.sort_values(kind="stable")
+    starts = clock_seconds(recordings["started_at"]).sort_values(kind="stable")
     ends = (starts + recordings["duration"]).loc[starts.index]
     return (starts - ends.groupby(recorder).shift()).loc[recordings.index]
 

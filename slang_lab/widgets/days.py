@@ -15,15 +15,15 @@ from .. import find
 from ..annotations.fields import as_labels
 from ..diary import calendar as read_calendar
 from ..diary import writing
-from ..diary.calendars import COLUMNS as ENTRY
+from ..diary.calendars import checked_entries
 from ..diary.pages import DAY, Pages
 from ..diary.summing import placed
 from ..errors import InputError, unknown
+from ..find.queries import checked_project
 from ..plot.colors import CATEGORIES
 from ..project import Project
 from .annotator import Timeline, timeline
 from .base import answers, saves
-from .linking import selection
 from .parts import PartsView
 from .tape import tape_key
 
@@ -164,7 +164,7 @@ def diary(
 
     >>> sl.widgets.diary(project, lanes={"owls": detections}, calendar="work.ics")
     """
-    selection(project)  # Refuses what is not a project.
+    checked_project(project)
     tables = {} if lanes is None else lanes if isinstance(lanes, Mapping) else {"spans": lanes}
     if taken := tables.keys() & {"scene", "scenes", "note", "annotations", "reviewed"}:
         raise InputError(f"The lane {taken.pop()!r} shows the project's own. Choose another name.")
@@ -173,8 +173,7 @@ def diary(
     if strangers := [name for name in as_labels(find) if name not in FINDERS]:
         raise unknown("finder", strangers[0], FINDERS)
     if isinstance(calendar, pd.DataFrame):
-        if missing := set(ENTRY).difference(calendar.columns):
-            raise InputError(f"The calendar lacks the columns {', '.join(sorted(missing))}.")
+        calendar = checked_entries(calendar)
     elif calendar is not None:
         calendar = read_calendar(project, calendar)
     finders = [name for name in as_labels(find) if name not in given]

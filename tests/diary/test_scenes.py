@@ -126,6 +126,11 @@ def test_recorders_that_run_together_have_a_timeline_each(names, told_by):
     assert timelines(table) == [names[:2], names[2:]]
 
 
+def test_recorders_of_one_second_clips_are_told_apart():
+    table = listing({"A/0": 0, "A/1": 1, "B/0": 0, "B/1": 1}).assign(duration=1.0)
+    assert timelines(table) == [["A/0", "A/1"], ["B/0", "B/1"]]
+
+
 def test_a_gap_or_a_missing_clock_ends_a_timeline():
     table = listing({"x": None, "tue/c": 130, "tue/b": 60, "mon/a": 0, "y": None})
     assert timelines(table) == [["mon/a", "tue/b"], ["tue/c"], ["x"], ["y"]]
