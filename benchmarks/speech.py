@@ -15,7 +15,6 @@ from common import generated_audio, median_seconds
 
 import slang_lab as sl
 from slang_lab.parallel import ordered_map
-from slang_lab.voices import enhance
 
 CLIPS, BASELINE_SECONDS = 300, 300
 
@@ -46,7 +45,7 @@ def main(hours: float = 1) -> None:
                 whole,
                 lambda: sl.privacy.export(project, tempfile.mkdtemp(dir=scratch)),
             ),
-            ("enhance", 60, lambda: enhance(minute)),
+            ("enhance", 60, lambda: sl.enhance(minute)),
         ]:
             taken = median_seconds(work)
             print(f"{name:24}{taken:8.3f} s {seconds / taken:12,.0f} times real time")

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from people_accuracy import RATE, loaded, project_of, seconds, shared, sounds
+from scipy import signal
 
 import slang_lab as sl
-from slang_lab.voices import enhance
 
 PLACES = ["rain", "waves", "boat", "birds", "fireplace", "wind", "train"]
 LEAD_SECONDS = 15
@@ -58,6 +58,24 @@ def later(truth: pd.DataFrame, lead: int) -> pd.DataFrame:
     return truth.assign(start=truth["start"] + lead, end=truth["end"] + lead)
 
 
+def cut(talks: Sounds, truth: pd.DataFrame, length: int) -> tuple[Sounds, pd.DataFrame]:
+    """The talks as clips of `length` seconds, and the truth in those."""
+    clips, said = {}, []
+    for name, talk in talks.items():
+        own = truth[truth["recording"] == name]
+        for start in range(0, len(talk) // RATE, length):
+            clips[f"{start} {name}"] = talk[start * RATE : (start + length) * RATE]
+            times = (own[["start", "end"]] - start).clip(0, length)
+            said.append(own.assign(recording=f"{start} {name}", **times).query("end > start"))
+    return clips, pd.concat(said)
+
+
+def high_passed(talk: np.ndarray, hertz: int) -> np.ndarray:
+    """Through a filter of 48 dB an octave, onto hiss that is 30 dB lower."""
+    thin = signal.sosfilt(signal.butter(8, hertz, "high", fs=RATE, output="sos"), talk)
+    return thin + np.random.default_rng(7).normal(0, thin.std() / 10**1.5, len(thin))
+
+
 def signal_to_distortion(clean: np.ndarray, heard: np.ndarray) -> float:
     """In decibels, whatever the scale of `heard`."""
     target = clean * (clean @ heard) / (clean @ clean)
@@ -71,8 +89,20 @@ def meetings(scratch: Path, data: Path, beds: list[np.ndarray]) -> None:
     for decibels in (5, 0, -5):
         mixes = mixed(talks, truth, beds, decibels, LEAD_SECONDS)
         report(f"meetings at {decibels} dB", project_of(scratch, mixes), later(truth, LEAD_SECONDS))
+    bands = sounds(data / "music")
+    for decibels in (15, 5):
+        mixes = mixed(talks, truth, bands, decibels, LEAD_SECONDS)
+        project = project_of(scratch, mixes)
+        report(f"meetings {decibels} dB over bands", project, later(truth, LEAD_SECONDS))
+    noisy = mixed(talks, truth, beds, 5, 0)
+    for length in (10, 1):
+        clips, said = cut(noisy, truth, length)
+        report(f"at 5 dB, in clips of {length} s", project_of(scratch, clips), said)
+    for hertz in (500, 1000, 2000):
+        thin = {name: high_passed(talk, hertz) for name, talk in talks.items()}
+        report(f"high-passed at {hertz} Hz", project_of(scratch, thin), truth)
     gains = [
-        signal_to_distortion(talks[name], enhance(sl.audio.Sound(each, RATE)).samples)
+        signal_to_distortion(talks[name], sl.enhance(sl.audio.Sound(each, RATE)).samples)
         - signal_to_distortion(talks[name], each)
         for name, each in mixed(talks, truth, beds, 0, 0).items()
     ]

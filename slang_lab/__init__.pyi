@@ -26,3 +26,4 @@ from .estimators.transcriber import Transcriber as Transcriber
 from .plot.gallery import hear as hear
 from .project import Project as Project
 from .reporting import report as report
+from .voices import enhance as enhance

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -172,6 +173,19 @@ def test_every_name_gets_its_own_file_inside_the_folder(project, tmp_path):
     sl.privacy.export(project, tmp_path / "out")
     assert len(list((tmp_path / "out").rglob("*.wav"))) == 5
     assert not list(tmp_path.glob("*.wav"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, names are always Unicode.")
+def test_the_folder_s_name_need_not_be_unicode(project, tmp_path):
+    project.add(noise(2), sample_rate=RATE, name="a")
+    sl.privacy.export(project, folder := tmp_path / os.fsdecode(b"caf\xe9"))
+    assert [each.name for each in folder.iterdir()] == ["a.wav"]
+
+
+def test_what_is_no_project_makes_no_folder(tmp_path):
+    with pytest.raises(InputError, match="takes a Project"):
+        sl.privacy.export("card/", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_file_that_fails_while_it_is_copied_leaves_nothing(project, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ import slang_lab as sl
 from slang_lab.audio import Sound
 from slang_lab.datasets.synthesis import events, music, signals
 from slang_lab.errors import InputError
-from slang_lab.voices import enhance, periodicity
+from slang_lab.voices import periodicity
 from slang_lab.voices.activity import VOICING
 
 
@@ -63,6 +63,14 @@ def test_other_sound_is_not_speech(tmp_path, samples):
 def test_notes_are_not_speech(tmp_path, make):
     samples = np.pad(0.1 * signals.at_level(make(np.random.default_rng(0))[0]), 3 * RATE)
     assert found_in(tmp_path, samples + noise(len(samples) / RATE)).empty
+
+
+def test_a_revving_engine_is_no_voice_but_is_still_withheld(tmp_path):
+    revs = np.random.default_rng(0).uniform(90, 130, 20)
+    engine = 0.02 * signals.tone(signals.curve(tuple(revs), 20), [1] * 8) + noise(20)
+    assert (periodicity.voicing(engine, RATE).clarity > periodicity.CLEARLY_VOICED).mean() > 0.1
+    assert found_in(tmp_path, engine).empty
+    assert sl.privacy.withholds(Sound(engine, RATE), 10, 10)
 
 
 def test_a_clip_that_is_all_talk_is_found_to_its_end(tmp_path):
@@ -118,6 +126,19 @@ def test_real_meetings(real_data, tmp_path):
     assert covered(pd.read_csv(real_data / "meetings/labels.csv"), sl.find.speech(project)) > 0.95
 
 
+def test_real_bands_are_seldom_speech(real_data, tmp_path):
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(real_data / "music")
+    found = sl.find.speech(project)
+    assert (found["end"] - found["start"]).sum() < 0.2 * project.recordings["duration"].sum()
+
+
+@pytest.mark.parametrize("name", ["speech", "music", "speakers", "scenes", "repeats"])
+def test_a_finder_asks_for_a_project(name):
+    with pytest.raises(InputError, match="takes a Project"):
+        getattr(sl.find, name)("talk.wav")
+
+
 @pytest.mark.parametrize("rate", [8_000, 22_050])
 def test_enhancing_lowers_noise_and_hum_and_keeps_the_voice(rate):
     clean = talk(33.01, 27, hiss=0)
@@ -125,7 +146,7 @@ def test_enhancing_lowers_noise_and_hum_and_keeps_the_voice(rate):
         soxr.resample(each, RATE, rate)
         for each in (clean, clean + noise(33.01, 0.03) + machine(33.01))
     )
-    enhanced = enhance(Sound(noisy, rate))
+    enhanced = sl.enhance(Sound(noisy, rate))
     assert (enhanced.sample_rate, enhanced.length) == (rate, len(noisy))
     inside = slice(27 * rate, round((27 + TALK) * rate))
     before, after = (np.std((each - clean)[inside]) for each in (noisy, enhanced.samples))
@@ -135,9 +156,9 @@ def test_enhancing_lowers_noise_and_hum_and_keeps_the_voice(rate):
 @pytest.mark.parametrize("rate", [8_000, 11_025, 48_000])
 @pytest.mark.parametrize("length", [0, 1, 777])
 def test_enhancing_silence_gives_silence(length, rate):
-    assert enhance(Sound(np.zeros(length, np.float32), rate)).samples.tolist() == [0] * length
+    assert sl.enhance(Sound(np.zeros(length, np.float32), rate)).samples.tolist() == [0] * length
 
 
 def test_enhance_names_what_it_takes():
     with pytest.raises(InputError, match=r"project\.sound"):
-        enhance(np.zeros(9))
+        sl.enhance(np.zeros(9))

@@ -9,6 +9,7 @@ from ..music.cues import CUES
 from ..music.passages import passages
 from ..parallel import Client
 from ..project import Project
+from .queries import checked_project
 
 
 def music(project: Project, *, client: Client | None = None) -> pd.DataFrame:
@@ -18,6 +19,7 @@ def music(project: Project, *, client: Client | None = None) -> pd.DataFrame:
 
     >>> music(project).query("beat > 0.2")
     """
+    checked_project(project)
     columns = ["recording", "start", "end", "score", "notes", "beat"]
     rows = [
         (recording.name, start, min(end, recording.duration), *cues)

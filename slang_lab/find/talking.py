@@ -9,6 +9,7 @@ from .. import spans
 from ..parallel import Client
 from ..project import Project
 from ..voices.activity import VOICING, spoken
+from .queries import checked_project
 
 
 def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
@@ -18,6 +19,7 @@ def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
 
     >>> sl.find.speech(project)
     """
+    checked_project(project)
     names, found = [], [np.empty((0, 3))]
     for recording, rows in project.measured(VOICING, client=client):
         found.append(spoken(rows[:, 1], recording.duration))

@@ -19,6 +19,7 @@ from ..project import Project
 from ..speakers import labelling
 from ..speakers.cepstra import CEPSTRA
 from ..speakers.roster import FEWEST_FRAMES, Roster
+from .queries import checked_project
 from .talking import speech
 
 KIND = "speaker"
@@ -40,6 +41,7 @@ def speakers(
     >>> turns = speakers(project)
     >>> project.annotations.accept(turns[turns.label == "speaker 2"].assign(label="chair"))
     """
+    checked_project(project)
     named = _named(project, as_labels(names))
     talk = speech(project, client=client) if within is None else checked_spans(within, "within")
     labels, rejected = set(named["label"]), project.annotations.rejections()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from ..snips.sequence import true_runs
 from .cues import ROWS_PER_SECOND
 
 CHANCE_BEAT = 0.1
@@ -19,15 +20,14 @@ LONGEST_REST = 2
 SHORTEST = 4
 
 
-def passages(cues: np.ndarray) -> list[tuple[float, float, float, float, float]]:
+def passages(cues: np.ndarray) -> list[tuple[float, ...]]:
     """The start and end in seconds, score, notes and beat of each passage of music."""
     notes, beat, bass_beat = cues.astype(float).clip(0).T
     # Clocks and birds keep time too, so a beat without bass counts only as far as notes back it.
     score = notes + (beat - CHANCE_BEAT).clip(0, notes) + (bass_beat - CHANCE_BEAT).clip(0)
     least = np.maximum(GOES_ON, SMEARED * maximum_filter1d(score, 8 * ROWS_PER_SECOND + 1))
-    edges = np.flatnonzero(np.diff(score > least, prepend=False, append=False))
     runs: list[list[int]] = []
-    for first, stop in edges.reshape(-1, 2).tolist():
+    for first, stop in true_runs(score > least).tolist():
         if runs and first - runs[-1][1] <= LONGEST_REST * ROWS_PER_SECOND:
             runs[-1][1] = stop
         else:

@@ -16,6 +16,7 @@ from .. import spans
 from ..audio import AudioFile
 from ..errors import AudioError, InputError, SlangWarning
 from ..files import written_atomically
+from ..find.queries import checked_project
 from ..parallel import Client
 from ..progress import progress
 from ..project import Project
@@ -35,6 +36,7 @@ def export(
 
     >>> sl.privacy.export(project, "to-share/")
     """
+    checked_project(project)
     folder = Path(folder).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,10 +85,12 @@ def _write(audio: AudioFile, withheld: pd.DataFrame, target: Path) -> None:
     ranges = [range(at, at + step) for at in range(0, audio.length, step)]
     tracks = [replace(audio, channel=each).excerpts(ranges) for each in channels]
     is_large = audio.length * len(channels) * SAMPLE_BYTES[subtype] > LARGEST_WAV_BYTES
+    container = "RF64" if is_large else "WAV"
+    spelled = os.fspath if os.name == "nt" else os.fsencode  # A folder's name need not be UTF-8.
     with (
         written_atomically(target) as draft,
         sf.SoundFile(
-            draft.name, "w", rate, len(channels), subtype, format="RF64" if is_large else "WAV"
+            spelled(draft.name), "w", rate, len(channels), subtype, format=container
         ) as file,
     ):
         for place, *columns in zip(ranges, *tracks, strict=True):

@@ -14,6 +14,7 @@ import pandas as pd
 from .. import spans
 from ..audio import AudioFile, Sound, Source
 from ..errors import AudioError, InputError, SlangWarning
+from ..find.queries import checked_project
 from ..parallel import Client
 from ..progress import counted
 from ..project import Project
@@ -33,6 +34,7 @@ def screen(project: Project, *, client: Client | None = None) -> pd.DataFrame:
 
     >>> sl.privacy.screen(project)
     """
+    checked_project(project)
     recordings = project.catalog.all()
     views = [view for each in recordings if _can_screen(each.described) for view in _views(each)]
     awaited = Counter(view.name for view in views)

@@ -79,7 +79,7 @@ def merged(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
         gains[(into != np.arange(len(into))) | (into == one)] = np.inf
         return gains
 
-    gains = np.array([against_all(each) for each in into])
+    gains = np.array([against_all(each) for each in range(len(into))])
     while gains.min() < 0:
         kept, gone = divmod(int(gains.argmin()), len(gains))
         counts[kept] += counts[gone]

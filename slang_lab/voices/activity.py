@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..audio.measures import Measure, Piece
-from .periodicity import voicing
+from .periodicity import CLEARLY_VOICED, VOICED, voicing
 from .spectra import FRAMES_PER_SECOND
 
-VOICED, CLEARLY_VOICED = 2.7, 3.5
 PAUSE_SECONDS, PAD_SECONDS = 1.5, 0.16
 SUSPECT = 1.85
 SUSPECT_PAUSE_SECONDS, SUSPECT_PAD_SECONDS = 3, 2
@@ -18,13 +17,13 @@ SUSPECT_REACH = SUSPECT_PAUSE_SECONDS + SUSPECT_PAD_SECONDS
 
 def _rows(piece: Piece) -> np.ndarray:
     found = voicing(piece.samples, piece.sample_rate)
-    rows = np.stack([found.strength, found.clarity], axis=1).astype(np.float16)
+    rows = np.c_[found.strength, found.clarity * ~found.is_sustained].astype(np.float16)
     first = (piece.start - piece.origin) * FRAMES_PER_SECOND
     return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
 
 
-VOICING = Measure("voicing-3", _rows, margin=5)
-"""A row of strength and clarity for each frame."""
+VOICING = Measure("voicing-5", _rows, margin=5)
+"""A row of strength and clarity for each frame. Sustained sound has no clarity."""
 
 
 def spoken(clarity: np.ndarray, duration: float) -> np.ndarray:

@@ -9,8 +9,8 @@ from scipy import fft, ndimage
 from ..audio import Sound
 from ..audio.measures import Measure, Piece
 from ..errors import InputError
-from .activity import CLEARLY_VOICED, VOICING
-from .periodicity import voicing
+from .activity import VOICING
+from .periodicity import CLEARLY_VOICED, voicing
 from .spectra import FRAMES_PER_SECOND, background, spectra, window
 
 RATE = 16_000
@@ -24,7 +24,7 @@ COMB_HERTZ = 1_500  # Higher harmonics stray too far from a multiple of the pitc
 def enhance(sound: Sound) -> Sound:
     """`sound` with its speech brought forward, at the same rate and length, up to 8 kHz.
 
-    >>> enhance(project.sound("cafe.wav", 60, 75))
+    >>> sl.enhance(project.sound("cafe.wav", 60, 75))
     """
     if not isinstance(sound, Sound):
         raise InputError(

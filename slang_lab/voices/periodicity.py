@@ -12,6 +12,7 @@ from scipy import fft, ndimage
 from .spectra import FRAMES_PER_SECOND, background, spectra, window
 
 RATE = 4_000
+VOICED, CLEARLY_VOICED = 2.7, 3.5  # Of clarity.
 HERTZ = fft.rfftfreq(2 * len(window(RATE)), 1 / RATE)
 PITCHES = 70 * 2 ** (np.arange(133) / 36)
 VOICE_PITCHES = int(np.searchsorted(PITCHES, 400))  # Those above are there to expose animals.
@@ -22,6 +23,9 @@ ABOVE_BACKGROUND = 5  # Power under this many times the background hardly counts
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
 HELD_FRAMES, MOST_HELD = 6, 0.45
+PARTIAL_BINS, ENVELOPE_BINS = slice(5, 128), 21  # 40 Hz to 1 kHz.
+SYLLABLE_FRAMES, PASSAGE_FRAMES = 31, 5 * FRAMES_PER_SECOND + 1
+RISE_PER_HELD, ENOUGH_RISE = 70, 14  # Decibels: for each unit of correlation, and at most.
 
 
 class Voicing(NamedTuple):
@@ -32,6 +36,8 @@ class Voicing(NamedTuple):
     clarity: np.ndarray
     """Strength against what noise of that level would give, or 0 if it is no human voice."""
     pitch: np.ndarray
+    is_sustained: np.ndarray
+    """Whether the seconds around hold their partials and their level, as bands and engines do."""
 
 
 def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
@@ -39,7 +45,8 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     low = soxr.resample(samples, sample_rate, RATE)
     low = np.pad(low, (0, count * RATE // FRAMES_PER_SECOND - len(low)))
     power = np.abs(spectra(low, RATE)) ** 2
-    excess = np.log(1 + power / (ABOVE_BACKGROUND * background(power)))
+    steady = background(power)
+    excess = np.log(1 + power / (ABOVE_BACKGROUND * steady))
     # Levelling each subband leaves the ripple of its harmonics, whatever the formants do.
     ripple = excess - ndimage.uniform_filter1d(excess, SUBBAND_BINS, axis=1)
     tracks = _tracks(_less_local_average(_autocorrelation(ripple)))
@@ -49,7 +56,7 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > 0.8 * strength
     is_other = is_shrill | _is_thin(excess) | _is_held(ripple)
     clarity = np.where(is_other, 0, strength / (by_chance + 0.2))
-    return Voicing(strength, clarity, PITCHES[best])
+    return Voicing(strength, clarity, PITCHES[best], _is_sustained(power, steady, clarity > VOICED))
 
 
 def _autocorrelation(ripple: np.ndarray) -> np.ndarray:
@@ -76,10 +83,34 @@ def _is_thin(excess: np.ndarray) -> np.ndarray:
 
 def _is_held(ripple: np.ndarray) -> np.ndarray:
     """Whether the upper harmonics around each frame stay in place, as those of notes do."""
-    upper = np.pad(ripple[:, LOW_BINS:], ((HELD_FRAMES // 2, HELD_FRAMES // 2), (0, 0)))
-    before, after = upper[:-HELD_FRAMES], upper[HELD_FRAMES:]
+    before, after = _either_side(ripple[:, LOW_BINS:])
     surplus = np.vecdot(before, after - MOST_HELD * before)
     return ndimage.uniform_filter1d(surplus, AVERAGE_FRAMES, mode="constant") > 0
+
+
+def _is_sustained(power: np.ndarray, steady: np.ndarray, is_voiced: np.ndarray) -> np.ndarray:
+    """Talk falls away between syllables. The more that partials hold, the further it must."""
+    power, steady = power[:, PARTIAL_BINS], steady[:, PARTIAL_BINS]
+    levels = np.log(power + 1e-3 * power.mean(axis=1, keepdims=True) + np.float32(1e-30))
+    partials = levels - ndimage.uniform_filter1d(levels, ENVELOPE_BINS, axis=1)
+    # A steady machine is set aside, in partials and in level, so that it hides no talk.
+    partials -= ndimage.uniform_filter1d(partials, PASSAGE_FRAMES, axis=0)
+    level = 10 * np.log10((np.maximum(power - 3 * steady, 0) + 1e-3 * steady).sum(axis=1))
+    rise = level - ndimage.minimum_filter1d(level, SYLLABLE_FRAMES)
+    parts = [
+        np.vecdot(*_either_side(partials)),
+        np.vecdot(partials, partials),
+        rise * is_voiced,
+        is_voiced,
+    ]
+    held, whole, risen, voiced = ndimage.uniform_filter1d(parts, PASSAGE_FRAMES, mode="constant")
+    return risen * whole < np.minimum(RISE_PER_HELD * held, ENOUGH_RISE * whole) * voiced
+
+
+def _either_side(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows before and after each, `HELD_FRAMES` apart."""
+    padded = np.pad(rows, ((HELD_FRAMES // 2, HELD_FRAMES // 2), (0, 0)))
+    return padded[:-HELD_FRAMES], padded[HELD_FRAMES:]
 
 
 def _along_track(values: np.ndarray) -> np.ndarray:
