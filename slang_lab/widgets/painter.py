@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,9 @@ class Brush(PartsView):
         if not 64 / audio.sample_rate <= times[1] - times[0] <= longest:
             raise InputError(f"The brush takes from 64 samples to {longest:.3g} s of {recording}.")
         top = audio.sample_rate / 2
-        low, high = band or (0, self.project.snipper.grid.high if self.project.is_learned else top)
+        if band is None:
+            band = 0, self.project.snipper.grid.high if self.project.is_learned else top
+        low, high = _pairs(band, "band is a pair of hertz: (low, high).")[0].tolist()
         if not 0 <= low < min(high, top):
             raise InputError(f"{low:g} to {high:g} Hz is not a band of {recording}.")
         self._whole = whole = audio.sound(*times)
@@ -56,9 +60,7 @@ class Brush(PartsView):
 
     def paint(self, points: ArrayLike, *, foreground: bool = True, size: int = 6) -> None:
         """A stroke through `points`, each (seconds, hertz), on the sound or on its background."""
-        places = np.atleast_2d(np.asarray(points, float))
-        if places.shape[1:] != (2,):
-            raise InputError("Each point is a pair: (seconds, hertz).")
+        places = _pairs(points, "Each point is a pair: (seconds, hertz).")
         corner, opposite = self._corners
         shares = (places - corner) / (opposite - corner)
         if not ((shares >= 0) & (shares <= 1)).all():
@@ -158,7 +160,7 @@ class Brush(PartsView):
 
     @answers
     def stroke(self, points: list[list[float]], foreground: bool, radius: float) -> dict[str, Any]:
-        if not SIZES[0] <= radius <= SIZES[1]:
+        if not (isinstance(radius, Real) and SIZES[0] <= radius <= SIZES[1]):
             raise InputError(f"size must be from {SIZES[0]} to {SIZES[1]}, not {radius!r}.")
         self._steps.append(Stroke(points, foreground, radius))
         return self._refresh()
@@ -177,7 +179,8 @@ class Brush(PartsView):
 
     @answers
     def take_selection(self, band: tuple[float, float] | None = None) -> None:
-        span, band = self.selection.state["span"], band or self.selection.state["band"]
+        span = self.selection.state["span"]
+        band = self.selection.state["band"] if band is None else band
         if not span or span.get("path"):
             raise InputError("Select a stretch of the project first, as on the timeline.")
         self._open(span["recording"], span["start"], span["end"], band)
@@ -185,6 +188,14 @@ class Brush(PartsView):
     @answers
     def part(self, name: str, rate: int, speed: float | None = None) -> dict[str, Any]:
         return self.play(self.rest if name == "rest" else self.alone, rate, speed)
+
+
+def _pairs(values: ArrayLike, problem: str) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        pairs = np.atleast_2d(np.asarray(values, float))
+        if len(pairs) and pairs.shape[1:] == (2,):
+            return pairs
+    raise InputError(problem)
 
 
 def brush(

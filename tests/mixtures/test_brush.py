@@ -79,6 +79,9 @@ def test_misuse_is_named_and_silence_does_no_harm(project):
     assert not brush.alone.samples.any()
     for call, cause in [
         (lambda: brush.paint([(9, 100)]), "outside the picture"),
+        (lambda: brush.paint([(1, 100), (2,)]), "is a pair"),
+        (lambda: sl.widgets.brush(project, name, band=500), "is a pair"),
+        (lambda: brush.paint([(1, 100)], size="3"), "size must be"),
         (lambda: brush.paint([(1, 100)], size=0), "size must be"),
         (lambda: sl.widgets.brush(project, name, 0, 100), "to 87.4 s"),
         (lambda: sl.widgets.brush(project, name, band=(20_000, 30_000)), "not a band"),

@@ -1,6 +1,7 @@
 // Scales, and where their ticks go.
 
 import { surface } from "./dom.js";
+import { elapsed } from "./format.js";
 
 const MEL_KNEE = 700;
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600];
@@ -22,6 +23,18 @@ export function multiples(step, low, high) {
   const first = Math.ceil(low / step - 1e-6);
   const length = Math.max(Math.floor(high / step) - first + 1, 0);
   return Array.from({ length }, (_, index) => (first + index) * step);
+}
+
+export function drawTimeAxis(canvas, start, end, theme) {
+  const context = surface(canvas);
+  Object.assign(context, { font: `11px ${theme.font}`, fillStyle: theme.faint });
+  const scale = (canvas.clientWidth || 1) / (end - start);
+  const step = timeStep(96 / scale);
+  for (const second of multiples(step, start, end - step / 2)) {
+    const x = Math.round((second - start) * scale);
+    context.fillRect(x, 0, 1, 14);
+    context.fillText(elapsed(second, decimalsOf(step)), x + 4, 14);
+  }
 }
 
 /** Frequencies as shares of a picture's height, from 0 at the top. */

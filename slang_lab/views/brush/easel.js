@@ -1,14 +1,7 @@
 // The spectrogram with its mask and strokes. Places are [across, down], each from 0 to 1.
 
-import {
-  decimalsOf,
-  drawFrequencyAxis,
-  FrequencyScale,
-  multiples,
-  timeStep,
-} from "../base/axes.js";
+import { drawFrequencyAxis, drawTimeAxis, FrequencyScale } from "../base/axes.js";
 import { clamp, element, oncePerFrame, pointAt, surface } from "../base/dom.js";
-import { elapsed } from "../base/format.js";
 import { paint } from "../base/picture.js";
 import { channels } from "../base/theme.js";
 
@@ -26,18 +19,6 @@ function veil(mask, theme) {
   const canvas = element("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
-}
-
-function drawTimeAxis(canvas, start, end, theme) {
-  const context = surface(canvas);
-  Object.assign(context, { font: `11px ${theme.font}`, fillStyle: theme.faint });
-  const scale = (canvas.clientWidth || 1) / (end - start);
-  const step = timeStep(96 / scale);
-  for (const second of multiples(step, start, end - step / 2)) {
-    const x = Math.round((second - start) * scale);
-    context.fillRect(x, 0, 1, 14);
-    context.fillText(elapsed(second, decimalsOf(step)), x + 4, 14);
-  }
 }
 
 const boxOf = ([a, b], [c, d]) => [Math.min(a, c), Math.min(b, d), Math.max(a, c), Math.max(b, d)];

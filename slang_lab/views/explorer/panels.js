@@ -1,14 +1,8 @@
 // The excerpt's spectrogram and each feature as a picture, with one frame's values beside it.
 
-import {
-  decimalsOf,
-  drawFrequencyAxis,
-  FrequencyScale,
-  multiples,
-  timeStep,
-} from "../base/axes.js";
+import { drawFrequencyAxis, drawTimeAxis, FrequencyScale } from "../base/axes.js";
 import { element, surface } from "../base/dom.js";
-import { counted, elapsed, frequency } from "../base/format.js";
+import { counted, frequency } from "../base/format.js";
 import { paint } from "../base/picture.js";
 
 function row(title, about, height) {
@@ -84,7 +78,7 @@ export class Panels {
   }
 
   draw() {
-    const { spectrogram, panels, grid } = this.shown;
+    const { spectrogram, panels, grid, excerpt } = this.shown;
     const { theme } = this.view;
     const fill = (canvas, picture, left, width) => {
       const context = surface(canvas);
@@ -100,20 +94,7 @@ export class Panels {
       fill(this.rows[index].picture, panel.picture, ...place);
       drawRowNames(this.rows[index].axis, panel, theme);
     });
-    this.#drawRuler();
-  }
-
-  #drawRuler() {
-    const { start, end } = this.shown.excerpt;
-    const { theme } = this.view;
-    const context = surface(this.ruler);
-    Object.assign(context, { font: `11px ${theme.font}`, fillStyle: theme.faint });
-    const step = timeStep(((end - start) * 96) / (this.over.clientWidth || 1));
-    for (const second of multiples(step, start, end - step / 2)) {
-      const x = Math.round(this.x(second - start));
-      context.fillRect(x, 0, 1, 14);
-      context.fillText(elapsed(second, decimalsOf(step)), x + 4, 14);
-    }
+    drawTimeAxis(this.ruler, excerpt.start, excerpt.end, theme);
   }
 
   /** Mark the samples that one frame is made from, and show its values. */
