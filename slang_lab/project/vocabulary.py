@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import zipfile
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import asdict, fields
 from numbers import Integral
 
 import numpy as np
 
 from ..errors import InputError
+from ..features import Grid
 from ..files import written_atomically
-from ..units import Transcript, Vocabulary, discover, unit_grid
+from ..units import Transcript, Vocabulary, discover
 from .project import Project
 
 FILE = "units.npz"
-METHOD = 1
+METHOD = 2
 """Raise this when the method changes, so that stored units are found again."""
 MIN_COUNT = 5
 VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
@@ -30,7 +31,7 @@ def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabul
     snipped = {each.recording for each in project.corpus()}
     recordings = [each for each in project.catalog.all() if each.name in snipped]
     version = project.version
-    grid, path = unit_grid(version.snipper.grid), version.folder / FILE
+    path = version.folder / FILE
     inputs = [(each.name, each.fingerprint, each.channel) for each in recordings]
     key = json.dumps([METHOD, int(min_count), inputs])
     with (
@@ -39,14 +40,17 @@ def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabul
         np.load(file, allow_pickle=False) as stored,
     ):
         if stored["key"] == key:
+            grid = Grid(**json.loads(stored["grid"].item()))
             return (
                 Vocabulary(grid, *(stored[name] for name in VOCABULARY_ARRAYS)),
                 Transcript(*(stored[each.name] for each in fields(Transcript))),
             )
     sources = {each.name: each.audio() for each in recordings}
-    vocabulary, transcript = discover(sources, grid, min_count)
+    vocabulary, transcript = discover(sources, version.snipper.grid, min_count)
     arrays = {name: getattr(vocabulary, name) for name in VOCABULARY_ARRAYS} | vars(transcript)
     # A project that cannot be written to still gives its units.
     with suppress(OSError), written_atomically(path) as draft:
-        np.savez(draft, allow_pickle=False, key=key, **arrays)
+        np.savez(
+            draft, allow_pickle=False, key=key, grid=json.dumps(asdict(vocabulary.grid)), **arrays
+        )
     return vocabulary, transcript

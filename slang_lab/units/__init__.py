@@ -1,7 +1,6 @@
 """Units: sounds that recur, cut from their background and grouped into types."""
 
 from .grouping import halves
-from .scanning import unit_grid
 from .vocabulary import UNKNOWN, Transcript, Vocabulary, discover
 
-__all__ = ["UNKNOWN", "Transcript", "Vocabulary", "discover", "halves", "unit_grid"]
+__all__ = ["UNKNOWN", "Transcript", "Vocabulary", "discover", "halves"]

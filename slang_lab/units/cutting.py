@@ -13,7 +13,7 @@ STEP, REACH = 32, 64
 """The background is judged every `STEP` blocks, from `REACH` blocks on either side."""
 QUIET_SHARE = 0.15
 DEEPEST = 1e-6  # A quieter background, such as digital silence, counts as this share of the peak.
-EDGE_DB, PEAK_DB = 5.0, 8.0
+EDGE_DB, PEAK_DB, CLEAR_DB = 5.0, 8.0, 20.0
 TAIL_DB = 30.0
 VALLEY_SHARE, VALLEY_DB, DEEP_VALLEY_DB = 0.5, 6.0, 22.0
 FEWEST_FRAMES, MOST_FRAMES = 6, 500
@@ -43,6 +43,15 @@ def cut(level: np.ndarray) -> np.ndarray:
     found = _divided(level, runs)
     lengths = found[:, 1] - found[:, 0]
     return found[(lengths >= FEWEST_FRAMES) & (lengths <= MOST_FRAMES)]
+
+
+def clear_lengths(level: np.ndarray) -> np.ndarray:
+    """The frames in each sound that stands well out and is no click, even if `cut` drops it."""
+    found = _divided(level, true_runs(level > EDGE_DB))
+    lengths = np.array(
+        [stop - first for first, stop in found if level[first:stop].max() > CLEAR_DB]
+    )
+    return lengths[lengths >= FEWEST_FRAMES / 2]
 
 
 @numba.njit(cache=True, nogil=True)

@@ -11,6 +11,8 @@ SUBTRACTED = 2
 BLUR = 0.7  # In bands. A slightly different pitch should not make a different sound.
 LENGTH_WEIGHT = 0.3
 BAND_SHARE = 0.01
+RISE_SHARE, SURE_RISE = 0.1, 30.0
+"""A band rises with a sound at this share of the greatest rise, or this many times in any case."""
 
 
 def patches(power: np.ndarray, steady: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -31,8 +33,13 @@ def shapes(patch: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.c_[roots, LENGTH_WEIGHT * np.log(lengths)].astype(np.float32)
 
 
-def bands(patch: np.ndarray) -> np.ndarray:
-    """The lowest and the highest band of each sound that is within 20 dB of its strongest."""
-    spectrum = patch.sum(axis=1)
+def bands(patch: np.ndarray, steady: np.ndarray) -> np.ndarray:
+    """The lowest and the highest band of each sound that is within 20 dB of its strongest.
+
+    Only bands that rise over `steady` with it count, as a gust of rumble can outweigh a far call.
+    """
+    spectrum = patch.mean(axis=1)
+    rise = spectrum / steady
+    spectrum *= rise >= np.minimum(RISE_SHARE * rise.max(axis=1, keepdims=True), SURE_RISE)
     strong = spectrum >= BAND_SHARE * spectrum.max(axis=1, keepdims=True)
     return np.c_[strong.argmax(axis=1), strong.shape[1] - 1 - strong[:, ::-1].argmax(axis=1)]

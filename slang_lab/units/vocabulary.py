@@ -15,7 +15,7 @@ from ..features import Grid
 from ..parallel import ordered_map
 from ..progress import progress
 from .grouping import group, nearest
-from .scanning import Piece, Sounds, pieces, scan
+from .scanning import Piece, Sounds, pieces, scan, shuffled, unit_grid
 from .shapes import COLUMNS
 
 UNKNOWN = "?"
@@ -99,7 +99,9 @@ def discover(
     sources: Mapping[str, Source], grid: Grid, min_count: int
 ) -> tuple[Vocabulary, Transcript]:
     """The types that have `min_count` sounds, as "U1", "U2" and so on from the commonest."""
-    scanned = _sampled(list(sources.values()), grid)
+    audio = list(sources.values())
+    grid = unit_grid(audio, grid)
+    scanned = _sampled(audio, grid)
     vocabulary = _learned(scanned, grid, min_count)
     transcript = vocabulary.transcribe(sources, scanned)
     counts = transcript.table(vocabulary)["label"].value_counts(sort=False)
@@ -111,16 +113,17 @@ def discover(
 
 
 def _sampled(sources: list[Source], grid: Grid) -> dict[Piece, Sounds]:
-    every = pieces(sources, grid)
-    shuffled = [every[each] for each in np.random.default_rng(0).permutation(len(every))]
-    results = ordered_map(lambda piece: scan(sources[piece.source], grid, piece.first), shuffled)
+    every = shuffled(sources, grid)
+    results = ordered_map(lambda piece: scan(sources[piece.source], grid, piece.first), every)
     scanned, count = {}, 0
-    with closing(results), progress("Sampling sounds", SAMPLE) as bar:
-        for piece, sounds in zip(shuffled, results, strict=True):
+    with closing(results), progress("Sampling sounds", 100) as bar:
+        for piece, sounds in zip(every, results, strict=True):
             scanned[piece] = sounds
             count += len(sounds.boxes)
-            bar.update(min(count, SAMPLE) - bar.n)
-            if count >= SAMPLE and len(scanned) >= SAMPLED_PIECES:
+            # A notebook keeps a bar that stops short on show, in red.
+            enough = min(count / SAMPLE, len(scanned) / SAMPLED_PIECES, 1)
+            bar.update(int(100 * max(enough, len(scanned) / len(every))) - bar.n)
+            if enough == 1:
                 break
     return scanned
 

@@ -1,9 +1,13 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from chirps import agreement, meanings, recording
+from scipy.signal import butter, sosfilt
 from scipy.spatial.distance import cdist
-from sounds import RATE, noise
+from sounds import RATE, noise, sweep
+from tqdm import tqdm
 
 import slang_lab as sl
 from slang_lab.annotations.calculus import meeting
@@ -18,6 +22,43 @@ def test_syllables_under_a_hum_get_one_type_each_at_any_gain(project, bird):
     commonest = found[found["label"] == "U1"]
     assert commonest["low"].between(3500, 5000).all()
     assert commonest["high"].between(5200, 7000).all()
+
+
+def test_a_chip_of_25_ms_is_a_unit_without_the_birdsong_preset(tmp_path):
+    truth = recording(tmp_path / "chips.wav", ["akbkd"] * 12, np.random.default_rng(0))
+    project = sl.Project(tmp_path / "p")
+    project.add(tmp_path / "chips.wav")
+    project.learn(size=16)
+    assert agreement(sl.find.units(project), truth) == pytest.approx(1)
+    heard = sl.Grammar().fit(project).surprise(tmp_path / "chips.wav", per="unit")
+    assert agreement(heard, truth) == pytest.approx(1)
+
+
+def test_a_call_s_band_leaves_out_louder_rumble(tmp_path):
+    rumble = sosfilt(butter(4, 200, fs=RATE, output="sos"), noise(20, 0.5))
+    samples = rumble + noise(20, 0.0005, seed=1)
+    for second in range(1, 19):
+        call = sweep(0.1, 4000, 5000, RATE, 0.1)
+        samples[second * RATE :][: len(call)] += call
+    project = sl.Project(tmp_path / "p")
+    project.add(samples, sample_rate=RATE)
+    project.learn("general", size=16)
+    found = sl.find.units(project)
+    assert len(found) == 18
+    assert found["low"].between(3000, 4100).all()
+    assert found["high"].between(4900, 6000).all()
+
+
+def test_progress_ends_full_when_there_are_few_sounds(project, monkeypatch):
+    bars = []
+
+    def progress(_, total):
+        bars.append(tqdm(total=total, file=io.StringIO()))
+        return bars[-1]
+
+    monkeypatch.setattr(vocabulary, "progress", progress)
+    sl.find.units(project)
+    assert [bar.n / bar.total for bar in bars] == [1, 1]
 
 
 def test_the_number_of_types_comes_from_the_points():
@@ -96,3 +137,10 @@ def test_the_demo_s_syllables_are_found_among_its_other_sounds(day):
 
 def test_a_real_bird_s_syllable_types_are_found(finch):
     assert agreement(sl.find.units(finch[0]), finch[1]) > 0.92
+
+
+def test_a_real_bird_needs_no_preset(finch, real_data, tmp_path):
+    project = sl.Project(tmp_path / "p")
+    project.add(real_data / "finch-a")
+    project.learn(size=16)
+    assert agreement(sl.find.units(project), finch[1]) > 0.92
