@@ -20,7 +20,16 @@ from ..search.space import Space
 from ..search.stretches import cut
 from ..snips import SILENCE, Snips
 from .filtering import where as where
-from .queries import Marks, Query, cropped, marked_snips, query_settings, query_snips, region_spans
+from .queries import (
+    Marks,
+    Query,
+    cropped,
+    marked_snips,
+    query_settings,
+    query_snips,
+    query_span,
+    region_spans,
+)
 
 SENSES = {"kind": same_kind, "sequence": same_sequence}
 MOST_HITS = 2000
@@ -47,7 +56,8 @@ def similar(
     twice the tempo. `within` confines the hits to some spans, such as those of `where`. `right` and
     `wrong` are earlier hits that refine the ranking; like the query, they are not returned again.
 
-    `score` is 1 for a copy and near 0 for unrelated sound, and `matched` names the snips.
+    `score` is 1 for a copy and near 0 for unrelated sound, and `matched` names the snips. The hits
+    of a query with a band have its `low` and `high`.
 
     >>> hits = similar(project, ("dawn.wav", 12.0, 13.5))
     >>> similar(project, ("dawn.wav", 12.0, 13.5), right=hits[:3], wrong=hits[3:5])
@@ -75,6 +85,9 @@ def similar(
         score=[max(hit.score, -1) for hit in hits],
         matched=pd.Series([hit.matched for hit in hits], dtype=str),
     )
+    asked = query_span(project, query)
+    if asked.low > 0 or asked.high < np.inf:
+        found = found.assign(low=asked.low, high=asked.high if asked.high < np.inf else np.nan)
     return _inside_recordings(project, found)
 
 

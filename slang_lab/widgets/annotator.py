@@ -11,12 +11,15 @@ import pandas as pd
 import traitlets
 
 from .. import find, spans
+from ..annotations.calculus import coinciding
 from ..annotations.fields import as_labels
 from ..errors import InputError, SlangWarning
+from ..find.queries import MOST_MARKS
 from ..plot.colors import CATEGORIES
 from ..plot.spectra import Rows
 from ..progress import counted
 from ..project import Project
+from ..project.annotations.verdicts import SAME_EVENT
 from .base import View, answers, saves
 from .lanes import Lane, checked_spans
 from .linking import stretch
@@ -164,13 +167,26 @@ class Timeline(View):
         return found.neighbour(step, rank, second)
 
     @answers
-    def find_similar(self) -> dict[str, Any]:
+    def find_similar(self, label: str = "") -> dict[str, Any]:
+        """With a `label`, the hits are proposals of it. Its verdicts steer them, and stay out."""
+        query, store = self.selection.span, self.project.annotations
+        marks = {}
+        if label:
+            verdicts = {"right": store.truth(label=label), "wrong": store.rejections(label=label)}
+            marks = {name: self._marks(table, query) for name, table in verdicts.items()}
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SlangWarning)
-            self.found = find.similar(self.project, self.selection.span, k=FOUND)
+            self.found = find.similar(self.project, query, k=FOUND, **marks).assign(label=label)
         self.add_lane(SIMILAR, self.found)
         remarks = [str(each.message) for each in caught if each.category is SlangWarning]
         return {"count": len(self.found), "remarks": remarks}
+
+    def _marks(self, verdicts: pd.DataFrame, query: pd.DataFrame) -> pd.DataFrame:
+        """The latest verdicts that a search can use, less the query's own."""
+        snipped = verdicts["recording"].isin([each.recording for each in self.project.corpus()])
+        own = coinciding(verdicts, query, SAME_EVENT)[0]
+        usable = verdicts[snipped & ~verdicts.index.isin(verdicts.index[own])]
+        return usable.nlargest(MOST_MARKS, "id")[["recording", "start", "end"]]
 
     @saves
     def annotate(self, **span: Any) -> int:

@@ -112,3 +112,11 @@ def test_kilohertz_and_a_path_for_a_project_are_refused(weathers):
     for search in (sl.find.similar, sl.find.likely_labels, sl.find.where):
         with pytest.raises(InputError, match="takes a Project"):
             search("p.slang", "a.wav")
+
+
+def test_the_hits_of_a_box_are_boxes(garden):
+    project, truth = garden
+    span = truth.iloc[:1][["recording", "start", "end"]]
+    assert "low" not in sl.find.similar(project, span, k=2)
+    hits = sl.find.similar(project, span.assign(low=500, high=4000), k=2)
+    assert hits[["low", "high"]].to_numpy().tolist() == [[500, 4000]] * 2

@@ -169,6 +169,21 @@ def test_lanes_search_and_halo(lab, folder):
     expect(driver.view.locator(".sl-lit")).to_be_visible()
 
 
+def test_the_hits_of_a_labelled_box_are_judged_and_the_next_search_goes_on(lab, folder):
+    driver, found = Driver(lab, "labels='wren'"), "timeline.found.start.tolist()"
+    driver.drag((1, 6000), (1.5, 3000))
+    driver.press("1", "f", "n", "a", "n", "x")
+    first = lab.value(found)
+    stored = lab.value("project.annotations.truth(label='wren')[['start', 'low']].values.tolist()")
+    assert sorted(stored) == [[near(each), near(3000, 60)] for each in sorted([1, first[0]])]
+    assert lab.value("project.annotations.rejections(label='wren').start.tolist()") == [first[1]]
+
+    driver.press("p", "f", "n")
+    second = lab.value(found)
+    assert not {*first[:2]} & {*second}
+    assert lab.value(SELECTED)["span"]["start"] == second[0]
+
+
 def test_views_share_the_selection_and_the_theme(lab, folder):
     driver = Driver(lab, "height=120")
     explorer = lab.show("explorer = sl.widgets.features(project, features='mfcc'); explorer")

@@ -3,6 +3,8 @@
 import { counted } from "../base/format.js";
 import { ANNOTATIONS, REVIEWED } from "./state.js";
 
+const SIMILAR = "similar";
+
 const isStored = (item) => [ANNOTATIONS, REVIEWED].includes(item?.lane);
 const timesOf = ({ recording, start, end }) => ({ recording, start, end });
 
@@ -59,7 +61,8 @@ export class Editor {
   #proposal() {
     const { active } = this.timeline;
     if (active?.label && active.lane !== REVIEWED) return active;
-    this.view.say("Choose a labelled span in a lane first.");
+    const unlabelled = "This span has no label to judge. Press Enter and type one.";
+    this.view.say(active && !active.label ? unlabelled : "Choose a labelled span in a lane first.");
     return null;
   }
 
@@ -117,15 +120,21 @@ export class Editor {
 
   async findSimilar() {
     if (!this.selected()) return;
+    const { active } = this.timeline;
     this.view.say("Searching…");
+    await active?.storing;
+    const label = [ANNOTATIONS, SIMILAR].includes(active?.lane) ? active.label : "";
     const { count, remarks } = await this.view
-      .request("find_similar")
+      .request("find_similar", { label })
       .finally(() => this.view.say(""));
     await this.timeline.reload();
-    this.timeline.lane = "similar";
+    this.timeline.lane = SIMILAR;
+    // The new hits are heard from the first, not from the rank that the old ones had reached.
+    for (const item of [active, active?.source]) if (item?.lane === SIMILAR) item.rank = null;
     this.timeline.display.redraw();
-    const found = `Found ${counted(count, "similar span")}. Press n to hear each, the best first.`;
-    this.view.say([found, ...remarks].join(" "));
+    const found = `Found ${counted(count, "similar span")}. Press n to hear each,`;
+    const next = label ? "a or x to judge it, and f for more." : "and Enter to label it.";
+    this.view.say([found, next, ...remarks].join(" "));
   }
 
   /** Go to the next or previous span of the current lane. Returns it, or null at the end. */
