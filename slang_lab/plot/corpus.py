@@ -123,12 +123,13 @@ def overview(project: Project, alphabet: str | None = None) -> go.Figure:
 
 
 def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
-    """When each of the first 30 labels in `spans` occurs, across all the recordings."""
+    """When each of the 30 commonest labels in `spans` occurs, across all the recordings."""
     axis = Axis.of(project)
     places = spans["recording"].map(axis.recordings["offset"])
     if places.isna().any():
         raise InputError(f"{spans['recording'][places.isna()].iloc[0]} is not in this project.")
-    figure, labels = go.Figure(), spans["label"].unique()[:MOST_LABELS]
+    sizes = spans["label"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    figure, labels = go.Figure(), sizes.index[:MOST_LABELS]
     where = np.array(axis.labels())
     for row, label in enumerate(labels):
         starts, ends = (
@@ -149,6 +150,9 @@ def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
         "tickvals": np.arange(len(labels)),
         "ticktext": [as_text(each) for each in labels],
         "range": [len(labels) - 0.5, -0.5],
+        "title": f"the {len(labels)} commonest of {len(sizes):,}"
+        if len(sizes) > len(labels)
+        else "",
     }
     return styled(
         figure, height=90 + 20 * len(labels), xaxis=axis.layout(), yaxis=rows, showlegend=False

@@ -25,6 +25,7 @@ import hashlib
 import math
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, ClassVar, TypeVar
@@ -90,10 +91,11 @@ class View(anywidget.AnyWidget):
             method: Any = getattr(self, message["method"], None)
             if not hasattr(method, "writes"):
                 raise InputError(f"This view does not answer {message['method']!r}.")
-            with self._lock:
+            # The selection has its own lock, which must not be taken inside this one.
+            with nullcontext() if method in (self.select, self.check) else self._lock:
                 reply = {"result": pack(method(**message["values"]), buffers)}
-                if method.writes:
-                    self.selection.check_project(written=True)
+            if method.writes:
+                self.selection.check_project(written=True)
         except SlangError as error:
             reply = {"error": str(error)}
         except Exception as error:  # The view is the only place where anyone would see it.

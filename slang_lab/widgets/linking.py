@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -39,6 +40,9 @@ class Selection(traitlets.HasTraits):
         nothing = dict.fromkeys(("span", "band", "alphabet", "playing"))
         super().__init__(state=nothing | {"snips": [], "halo": [], "mass": HALO_MASS})
         self.project = project
+        # Cells and views write from different threads. Observers run under this lock and may use
+        # a view, so it is never taken while a view's lock is held.
+        self._lock = threading.RLock()
         self._stamp = self._database_stamp()
 
     def __repr__(self) -> str:
@@ -108,27 +112,29 @@ class Selection(traitlets.HasTraits):
 
     def update(self, **changes: Any) -> None:
         """Change keys of `state`. A new span drops the band, and a new alphabet the snips."""
-        state = self.state | changes
-        if "span" in changes or "band" in changes:
-            state["span"], state["band"] = self._checked(state["span"], changes.get("band"))
-        if changes.keys() & {"snips", "alphabet", "mass"}:
-            if "snips" not in changes and state["alphabet"] != self.state["alphabet"]:
-                state["snips"] = []
-            codebook = self.project.codebook(state["alphabet"])
-            snips = [codebook.index(each) for each in state["snips"]]
-            halo = np.flatnonzero(codebook.halos(state["mass"])[snips].any(axis=0))
-            state |= {"alphabet": codebook.name, "snips": snips, "halo": halo.tolist()}
-        self.state = state
+        with self._lock:
+            state = self.state | changes
+            if "span" in changes or "band" in changes:
+                state["span"], state["band"] = self._checked(state["span"], changes.get("band"))
+            if changes.keys() & {"snips", "alphabet", "mass"}:
+                if "snips" not in changes and state["alphabet"] != self.state["alphabet"]:
+                    state["snips"] = []
+                codebook = self.project.codebook(state["alphabet"])
+                snips = [codebook.index(each) for each in state["snips"]]
+                halo = np.flatnonzero(codebook.halos(state["mass"])[snips].any(axis=0))
+                state |= {"alphabet": codebook.name, "snips": snips, "halo": halo.tolist()}
+            self.state = state
 
     def check_project(self, *, written: bool = False) -> None:
         """Tell the views if anything, in any process, has written to the project."""
-        stamp = self._database_stamp()
-        if stamp == self._stamp and not written:
-            return
-        relearned, self._stamp = stamp[0] != self._stamp[0], stamp
-        if relearned:
-            self.state = self.state | {"alphabet": None, "snips": [], "halo": []}
-        self.revision += 1
+        with self._lock:
+            stamp = self._database_stamp()
+            if stamp == self._stamp and not written:
+                return
+            relearned, self._stamp = stamp[0] != self._stamp[0], stamp
+            if relearned:
+                self.state = self.state | {"alphabet": None, "snips": [], "halo": []}
+            self.revision += 1
 
     def _database_stamp(self) -> tuple[int | None, int, int, int]:
         status = self.project.database.path.stat()

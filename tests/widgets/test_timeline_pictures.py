@@ -2,6 +2,8 @@
 
 import gc
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -162,6 +164,47 @@ def test_a_selection_lasts_while_no_view_is_open(project):
     sl.widgets.selection(project).set("b.wav", 1, 3)
     gc.collect()
     assert sl.widgets.selection(project).span.end.tolist() == [3]
+
+
+def test_a_change_from_another_thread_is_not_lost(project, monkeypatch):
+    chosen = sl.widgets.selection(project)
+    other = threading.Thread(target=chosen.choose, args=[5])
+    checked = chosen._checked
+
+    def interrupted(*given):
+        other.start()
+        other.join(0.3)  # Time enough to finish, unless it is made to wait its turn.
+        return checked(*given)
+
+    monkeypatch.setattr(chosen, "_checked", interrupted)
+    chosen.set("b.wav", 1, 3)
+    other.join()
+    assert (chosen.span.end.tolist(), chosen.state["snips"]) == ([3], [5])
+
+
+@pytest.mark.parametrize(("method", "values"), [("select", {"snips": [5]}), ("undo", {})])
+def test_no_view_is_locked_while_it_changes_the_selection(project, method, values):
+    timeline, free = sl.widgets.timeline(project), []
+
+    def try_lock():
+        free.append(timeline._lock.acquire(blocking=False))
+        if free[-1]:
+            timeline._lock.release()
+
+    def from_another_thread(_):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(try_lock).result()
+
+    timeline.selection.observe(from_another_thread)
+    timeline._receive(None, {"method": method, "values": values}, None)
+    assert free == [True]
+
+
+def test_occurrences_show_the_commonest_labels_however_late_they_come(learned):
+    labels = [f"rare {number}" for number in range(35)] + ["common"] * 2
+    spans = sl.spans.table("a.wav", np.arange(37) / 10, np.arange(1, 38) / 10, labels)
+    axis = sl.plot.occurrences(learned, spans).layout.yaxis
+    assert (axis.ticktext[0], axis.title.text) == ("common", "the 30 commonest of 36")
 
 
 def test_one_selection_serves_a_project(project):
