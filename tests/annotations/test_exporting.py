@@ -108,7 +108,7 @@ def test_overlapping_spans_make_a_valid_textgrid(annotations, tmp_path):
 
 def test_what_a_format_cannot_hold_is_said(annotations, tmp_path):
     annotations.add(table(["a.wav", "b.wav"], [1, 1], 2, "two\nlines"))
-    with pytest.raises(InputError, match="holds one recording"):
+    with pytest.raises(InputError, match=r'holds one recording.*"raven"'):
         annotations.write(tmp_path / "out.txt")
     with pytest.warns(SlangWarning, match="one line"):
         annotations.write(tmp_path / "out.txt", recording="a.wav")

@@ -55,7 +55,8 @@ def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described
     if format in ONE_RECORDING and len(recordings) > 1:
         raise InputError(
             f"One {format} file holds one recording, and these spans lie on {len(recordings)}. "
-            "Choose one with recording=, or name a folder to get a file for each."
+            "Choose one with recording=, name a folder to get a file for each, "
+            'or use the format "raven" or "csv", which hold many.'
         )
     if format == "textgrid":
         return textgrid.write(spans, max((r.duration for r in recordings.values()), default=0))
