@@ -40,7 +40,8 @@ EXCERPT_FRAMES = 256
 FEWEST_EXAMPLES = 5
 STAND_IN = "stand-in"
 PLACE = ["recording", "start", "end"]
-MOST_TYPES, MOST_STAND_INS = 4, 30
+TYPES_TRIED = 4
+MOST_STAND_INS = 30  # Of each label.
 
 
 def use(audio: str | os.PathLike[str] | None) -> None:
@@ -124,7 +125,7 @@ def example(opened: Project) -> pd.Series:
         return pd.Series({"recording": recording, "start": start, "end": (3 * start + end) / 4})
     lengths = found["end"] - found["start"]
     typical = found[lengths >= lengths.quantile(0.75)].sort_values("score", ascending=False)
-    choices = typical.drop_duplicates("label").head(MOST_TYPES)[PLACE]
+    choices = typical.drop_duplicates("label").head(TYPES_TRIED)[PLACE]
     return max(
         (span for _, span in choices.iterrows()),
         key=lambda span: find.similar(opened, span, k=FEWEST_EXAMPLES)["score"].sum(),
@@ -153,12 +154,12 @@ def labels(opened: Project, *, demo: Sequence[str] | None = None, kinds: int = 2
 
 
 def _stand_ins(opened: Project, kinds: int) -> pd.DataFrame:
-    """The unit types that most recordings share, or topics where too little recurs."""
+    """The unit types that are heard for longest, or topics where too little recurs."""
     found = find.units(opened)
     if found["label"].nunique() < kinds:
         found = find.topics(opened)
-    widest = found.groupby("label", sort=False)["recording"].nunique().nlargest(MOST_TYPES)
-    found = found[found["label"].isin(widest.index)].sort_values("score", ascending=False)
+    longest = spans.summary(found).nlargest(2 * kinds, "total_duration").index
+    found = found[found["label"].isin(longest)].sort_values("score", ascending=False)
     found = found.groupby("label").head(MOST_STAND_INS).sort_index()[list(spans.COLUMNS)]
     return found.assign(label=f"{STAND_IN} " + found["label"], origin=STAND_IN)
 
