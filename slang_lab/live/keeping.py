@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import re
 import wave
 from collections.abc import Sequence
@@ -34,8 +35,10 @@ def write_clip(folder: Path, label: str, clip: Clip) -> Path:
     digest = hashlib.sha256(clip.sound.samples.data).hexdigest()[:8]
     path = folder / f"{_stamp(clip.clock, clip.start)}_{word}_{digest}.wav"
     if not path.exists():
+        wav = io.BytesIO()  # Writing to a file itself, soundfile would hide why that failed.
+        sf.write(wav, clip.sound.samples, clip.sound.sample_rate, "FLOAT", format="WAV")
         with written_atomically(path) as file:
-            sf.write(file, clip.sound.samples, clip.sound.sample_rate, "FLOAT", format="WAV")
+            file.write(wav.getbuffer())
     return path
 
 

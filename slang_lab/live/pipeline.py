@@ -7,8 +7,8 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,15 +17,16 @@ import numpy as np
 import pandas as pd
 
 from ..annotations.ontology import Ontology
-from ..errors import InputError
+from ..errors import InputError, NotLearnedError
 from ..estimators.detector import Detector
+from ..files import cause
 from ..find.options import seconds
 from ..project import Project
 from .actions import Action, Rule
 from .conditions import Count, Window, checked_label
 from .events import Event, as_spans
 from .keeping import Recorder, take_in
-from .sources import Source
+from .sources import Source, checked_source
 from .stages import Condition, Stages
 from .stream import Stream
 from .teaching import Teacher
@@ -92,7 +93,7 @@ class Pipeline:
         elif isinstance(condition, Count | Window):
             labels = [condition.label]
         else:
-            labels = None if condition is None else self._ontology.expand(checked_label(condition))
+            labels = None if condition is None else self.ontology.expand(checked_label(condition))
         with self.lock:
             if isinstance(condition, Condition) and condition not in self._conditions:
                 if self._stages:
@@ -136,7 +137,7 @@ class Pipeline:
         with self.lock:
             recorder, self.recorder = self.recorder, None
             if recorder:
-                with self.reports.catching("Recording"):
+                with self._recording():
                     recorder.close()
                 if self.teacher and recorder.folder.is_relative_to(self.teacher.project.path):
                     self.teacher.worker.submit(
@@ -158,9 +159,22 @@ class Pipeline:
             self.teacher.name(self.stream, label)
 
     @property
-    def taught(self) -> Detector | None:
-        """The detector of the sounds that have been taught."""
-        return self.teacher.detector if self.teacher else None
+    def taught(self) -> Detector:
+        """The detector of the project's taught sounds, once it has learned what it was given."""
+        if self.teacher:
+            self.teacher.worker.wait()
+        if not self.teacher or not self.teacher.detector:
+            raise NotLearnedError(
+                "No sound has been taught in this project. In `sl.widgets.live(project)`, hold "
+                "Space while it sounds, and name it."
+            )
+        return self.teacher.detector
+
+    @property
+    def detectors(self) -> list[Detector]:
+        """Those that were given, and the taught one as it is now."""
+        taught = self.teacher and self.teacher.detector
+        return [each for each in (*self._conditions, taught) if isinstance(each, Detector)]
 
     @property
     def events(self) -> pd.DataFrame:
@@ -170,10 +184,7 @@ class Pipeline:
     @property
     def meters(self) -> dict[str, float]:
         """Each detected label's latest chance."""
-        detectors = [
-            each for each in (*self._conditions, self.taught) if isinstance(each, Detector)
-        ]
-        silent = {label: 0.0 for each in detectors for label in each.labels}
+        silent = {label: 0.0 for each in self.detectors for label in each.labels}
         return silent | (stages.meters if (stages := self._stages) else {})
 
     @property
@@ -188,12 +199,10 @@ class Pipeline:
 
     def open(self, source: Source) -> Stream:
         """Stop the present stream, and begin one to `push` to."""
-        if not isinstance(source, Source):
-            raise InputError(f"Give a source, such as `sl.live.replay(file)`, not {source!r:.60}.")
         with self.lock:
-            stream = Stream(source)
+            stream = Stream(checked_source(source))
             emit = partial(self._emit, stream)
-            stages = Stages(stream, self.teacher, self._ontology, self.reports, emit)
+            stages = Stages(stream, self.teacher, self.ontology, self.reports, emit)
             for condition in self._conditions:
                 stages.add(condition)
             self.stop()
@@ -219,14 +228,16 @@ class Pipeline:
                 self.reports.report(f"Lost {lost:.3g} s of audio at {history.duration:.1f} s.")
                 history.skip_to(first)
             for at in range(0, len(samples), step):
-                self._record(stream, samples[at : at + step])
+                if self.recorder:
+                    with self._recording():
+                        self.recorder.write(stream, samples[at : at + step])
                 stages.push(samples[at : at + step])
                 stream.catch_up(history.duration)
                 if self.teacher:
                     self.teacher.hear(stream)
 
     @property
-    def _ontology(self) -> Ontology:
+    def ontology(self) -> Ontology:
         return self.project.ontology.current if self.project else Ontology()
 
     @property
@@ -254,12 +265,12 @@ class Pipeline:
         is_learning = bool(self.teacher and self.teacher.worker.load)
         return is_learning or any(each.load > 0.5 for each in self._all_workers)
 
-    def _record(self, stream: Stream, samples: np.ndarray) -> None:
+    @contextmanager
+    def _recording(self) -> Iterator[None]:
         try:
-            if self.recorder:
-                self.recorder.write(stream, samples)
+            yield
         except OSError as error:
-            self.reports.report(f"Recording stopped: {error}")
+            self.reports.fail(f"Recording stopped: {cause(error)}.")
             self.record(None)
 
     def _emit(self, stream: Stream, event: Event) -> None:

@@ -49,6 +49,12 @@ class Source:
         return None if self.replayed else datetime.now()
 
 
+def checked_source(source: Source) -> Source:
+    if not isinstance(source, Source):
+        raise InputError(f"Give a source, such as `sl.live.replay(file)`, not {source!r:.60}.")
+    return source
+
+
 def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 1.0) -> Source:
     """A file or a `Sound` as if it were happening now. `speed=math.inf` does not wait at all."""
     if not speed > 0:
@@ -90,6 +96,8 @@ def pcm(
     def read() -> Iterator[np.ndarray]:
         given: Any = file or sys.stdin.buffer
         data = given.read(4)
+        if not data:
+            raise AudioError("The input", "it ended before any sound came")
         if data in (b"RIFF", b"RF64", b"fLaC", b"OggS"):
             raise AudioError("The input", "it is an audio file with a header, not raw PCM")
         while more := given.read1(1 << 18):

@@ -128,8 +128,8 @@ class _Track:
         self.stream: Any = maker.stream(rate)
         self._history, self._next = history, now
         if isinstance(maker, Detector):
-            delay = maker.model.look_ahead * (hop := maker.snipper.grid.hop)
-            past = round((MEMORY * hop + delay) * rate)
+            delay = self.stream.delay
+            past = round((MEMORY * maker.snipper.grid.hop + delay) * rate)
             self._next = max(now - past, history.unbroken(now).start)
             self._since = now / rate - delay
         self.offset = self._next / rate

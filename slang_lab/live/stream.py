@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable
@@ -32,13 +33,15 @@ class Stream:
         self._turns = count()
 
     def clock_at(self, second: float) -> datetime | None:
-        return self.clock and self.clock + timedelta(seconds=second)
+        if not self.clock or self.source.replayed:
+            return self.clock and self.clock + timedelta(seconds=second)
+        return datetime.fromtimestamp(self.clock.timestamp() + second)  # Summer time may begin.
 
     def has_reached(self, sample: int) -> None:
         """Set the clock back if it must have begun earlier: a busy kernel opens a stream late."""
         assert self.clock
-        latest = datetime.now() - timedelta(seconds=sample / self.history.sample_rate)
-        self.clock = min(self.clock, latest)
+        latest = time.time() - sample / self.history.sample_rate
+        self.clock = datetime.fromtimestamp(min(self.clock.timestamp(), latest))
 
     def event(self, found: Found) -> Event:
         return Event(self.name, *found, self.clock_at(found.start), self.path)

@@ -35,7 +35,8 @@ PAUSE = 0.12  # A longer one parts two examples.
 FAINTER = 15.0  # dB below a hold's strongest sound, where the others stop being examples.
 KEY_CLICK = 0.12
 SLACK = 0.5  # How far an example may reach beyond its hold.
-EDGE = 0.25  # The share of a hold's greatest rise, in dB, at which its sounds begin and end.
+EDGE, DEEPEST_EDGE = 0.25, 24.0
+"""Sounds begin and end at this share of a hold's greatest rise, and at most so many dB below."""
 THRESHOLD = 0.9  # A few examples cannot calibrate scores, and most strange sounds pass 0.5.
 
 
@@ -81,6 +82,7 @@ class Teacher:
             self.alphabets_due = now + FIRST_MINUTE  # Should this minute prove silent.
             minute = stream.clip(now - FIRST_MINUTE, now).sound
             self.worker.submit(partial(self._learn_alphabets, minute, final=True))
+            self.worker.submit(self._fit)  # What was taught sooner had stopgap alphabets.
 
     def hold(self, stream: Stream, holds: list[tuple[float, float]]) -> None:
         """Each hold is looked into once the sound after it has been heard."""
@@ -203,7 +205,8 @@ def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[fl
     mel = np.concatenate([frames.mel for frames in chunk(clip.sound, grid, 0)])
     rise = salience(mel, 1)
     held = slice(*grid.frame_at([start - clip.start, end - clip.start + grid.hop]))
-    runs = true_runs(rise > max(SALIENT, EDGE * rise[held].max(initial=0)))
+    greatest = rise[held].max(initial=0)
+    runs = true_runs(rise > max(SALIENT, EDGE * greatest, greatest - DEEPEST_EDGE))
     if not len(runs):
         return []
     apart = (runs[1:, 0] - runs[:-1, 1]) * grid.hop > PAUSE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import logging
 import threading
 from collections import deque
@@ -20,6 +21,8 @@ class Problems:
     def __init__(self) -> None:
         self.latest: deque[str] = deque(maxlen=MOST_PROBLEMS)
         self.count = 0
+        self.has_failed = False
+        """Whether some work was left undone, as against a mere notice."""
 
     def report(self, message: str) -> None:
         if message not in self.latest.copy():
@@ -29,13 +32,17 @@ class Problems:
         self.latest.append(message)
         self.count += 1
 
+    def fail(self, message: str) -> None:
+        self.has_failed = True
+        self.report(message)
+
     @contextmanager
     def catching(self, what: str) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
             kind = "" if isinstance(error, SlangError) else f"{type(error).__name__}: "
-            self.report(f"{what} failed: {kind}{error}")
+            self.fail(f"{what} failed: {kind}{error}")
 
 
 class Worker:
@@ -45,6 +52,7 @@ class Worker:
         self._name, self._problems = name, problems
         self._jobs: deque[tuple[Callable[[], object], int]] = deque()
         self._samples, self._changed = 0, threading.Condition()
+        self._context = contextvars.copy_context()  # So that `print` writes under this cell.
 
     @property
     def load(self) -> float:
@@ -55,12 +63,15 @@ class Worker:
         """`samples` is how much sound the job holds on to."""
         with self._changed:
             if self.load >= 1:
-                self._problems.report(f"{self._name} is too slow, so it misses events.")
+                self._problems.fail(f"{self._name} is too slow, so it misses events.")
                 return
             self._jobs.append((job, samples))
             self._samples += samples
             if len(self._jobs) == 1:
-                threading.Thread(target=self._work, name=self._name, daemon=True).start()
+                run = self._context.copy().run
+                threading.Thread(
+                    target=run, args=[self._work], name=self._name, daemon=True
+                ).start()
 
     def wait(self) -> None:
         with self._changed:

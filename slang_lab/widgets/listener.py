@@ -14,7 +14,7 @@ from ..audio.arrays import checked_rate
 from ..errors import InputError
 from ..features import chunk
 from ..live import Event, Pipeline, replay
-from ..live.sources import Source
+from ..live.sources import Source, checked_source
 from ..live.stream import Stream
 from ..live.teaching import Teacher
 from ..plot.colors import snip_colors
@@ -152,7 +152,7 @@ class Listener(PartsView):
                 pipeline.push(now, first, samples)
             # Read before what learning makes, so that the last news of it is complete.
             is_learning = bool(teacher.naming or teacher.worker.load)
-            snipper, taught = teacher.snipper, pipeline.taught
+            snipper, taught = teacher.snipper, teacher.detector
             fields = ("recording", "start", "end", "label", "score", "clock")
             return {
                 "learning": is_learning,
@@ -235,6 +235,4 @@ def live(listener: Project | Pipeline, source: Source | None = None) -> Listener
     pipeline = listener if isinstance(listener, Pipeline) else Pipeline(listener)
     if not pipeline.teacher:
         raise InputError("The live view needs a project, as in `Pipeline(project, detector)`.")
-    if not isinstance(source, Source | None):
-        raise InputError(f"Give a source, such as `sl.live.replay(file)`, not {source!r:.60}.")
-    return Listener(pipeline, pipeline.teacher, source)
+    return Listener(pipeline, pipeline.teacher, None if source is None else checked_source(source))

@@ -1,19 +1,20 @@
-"""Sources, and `slang-lab listen`."""
+"""Where live sound comes from."""
 
 import builtins
 import io
-import json
-import subprocess
 import sys
 import threading
+import time
+from datetime import datetime
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from events import RATE, heard, scene
+from events import RATE, heard
 
 import slang_lab as sl
 from slang_lab.live import sources
+from slang_lab.live.stream import Stream
 
 STEREO = np.random.default_rng(0).integers(-30_000, 30_000, (500, 2)).astype("<i2")
 
@@ -31,8 +32,21 @@ def test_raw_pcm_survives_a_pipe_that_splits_samples():
     source = sl.live.pcm(RATE, channels=2, file=Dribble(STEREO.tobytes()))
     samples = np.concatenate([block for _, block in blocks_of(source)])
     assert np.allclose(samples, STEREO.mean(axis=1) / 32768)
-    with pytest.raises(sl.SlangError, match="not raw PCM"):
-        next(blocks_of(sl.live.pcm(RATE, file=io.BytesIO(b"RIFF" + bytes(40)))))
+    for given, words in [(b"RIFF" + bytes(40), "not raw PCM"), (b"", "before any sound")]:
+        with pytest.raises(sl.SlangError, match=words):
+            next(blocks_of(sl.live.pcm(RATE, file=io.BytesIO(given))))
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="it needs to set the time zone")
+def test_the_clock_follows_summer_time(monkeypatch):
+    stream = Stream(sl.live.pcm(RATE))
+    stream.clock = datetime(2026, 3, 29, 1, 30)
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        later = stream.clock_at(3600)
+    time.tzset()
+    assert later == datetime(2026, 3, 29, 3, 30)
 
 
 @pytest.mark.parametrize("speed", [1, 4])
@@ -101,23 +115,3 @@ def test_a_sound_card_says_what_to_install(monkeypatch, error, words):
     monkeypatch.setattr(builtins, "__import__", load)
     with pytest.raises(sl.SlangError, match=words):
         sl.live.sound_card()
-
-
-def test_listen_prints_a_line_for_each_event_as_it_happens(detector, tmp_path):
-    samples, truth = scene(15, seed=5)
-    detector.save(tmp_path / "model")
-    options = f"- --rate {RATE} --format f32le --count rise:2:7 --clips clips".split()
-    command = [sys.executable, "-m", "slang_lab.cli", "listen", "model", *options]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
-        process.stdin.write(samples.astype("<f4").tobytes())
-        process.stdin.flush()
-        first = process.stdout.readline()  # The input is still open.
-        process.stdin.close()
-        lines = [json.loads(each) for each in [first, *process.stdout]]
-    assert process.returncode == 0
-    found = [each for each in lines if each["origin"] == "detector"]
-    assert [each["label"] for each in found] == list(truth["label"])
-    assert np.allclose([each["start"] for each in found], truth["start"], atol=0.1)
-    assert [each["label"] for each in lines if each not in found] == ["2 rise in 7 s"]
-    assert len(list((tmp_path / "clips").iterdir())) == len(lines)

@@ -56,9 +56,13 @@ def test_a_taught_sound_is_detected_from_then_on_and_can_be_corrected(tmp_path):
     assert len(project.annotations.rejections()) == 1
     assert pipeline.taught is not before
     reopened = Pipeline(sl.Project(project.path))
-    reopened.wait()
     assert reopened.taught.predict(heard(samples)).equals(pipeline.taught.predict(heard(samples)))
     assert pipeline.problems == []
+
+    pipeline.run(quickly(scene(61)[0]))  # The first full minute replaces the stopgap alphabets.
+    assert project.version.seconds == 60
+    again = Pipeline(sl.Project(project.path)).taught
+    assert again.predict(heard(samples)).equals(pipeline.taught.predict(heard(samples)))
 
 
 def test_holds_with_no_sound_teach_and_keep_nothing(project):
@@ -81,3 +85,11 @@ def test_a_hold_is_cut_into_its_sounds_without_the_clicks_of_the_key():
         samples[round(start * RATE) :][:160] += noise(0.01, 0.2, RATE)
     found = sounds_in(Clip(heard(samples), 100, None), PRESETS["general"], 106, 107.5)
     assert np.allclose(found, [(106.4, 106.6), (106.9, 107.1)], atol=0.05)
+
+
+def test_an_example_leaves_out_a_far_fainter_sound_that_runs_into_it():
+    samples = noise(10, 0.001, RATE)
+    samples[6 * RATE :][:RATE] += sweep(1, 3000, 4000, RATE, 0.006)
+    samples[round(6.8 * RATE) :][: RATE // 4] += noise(0.25, 0.25, RATE)
+    found = sounds_in(Clip(heard(samples), 0, None), PRESETS["general"], 6, 7.5)
+    assert np.allclose(found, [(6.8, 7.05)], atol=0.06)

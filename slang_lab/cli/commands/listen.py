@@ -4,24 +4,34 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import signal
 import sys
-from contextlib import suppress
+import threading
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...errors import InputError
+from ...errors import InputError, WriteError, unknown
 from ..application import app, existing_project
 
 if TYPE_CHECKING:
-    from ...live import Count, Event
+    from ...live import Count, Event, Pipeline
+    from ...live.sources import Blocks, Source
 
 
 @app.command()
 def listen(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A detector.")],
+    model: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MODEL", help="A detector, a mixture, or a project in which sounds were taught."
+        ),
+    ],
     audio: Annotated[
         str | None,
         typer.Argument(
@@ -64,45 +74,108 @@ def listen(
 ) -> None:
     """Run a detector on live sound, and print a line of JSON for each event."""
     from ... import live
-    from ...estimators.detector import Detector
+    from ...files import cause
     from ...progress import say
 
-    if annotate and not project:
+    if annotate and not project and not model.is_dir():
         raise InputError("--annotate needs --project.")
-    if audio == "-" and rate is None:
-        raise InputError("Raw PCM does not state its sample rate. Give --rate.")
     counts = [_count(each) for each in count or ()]
-    if audio is None:
-        chosen = int(device) if device and device.isdecimal() else device
-        source = live.sound_card(chosen, sample_rate=rate)
-    elif audio == "-":
-        source = live.pcm(rate or 0, channels=channels, format=format)
-    else:
-        source = live.replay(audio, speed=speed)
-    detector = Detector.load(model)
+    source = _source(audio, device, rate, channels, format, speed)
+    pipeline = _pipeline(model, project)
     if threshold is not None:
-        detector.thresholds = dict.fromkeys(detector.labels, threshold)
-    opened = existing_project(project) if project else None
-    pipeline = live.Pipeline(opened, detector)
+        for detector in pipeline.detectors:
+            detector.thresholds = dict.fromkeys(detector.labels, threshold)
+    _watch(pipeline, counts)
 
     def report(event: Event) -> None:
         try:
             print(_line(event), flush=True)
-        except BrokenPipeError:
+        except OSError as error:
+            # Or Python would try again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             pipeline.stop()
+            if not isinstance(error, BrokenPipeError):
+                raise WriteError(f"The events cannot be written: {cause(error)}.") from error
 
-    for each in counts:
-        pipeline.when(each)
     actions = [report, *([live.save_clip(clips)] if clips else [])]
-    actions += [live.annotate(opened)] if opened and annotate else []
+    actions += [live.annotate(pipeline.project)] if pipeline.project and annotate else []
     pipeline.when(None, *actions, cooldown=cooldown, before=before)
     pipeline.record(record)
     if sys.stderr.isatty():
-        say(f"Listening to {source.name} for {', '.join(detector.labels)}. Ctrl+C stops.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        pipeline.run(source)
-    pipeline.wait()
+        say(f"Listening to {source.name} for {', '.join(pipeline.meters)}. Ctrl+C stops.")
+    pipeline.run(replace(source, blocks=partial(_until_signal, source)))
+    if pipeline.reports.has_failed:
+        raise typer.Exit(1)
+
+
+def _source(
+    audio: str | None, device: str | None, rate: int | None, channels: int, kind: str, speed: float
+) -> Source:
+    from ... import live
+
+    if audio is None:
+        chosen = int(device) if device and device.isdecimal() else device
+        return live.sound_card(chosen, sample_rate=rate)
+    if device:
+        raise InputError("Give AUDIO or --device, not both.")
+    if audio != "-":
+        return live.replay(audio, speed=speed)
+    if rate is None:
+        raise InputError("Raw PCM does not state its sample rate. Give --rate.")
+    return live.pcm(rate, channels=channels, format=kind)
+
+
+def _pipeline(model: Path, project: Path | None) -> Pipeline:
+    from ...estimators.loading import EVENT_KINDS, load_model
+    from ...live import Pipeline
+
+    if not model.is_dir():
+        detector = load_model(model, EVENT_KINDS)
+        pipeline = Pipeline(existing_project(project) if project else None, detector)
+        pipeline.wait()
+        return pipeline
+    if project:
+        raise InputError("MODEL is a project already, so leave out --project.")
+    pipeline = Pipeline(existing_project(model))
+    _ = pipeline.taught  # It says so if there is none.
+    return pipeline
+
+
+def _watch(pipeline: Pipeline, counts: list[Count]) -> None:
+    """A count of a mistyped label would be silent for ever."""
+    ontology = pipeline.ontology
+    labels = [*pipeline.meters, *(rule.label for rule in ontology.rules)]
+    for count in counts:
+        if set(labels).isdisjoint(ontology.expand(count.of)):
+            raise unknown("label", count.of, labels)
+        labels.append(count.label)
+        pipeline.when(count)
+
+
+def _until_signal(source: Source, stop: threading.Event) -> Blocks:
+    """Ctrl+C or SIGTERM ends a wait for sound at once, but lets a block that has come be finished.
+
+    A second signal interrupts anything.
+    """
+    assert source.blocks
+    is_waiting, is_asked = True, False
+
+    def ask(*_: object) -> None:
+        nonlocal is_asked
+        was_asked, is_asked = is_asked, True
+        if is_waiting or was_asked:
+            raise KeyboardInterrupt
+
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, ask)
+    with suppress(KeyboardInterrupt), closing(source.blocks(stop)) as blocks:
+        for block in blocks:
+            is_waiting = False
+            yield block
+            is_waiting = True
+            if is_asked:
+                break
+    is_waiting = False
 
 
 def _count(text: str) -> Count:
