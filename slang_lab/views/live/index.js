@@ -11,8 +11,6 @@ import { Session } from "./session.js";
 import { Teaching } from "./teaching.js";
 import { update } from "./update.js";
 
-const LATE = 2; // Seconds of sound that wait for the kernel before the view says so.
-
 class Live {
   #offers = null;
   #alphabet = { asked: null, loaded: null };
@@ -97,7 +95,7 @@ class Live {
   }
 
   #show(isNews) {
-    const { news, microphone, listening } = this.session;
+    const { news, microphone, listening, behind } = this.session;
     if (isNews) this.#take(news);
     update(this.toggle, { textContent: listening ? "Stop" : "Listen" });
     if (microphone) update(this.toggle, { disabled: false });
@@ -107,7 +105,7 @@ class Live {
     update(this.on, { hidden: !isOn });
     const lost = (news?.stream?.lost ?? 0) + (microphone?.dropped ?? 0);
     const notices = [
-      microphone?.waiting > LATE && `Kernel busy, ${duration(microphone.waiting)} behind`,
+      behind && `Kernel busy, ${duration(behind)} behind`,
       lost && `${duration(lost)} lost`,
     ];
     update(this.lost, { textContent: notices.filter(Boolean).join("; ") });

@@ -41,27 +41,30 @@ export class Scroll {
   }
 
   #contrast() {
-    const counts = new Uint32Array(256);
-    this.#levels.forEach((level) => (counts[level] += 1));
-    let left = 0.4 * (this.#levels.length - counts[0]);
+    const [counts, levels] = [new Uint32Array(256), this.#levels];
+    for (let at = 0; at < levels.length; at += 1) counts[levels[at]] += 1;
+    let left = 0.4 * (levels.length - counts[0]);
     const floor = counts.findIndex((count, level) => level && (left -= count) <= 0);
     return { floor, ceiling: Math.max(counts.findLastIndex(Boolean), floor + LEAST_RANGE) };
   }
 
   redraw = oncePerFrame(() => {
     const { canvas, view } = this;
+    const scene = this.#levels && this.scene();
+    const graph = this.#snips && scene.graph;
+    // Before the canvas is measured, so that the page is laid out once.
+    if (graph) this.#transcribe(graph);
     const context = surface(canvas);
-    if (!this.#levels) return;
+    if (!scene) return;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight - RIBBON];
     const picture = paint({ levels: this.#levels, ...this.#contrast() }, view.theme);
     context.drawImage(picture, 0, 0, width, height);
-    const { graph, marks } = this.scene();
     context.font = `11px ${view.theme.font}`;
-    marks.forEach((mark) => this.#mark(context, mark, width, height));
+    scene.marks.forEach((mark) => this.#mark(context, mark, width, height));
     context.fillStyle = view.theme.faint;
     const heights = [height - 4, height / 2 + 4, 12];
     this.#stream.band.forEach((hertz, at) => context.fillText(frequency(hertz), 4, heights[at]));
-    if (graph && this.#snips) this.#write(context, graph, width, height);
+    if (graph) this.#ribbon(context, graph, width, height);
   });
 
   #mark(context, { start, end, color, label }, width, height) {
@@ -75,12 +78,16 @@ export class Scroll {
     if (label) context.fillText(label, Math.max(left, 0) + 2, 15);
   }
 
-  #write(context, { colors, letters }, width, y) {
+  #ribbon(context, { colors }, width, y) {
     const [snips, step] = [this.#snips, width / this.#stream.columns];
     snips.forEach((snip, at) => {
-      context.fillStyle = rgb(colors, snip);
+      if (snip !== snips[at - 1]) context.fillStyle = rgb(colors, snip);
       context.fillRect(width - (snips.length - at) * step, y, step + 1, RIBBON);
     });
+  }
+
+  #transcribe({ letters }) {
+    const snips = this.#snips;
     const runs = snips.filter((snip, at) => snip !== snips[at - 1]).slice(-WRITTEN_RUNS);
     this.transcript.firstChild.textContent = runs.map((snip) => letters[snip]).join(" ");
     this.canvas.dataset.frames = this.#stream.stop;

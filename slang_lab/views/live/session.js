@@ -3,7 +3,10 @@
 import { Channel } from "../base/channel.js";
 import { Microphone } from "./microphone.js";
 
-const GATHERED = 0.035; // Seconds of sound in a request, or between two without any.
+// Seconds of sound in a request, or between two without any. It cannot be far less, since
+// JupyterLab redraws its kernel's status twice for each request.
+const GATHERED = 0.03;
+const LATE = 2; // Seconds of sound that wait for the kernel before the view says so.
 const LONGEST_WAIT = 600_000; // For a kernel whose state the page does not tell.
 const GONE = ["dead", "restarting", "autorestarting", "terminating", "disconnected"];
 
@@ -47,6 +50,15 @@ export class Session {
     return Boolean(this.microphone || (stream?.listening && !stream.pushed));
   }
 
+  /** The seconds of sound that wait for a busy kernel, or 0 if that is not worth telling. */
+  get behind() {
+    return this.microphone?.waiting > LATE ? this.microphone.waiting : 0;
+  }
+
+  get #isDue() {
+    return this.#stream && this.microphone?.waiting >= GATHERED;
+  }
+
   /** The second of the stream at which an input event happened. */
   timeOf(event) {
     return this.microphone ? this.microphone.timeOf(event) : this.news.stream.now;
@@ -86,8 +98,8 @@ export class Session {
     await microphone.open(device, {
       sound: () => {
         goodbye();
-        if (this.#asking) this.onchange(false);
-        else if (this.#stream && microphone.waiting >= GATHERED) this.refresh();
+        if (this.behind) this.onchange(false);
+        if (!this.#asking && this.#isDue) this.refresh();
       },
       ended: () => {
         view.fail(new Error("The microphone was unplugged, or its permission was withdrawn."));
@@ -125,7 +137,7 @@ export class Session {
     return (this.#asking ??= this.view.attempt(async () => {
       clearTimeout(this.#timer);
       try {
-        while (this.#again || (this.#stream && this.microphone?.waiting >= GATHERED)) {
+        while (this.#again || this.#isDue) {
           this.#again = false;
           await this.#ask(this.microphone);
         }

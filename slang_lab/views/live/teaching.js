@@ -74,7 +74,7 @@ export class Teaching {
     update(this.hold, { disabled: !this.session.listening, ariaPressed });
     [this.teach, this.forget].forEach((each) => update(each, { disabled: !holds }));
     const idle = learning ? "Learning…" : "Hold Space while you make a sound, a few times.";
-    const held = `${counted(examples.length, "example")} in ${counted(holds, "hold")}`;
-    update(this.note, { textContent: holds ? `${held}. Add more, or name it.` : idle });
+    const held = holds && `${counted(examples.length, "example")} in ${counted(holds, "hold")}`;
+    update(this.note, { textContent: held ? `${held}. Add more, or name it.` : idle });
   }
 }

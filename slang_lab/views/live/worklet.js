@@ -1,6 +1,7 @@
 /** Runs on the audio thread, which gets it as text, so it can use nothing from outside. */
 export function worklet() {
-  const BLOCK = 1024;
+  // About 11 ms: sound in a block that is not yet full misses the next request.
+  const BLOCK = 128 * Math.max(Math.round((0.011 * globalThis.sampleRate) / 128), 1);
   registerProcessor(
     "blocks",
     class extends AudioWorkletProcessor {
