@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import soundfile as sf
 import soxr
+from scipy import signal
 from sounds import RATE, noise, sweep, write
 from talk import TALK, covered, talk
 from typer.testing import CliRunner
@@ -36,6 +37,13 @@ def test_talk_is_withheld_with_padding_and_birds_are_kept(project):
     withheld = sl.privacy.screen(project)
     assert_withheld(withheld, 8)
     assert withheld.loc[0, ["recording", "label"]].tolist() == ["talk", "possible speech"]
+
+
+def test_talk_that_a_steep_filter_has_thinned_is_withheld(project):
+    thin = signal.sosfilt(signal.butter(8, 1500, "high", fs=RATE, output="sos"), talk(20, 8))
+    project.add(thin + noise(20, thin.std() / 30), sample_rate=RATE, name="talk")
+    assert_withheld(sl.privacy.screen(project), 8)
+    assert sl.privacy.withholds(project.audio("talk"), 9, 9.1)
 
 
 def test_an_empty_project_withholds_nothing(project, tmp_path):

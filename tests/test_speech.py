@@ -82,7 +82,7 @@ def test_pieces_leave_no_seam():
     samples = talk(70, 58)
     whole = periodicity.voicing(samples, RATE)
     rows = VOICING.of(Sound(samples, RATE))
-    np.testing.assert_allclose(rows[:, 0], whole.strength, atol=0.01)
+    np.testing.assert_allclose(rows[:, 0], periodicity.suspicion(whole, samples, RATE), atol=0.01)
 
 
 def test_the_pitch_of_a_glide_is_followed():

@@ -21,7 +21,7 @@ from ..project import Project
 from ..project.measured import measured
 from ..project.recording import Recording
 from ..voices.activity import SUSPECT_REACH, VOICING, suspected
-from ..voices.periodicity import voicing
+from ..voices.periodicity import suspicion, voicing
 from ..voices.spectra import FRAMES_PER_SECOND
 
 SUSPECTED, UNSCREENED = "possible speech", "unscreened"
@@ -91,7 +91,7 @@ def _is_suspected(sources: list[Source], start: float, end: float) -> bool:
     first, last = max(math.floor(start - SUSPECT_REACH), 0), math.ceil(end + SUSPECT_REACH)
     origin = max(first - VOICING.margin, 0)
     sounds = (each.read(origin * rate, (last + VOICING.margin) * rate) for each in sources)
-    strength = np.max([voicing(each, rate).strength for each in sounds], axis=0)
+    strength = np.max([suspicion(voicing(each, rate), each, rate) for each in sounds], axis=0)
     inside = slice((first - origin) * FRAMES_PER_SECOND, (last - origin) * FRAMES_PER_SECOND)
     found = first + suspected(strength[inside].astype(np.float16), duration - first)
     return bool(((found[:, 0] <= end) & (found[:, 1] >= start)).any())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..audio.measures import Measure, Piece
-from .periodicity import CLEARLY_VOICED, VOICED, voicing
+from .periodicity import CLEARLY_VOICED, VOICED, suspicion, voicing
 from .spectra import FRAMES_PER_SECOND
 
 PAUSE_SECONDS, PAD_SECONDS = 1.5, 0.16
@@ -17,12 +17,13 @@ SUSPECT_REACH = SUSPECT_PAUSE_SECONDS + SUSPECT_PAD_SECONDS
 
 def _rows(piece: Piece) -> np.ndarray:
     found = voicing(piece.samples, piece.sample_rate)
-    rows = np.c_[found.strength, found.clarity * ~found.is_sustained].astype(np.float16)
+    strength = suspicion(found, piece.samples, piece.sample_rate)
+    rows = np.c_[strength, found.clarity * ~found.is_sustained].astype(np.float16)
     first = (piece.start - piece.origin) * FRAMES_PER_SECOND
     return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
 
 
-VOICING = Measure("voicing-5", _rows, margin=5)
+VOICING = Measure("voicing-6", _rows, margin=5)
 """A row of strength and clarity for each frame. Sustained sound has no clarity."""
 
 

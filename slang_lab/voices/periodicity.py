@@ -20,6 +20,8 @@ LOW_BINS = int(np.searchsorted(HERTZ, 500))
 WEIGHTS = ((HERTZ > 70) / (1 + (HERTZ / 600) ** 2)).astype(np.float32)
 SUBBAND_BINS = 41
 ABOVE_BACKGROUND = 5  # Power under this many times the background hardly counts.
+LEAST_TILT = 2  # Rooms and the open air usually have ten times or more.
+ENVELOPE_WEIGHT, LEAST_DEPTH = 0.6, 0.35  # A tone has a level envelope.
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
 HELD_FRAMES, MOST_HELD = 6, 0.45
@@ -38,6 +40,8 @@ class Voicing(NamedTuple):
     pitch: np.ndarray
     is_sustained: np.ndarray
     """Whether the seconds around hold their partials and their level, as bands and engines do."""
+    lacks_lows: np.ndarray
+    """Whether the background is hardly louder at a voice's pitch than above it, as if filtered."""
 
 
 def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
@@ -56,7 +60,26 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > 0.8 * strength
     is_other = is_shrill | _is_thin(excess) | _is_held(ripple)
     clarity = np.where(is_other, 0, strength / (by_chance + 0.2))
-    return Voicing(strength, clarity, PITCHES[best], _is_sustained(power, steady, clarity > VOICED))
+    is_sustained = _is_sustained(power, steady, clarity > VOICED)
+    lacks_lows = _mean_in(steady, 100, 400) < LEAST_TILT * _mean_in(steady, 1_000, 1_800)
+    return Voicing(strength, clarity, PITCHES[best], is_sustained, lacks_lows)
+
+
+def suspicion(found: Voicing, samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    """Strength, also of a voice that a filter has thinned, whose envelope keeps its pitch."""
+    if not found.lacks_lows.any():
+        return found.strength
+    upper = soxr.resample(samples, sample_rate, 2 * RATE)
+    upper = np.pad(upper, (0, len(found.strength) * 2 * RATE // FRAMES_PER_SECOND - len(upper)))
+    envelope = np.abs(fft.ifft(fft.rfft(upper), len(upper)))
+    beating = ENVELOPE_WEIGHT * voicing(envelope, 2 * RATE).strength
+    frames = envelope.reshape(len(beating), -1)
+    is_deep = _along_track(frames.std(axis=1) - LEAST_DEPTH * frames.mean(axis=1)) > 0
+    return np.maximum(found.strength, beating * (found.lacks_lows & is_deep))
+
+
+def _mean_in(rows: np.ndarray, low: float, high: float) -> np.ndarray:
+    return rows[:, (low < HERTZ) & (high > HERTZ)].mean(axis=1)
 
 
 def _autocorrelation(ripple: np.ndarray) -> np.ndarray:
@@ -74,11 +97,7 @@ def _less_local_average(correlation: np.ndarray) -> np.ndarray:
 
 def _is_thin(excess: np.ndarray) -> np.ndarray:
     """Whether the sound lacks the body that a voice has below 400 Hz, as a bark does."""
-    body, above = (
-        excess[:, (low < HERTZ) & (high > HERTZ)].mean(axis=1)
-        for low, high in ((75, 400), (400, 1_560))
-    )
-    return _along_track(body - above / 2) < 0
+    return _along_track(_mean_in(excess, 75, 400) - _mean_in(excess, 400, 1_560) / 2) < 0
 
 
 def _is_held(ripple: np.ndarray) -> np.ndarray:
