@@ -23,7 +23,9 @@ def table(
     **more: Any,
 ) -> pd.DataFrame:
     """Build a table of spans from columns. A single value serves every row."""
-    columns = dict(zip(COLUMNS, (recording, np.atleast_1d(start), end, label, score), strict=True))
+    is_one_row = np.ndim(start) == 0 and not any(map(np.ndim, (recording, end, label, score)))
+    starts = np.atleast_1d(start) if is_one_row or np.ndim(start) else start
+    columns = dict(zip(COLUMNS, (recording, starts, end, label, score), strict=True))
     spans = pd.DataFrame(columns | more)
     # Casting takes longer than all the rest, and batches make a table per file.
     types = zip(COLUMNS, _TYPES, spans.dtypes, strict=False)
