@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,11 +13,12 @@ import traitlets
 
 from .. import spans as span_tables
 from ..annotations.fields import tidy
-from ..errors import InputError, unknown
+from ..errors import InputError, ProjectError, unknown
+from ..files import written_atomically
 from ..plot.gallery import hear
 from ..project import Project
 from ..project.vocabulary import MIN_COUNT, project_units
-from ..units import UNKNOWN, halves
+from ..units import UNKNOWN, Transcript, Vocabulary, halves
 from .base import answers, saves
 from .judging import Verdicts
 from .linking import selection
@@ -29,21 +33,33 @@ class Units(PartsView):
     folder = "units"
     edition = traitlets.Int().tag(sync=True)
 
-    def __init__(self, project: Project, spans: pd.DataFrame, points: np.ndarray) -> None:
-        spans = checked(project, spans)
+    def __init__(self, project: Project, vocabulary: Vocabulary, transcript: Transcript) -> None:
+        table = transcript.table(vocabulary)
+        known = (table["label"] != UNKNOWN).to_numpy()
+        spans = checked(project, table[known])
         self._spans = spans.assign(clock=clocks(project, spans), row=spans.index)
-        self._points = points
+        self._points = transcript.points[known]
         # Types are numbered anew as audio is added, so a sound is known again only by its time.
         self._verdicts = Verdicts(project, spans.assign(label="", score=np.nan))
         given = self._verdicts.state["given"]
-        labels = given.where(given != "", spans["label"])
+        labels = _grouped(spans, given, vocabulary, transcript.prototype[known])
         groups = labels.groupby(labels).indices
         self._types: dict[str, np.ndarray] = dict(
             sorted(groups.items(), key=lambda item: (-len(item[1]), len(item[0]), item[0]))
         )
+        self._unedited = self._types
         self._used = {*groups, *spans["label"]}
         self._history: list[dict[str, np.ndarray] | None] = []
         """The types before each edit, or None for a naming."""
+        # Rows mean the same only among the same units, so the file is named after those.
+        found = transcript.boxes[known].tobytes() + vocabulary.labels.tobytes()
+        digest = hashlib.sha256(found).hexdigest()[:16]
+        self._file = project.version.folder / f"unit-edits-1-{digest}.json"
+        with suppress(OSError, ValueError):
+            edited = json.loads(self._file.read_bytes())
+            self._history.append(self._types)
+            self._types = {label: np.array(rows) for label, rows in edited.items()}
+            self._used |= set(edited)
         super().__init__(project)
 
     @property
@@ -105,7 +121,8 @@ class Units(PartsView):
             if (before := self._history.pop()) is None:
                 done = bool(self._verdicts.undo())
             else:
-                self._types, done = before, True
+                self._keep(before)
+                done = True
             self.edition += 1
             return done
 
@@ -168,23 +185,51 @@ class Units(PartsView):
 
     def _change(self, replacements: dict[str, dict[str, np.ndarray]]) -> None:
         """Put other types in the places of some, and leave the rest in their order."""
-        self._history.append(self._types)
-        self._types = {
-            new: rows
-            for label, kept in self._types.items()
-            for new, rows in replacements.get(label, {label: kept}).items()
-        }
+        before = self._types
+        self._keep(
+            {
+                new: rows
+                for label, kept in before.items()
+                for new, rows in replacements.get(label, {label: kept}).items()
+            }
+        )
+        self._history.append(before)
         self.edition += 1
+
+    def _keep(self, types: dict[str, np.ndarray]) -> None:
+        """Take these types, once they are stored for the next view."""
+        try:
+            if types is self._unedited:
+                self._file.unlink(missing_ok=True)
+            else:
+                with written_atomically(self._file) as file:
+                    file.write(json.dumps({x: rows.tolist() for x, rows in types.items()}).encode())
+        except OSError as error:
+            raise ProjectError(f"The edit cannot be saved: {error}.") from error
+        self._types = types
+
+
+def _grouped(
+    spans: pd.DataFrame, given: pd.Series, vocabulary: Vocabulary, prototype: np.ndarray
+) -> pd.Series:
+    """Each sound's name, or else its type. A recording with no names borrows the others'."""
+    named = given != ""
+    labels = given.where(named, spans["label"])
+    if not named.any():
+        return labels
+    seen = spans["recording"].isin(spans["recording"][named]).to_numpy()
+    renamed = vocabulary.renamed(prototype[seen], labels[seen].to_numpy(str))
+    likely = pd.Series(renamed.labels[prototype], spans.index)
+    return labels.mask(~seen & likely.isin(given[named]), likely)
 
 
 def units(project: Project, *, min_count: int = MIN_COUNT) -> Units:
     """The types of `sl.find.units`, to hear, merge, split and name. Naming makes annotations.
 
+    Other edits are kept for the next view, until audio is added or the project learns anew.
+
     >>> view = sl.widgets.units(project)
     >>> sl.Grammar().fit(project, view.spans)
     """
     selection(project)  # Refuses what is not a project.
-    vocabulary, transcript = project_units(project, min_count)
-    table = transcript.table(vocabulary)
-    known = (table["label"] != UNKNOWN).to_numpy()
-    return Units(project, table[known], transcript.points[known])
+    return Units(project, *project_units(project, min_count))

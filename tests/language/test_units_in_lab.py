@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from chirps import meanings
+from chirps import meanings, recording
 from playwright.sync_api import expect
 
 import slang_lab as sl
@@ -22,6 +23,42 @@ def test_edits_from_python_are_undone_in_turn_and_names_outlive_the_view(project
     assert view.spans.equals(found)
     with pytest.raises(sl.SlangError, match="no type 'U9'"):
         view.merge("U1", "U9")
+
+
+def test_unnamed_edits_outlive_the_view_and_can_still_be_undone(project):
+    view, found = sl.widgets.units(project), sl.find.units(project)
+    view.name("U2", "chip")
+    view.merge("U2", "U3")
+    new = view.split("U1")
+    view.leave_out("U4", view.examples("U4")["spans"]["row"].iloc[0])
+    again = sl.widgets.units(sl.Project(project.path))
+    assert again.spans.equals(view.spans)
+    assert again.split("U4") != new
+    assert [again.undo() for _ in range(3)] == [True, True, False]
+    assert sl.widgets.units(project).spans.equals(found.replace({"label": {"U2": "chip"}}))
+
+
+def test_edits_are_not_put_on_other_units(project, tmp_path):
+    sl.widgets.units(project).merge("U2", "U3")
+    recording(tmp_path / "more.wav", ["abccd"], np.random.default_rng(1))
+    project.add(tmp_path / "more.wav")
+    project.learn()
+    assert sl.widgets.units(project).spans.equals(sl.find.units(project))
+
+
+def test_sounds_of_new_recordings_join_the_named_type_and_are_annotated_on_request(
+    project, tmp_path
+):
+    sl.widgets.units(project).name("U1", "chip")
+    recording(tmp_path / "more.wav", ["abccd"], np.random.default_rng(1))
+    project.add(tmp_path / "more.wav")
+    project.learn()
+    view = sl.widgets.units(project)
+    first, *others = view.types()["types"]
+    assert (first["name"], first["named"], first["count"], len(others)) == ("chip", 48, 50, 3)
+    assert project.annotations.truth("more.wav").empty
+    view.name("chip", "chip")
+    assert project.annotations.truth("more.wav")["label"].tolist() == ["chip"] * 2
 
 
 @pytest.mark.browser
