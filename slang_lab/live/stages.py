@@ -123,9 +123,11 @@ class _Track:
     A detector that joins late hears the last seconds first, and so knows the background at once.
     """
 
+    stream: Any
+
     def __init__(self, maker: Detector | Snipper, history: History) -> None:
         rate, now = history.sample_rate, history.length
-        self.stream: Any = maker.stream(rate)
+        self.stream = maker.stream(rate)
         self._history, self._next = history, now
         if isinstance(maker, Detector):
             delay = self.stream.delay
