@@ -1,6 +1,7 @@
 """The course on a user's own audio."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,8 +21,13 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def forest_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("forest")
+def forest_folder(real_data, tmp_path_factory):
+    """A working folder, with a quarter of the forest's day in `card` to keep the lessons short."""
+    folder = tmp_path_factory.mktemp("forest")
+    (folder / "card").mkdir()
+    for path in sorted((real_data / "forest-day").glob("*.flac"))[::4]:
+        shutil.copyfile(path, folder / "card" / path.name)
+    return folder
 
 
 def audio_of_another_notebook():
@@ -70,11 +76,9 @@ def test_audio_in_which_nothing_recurs_still_has_an_example_and_stand_ins(tmp_pa
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", CORE, ids=lambda path: path.stem)
-def test_the_core_runs_on_real_audio_and_adds_no_labels(
-    path, real_data, forest_folder, monkeypatch
-):
+def test_the_core_runs_on_real_audio_and_adds_no_labels(path, forest_folder, monkeypatch):
     monkeypatch.chdir(forest_folder)
-    sl.course.use(real_data / "forest-day")
+    sl.course.use("card")
     printed = execute(path, forest_folder)
     assert ("model-made" in printed) == (path.name[:2] in {"00", "06", "07", "08", "09"})
     assert sl.Project(sl.course.project_path()).annotations.history().empty
