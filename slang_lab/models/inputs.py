@@ -86,6 +86,7 @@ class Batch:
                         parts.append(part)
                 if given.name not in self.skipped:
                     yield given, self.snipper.join(parts, recording=given.name)
+            bar.n = bar.total  # A notebook shows a bar that falls short by rounding as a failure.
 
     def tables(self, work: Work, client: Client | None = None) -> list[pd.DataFrame]:
         """What `work` makes of this batch. A cluster's workers each take a few recordings."""
