@@ -111,3 +111,11 @@ def test_the_top_patterns_of_a_finch_are_parts_of_its_song(real_data, tmp_path):
         ((syllables, count),) = sung.most_common(1)
         assert len(syllables) >= 2
         assert count > max(0.6 * len(rows), 50)
+
+
+def test_asking_for_one_pattern_gives_the_best_of_several(real_data, tmp_path):
+    project = sl.Project(tmp_path / "p")
+    project.add(real_data / "forest-day")
+    project.learn()
+    several, one = (sl.find.patterns(project, top=top) for top in (5, 1))
+    assert one.pattern.unique().tolist() == [several.pattern[0]]

@@ -20,6 +20,7 @@ LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuf
 AMBIENT_SHARE, SURROUNDING_RUNS = 0.3, 128
 CANDIDATES_PER_ROOT = 1000
 TRIES_PER_PATTERN = 4
+FEWEST_SOUGHT = 10  # The first few candidates may all fail their check.
 MOST_RUNS = 2**31 - 2
 
 
@@ -64,12 +65,11 @@ def mine(
     if not len(runs.symbols):
         return []
     imitation = markov_imitation(runs.symbols, np.random.default_rng(0))
+    tries = TRIES_PER_PATTERN * max(top, FEWEST_SOUGHT)
     checked = [
         _Candidate(snips, score, tolerance, found)
         for tolerance, table in enumerate(map(with_closing_symbol, halos))
-        for snips, score, found in _checked(
-            runs.symbols, imitation, table, min_count, TRIES_PER_PATTERN * top
-        )
+        for snips, score, found in _checked(runs.symbols, imitation, table, min_count, tries)
     ]
     covered = np.zeros(len(runs.symbols), bool)
     patterns: list[Pattern] = []
