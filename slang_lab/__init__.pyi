@@ -1,4 +1,3 @@
-from . import annotations as annotations
 from . import audio as audio
 from . import course as course
 from . import datasets as datasets
