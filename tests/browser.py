@@ -16,6 +16,8 @@ from pathlib import Path
 
 import pytest
 
+from slang_lab.cli.commands.lab import quiet_widgets
+
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
@@ -129,6 +131,7 @@ class Lab:
             "IPYTHONDIR": "ipython",
         }
         options = [
+            *quiet_widgets(),
             "--no-browser",
             "--allow-root",
             "--ip=127.0.0.1",

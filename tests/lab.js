@@ -14,6 +14,10 @@ async function until(isTrue, seconds = 120) {
   }
 }
 
+// anywidget gives a widget 2 s to start, which a loaded machine can miss.
+const timeout = AbortSignal.timeout.bind(AbortSignal);
+AbortSignal.timeout = (milliseconds) => timeout(Math.max(milliseconds, 600_000));
+
 // Every buffer that is sent to the speakers.
 window.heard = [];
 const { start } = AudioBufferSourceNode.prototype;

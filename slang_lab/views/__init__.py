@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parent.resolve()
 _IMPORT = re.compile(r'(?<=\bfrom ")\.\.?/[^"]+\.js(?=";)')
 
 
-def script(entry: str) -> str:
+def script(entry: str, *, is_widget: bool = False) -> str:
     """One ES module with the default export of `entry`, such as "timeline/index.js".
 
     It holds no `<`, other than in the linker's own code, so it may stand in a script element.
@@ -36,7 +36,7 @@ def script(entry: str) -> str:
             sources[name] = _IMPORT.sub(link, (FOLDER / name).read_text("utf-8"))
 
     read(entry)
-    modules = json.dumps([(name, sources[name]) for name in order.static_order()])
+    modules = json.dumps([[(name, sources[name]) for name in order.static_order()], is_widget])
     linker = (FOLDER / "link.js").read_text("utf-8")
     return linker.replace("[/* modules */]", modules.replace("<", r"\u003c"))
 

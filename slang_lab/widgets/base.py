@@ -68,7 +68,8 @@ class View(anywidget.AnyWidget):
 
     def __init__(self, project: Project, **traits: Any) -> None:
         self.project, self.selection = project, selection(project)
-        self._esm, self._css = views.script(f"{self.folder}/index.js"), views.style(self.folder)
+        self._esm = views.script(f"{self.folder}/index.js", is_widget=True)
+        self._css = views.style(self.folder)
         # JupyterLab may deliver messages on another thread than the one that runs cells.
         self._lock = threading.RLock()
         self._playback: Playback | None = None

@@ -28,11 +28,6 @@ WATCH_DEVICES = """() => {
     return createMediaStreamSource.call(this, media);
   };
 }"""
-# anywidget drops every message to a widget whose script took over 2 s to load.
-BE_PATIENT = """() => {
-  const timeout = AbortSignal.timeout.bind(AbortSignal);
-  AbortSignal.timeout = (milliseconds) => timeout(Math.max(milliseconds, 600_000));
-}"""
 RELEASED = "tracks.length > 0 && tracks.every((each) => each.readyState === 'ended')"
 
 
@@ -46,7 +41,6 @@ def studio(tmp_path_factory):
     path = write(tmp_path_factory.mktemp("microphone") / "whistles.wav", samples, RATE)
     lab = Lab(flags := microphone_flags(path))
     lab.page.evaluate(WATCH_DEVICES)
-    lab.page.evaluate(BE_PATIENT)
     yield lab
     lab.close()
     chromium(*flags).close()

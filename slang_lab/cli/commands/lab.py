@@ -45,9 +45,18 @@ def lab(
         f"--ServerApp.root_dir={Path.cwd()}",
         "--ServerApp.allow_root=True",  # Containers run as root.
         f"--LabApp.default_url=/lab/tree/{first.name}",
+        *quiet_widgets(),
         *([] if browser else ["--no-browser"]),
     ]
     LabApp.launch_instance(options)
+
+
+def quiet_widgets() -> list[str]:
+    """Server options that spare JupyterLab a redrawing of its status for each widget message."""
+    from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
+
+    kinds = [*MappingKernelManager.untracked_message_types.default(), "comm_msg"]
+    return [f"--MappingKernelManager.untracked_message_types={kind}" for kind in kinds]
 
 
 def copy_notebooks(folder: Path) -> list[Path]:
