@@ -11,9 +11,8 @@ from ..annotations import calculus, fields
 from ..annotations.fields import SpansLike
 from ..errors import SlangWarning, unknown
 from ..find.places import scenes
-from ..find.queries import checked_project
 from ..progress import counted
-from ..project import Project
+from ..project import Project, checked_project
 from ..scenes import clock_seconds
 
 HOUR = 3600

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
-from ..errors import AudioError, InputError
+from ..errors import AudioError
 from ..models.classification.examples import Evidence, Examples
 from ..models.classification.model import ClipModel
 from ..models.classification.vectors import same_snipper
@@ -17,14 +17,13 @@ from ..models.inputs import Batch
 from ..models.methods.catalog import Hearing, Method
 from ..models.methods.cepstra import Cepstra
 from ..progress import counted
-from ..project import Project, learning
+from ..project import Project, checked_project, learning
 from ..snips import Snipper, Snips, learn_snipper
 from . import teaching
 
 
 def durations(project: Project) -> pd.Series:
-    if not isinstance(project, Project):
-        raise InputError(f"Expected a Project, not {type(project).__name__}.")
+    checked_project(project)
     return pd.Series({each.name: each.duration for each in project.catalog.all()}, dtype=float)
 
 

@@ -19,7 +19,7 @@ from ..metrics.events import scores_of
 from ..metrics.folds import assign_folds
 from ..models.classification.examples import PLACE, Examples
 from ..models.fusion import LEARNERS, Combiner, aligned, gains, held_out
-from ..project import Project
+from ..project import Project, checked_project
 from ..project.annotations.file_names import Names
 from ..project.annotations.importing import read_files
 from .classifier import Classifier
@@ -137,8 +137,7 @@ def _kinds(taught: Examples) -> pd.DataFrame:
 
 def _read(project: Project, outside: Outside) -> pd.DataFrame:
     """Scored spans with their `source`, under the project's names for the recordings."""
-    if not isinstance(project, Project):
-        raise InputError(f"Fusion takes a Project first, not a {type(project).__name__}.")
+    checked_project(project)
     if not (sources := _named(outside)):
         raise InputError("There are no outside scores.")
     names, tables = Names(project.catalog.all()), []

@@ -14,7 +14,7 @@ from ..errors import AudioError, InputError, SlangWarning, unknown
 from ..features import Grid, coverage
 from ..models.detection.lessons import Labels
 from ..progress import counted
-from ..project import Project
+from ..project import Project, checked_project
 
 WHOLE = 0.95  # A span that covers this share of its recording is a tag.
 
@@ -29,8 +29,7 @@ def gather(
     tags: bool | None = None,
     trust: Iterable[str] = (),
 ) -> Labels:
-    if not isinstance(project, Project):
-        raise InputError(f"A detector learns from a Project, not {type(project).__name__}.")
+    checked_project(project)
     lengths = pd.Series({each.name: each.duration for each in project.catalog.all()}, dtype=float)
     store = project.annotations
     truth = store.truth(label=names, trust=trust) if given is None else _placed(given, lengths)

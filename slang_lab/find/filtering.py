@@ -19,10 +19,10 @@ from ..patterns import PATTERN_MASS
 from ..patterns.automaton import Automaton
 from ..patterns.language import parse
 from ..progress import counted
-from ..project import Project
+from ..project import Project, checked_project
 from ..project.recording import recording_table
 from ..search import conditions, regions
-from .queries import checked_project, region_spans
+from .queries import region_spans
 
 Limits = Sequence[float | None]
 

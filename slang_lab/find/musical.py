@@ -8,8 +8,7 @@ from .. import spans
 from ..music.cues import CUES
 from ..music.passages import passages
 from ..parallel import Client
-from ..project import Project
-from .queries import checked_project
+from ..project import Project, checked_project
 
 
 def music(project: Project, *, client: Client | None = None) -> pd.DataFrame:

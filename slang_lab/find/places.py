@@ -6,11 +6,10 @@ import math
 
 import pandas as pd
 
-from ..project import Project
+from ..project import Project, checked_project
 from ..scenes import timelines, visits
 from ..scenes.naming import ORIGIN, UNNAMED, named
 from . import options
-from .queries import checked_project
 
 SHORTEST = 20
 MOST_ASKED = 100

@@ -17,7 +17,7 @@ from ..audio import AudioFile, Sound, open_audio
 from ..audio.places import place
 from ..errors import AudioError, InputError, SlangWarning
 from ..features import Grid
-from ..project import Project
+from ..project import Project, checked_project
 from ..search import transplant
 from ..search.regions import union
 from ..search.space import Space
@@ -49,11 +49,6 @@ class Span(NamedTuple):
     low: float = 0.0
     high: float = math.inf
     outside: AudioFile | Sound | None = None
-
-
-def checked_project(project: Project) -> None:
-    if not isinstance(project, Project):
-        raise InputError(f"This takes a Project first, not a {type(project).__name__}.")
 
 
 def query_snips(project: Project, query: Query) -> Snips:

@@ -8,10 +8,10 @@ from ..audio import Sound
 from ..errors import InputError
 from ..parallel import Client
 from ..progress import spoken_duration
-from ..project import Project
+from ..project import Project, checked_project
 from ..repeats.archive import Archive, check_size
 from ..repeats.landmarks import FINGERPRINT
-from .queries import Query, Span, checked_project, query_span
+from .queries import Query, Span, query_span
 
 LONGEST_CLIP = 600
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from .. import spans
 from ..parallel import Client
-from ..project import Project
+from ..project import Project, checked_project
 from ..voices.activity import VOICING, spoken
-from .queries import checked_project
 
 
 def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:

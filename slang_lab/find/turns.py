@@ -15,11 +15,10 @@ from ..annotations.fields import as_labels
 from ..errors import SlangWarning, unknown
 from ..metrics.events import checked_spans
 from ..parallel import Client
-from ..project import Project
+from ..project import Project, checked_project
 from ..speakers import labelling
 from ..speakers.cepstra import CEPSTRA
 from ..speakers.roster import FEWEST_FRAMES, Roster
-from .queries import checked_project
 from .talking import speech
 
 KIND = "speaker"

@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import spans
-from ..errors import InputError
-from ..project import Project
+from ..project import Project, checked_project
 from .events import Event
 from .keeping import take_in, write_clip
 from .stream import Stream
@@ -58,8 +57,7 @@ def save_clip(folder: str | os.PathLike[str]) -> Action:
 
 def annotate(project: Project) -> Action:
     """Store each event as a model's annotation: on the replayed file, or else on a kept clip."""
-    if not isinstance(project, Project):
-        raise InputError(f"Annotations go to a Project, not {type(project).__name__}.")
+    checked_project(project)
 
     def annotate(event: Event) -> None:
         assert event.clip

@@ -16,10 +16,9 @@ from .. import spans
 from ..audio import AudioFile
 from ..errors import AudioError, InputError, SlangWarning
 from ..files import written_atomically
-from ..find.queries import checked_project
 from ..parallel import Client
 from ..progress import progress
-from ..project import Project
+from ..project import Project, checked_project
 from .screening import UNSCREENED, screen
 
 BLOCK_VALUES = 1 << 20

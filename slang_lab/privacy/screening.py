@@ -14,10 +14,9 @@ import pandas as pd
 from .. import spans
 from ..audio import AudioFile, Sound, Source
 from ..errors import AudioError, InputError, SlangWarning
-from ..find.queries import checked_project
 from ..parallel import Client
 from ..progress import counted
-from ..project import Project
+from ..project import Project, checked_project
 from ..project.measured import measured
 from ..project.recording import Recording
 from ..voices.activity import SUSPECT_REACH, VOICING, suspected

@@ -227,6 +227,11 @@ class Project:
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
 
 
+def checked_project(project: Project) -> None:
+    if not isinstance(project, Project):
+        raise InputError(f"This takes a Project first, not a {type(project).__name__}.")
+
+
 def _why_no_snips(recording: Recording, row: sqlite3.Row | None) -> str | None:
     """Why a recording cannot have snips. If it merely has none yet, that is an error."""
     if recording.is_replaced:

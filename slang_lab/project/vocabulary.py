@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..features import Grid
 from ..files import written_atomically
 from ..units import Transcript, Vocabulary, discover
-from .project import Project
+from .project import Project, checked_project
 
 FILE = "units.npz"
 METHOD = 2
@@ -24,8 +24,7 @@ VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
 
 
 def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabulary, Transcript]:
-    if not isinstance(project, Project):
-        raise InputError(f"Units are found in a Project, not in a {type(project).__name__}.")
+    checked_project(project)
     if not isinstance(min_count, Integral) or min_count < 2:
         raise InputError(f"min_count is a whole number from 2 up, not {min_count!r}.")
     snipped = {each.recording for each in project.corpus()}

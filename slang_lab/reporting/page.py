@@ -16,7 +16,7 @@ from markupsafe import escape
 from ..annotations.fields import SpansLike, as_labels
 from ..errors import InputError, SlangWarning, unknown
 from ..plot.colors import CATEGORIES
-from ..project import Project
+from ..project import Project, checked_project
 from . import appraisal, findings
 from .document import Document, checked_path
 from .media import Sharing
@@ -48,8 +48,7 @@ def report(
 
     >>> report(project, "garden.html", notes="The second week.", models={"Owls": detector})
     """
-    if not isinstance(project, Project):
-        raise InputError(f"A report is of a Project, not of a {type(project).__name__}.")
+    checked_project(project)
     path = checked_path(path)
     wanted = SECTIONS if sections is None else as_labels(sections)
     texts = {} if notes is None else notes if isinstance(notes, Mapping) else {"summary": notes}

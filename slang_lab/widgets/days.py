@@ -19,9 +19,8 @@ from ..diary.calendars import checked_entries
 from ..diary.pages import DAY, Pages
 from ..diary.summing import placed
 from ..errors import InputError, unknown
-from ..find.queries import checked_project
 from ..plot.colors import CATEGORIES
-from ..project import Project
+from ..project import Project, checked_project
 from .annotator import Timeline, timeline
 from .base import answers, saves
 from .parts import PartsView

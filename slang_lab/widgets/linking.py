@@ -16,7 +16,7 @@ from IPython import get_ipython
 from .. import spans
 from ..audio import AudioFile, Sound, open_audio
 from ..errors import InputError, SlangError
-from ..project import Project
+from ..project import Project, checked_project
 from ..snips.codebook import HALO_MASS
 
 _SELECTIONS: WeakValueDictionary[str, Selection] = WeakValueDictionary()
@@ -168,8 +168,7 @@ class Selection(traitlets.HasTraits):
 
 def selection(project: Project) -> Selection:
     """The selection that all of a project's views share."""
-    if not isinstance(project, Project):
-        raise InputError(f"A view needs a Project, not {type(project).__name__}.")
+    checked_project(project)
     found = _SELECTIONS.get(str(project.path))
     if found is None:
         found = _SELECTIONS[str(project.path)] = Selection(project)

@@ -229,7 +229,7 @@ def test_one_selection_serves_a_project(project):
         (lambda p: sl.widgets.timeline(p, band=(5, 1)), "low < high"),
         (lambda p: sl.widgets.timeline(p, lanes=pd.DataFrame({"start": [1]})), "`recording`"),
         (lambda p: sl.widgets.timeline(p, lanes=sl.spans.table("a.wav", 2, 1)), "start <= end"),
-        (lambda p: sl.widgets.timeline(str(p.path)), "needs a Project"),
+        (lambda p: sl.widgets.timeline(str(p.path)), "takes a Project"),
         (lambda p: sl.widgets.features(p, preset="whales"), "no preset"),
         (lambda p: sl.widgets.selection(p).set("a.wav", 3, 2), "start <= end"),
     ],

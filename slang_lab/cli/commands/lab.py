@@ -55,7 +55,7 @@ def quiet_widgets() -> list[str]:
     """Server options that spare JupyterLab a redrawing of its status for each widget message."""
     from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
 
-    kinds = [*MappingKernelManager.class_traits()["untracked_message_types"].default(), "comm_msg"]
+    kinds = [*MappingKernelManager().untracked_message_types, "comm_msg"]
     return [f"--MappingKernelManager.untracked_message_types={kind}" for kind in kinds]
 
 

@@ -184,7 +184,7 @@ def test_the_map_warns_of_spans_whose_audio_is_gone(songs, tmp_path):
         (lambda p: sl.widgets.network(p, edges="near"), "no kind of edge"),
         (lambda p: sl.widgets.network(p, halo="zz9"), "no timbre snip"),
         (lambda p: sl.widgets.network(p, threshold=5), "from 0 to 1"),
-        (lambda p: sl.widgets.review(events(), p), "needs a Project"),
+        (lambda p: sl.widgets.review(events(), p), "takes a Project"),
         (lambda p: sl.widgets.review(p, "song"), "table of spans"),
         (lambda p: sl.widgets.review(p, events(), order="best"), "no order"),
         (lambda p: sl.widgets.review(p, events(), page=0), "1 to 48"),
