@@ -25,7 +25,8 @@ def say(message: str) -> None:
 
 
 def _in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    ipython = sys.modules.get("IPython")  # Importing it here would slow every command.
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def counted(count: int, noun: str) -> str:

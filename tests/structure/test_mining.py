@@ -55,7 +55,8 @@ def test_a_gapped_pattern_of_snips_can_be_searched_for(day, truth):
         place = ["recording", "start", "end"]
         hits = sl.find.where(day, text, mass=mass)
         assert hits[place].to_numpy().tolist() == rows[place].to_numpy().tolist()
-    assert share_inside(found[found.label == "P1"], truth[truth.kind == "event"]) > 0.9
+    openings = found.assign(end=found.start + 0.3)  # Its middle may lie in a gap.
+    assert share_inside(openings, truth[truth.kind == "event"]) > 0.9
 
 
 def test_a_set_is_found_in_any_order(day):
