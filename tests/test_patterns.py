@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sounds import RATE, noise, sweep
 
 import slang_lab as sl
-from slang_lab.patterns import mine
+from slang_lab.patterns import mine, mining
 from slang_lab.patterns.matching import occurrences, with_closing_symbol
 from slang_lab.patterns.runs import Runs, markov_imitation
 
@@ -47,8 +47,9 @@ def test_the_imitation_keeps_what_follows_what():
     np.testing.assert_allclose(real, made, atol=0.01)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_planted_patterns_come_first_and_once(seed):
+@pytest.mark.parametrize(("seed", "grown"), [*((n, 1 << 22) for n in range(5)), (0, 8192)])
+def test_planted_patterns_come_first_and_once(seed, grown, monkeypatch):
+    monkeypatch.setattr(mining, "MOST_GROWN_RUNS", grown)  # The last is under half of the corpus.
     rng = np.random.default_rng(seed)
     motifs = [2 * rng.permutation(np.arange(1, SIZE // 2))[:length] for length in (9, 7)]
     sequences, planted = [], [set(), set()]

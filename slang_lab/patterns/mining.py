@@ -14,13 +14,14 @@ from ..snips import SILENCE
 from .found import SHARED_AT_MOST
 from .growth import SHORTEST, grow, stretches, surprise
 from .matching import occurrences, with_closing_symbol
-from .runs import Runs, local_shuffle, markov_imitation
+from .runs import Runs, local_shuffle, markov_imitation, spread_sample
 
 LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuffle must destroy.
 AMBIENT_SHARE, SURROUNDING_RUNS = 0.3, 128
 CANDIDATES_PER_ROOT = 1000
 TRIES_PER_PATTERN = 4
 FEWEST_SOUGHT = 10  # The first few candidates may all fail their check.
+MOST_GROWN_RUNS = 1 << 22  # Past the cache, growing takes longer than in proportion.
 MOST_RUNS = 2**31 - 2
 
 
@@ -64,13 +65,13 @@ def mine(
         raise InputError(f"Patterns are mined in at most {MOST_RUNS:,} runs of snips at a time.")
     if not len(runs.symbols):
         return []
-    imitation = markov_imitation(runs.symbols, np.random.default_rng(0))
-    tries = TRIES_PER_PATTERN * max(top, FEWEST_SOUGHT)
-    checked = [
-        _Candidate(snips, score, tolerance, found)
-        for tolerance, table in enumerate(map(with_closing_symbol, halos))
-        for snips, score, found in _checked(runs.symbols, imitation, table, min_count, tries)
-    ]
+    sample = spread_sample(runs.symbols, MOST_GROWN_RUNS)
+    imitation = markov_imitation(sample, np.random.default_rng(0))
+    tries, checked = TRIES_PER_PATTERN * max(top, FEWEST_SOUGHT), []
+    for tolerance, table in enumerate(map(with_closing_symbol, halos)):
+        for snips, score, sampled in _checked(sample, imitation, table, min_count, tries):
+            found = sampled if sample is runs.symbols else occurrences(runs.symbols, snips, table)
+            checked.append(_Candidate(snips, score * len(found) / len(sampled), tolerance, found))
     covered = np.zeros(len(runs.symbols), bool)
     patterns: list[Pattern] = []
     for each in sorted(checked, key=lambda each: -each.score):

@@ -11,6 +11,7 @@ import numpy as np
 from ..snips.sequence import run_starts
 
 SHUFFLED_PAIRS = 64
+PASSAGE_RUNS = 1024
 FORGETTING, NEARBY_RUNS = 0.25, 64
 
 
@@ -38,6 +39,16 @@ class Runs:
         """For (first run, stop run) rows: the sequence, the first frame and the stop frame."""
         first, stop = stretches[:, 0], stretches[:, 1]
         return np.searchsorted(self.ends, first), self.frames[first], self.frames[stop]
+
+
+def spread_sample(symbols: np.ndarray, most: int) -> np.ndarray:
+    """`symbols` if they are no more than `most`, or else passages from all through them."""
+    if len(symbols) <= most:
+        return symbols
+    starts = np.linspace(0, len(symbols) - PASSAGE_RUNS, most // PASSAGE_RUNS).astype(np.int64)
+    passages = symbols[starts[:, None] + np.arange(PASSAGE_RUNS)]
+    passages[:, -1] = symbols[-1]  # Nothing may match across a cut.
+    return passages.ravel()
 
 
 def markov_imitation(

@@ -55,8 +55,11 @@ def test_a_gapped_pattern_of_snips_can_be_searched_for(day, truth):
         place = ["recording", "start", "end"]
         hits = sl.find.where(day, text, mass=mass)
         assert hits[place].to_numpy().tolist() == rows[place].to_numpy().tolist()
-    openings = found.assign(end=found.start + 0.3)  # Its middle may lie in a gap.
-    assert share_inside(openings, truth[truth.kind == "event"]) > 0.9
+    # A chain may bridge two songs, so the middle of one of the patterns can lie in a pause.
+    shares = [
+        share_inside(rows, truth[truth.kind == "event"]) for _, rows in found.groupby("label")
+    ]
+    assert np.median(shares) > 0.9
 
 
 def test_a_set_is_found_in_any_order(day):
