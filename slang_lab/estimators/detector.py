@@ -26,7 +26,7 @@ from ..models.inputs import SOUND_NAME, Audio, Input, run_on_audio
 from ..models.storage import FilePath, save_model, stored_model
 from ..parallel import Client
 from ..patterns import PATTERN_MASS
-from ..project import Project
+from ..project import Project, openers
 from ..snips import Snipper, Snips
 from . import teaching
 from .review import Review
@@ -167,9 +167,7 @@ class Detector:
             return Listener(model, thresholds, given.name).whole(snips, given.source.duration)
 
         if isinstance(audio, Project):
-            if channel is not None:
-                raise InputError("A project's channels are chosen in `add`, not here.")
-            audio = {each.name: each.audio for each in audio.catalog.all()}
+            audio = openers(audio, channel)
         return run_on_audio(model.snipper, audio, listen, channel=channel, client=client)
 
     def stream(

@@ -15,7 +15,7 @@ from ..models.classification.examples import PLACE
 from ..models.classification.model import CLIPS_AT_ONCE
 from ..models.inputs import Audio, Batch
 from ..parallel import Client
-from ..project import Project
+from ..project import Project, openers
 from ..snips import Snipper, Snips
 from . import clips
 
@@ -42,7 +42,7 @@ def results(
         if given is not None:
             raise InputError("A cluster labels whole recordings. For spans, leave out `client`.")
         if isinstance(audio, Project) and channel is None:
-            audio = {each.name: each.audio for each in audio.catalog.all()}
+            audio = openers(audio)
     if given is None and not isinstance(audio, Project):
         batch = Batch(snipper, audio, channel=channel)
         tables = batch.tables(lambda share: [work(*part) for part in _whole(share)], client)

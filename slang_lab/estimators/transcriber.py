@@ -18,7 +18,7 @@ from ..models.methods.recognizer import Recognizer
 from ..models.methods.script import Script
 from ..models.storage import FilePath, save_model, stored_model
 from ..progress import counted
-from ..project import Project
+from ..project import Project, openers
 from . import clips, validation
 
 KIND = "transcriber"
@@ -78,9 +78,7 @@ class Transcriber:
     def predict(self, audio: Audio | Project, *, channel: int | None = None) -> pd.DataFrame:
         """A span for each word in files, folders, a `Sound` or a project."""
         if isinstance(audio, Project):
-            if channel is not None:
-                raise InputError("A project's channels are chosen in `add`, not here.")
-            audio = {each.name: each.audio for each in audio.catalog.all()}
+            audio = openers(audio, channel)
         return self.model.transcribe(audio, channel)
 
     def cross_validate(
@@ -103,7 +101,7 @@ class Transcriber:
         reviewed = script.reviewed["recording"].unique()
         counts = pd.crosstab(script.words["recording"], script.words["label"]).rename(columns=repr)
         counts = counts.reindex(counts.index.union(reviewed), fill_value=0)
-        audio = {each.name: each.audio for each in project.catalog.all()}
+        audio = openers(project)
         found, skipped = [], set[str]()
         for heard, tested in validation.splits(project, counts, folds, groups):
             if unheard := {name: audio[name] for name in reviewed if name in tested}:

@@ -19,7 +19,7 @@ from ..metrics.folds import assign_folds
 from ..models.classification.examples import Examples
 from ..models.methods.catalog import Method
 from ..progress import counted, progress
-from ..project import Project
+from ..project import Project, openers
 from . import clips, teaching
 
 LOWEST_THRESHOLD = 0.02
@@ -108,7 +108,7 @@ def cross_validate_detector(
     counts = counts.reindex(counts.index.union(reviewed["recording"].unique()), fill_value=0)
     rule: dict[str, Any] = {"overlap": overlap, "collar": collar, "segment": segment}
     evaluate_events(known.events, known.events, reviewed, **rule)  # A bad rule fails at once.
-    audio = {each.name: each.audio for each in project.catalog.all()}
+    audio = openers(project)
     found, candidates, skipped = [], [], set[str]()
     for heard, tested in splits(project, counts, folds, groups):
         if unheard := {name: audio[name] for name in reviewed["recording"] if name in tested}:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -230,6 +230,13 @@ class Project:
 def checked_project(project: Project) -> None:
     if not isinstance(project, Project):
         raise InputError(f"This takes a Project first, not a {type(project).__name__}.")
+
+
+def openers(project: Project, channel: int | None = None) -> dict[str, Callable[[], AudioFile]]:
+    """A project's audio as a model takes it: by name, and opened only when its turn comes."""
+    if channel is not None:
+        raise InputError("A project's channels are chosen in `add`, not here.")
+    return {each.name: each.audio for each in project.catalog.all()}
 
 
 def _why_no_snips(recording: Recording, row: sqlite3.Row | None) -> str | None:
