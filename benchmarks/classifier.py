@@ -12,11 +12,11 @@ import numpy as np
 from common import generated_audio, median_seconds
 
 import slang_lab as sl
-from slang_lab.models.inputs import Batch
+from slang_lab.algorithms.common.batch import AudioBatch
 
 
 def snip(classifier: sl.Classifier, folder: Path) -> None:
-    deque(Batch(classifier.snipper, folder), maxlen=0)
+    deque(AudioBatch(classifier.snipper, folder), maxlen=0)
 
 
 def recipe_features(folder: Path) -> None:

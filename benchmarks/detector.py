@@ -11,14 +11,14 @@ import numpy as np
 from common import generated_audio, median_seconds
 
 import slang_lab as sl
-from slang_lab.models.inputs import Batch
+from slang_lab.algorithms.common.batch import AudioBatch
 
 LIVE_BLOCK, LIVE_SECONDS = 2048, 60
 
 
 def beside_snipping(detector: sl.Detector, project: sl.Project, audio: Path, name: str) -> None:
     """The baseline writes the same files in the project's alphabets, and stores nothing."""
-    snipping = median_seconds(lambda: list(Batch(project.snipper, audio)))
+    snipping = median_seconds(lambda: list(AudioBatch(project.snipper, audio)))
     predicting = median_seconds(lambda: detector.predict(audio))
     print(
         f"{name}: predict {predicting:.2f} s, snipping {snipping:.2f} s, "

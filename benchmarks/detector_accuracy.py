@@ -21,10 +21,10 @@ import soundfile as sf
 import soxr
 
 import slang_lab as sl
+from slang_lab.algorithms.detection.active_learning import Ranker
+from slang_lab.algorithms.detection.candidates import Sweep
+from slang_lab.algorithms.detection.training_set import in_frames
 from slang_lab.metrics import event_f1, match_events
-from slang_lab.models.detection.active import Ranker
-from slang_lab.models.detection.candidates import Sweep
-from slang_lab.models.detection.lessons import in_frames
 
 DATA = Path(sys.argv[1] if sys.argv[1:] else os.environ["SLANG_LAB_TEST_DATA"])
 RATE, STEP = 32_000, 640

@@ -16,9 +16,9 @@ from common import generated_audio, median_seconds
 from sklearn.metrics import adjusted_mutual_info_score
 
 import slang_lab as sl
+from slang_lab.algorithms.grammar import Bouts
+from slang_lab.algorithms.grammar.model import pair_counts
 from slang_lab.annotations.calculus import coinciding, meeting
-from slang_lab.grammar import Bouts
-from slang_lab.grammar.model import pair_counts
 
 FOLDS = 4
 

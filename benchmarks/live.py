@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import slang_lab as sl
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from browser import Lab, microphone_flags
 
 RATE, BLOCK = 48_000, 2048

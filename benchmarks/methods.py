@@ -23,7 +23,7 @@ import pandas as pd
 import soundfile as sf
 
 import slang_lab as sl
-from slang_lab.estimators.transcriber import Transcriber
+from slang_lab.models._transcriber import Transcriber
 
 WORDS_IN_A_STRING = 6
 

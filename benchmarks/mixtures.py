@@ -19,10 +19,10 @@ from scipy import ndimage
 from sklearn.decomposition import non_negative_factorization
 
 import slang_lab as sl
-from slang_lab.estimators.validation import cross_validate_detector
+from slang_lab.algorithms.nmf.factorization import FRAME_ROUNDS
+from slang_lab.algorithms.nmf.templates import finer
 from slang_lab.features import chunk
-from slang_lab.mixtures.factors import FRAME_ROUNDS
-from slang_lab.mixtures.templates import finer
+from slang_lab.models._common.cross_validation import cross_validate_detector
 
 HOURS = 0.25
 BANDS = {"KD": (0, 120), "SD": (150, 3000), "HH": (7000, 11_000)}

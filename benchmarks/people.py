@@ -14,9 +14,9 @@ import numpy as np
 from common import generated_audio, median_seconds
 
 import slang_lab as sl
-from slang_lab.speakers import labelling
-from slang_lab.speakers.cepstra import CEPSTRA, PER_SECOND
-from slang_lab.speakers.roster import Roster
+from slang_lab.algorithms.speakers import diarization
+from slang_lab.algorithms.speakers.cepstra import CEPSTRA, PER_SECOND
+from slang_lab.algorithms.speakers.roster import Roster
 
 HOURS = 2
 
@@ -32,7 +32,7 @@ def talk(voiced: np.ndarray, hours: int) -> None:
     rows["frame"] = 2 * np.arange(len(rows))
     starts, none = np.arange(0, hours * 3600, 5), sl.spans.table()
     speech = sl.spans.table("talk", starts, starts + 4.9)
-    list(labelling.turns("talk", rows, Roster({}, ()), speech, none, none))
+    list(diarization.turns("talk", rows, Roster({}, ()), speech, none, none))
 
 
 def main(scratch: Path) -> None:

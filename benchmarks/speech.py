@@ -14,7 +14,7 @@ import numpy as np
 from common import generated_audio, median_seconds
 
 import slang_lab as sl
-from slang_lab.parallel import ordered_map
+from slang_lab._base.parallel import ordered_map
 
 CLIPS, BASELINE_SECONDS = 300, 300
 

@@ -17,7 +17,7 @@ from common import generated_audio
 
 import slang_lab as sl
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from browser import Lab
 
 ZOOMS = 23  # Halvings from a day to 10 ms.

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from . import datasets, find, spans
-from .errors import InputError
-from .files import written_atomically
-from .progress import counted, say
+from ._base.errors import InputError
+from ._base.files import written_atomically
+from ._base.progress import counted, say
 from .project import Project
 
 __all__ = [

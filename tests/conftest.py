@@ -7,6 +7,18 @@ from sounds import RATE, melody, write
 
 import slang_lab as sl
 
+pytest_plugins = [
+    "birds",
+    "browser",
+    "demo_day",
+    "detecting",
+    "garden",
+    "known_sounds",
+    "label_files",
+    "taught",
+    "walks",
+]
+
 settings.register_profile(
     "quick",
     max_examples=40,

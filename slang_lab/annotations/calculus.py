@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans as span_tables
-from ..errors import InputError
+from .._base.errors import InputError
 from .fields import as_text
 from .ontology import Ontology
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import spans as span_tables
 from .calculus import holds, joined, meeting, needed, sources, times
-from .ontology import Ontology, Rule
+from .ontology import DerivationRule, Ontology
 
 ORIGIN = "derived"
 
@@ -46,7 +46,7 @@ def derive(spans: pd.DataFrame, ontology: Ontology) -> pd.DataFrame:
     return derived.sort_values(["recording", "start", "label"], ignore_index=True)
 
 
-def _applied(rule: Rule, known: pd.DataFrame, ontology: Ontology) -> pd.DataFrame:
+def _applied(rule: DerivationRule, known: pd.DataFrame, ontology: Ontology) -> pd.DataFrame:
     """For each choice of one span per part, with no gap above `within`: the time that is within
     reach of all of them, from where the first begins to where the last ends."""
     parts = [known[known["label"].isin(ontology.expand(part))] for part in rule.parts]

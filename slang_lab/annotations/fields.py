@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from .._base.errors import InputError
 
 PERSON, IMPORT, MODEL = "person", "import", "model"
 TRUE_ORIGINS = (PERSON, IMPORT)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, unknown
+from .._base.errors import InputError, unknown
 from . import fields
 from .fields import as_labels, tidy
 
@@ -23,7 +23,7 @@ Link = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Rule:
+class DerivationRule:
     """Where all of `parts` sound, with gaps of at most `within` seconds, there is `label`."""
 
     label: str
@@ -48,7 +48,7 @@ class Ontology:
         self._below: defaultdict[str, set[str]] = defaultdict(set)
         self._above: defaultdict[str, set[str]] = defaultdict(set)
         self._shortest: dict[str, float] = {}
-        self.rules: list[Rule] = []
+        self.rules: list[DerivationRule] = []
 
     @classmethod
     def starter(cls) -> Ontology:
@@ -100,7 +100,7 @@ class Ontology:
 
     def add_rule(self, label: str, parts: Iterable[str], *, within: float = 0.0) -> None:
         """Derive `label` where all of `parts` sound together, or at most `within` seconds apart."""
-        rule = Rule(
+        rule = DerivationRule(
             label := tidy(label), tuple(sorted(as_labels(parts))), fields.seconds("within", within)
         )
         if not label or not rule.parts or "" in rule.parts or label in rule.parts:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
+from .._base.errors import InputError
 from .ontology import IS_A, SYNONYM, Link, Ontology
 
 FOLDER_VARIABLE = "WNSEARCHDIR"

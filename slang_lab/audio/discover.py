@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..errors import InputError
-from .places import Place, Remote, place
+from .._base.errors import InputError
+from .locations import Place, RemotePath, place
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -24,7 +24,7 @@ COMPANION = re.compile(
 )
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     path: Place
     name: str
     """The path below the folder that was given, or a single file's name."""
@@ -41,16 +41,16 @@ class Found(NamedTuple):
         yield from (f"{self.name} ({number})" for number in count(2))
 
 
-def discover(paths: Paths) -> list[Found]:
+def discover(paths: Paths) -> list[FoundFile]:
     """Every file in `paths`, in a fixed order. Folders are searched to any depth."""
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    found: dict[Place, Found] = {}
+    found: dict[Place, FoundFile] = {}
     for each in given:
         if not isinstance(each, str | os.PathLike) or each == "":
             raise InputError(f"Expected a file or a folder, not {each!r}.")
         root = place(each)
         try:
-            files = _at_url(root) if isinstance(root, Remote) else _on_disk(root)
+            files = _at_url(root) if isinstance(root, RemotePath) else _on_disk(root)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"There is no file or folder {os.fspath(each)!r}.") from None
         except OSError as error:
@@ -65,26 +65,26 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _on_disk(root: Path) -> list[Found]:
+def _on_disk(root: Path) -> list[FoundFile]:
     root.stat()
     if not root.is_dir():
-        return [Found(root, printable(root.name))]
+        return [FoundFile(root, printable(root.name))]
     return [
-        Found(path, printable(path.relative_to(root).as_posix())) for path in _walk(root, set())
+        FoundFile(path, printable(path.relative_to(root).as_posix())) for path in _walk(root, set())
     ]
 
 
-def _at_url(root: Remote) -> list[Found]:
+def _at_url(root: RemotePath) -> list[FoundFile]:
     names = root.files()
     if names is None:
-        return [Found(root, root.name)]
+        return [FoundFile(root, root.name)]
     projects = tuple(
         name.removesuffix(PROJECT_DATABASE)
         for name in names
         if PurePosixPath(name).name == PROJECT_DATABASE
     )
     return [
-        Found(Remote(f"{root}/{name}"), name)
+        FoundFile(RemotePath(f"{root}/{name}"), name)
         for name in sorted(names, key=lambda name: name.split("/"))
         if not (name.startswith(projects) or any(map(_is_hidden, name.split("/"))))
         and not COMPANION.search(PurePosixPath(name).name)

@@ -12,9 +12,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from ..errors import AudioError
+from .._base.errors import AudioError
 from .layout import Layout
-from .places import Place, decodable
+from .locations import Place, decodable
 
 # Playlists are left out: they would make FFmpeg open other files and addresses.
 CONTAINERS = (
@@ -66,7 +66,7 @@ def measure(path: Place, *, recovered: bool) -> Layout:
     )
 
 
-class Reader:
+class FfmpegReader:
     """An open file. Reading forwards reuses what the decoder has learned of it."""
 
     _frame: av.AudioFrame | None

@@ -12,15 +12,15 @@ import av
 import numpy as np
 import soundfile as sf
 
-from ..errors import AudioError, InputError
+from .._base.errors import AudioError, InputError
 from . import ffmpeg, sndfile
-from .arrays import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 from .clock import Clock, read_clock
 from .layout import Layout
-from .places import Place, decodable, place
+from .locations import Place, decodable, place
 from .riff import read_riff
+from .sound import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 
-Reader = sndfile.Reader | ffmpeg.Reader
+Reader = sndfile.SndfileReader | ffmpeg.FfmpegReader
 
 
 class Source(Protocol):
@@ -103,7 +103,7 @@ class AudioFile:
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:
-        kind = sndfile.Reader if self.layout.decoder == "sndfile" else ffmpeg.Reader
+        kind = sndfile.SndfileReader if self.layout.decoder == "sndfile" else ffmpeg.FfmpegReader
         with (
             _as_audio_error(self.path, "it is damaged"),
             decodable(self.path) as file,

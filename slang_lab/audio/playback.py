@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Sequence
 
 import numpy as np
 import soundfile as sf
 import soxr
-
-from .arrays import Sound
 
 MP3_RATES = (16_000, 22_050, 32_000, 44_100)
 LOWEST_AUDIBLE_RATE = 4_000
 ULTRASONIC_RATE = 96_000
 SLOWDOWN = 10
 LONGEST_PLAYER_SECONDS = 300
-PAUSE_SECONDS = 0.25
 FADE_SECONDS = 0.003
 
 
@@ -67,13 +63,3 @@ def player(samples: np.ndarray, sample_rate: int) -> str:
     return (
         f'<audio controls src="{data_url(samples[:most], sample_rate * speed)}"></audio> {remark}'
     )
-
-
-def in_a_row(sounds: Sequence[Sound]) -> Sound:
-    """The sounds one after another at the highest of their rates, with pauses between them."""
-    rate = max(each.sample_rate for each in sounds)
-    parts = []
-    for each in sounds:
-        samples = soxr.resample(faded(each.samples, each.sample_rate), each.sample_rate, rate)
-        parts += [samples, np.zeros(min(len(samples), int(PAUSE_SECONDS * rate)), np.float32)]
-    return Sound(np.concatenate(parts), rate)

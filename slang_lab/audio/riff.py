@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal
 
-from .places import Place
+from .locations import Place
 
 METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16

@@ -12,7 +12,7 @@ import numpy as np
 import soundfile as sf
 
 from .layout import Layout
-from .places import SMALL_READS, Place, decodable
+from .locations import SMALL_READS, Place, decodable
 
 BLOCK_VALUES = 1 << 20
 LONGEST_OGG_PAGE = 65_307
@@ -41,7 +41,7 @@ def measure(path: Place) -> Layout | None:
     return None
 
 
-class Reader:
+class SndfileReader:
     """An open file."""
 
     def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:

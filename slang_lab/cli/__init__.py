@@ -7,7 +7,7 @@ import pkgutil
 import sys
 import warnings
 
-from ..errors import SlangError
+from .._base.errors import SlangError
 from . import commands
 from .application import app
 

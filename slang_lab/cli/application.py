@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError, ProjectError
+from .._base.errors import InputError, ProjectError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..parallel import Client
+    from .._base.parallel import Client
     from ..project import Project
 
 app = typer.Typer(

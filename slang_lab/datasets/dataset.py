@@ -12,8 +12,8 @@ import pandas as pd
 from filelock import FileLock
 
 from .. import spans
-from ..errors import SlangError
-from ..files import written_atomically
+from .._base.errors import SlangError
+from .._base.files import written_atomically
 
 DATA_VARIABLE = "SLANG_LAB_DATA"
 
@@ -36,7 +36,7 @@ class Dataset:
     """Who made the recordings, and their licence."""
 
 
-class Shelf:
+class DatasetFolder:
     """One dataset's folder. Its labels are written last, so they vouch for the audio."""
 
     def __init__(self, *name: str) -> None:

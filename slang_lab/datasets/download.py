@@ -12,12 +12,12 @@ from typing import NamedTuple
 import pooch
 import requests
 
-from ..parallel import ordered_map
-from ..progress import progress
+from .._base.parallel import ordered_map
+from .._base.progress import progress
 from .dataset import DatasetError
 
 
-class Remote(NamedTuple):
+class Download(NamedTuple):
     url: str
     sha256: str
     target: Path
@@ -26,10 +26,10 @@ class Remote(NamedTuple):
         return self.target.is_file() and pooch.file_hash(str(self.target)) == self.sha256
 
 
-def download(name: str, files: Sequence[Remote], *, scratch: Path) -> None:
+def download(name: str, files: Sequence[Download], *, scratch: Path) -> None:
     """Fetch the files that are missing or damaged. Only whole, checked files leave `scratch`."""
 
-    def fetch(file: Remote) -> None:
+    def fetch(file: Download) -> None:
         if file.is_intact():
             return
         with tempfile.TemporaryDirectory(dir=scratch, prefix=".") as folder:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..algorithms.scenes import TYPICAL_SECONDS, clock_seconds, recorders, timelines
 from ..annotations.fields import SpansLike
-from ..find.places import stored_names, unnamed_scenes, with_names
+from ..find._scenes import stored_names, unnamed_scenes, with_names
 from ..project import Project
-from ..scenes import TYPICAL_SECONDS, clock_seconds, recorders, timelines
-from .summing import HOUR, placed, summed
-from .writing import notes
+from ._notes import notes
+from ._totals import HOUR, placed, summed
 
 DAY = 24 * HOUR
 

@@ -12,7 +12,7 @@ import icalendar
 from dateutil.rrule import rrulestr
 from icalendar.timezone import tzp
 
-from ..errors import InputError
+from .._base.errors import InputError
 
 TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 

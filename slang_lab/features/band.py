@@ -10,10 +10,10 @@ from typing import Literal
 
 import numpy as np
 
+from .._base.errors import AudioError, InputError, unknown
+from .._base.parallel import ordered_map
+from .._base.progress import spoken_frequency
 from ..audio import Sound, Source
-from ..errors import AudioError, InputError, unknown
-from ..parallel import ordered_map
-from ..progress import spoken_frequency
 from .chunker import chunk
 from .grid import PRESETS, Grid
 

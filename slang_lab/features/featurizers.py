@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError, unknown
 from ..audio import Source
-from ..errors import InputError, unknown
 from . import descriptors
 from .chunker import chunk
 from .frames import Frames

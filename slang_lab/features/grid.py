@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
-from ..progress import spoken_duration, spoken_frequency
+from .._base.errors import InputError
+from .._base.progress import spoken_duration, spoken_frequency
 
 MEL_KNEE = 700.0
 COARSE_BANDS = 8

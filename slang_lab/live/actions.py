@@ -12,7 +12,7 @@ from pathlib import Path
 from .. import spans
 from ..project import Project, checked_project
 from .events import Event
-from .keeping import take_in, write_clip
+from .recorder import take_in, write_clip
 from .stream import Stream
 from .worker import Worker
 
@@ -20,7 +20,7 @@ Action = Callable[[Event], object]
 
 
 @dataclass
-class Rule:
+class ActionRule:
     """Calls actions for the events of some labels, or of all, once their clips are complete."""
 
     labels: list[str] | None

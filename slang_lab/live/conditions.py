@@ -12,11 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from .._base.errors import InputError
 from ..annotations.derivation import derive
 from ..annotations.fields import tidy
 from ..annotations.ontology import Ontology
-from ..errors import InputError
-from ..find.options import seconds, whole
+from ..find._common.options import seconds, whole
 from ..snips import Snips
 from .events import Event, as_spans
 
@@ -25,7 +25,7 @@ LONGEST_WINDOW = 3600
 REMEMBERED_PARTS = 16  # Of each label, for derivations.
 
 
-class Found(NamedTuple):
+class Firing(NamedTuple):
     start: float
     end: float
     label: str
@@ -33,7 +33,7 @@ class Found(NamedTuple):
     origin: str = ORIGIN
 
 
-Follower = Callable[[Event], Iterator[Found]]
+Follower = Callable[[Event], Iterator[Firing]]
 
 
 def checked_label(label: str) -> str:
@@ -64,7 +64,7 @@ class Count:
         kinds = set(ontology.expand(self.of)) - {self.label}
         latest: deque[Event] = deque(maxlen=self.times)
 
-        def follow(event: Event) -> Iterator[Found]:
+        def follow(event: Event) -> Iterator[Firing]:
             if event.label not in kinds:
                 return
             latest.append(event)
@@ -72,7 +72,7 @@ class Count:
             if len(latest) == self.times and max(starts) - min(starts) <= self.within:
                 score = min(each.score for each in latest)
                 latest.clear()
-                yield Found(min(starts), max(ends), self.label, score)
+                yield Firing(min(starts), max(ends), self.label, score)
 
         return follow
 
@@ -110,11 +110,11 @@ class Window:
         limit = self.off if is_on else self.on
         return value >= limit if self.on >= self.off else value <= limit
 
-    def start(self) -> Callable[[Snips, float], Iterator[Found]]:
+    def start(self) -> Callable[[Snips, float], Iterator[Firing]]:
         """Takes snips, and the second from which their times count."""
         kept, is_on, trigger = np.empty(0), False, self.trigger or self._hysteresis
 
-        def push(snips: Snips, offset: float) -> Iterator[Found]:
+        def push(snips: Snips, offset: float) -> Iterator[Firing]:
             nonlocal kept, is_on
             entries = np.asarray(self.ledger(snips) if self.ledger else snips.levels, float)
             if entries.shape != (len(snips),):
@@ -131,7 +131,7 @@ class Window:
                 was_on, is_on = is_on, bool(trigger(value, is_on))
                 if is_on and not was_on:
                     start, end = (offset + grid.seconds([stop - width, stop])).tolist()
-                    yield Found(max(start, 0), end, self.label, float(value))
+                    yield Firing(max(start, 0), end, self.label, float(value))
 
         return push
 
@@ -141,12 +141,12 @@ def derivations(ontology: Ontology) -> Follower:
     parts = ontology.expand(part for rule in ontology.rules for part in rule.parts)
     latest: dict[str, deque[Event]] = {each: deque(maxlen=REMEMBERED_PARTS) for each in parts}
 
-    def follow(event: Event) -> Iterator[Found]:
+    def follow(event: Event) -> Iterator[Firing]:
         if event.label not in latest or event.origin == "derived":
             return
         latest[event.label].append(event)
         spans = derive(as_spans(each for own in latest.values() for each in own), ontology)
         for row in spans[spans["end"] >= event.start].itertuples():
-            yield Found(row.start, row.end, row.label, math.nan, row.origin)
+            yield Firing(row.start, row.end, row.label, math.nan, row.origin)
 
     return follow

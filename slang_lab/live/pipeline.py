@@ -16,17 +16,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError, NotLearnedError
+from .._base.files import cause
 from ..annotations.ontology import Ontology
-from ..errors import InputError, NotLearnedError
-from ..estimators.detector import Detector
-from ..files import cause
-from ..find.options import seconds
+from ..find._common.options import seconds
+from ..models._detector import Detector
 from ..project import Project
-from .actions import Action, Rule
+from .actions import Action, ActionRule
 from .conditions import Count, Window, checked_label
 from .events import Event, as_spans
-from .keeping import Recorder, take_in
-from .sources import Source, checked_source
+from .recorder import Recorder, take_in
+from .sources import LiveSource, checked_source
 from .stages import Condition, Stages
 from .stream import Stream
 from .teaching import Teacher
@@ -60,7 +60,7 @@ class Pipeline:
         """The latest events, numbered and with their sound."""
         self.on_open: list[Callable[[], object]] = []
         self._conditions: list[Condition] = []
-        self._rules: list[Rule] = []
+        self._rules: list[ActionRule] = []
         self._workers: dict[Action, Worker] = {}
         self._stages: Stages | None = None
         if detector:
@@ -103,16 +103,16 @@ class Pipeline:
                 name = f"The action {getattr(action, '__name__', action)}"
                 self._workers.setdefault(action, Worker(name, self.reports))
             workers = {action: self._workers[action] for action in actions}
-            self._rules.append(Rule(labels, workers, cooldown, *rolls))
+            self._rules.append(ActionRule(labels, workers, cooldown, *rolls))
 
-    def run(self, source: Source) -> pd.DataFrame:
+    def run(self, source: LiveSource) -> pd.DataFrame:
         """Listen until the source ends or `stop` is called, wait for the actions, give `events`."""
         self.wait()
         self._drain(self.open(source))
         self.wait()
         return self.events
 
-    def start(self, source: Source) -> None:
+    def start(self, source: LiveSource) -> None:
         """Listen in the background, and return at once."""
         drain = self.reports.catching("Listening")(self._drain)
         threading.Thread(target=drain, args=[self.open(source)], daemon=True).start()
@@ -197,7 +197,7 @@ class Pipeline:
         """What has lately gone wrong without stopping the stream."""
         return list(self.reports.latest.copy())
 
-    def open(self, source: Source) -> Stream:
+    def open(self, source: LiveSource) -> Stream:
         """Stop the present stream, and begin one to `push` to."""
         with self.lock:
             stream = Stream(checked_source(source))

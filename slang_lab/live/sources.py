@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base.errors import AudioError, InputError, unknown
 from ..audio import AudioFile, Sound, as_samples, open_audio
-from ..audio.arrays import MOST_CHANNELS, checked_rate, to_mono
-from ..errors import AudioError, InputError, unknown
-from ..find.options import whole
+from ..audio.sound import MOST_CHANNELS, checked_rate, to_mono
+from ..find._common.options import whole
 
 BLOCK_SECONDS = 0.04
 CARD_SECONDS = 20
@@ -32,7 +32,7 @@ Blocks = Generator[tuple[int, np.ndarray], None, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LiveSource:
     name: str
     sample_rate: int
     blocks: Callable[[threading.Event], Blocks] | None = None
@@ -49,13 +49,13 @@ class Source:
         return None if self.replayed else datetime.now()
 
 
-def checked_source(source: Source) -> Source:
-    if not isinstance(source, Source):
+def checked_source(source: LiveSource) -> LiveSource:
+    if not isinstance(source, LiveSource):
         raise InputError(f"Give a source, such as `sl.live.replay(file)`, not {source!r:.60}.")
     return source
 
 
-def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 1.0) -> Source:
+def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 1.0) -> LiveSource:
     """A file or a `Sound` as if it were happening now. `speed=math.inf` does not wait at all."""
     if not speed > 0:
         raise InputError(f"speed must be above 0, not {speed!r}.")
@@ -71,14 +71,18 @@ def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 
                 return
             yield first, samples
 
-    return Source(sound.path.name if isinstance(sound, AudioFile) else "sound", rate, blocks, sound)
+    return LiveSource(
+        sound.path.name if isinstance(sound, AudioFile) else "sound", rate, blocks, sound
+    )
 
 
-def arrays(blocks: Iterable[ArrayLike], sample_rate: int) -> Source:
+def arrays(blocks: Iterable[ArrayLike], sample_rate: int) -> LiveSource:
     """Any iterator of arrays, each of shape (samples,) or (samples, channels)."""
     if isinstance(blocks, np.ndarray):
         raise InputError("Give an iterator of arrays, or `replay(sl.audio.Sound.of(array, rate))`.")
-    return Source("stream", checked_rate(sample_rate), lambda _: _numbered(map(as_samples, blocks)))
+    return LiveSource(
+        "stream", checked_rate(sample_rate), lambda _: _numbered(map(as_samples, blocks))
+    )
 
 
 def pcm(
@@ -87,7 +91,7 @@ def pcm(
     channels: int = 1,
     format: str = "s16le",
     file: io.BufferedIOBase | None = None,
-) -> Source:
+) -> LiveSource:
     """Raw interleaved samples from stdin, or from a binary `file`."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -106,10 +110,10 @@ def pcm(
             yield to_mono(np.frombuffer(data, frame, count))
             data = data[count * frame.itemsize :]
 
-    return Source("pcm", checked_rate(sample_rate), lambda _: _numbered(read()))
+    return LiveSource("pcm", checked_rate(sample_rate), lambda _: _numbered(read()))
 
 
-def sound_card(device: int | str | None = None, *, sample_rate: int | None = None) -> Source:
+def sound_card(device: int | str | None = None, *, sample_rate: int | None = None) -> LiveSource:
     """An input of the machine that Python runs on, by number or a part of its name."""
     with _card() as card:
         usual = card.query_devices(device, "input")["default_samplerate"]
@@ -136,7 +140,7 @@ def sound_card(device: int | str | None = None, *, sample_rate: int | None = Non
                     if not stream.active:
                         raise AudioError("The sound card", "it stopped, or was unplugged") from None
 
-    return Source("microphone", rate, blocks)
+    return LiveSource("microphone", rate, blocks)
 
 
 @contextmanager

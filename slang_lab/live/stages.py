@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError
+from ..algorithms.detection.foreground import MEMORY
+from ..algorithms.detection.stream import ORIGIN
 from ..annotations.ontology import Ontology
-from ..errors import InputError
-from ..estimators.detector import Detector
 from ..features import Grid, coverage
-from ..models.detection.foreground import MEMORY
-from ..models.detection.stream import ORIGIN
+from ..models._detector import Detector
 from ..snips import Snipper, Snips
-from .conditions import Count, Found, Window, derivations
+from .conditions import Count, Firing, Window, derivations
 from .events import Event
 from .history import History
 from .stream import Stream
@@ -42,10 +42,10 @@ class Stages:
         self._stream, self._history, self._teacher = stream, stream.history, teacher
         self._ontology, self._problems, self._emit = ontology, problems, emit
         self._detectors: list[Detector] = []
-        self._windows: list[tuple[str, Callable[[Snips, float], Iterator[Found]]]] = []
+        self._windows: list[tuple[str, Callable[[Snips, float], Iterator[Firing]]]] = []
         self._followers = [derivations(ontology)]
         self._tracks: dict[Detector | Snipper, _Track] = {}
-        self._known: dict[str, deque[tuple[object, Found]]] = defaultdict(
+        self._known: dict[str, deque[tuple[object, Firing]]] = defaultdict(
             partial(deque, maxlen=COMPARED_EVENTS)
         )
         if teacher and teacher.snipper:
@@ -94,7 +94,7 @@ class Stages:
         }
         return self._tracks
 
-    def _found(self, spans: Iterable[Found], finder: object) -> None:
+    def _found(self, spans: Iterable[Firing], finder: object) -> None:
         """A span is no news if another finder has given its label at that time."""
         for span in spans:
             known = self._known[span.label]
@@ -144,8 +144,8 @@ class _Track:
             results = [self.stream.push(history.read(first))]
             yield from filter(len, [*results, self.stream.close()] if last else results)
 
-    def events(self, spans: pd.DataFrame) -> Iterator[Found]:
+    def events(self, spans: pd.DataFrame) -> Iterator[Firing]:
         for row in spans.itertuples():
             start, end = self.offset + row.start, self.offset + row.end
             if end > self._since:
-                yield Found(start, end, row.label, row.score, ORIGIN)
+                yield Firing(start, end, row.label, row.score, ORIGIN)

@@ -13,16 +13,16 @@ from datetime import datetime, timedelta
 from itertools import count
 
 from ..audio import AudioFile, Sound
-from .conditions import Found
+from .conditions import Firing
 from .events import Clip, Event
 from .history import History
-from .sources import Source
+from .sources import LiveSource
 
 LOGGED = 10_000
 
 
 class Stream:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: LiveSource) -> None:
         self.id, self.source, self.history = uuid.uuid4().hex, source, History(source.sample_rate)
         self.clock, self.stopped = source.clock(), threading.Event()
         self.name = source.name + ("" if source.replayed else f" {self.clock:%Y-%m-%d %H:%M:%S}")
@@ -43,7 +43,7 @@ class Stream:
         latest = time.time() - sample / self.history.sample_rate
         self.clock = datetime.fromtimestamp(min(self.clock.timestamp(), latest))
 
-    def event(self, found: Found) -> Event:
+    def event(self, found: Firing) -> Event:
         return Event(self.name, *found, self.clock_at(found.start), self.path)
 
     def clip(self, start: float, end: float) -> Clip:

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base.errors import InputError
+from ..algorithms.detection.pieces import SALIENT, salience
 from ..audio import Sound
-from ..errors import InputError
-from ..estimators.detector import Detector
 from ..features import PRESETS, Grid, choose_grid, chunk, survey
-from ..models.detection.pieces import SALIENT, salience
+from ..models._detector import Detector
 from ..project import Project
 from ..project.learning import learning_lock
 from ..project.settings import Settings
 from ..project.version import Version
 from ..snips import learn_snipper
-from ..snips.sequence import true_runs
+from ..snips.runs import true_runs
 from .events import Clip, Event
 from .history import SECONDS
-from .keeping import take_in, write_clip
+from .recorder import take_in, write_clip
 from .stream import Stream
 from .worker import Problems, Worker
 

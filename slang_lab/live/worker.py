@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..errors import SlangError
+from .._base.errors import SlangError
 
 MOST_PROBLEMS = 50
 MOST_JOBS, MOST_SAMPLES = 1000, 1 << 25

@@ -10,10 +10,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, unknown
-from ..progress import counted
-from . import intervals, ranking
-from .intervals import Interval
+from .._base.errors import InputError, unknown
+from .._base.progress import counted
+from . import confidence, ranking
+from .confidence import Interval
 
 NOTHING = "(nothing)"
 ALL = "(all)"
@@ -131,11 +131,11 @@ class Evaluation:
 
     @cached_property
     def _estimates(self) -> dict[str, pd.DataFrame]:
-        count = min(self._group_count, intervals.MOST_GROUPS)
-        weights = intervals.group_weights(count)
+        count = min(self._group_count, confidence.MOST_GROUPS)
+        weights = confidence.group_weights(count)
         tables: dict[str, dict[str, dict[str, float]]] = {"value": {}, "low": {}, "high": {}}
         for label, measure, values, bounds in self._resampled(weights):
-            ends = [*intervals.bootstrap(values[1:], count), *bounds, values[0]]
+            ends = [*confidence.bootstrap(values[1:], count), *bounds, values[0]]
             figures = [np.nan] * 3 if np.isnan(values[0]) else [values[0], *_extent(ends)]
             for table, figure in zip(tables.values(), figures, strict=True):
                 table.setdefault(measure, {})[label] = figure
@@ -166,7 +166,7 @@ class Evaluation:
             trues, claims = total(said, true), total(said, claimed)
             for name, cases in (("precision", claims), ("recall", trues)):
                 share = _ratio(right, cases)
-                yield label, name, share, intervals.wilson(share[0], cases[0])
+                yield label, name, share, confidence.wilson(share[0], cases[0])
             yield label, "f1", *_f1(right, trues + claims - 2 * right)
             if self.tallies is not None:
                 tally = grouped(of(self.tallies, label))
@@ -174,7 +174,7 @@ class Evaluation:
                 yield label, "segment_f1", *_f1(*segments)
                 # Every label listens to the same hours, so their false alarms add up.
                 hours = total(tally, tally["hours"]) / (len(self.labels) if label == ALL else 1)
-                bounds = intervals.poisson(claims[0] - right[0], hours[0])
+                bounds = confidence.poisson(claims[0] - right[0], hours[0])
                 yield label, "false_alarms_per_hour", _ratio(claims - right, hours), bounds
             if label == ALL:
                 values = _ratio(np.nansum(ranked, axis=0), np.isfinite(ranked).sum(axis=0))
@@ -186,7 +186,7 @@ class Evaluation:
             false = of(trials, label).query("not is_true")["count"].sum()
             for name, column in zip(ranking.MEASURES, values.T, strict=True):
                 cases = trues[0] if name == "average_precision" else min(trues[0], false)
-                yield label, name, column, intervals.wilson(min(column[0], 1), cases)
+                yield label, name, column, confidence.wilson(min(column[0], 1), cases)
 
 
 def group_numbers(recordings: list[str], groups: Groups) -> pd.Series:
@@ -208,7 +208,7 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
 
 
 def _f1(right: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, Interval]:
-    return _ratio(2 * right, 2 * right + wrong), intervals.f1_interval(right[0], wrong[0])
+    return _ratio(2 * right, 2 * right + wrong), confidence.f1_interval(right[0], wrong[0])
 
 
 def _extent(values: list[float]) -> Interval:

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from .._base.errors import InputError
 from .evaluation import Groups, group_numbers
 
 

@@ -1,4 +1,4 @@
-"""Algorithms that learn from labelled snips, their files, and running them on new audio."""
+"""Models that train on a project. Each is a thin front for its part of `algorithms`."""
 
 import lazy_loader
 

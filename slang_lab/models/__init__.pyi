@@ -1,2 +1,2 @@
-from .classification.vectorizer import SnipVectorizer as SnipVectorizer
-from .methods.tdsn import TensorStackingClassifier as TensorStackingClassifier
+from ._snip_vectorizer import SnipVectorizer as SnipVectorizer
+from ._tensor_stacking_classifier import TensorStackingClassifier as TensorStackingClassifier

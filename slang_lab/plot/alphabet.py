@@ -9,8 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..errors import unknown
-from ..progress import spoken_frequency
+from .._base.errors import unknown
+from .._base.progress import spoken_frequency
 from ..project import Project
 from ..snips.codebook import HALO_MASS
 from .colors import css_colors

@@ -9,8 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..errors import InputError
-from ..progress import spoken_frequency
+from .._base.errors import InputError
+from .._base.progress import spoken_frequency
 from ..project import Project
 from ..snips.network import communities
 from .style import HEAT, as_text, category_color, styled

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.special import ndtri
 
-from ..errors import InputError, unknown
+from .._base.errors import InputError, unknown
 from ..metrics import Evaluation
 from .style import as_text, category_color, styled
 

@@ -7,9 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from .._base.errors import InputError
 from ..audio import Sound
-from ..audio.playback import in_a_row
-from ..errors import InputError
+from ..audio.sound import in_a_row
 from ..project import Project
 from .sound import sound_heatmap
 from .style import as_text, styled

@@ -9,8 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from .._base.errors import InputError
 from ..audio import Source
-from ..errors import InputError
 from ..features import Grid, extract, featurizer
 from ..features.featurizers import FeaturizerLike
 from ..project import Project

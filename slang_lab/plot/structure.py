@@ -6,10 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..errors import InputError
-from ..estimators.oracle import Oracle
-from ..geometry.divergence import as_points, divergences
-from ..progress import spoken_frequency
+from .._base.errors import InputError
+from .._base.progress import spoken_frequency
+from ..algorithms.oracle.divergence import as_points, divergences
+from ..models._oracle import Oracle
 from .style import HEAT, INK, as_text, category_color, styled
 
 COLUMNS = 1000

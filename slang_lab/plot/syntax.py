@@ -9,9 +9,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from .._base.errors import InputError
 from ..audio import open_audio
-from ..errors import InputError
-from ..estimators.grammar import Grammar
+from ..models._grammar import Grammar
 from ..project import Project
 from .sound import sound_heatmap
 from .style import INK, as_text, category_color, styled

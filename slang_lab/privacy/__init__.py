@@ -1,6 +1,6 @@
 """Keep speech out of what is shared. What cannot be screened is withheld."""
 
-from .exporting import export
-from .screening import screen, withholds
+from ._export import export
+from ._screen import screen, withholds
 
 __all__ = ["export", "screen", "withholds"]

@@ -15,12 +15,12 @@ from pathlib import Path
 import pandas as pd
 import soundfile as sf
 
-from ..audio import AudioFile, Found, Sound, open_audio
-from ..audio.places import Place, Remote, Status
-from ..errors import AudioError, InputError, unknown
-from ..files import written_atomically
-from ..parallel import ordered_map
-from ..progress import progress
+from .._base.errors import AudioError, InputError, unknown
+from .._base.files import written_atomically
+from .._base.parallel import ordered_map
+from .._base.progress import progress
+from ..audio import AudioFile, FoundFile, Sound, open_audio
+from ..audio.locations import Place, RemotePath, Status
 from .database import Database, stored_values
 from .recording import OVERWRITTEN, WHOLLY_HASHED_BYTES, Recording, fingerprint
 
@@ -55,7 +55,7 @@ class Catalog:
         rows = self._database.read("SELECT name, reason FROM skipped ORDER BY name")
         return pd.DataFrame(map(tuple, rows), columns=["recording", "reason"], dtype=str)
 
-    def add(self, files: list[Found], channel: int | None) -> int:
+    def add(self, files: list[FoundFile], channel: int | None) -> int:
         """Add the files that are new, list those with no audio, and count the latter."""
         unchanged = {
             (place, each.size, each.modified)
@@ -64,7 +64,7 @@ class Catalog:
             for place in each.places
         }
 
-        def probe(found: Found) -> tuple[Found, _Probed | AudioError | None]:
+        def probe(found: FoundFile) -> tuple[FoundFile, _Probed | AudioError | None]:
             with suppress(OSError):
                 status = found.path.stat()
                 if (str(found.path), status.st_size, status.st_mtime_ns) in unchanged:
@@ -107,20 +107,20 @@ class Catalog:
             with written_atomically(path) as file:
                 kind = "WAV" if sound.length < LARGEST_WAV_SAMPLES else "RF64"
                 sf.write(file, sound.samples, sound.sample_rate, "FLOAT", format=kind)
-        self.add([Found(path, name)], None)
+        self.add([FoundFile(path, name)], None)
 
     def _recordings(self, rows: Iterable[sqlite3.Row]) -> list[Recording]:
         with stored_values(self._folder):
             return [Recording.from_row(row, self._folder) for row in rows]
 
-    def _store(self, batch: list[tuple[Found, _Probed | AudioError]]) -> None:
+    def _store(self, batch: list[tuple[FoundFile, _Probed | AudioError]]) -> None:
         if not batch:
             return
         with self._database.write() as connection:
             for found, result in batch:
                 path = os.fsencode(str(found.path))
                 connection.execute("DELETE FROM skipped WHERE path = ?", [path])
-                if isinstance(result, _Probed) and isinstance(found.path, Remote):
+                if isinstance(result, _Probed) and isinstance(found.path, RemotePath):
                     connection.execute(
                         "UPDATE recording SET modified = ? WHERE path = ? AND fingerprint != ?",
                         [OVERWRITTEN, path, result.fingerprint],
@@ -134,7 +134,7 @@ class Catalog:
                     self._insert(connection, found, result)
 
     def _already_known(
-        self, connection: sqlite3.Connection, found: Found, probed: _Probed
+        self, connection: sqlite3.Connection, found: FoundFile, probed: _Probed
     ) -> Recording | None:
         """The recording that this file is: one at the same place, or one that has moved here."""
         rows = connection.execute(
@@ -160,7 +160,7 @@ class Catalog:
             # An edit could lie between the hashed parts, and snipping again is cheap.
             connection.execute("UPDATE snipped SET done = 0 WHERE recording = ?", [known.id])
 
-    def _insert(self, connection: sqlite3.Connection, found: Found, probed: _Probed) -> None:
+    def _insert(self, connection: sqlite3.Connection, found: FoundFile, probed: _Probed) -> None:
         audio, clock = probed.audio, probed.audio.clock
         name = next(
             name
@@ -183,7 +183,7 @@ class Catalog:
         )
 
     def _places(self, path: Place) -> tuple[bytes, bytes]:
-        if isinstance(path, Remote):
+        if isinstance(path, RemotePath):
             return os.fsencode(path.url), b""
         on_same_drive = path.anchor == self._folder.anchor
         relative = Path(os.path.relpath(path, self._folder)) if on_same_drive else path

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from .._base.errors import ProjectError, SlangError
+from .._base.files import DAMAGED, cause
 from ..audio.discover import PROJECT_DATABASE
-from ..errors import ProjectError, SlangError
-from ..files import DAMAGED, cause
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"slng", "big")

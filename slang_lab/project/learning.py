@@ -9,12 +9,12 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from .._base.errors import AudioError, InputError
+from .._base.parallel import Client
+from .._base.progress import counted, say, spoken_duration
 from ..audio import AudioFile
-from ..errors import AudioError, InputError
 from ..features import Featurizer, Grid, choose_grid, coverage, reaches, survey
 from ..features.band import Survey
-from ..parallel import Client
-from ..progress import counted, say, spoken_duration
 from ..snips import learn_snipper
 from .database import Database, storage_errors
 from .recording import Recording

@@ -12,21 +12,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from .._base.errors import AudioError, InputError, NotLearnedError, SlangWarning
+from .._base.parallel import Client
+from .._base.progress import counted, say, spoken_duration
 from ..audio import AudioFile, Paths, Sound, discover
-from ..audio.measures import Measure
-from ..errors import AudioError, InputError, NotLearnedError, SlangWarning
+from ..audio.measure import Measure
 from ..features import Featurizer, Grid
 from ..features.featurizers import FeaturizerLike
-from ..parallel import Client
-from ..progress import counted, say, spoken_duration
 from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
 from . import learning
 from .annotations import Annotations, StoredOntology
+from .cache import measured
 from .catalog import Catalog
 from .database import Database
-from .measured import measured
 from .recording import REPLACED, Recording, recording_table
 from .settings import Settings
 from .version import Version

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._base.errors import AudioError
 from ..audio import AudioFile
 from ..audio.clock import Clock
 from ..audio.layout import Layout
-from ..audio.places import Place, is_url, place
-from ..errors import AudioError
+from ..audio.locations import Place, is_url, place
 
 HASHED_PARTS, PART_BYTES = 32, 1 << 15
 WHOLLY_HASHED_BYTES = HASHED_PARTS * PART_BYTES

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from .._base.errors import InputError, unknown
 from ..audio import Sound
-from ..errors import InputError, unknown
 from ..features import DEFAULT_ALPHABETS, PRESETS, Featurizer, Grid, chunk, default_alphabets
 from ..features.featurizers import FeaturizerLike
 from ..snips.learn import DEFAULT_SIZE, checked_alphabets

@@ -11,10 +11,10 @@ from typing import BinaryIO
 
 import numpy as np
 
+from .._base.errors import AudioError
+from .._base.parallel import Client, ordered_map
+from .._base.progress import progress
 from ..audio import AudioFile
-from ..errors import AudioError
-from ..parallel import Client, ordered_map
-from ..progress import progress
 from ..snips import Snipper
 from ..snips.pieces import Watch, piece_bounds, snip_piece
 from .version import Version
@@ -23,7 +23,7 @@ CHECKPOINT_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Piece:
+class SnipJob:
     recording: int
     audio: AudioFile
     first_row: int
@@ -62,7 +62,7 @@ def snip_missing(version: Version, audio: dict[int, AudioFile], client: Client |
 
 
 def _snip(
-    snipper: Snipper, watch: Watch | None, piece: Piece
+    snipper: Snipper, watch: Watch | None, piece: SnipJob
 ) -> tuple[np.ndarray, np.ndarray] | AudioError:
     try:
         snips = snip_piece(snipper, piece.audio, piece.first, piece.stop, watch)
@@ -80,11 +80,11 @@ def note_problems(version: Version, problems: dict[int, str]) -> None:
             )
 
 
-def _pieces(version: Version, audio: dict[int, AudioFile]) -> Iterator[Piece]:
+def _pieces(version: Version, audio: dict[int, AudioFile]) -> Iterator[SnipJob]:
     for recording, row in version.rows().items():
         if recording in audio and row["done"] < row["frames"]:
             for first, stop in piece_bounds(audio[recording], row["done"], row["frames"]):
-                yield Piece(recording, audio[recording], row["first_row"], first, stop)
+                yield SnipJob(recording, audio[recording], row["first_row"], first, stop)
 
 
 def _checkpoint(version: Version, files: tuple[BinaryIO, BinaryIO], done: dict[int, int]) -> None:

@@ -12,9 +12,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..errors import ProjectError
+from .._base.errors import ProjectError
+from .._base.files import written_atomically
 from ..features import Featurizer
-from ..files import written_atomically
 from ..snips import Snipper, Snips
 from ..snips.snipper import LEVEL_TYPE
 from .database import Database, storage_errors, stored_values

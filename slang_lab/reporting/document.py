@@ -12,14 +12,14 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from .. import views
-from ..errors import InputError
-from ..files import written_atomically
-from ..progress import counted, say, spoken_duration, spoken_frequency
+from .._base.errors import InputError
+from .._base.files import written_atomically
+from .._base.progress import counted, say, spoken_duration, spoken_frequency
+from ..widgets._base import linker
 from .media import TOO_LARGE, UNREACHED, WITHHELD, Sharing
 from .redaction import Redactor
 
-BORROWED = {"confusion": ["review"]}
+BORROWED = {"_confusion": ["_review"]}
 
 
 def checked_path(path: str | os.PathLike[str]) -> Path:
@@ -65,8 +65,8 @@ class Document:
     def write(self, template: str, path: Path, **values: Any) -> Path:
         folders = dict.fromkeys(each["folder"] for each in self._data["views"])
         sheets = [each for folder in folders for each in (*BORROWED.get(folder, ()), folder)]
-        sheets = ["base", *dict.fromkeys(sheets), "parts", "page"]
-        programs = {"module": views.script("page/index.js")}
+        sheets = ["_base", *dict.fromkeys(sheets), "_parts", "_page"]
+        programs = {"module": linker.script("_page/index.js")}
         if self._data["figures"]:
             from plotly.offline import get_plotlyjs
 
@@ -76,9 +76,9 @@ class Document:
             .get_template(template)
             .render(
                 data=self._data
-                | {"scripts": {it: views.script(f"{it}/index.js") for it in folders}},
+                | {"scripts": {it: linker.script(f"{it}/index.js") for it in folders}},
                 styles=Markup(
-                    "".join((views.FOLDER / it / "style.css").read_text("utf-8") for it in sheets)
+                    "".join((linker.FOLDER / it / "style.css").read_text("utf-8") for it in sheets)
                 ),
                 programs={kind: Markup(text) for kind, text in programs.items()},
                 allowed=Markup(" ".join(map(_allowance, programs.values()))),

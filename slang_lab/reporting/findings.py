@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.errors import AudioError
+from .._base.progress import counted, spoken_duration, spoken_frequency
 from ..annotations import fields
 from ..annotations.fields import SpansLike
 from ..audio import open_audio
-from ..diary.summing import placed, summed
-from ..errors import AudioError
-from ..find.places import stored_names
-from ..progress import counted, spoken_duration, spoken_frequency
+from ..diary._totals import placed, summed
+from ..find._scenes import stored_names
 from ..project import Project
 from .media import Media, Span, rows
 

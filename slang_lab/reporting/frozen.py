@@ -1,7 +1,7 @@
 """A widget's answers, recorded so that its own view runs on a page with no kernel.
 
 An answer is a pair of values and a result, and serves every request that has those values.
-`views/page/frozen.js` plays them back.
+`widgets/_page/frozen.js` plays them back.
 """
 
 from __future__ import annotations
@@ -14,17 +14,17 @@ import numpy as np
 
 from ..plot.gallery import spread
 from ..snips import Codebook
-from ..widgets import montage
-from ..widgets.annotator import Timeline
-from ..widgets.base import View, pack
-from ..widgets.browser import Patterns
-from ..widgets.days import Diary
-from ..widgets.explorer import FeatureExplorer
-from ..widgets.graph import Network
-from ..widgets.grid import ReviewGrid, ReviewLoop
-from ..widgets.map import CodebookMap
-from ..widgets.mistakes import Confusion
-from ..widgets.vocabulary import Units
+from ..widgets._base.view import View, pack
+from ..widgets._codebook_map.widget import CodebookMap
+from ..widgets._confusion.widget import Confusion
+from ..widgets._diary.widget import Diary
+from ..widgets._features.widget import FeatureExplorer
+from ..widgets._network.widget import NetworkView
+from ..widgets._parts import montage
+from ..widgets._patterns.widget import Patterns
+from ..widgets._review.widget import ReviewGrid, ReviewLoop
+from ..widgets._timeline.widget import Timeline
+from ..widgets._units.widget import Units
 from .media import Media, Span, rows
 
 MOST_POINTS, MOST_PATTERNS, MOST_TYPES, MOST_SCENES, MOST_CELLS = 300, 12, 24, 24, 10
@@ -48,7 +48,7 @@ def freeze(widget: View, media: Media, **traits: Any) -> dict[str, Any]:
     # The key is a hash of a path. With one of its own, no view follows another's sounds.
     state |= {"project_key": widget.model_id, "finding": {}} | traits
     frozen = _packed(widget.folder, state, _answers(widget, media))
-    if isinstance(widget, Network | CodebookMap) and widget.project.is_learned:
+    if isinstance(widget, NetworkView | CodebookMap) and widget.project.is_learned:
         frozen["halos"] = _halos(_codebook(widget))
     return frozen
 
@@ -58,7 +58,7 @@ def gallery(spans: list[Span], media: Media) -> dict[str, Any]:
     media.add(spans, shape=(110, 240), longest=5)
     shown = ("recording", "start", "end", "title", "told")
     listed = [{name: span[name] for name in shown} for span in spans]
-    return _packed("gallery", {"selected": {}, "project_key": "gallery"}, _once(spans=listed))
+    return _packed("_gallery", {"selected": {}, "project_key": "gallery"}, _once(spans=listed))
 
 
 def _packed(folder: str, state: dict[str, Any], answers: Answers) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def _answers(widget: object, media: Media) -> Answers:
 
 
 @_answers.register
-def _(widget: Network, media: Media) -> Answers:
+def _(widget: NetworkView, media: Media) -> Answers:
     graph = _once(graph=widget.graph(widget.selection.state["alphabet"]))
     return graph | (
         _by_snip(_exemplars(_codebook(widget), media)) if widget.project.is_learned else {}

@@ -16,9 +16,9 @@ from IPython import get_ipython
 from IPython.display import publish_display_data
 
 from .. import privacy
+from .._base.errors import SlangError
 from ..audio import AudioFile, Sound
-from ..audio.playback import in_a_row
-from ..errors import SlangError
+from ..audio.sound import in_a_row
 from ..plot import gallery
 from .frozen import can_freeze, freeze
 from .media import Media, Sharing

@@ -15,9 +15,9 @@ from markupsafe import Markup
 from PIL import Image
 
 from .. import privacy
+from .._base.errors import AudioError
 from ..audio import AudioFile, Sound, open_audio
 from ..audio.playback import data_url
-from ..errors import AudioError
 from .document import Document
 from .media import REASONS, WITHHELD, image_url
 from .redaction import POSITION, is_placed

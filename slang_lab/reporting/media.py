@@ -15,13 +15,13 @@ import pandas as pd
 from PIL import Image
 
 from .. import privacy
+from .._base.errors import AudioError, SlangWarning
+from .._base.parallel import ordered_map
 from ..audio import AudioFile
 from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, data_url
-from ..errors import AudioError, SlangWarning
-from ..parallel import ordered_map
 from ..plot.spectra import thumbnail
 from ..project import Project
-from ..widgets.linking import audio_of
+from ..widgets._selection import audio_of
 
 SCREENED_WHOLE_SECONDS = 2 * 3600
 """Of a longer project, only the surroundings of each clip are screened."""

@@ -19,8 +19,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ..errors import InputError, SlangWarning
-from ..progress import counted, progress
+from .._base.errors import InputError, SlangWarning
+from .._base.progress import counted, progress
 from . import kernel
 from .document import Document, checked_path
 from .kernel import DROPPED_PARTS, FIGURE, VIEW, WIDGET, WITHHOLDS

@@ -16,16 +16,17 @@ from markupsafe import Markup
 from threadpoolctl import threadpool_limits
 
 from .. import find, widgets
+from .._base.errors import AudioError, InputError
+from .._base.progress import counted, progress
 from ..annotations.fields import SpansLike
-from ..errors import AudioError, InputError
-from ..estimators.detector import Detector
-from ..progress import counted, progress
-from ..project import Project, vocabulary
+from ..models._detector import Detector
+from ..project import Project
+from ..project.units import FILE as UNITS_FILE
 from ..snips.codebook import HALO_MASS
-from ..widgets.base import View
-from ..widgets.days import Diary
-from ..widgets.vocabulary import Units
-from . import appraisal, findings, frozen
+from ..widgets._base.view import View
+from ..widgets._diary.widget import Diary
+from ..widgets._units.widget import Units
+from . import evaluations, findings, frozen
 from .document import Document
 from .media import Media
 
@@ -48,7 +49,7 @@ class Sections:
         project: Project,
         document: Document,
         stack: ExitStack,
-        models: list[appraisal.Named],
+        models: list[evaluations.Named],
         detections: SpansLike | None,
     ) -> None:
         self.project, self.version, self.recordings = project, project.version, project.recordings
@@ -105,9 +106,7 @@ class Sections:
     @cached_property
     def _units(self) -> Units | None:
         is_quick = self.recordings["duration"].sum() <= UNASKED_UNITS_SECONDS
-        if not (
-            is_quick or self._insists_on_units or (self.version.folder / vocabulary.FILE).exists()
-        ):
+        if not (is_quick or self._insists_on_units or (self.version.folder / UNITS_FILE).exists()):
             self.omitted.append(
                 "Recurring sounds were not sorted into types, as that reads all the audio again."
             )
@@ -185,7 +184,7 @@ class Sections:
         }
 
     def models(self) -> list[dict[str, Any]]:
-        return [appraisal.appraised(self.project, each) for each in self._models]
+        return [evaluations.appraised(self.project, each) for each in self._models]
 
     def settings(self) -> dict[str, Any]:
         contents = sorted(

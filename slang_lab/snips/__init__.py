@@ -7,8 +7,8 @@ from .learn import size_curve as size_curve
 from .letters import SILENCE as SILENCE
 from .network import network as network
 from .network import write_graphml
-from .sequence import Snips as Snips
 from .snipper import Snipper as Snipper
+from .snipper import Snips as Snips
 
 # The other names serve the layers above, and are no promise to users.
 __all__ = ["merge", "translate", "write_graphml"]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
-from ..errors import InputError, unknown
+from .._base.errors import InputError, unknown
 from ..features import Grid
 from .letters import SILENCE, spellings
 from .quantizer import Quantizer

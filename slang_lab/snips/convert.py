@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 
-from ..errors import InputError
+from .._base.errors import InputError
 from .codebook import EXEMPLARS, Codebook
 from .kmeans import similarity_order
 from .letters import SILENCE

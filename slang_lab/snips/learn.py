@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError
+from .._base.parallel import ordered_map
 from ..audio import Source
-from ..errors import InputError
 from ..features import Featurizer, Grid, default_alphabets, featurizer
 from ..features.featurizers import FeaturizerLike
-from ..parallel import ordered_map
 from .codebook import EXEMPLARS, Codebook
 from .kmeans import kmeans, totals
 from .letters import SILENCE

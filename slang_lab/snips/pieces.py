@@ -9,8 +9,7 @@ from typing import Self
 from tqdm import tqdm
 
 from ..audio import Source
-from .sequence import Snips
-from .snipper import Snipper
+from .snipper import Snipper, Snips
 
 PIECE_FRAMES = 1 << 14
 

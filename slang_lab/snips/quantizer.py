@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from scipy.special import rel_entr
 
-from ..errors import InputError
+from .._base.errors import InputError
 from ..features.featurizers import Divergence
 
 EXACT = 2**23  # Float32 holds every multiple of a half up to here.

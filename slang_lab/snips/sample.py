@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.errors import AudioError, InputError
+from .._base.parallel import ordered_map
+from .._base.progress import progress
 from ..audio import Source
-from ..errors import AudioError, InputError
 from ..features import Chunker, Featurizer, Frames, Grid
 from ..features.chunker import samples_needed
-from ..parallel import ordered_map
-from ..progress import progress
 
 EXCERPT_FRAMES = 128
 FEWEST_EXCERPTS, MOST_EXCERPTS = 256, 1024

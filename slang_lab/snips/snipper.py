@@ -4,22 +4,82 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from .. import spans
+from .._base.errors import InputError, unknown
 from ..audio import Source, as_samples
-from ..audio.arrays import checked_rate
-from ..errors import InputError, unknown
+from ..audio.sound import checked_rate
 from ..features import FEATURIZERS, Chunker, Featurizer, Frames, Grid, chunk, reaches
 from .codebook import Codebook
 from .quantizer import Quantizer
-from .sequence import Snips
+from .runs import run_starts
 
+PRINTED_RUNS = 400
 LEVEL_TYPE = np.dtype("<f2")
 _QUANTIZER_ARRAYS = ("mean", "scale", "centroids")
 _CODEBOOK_ARRAYS = [f.name for f in fields(Codebook) if f.name not in ("name", "grid", "quantizer")]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snips:
+    """Consecutive frames of one recording. It prints as text, and `np.asarray` gives `codes`."""
+
+    snipper: Snipper
+    codes: np.ndarray
+    """Shape (frames, alphabets)."""
+    levels: np.ndarray
+    """Each frame's level in dB of full scale, as float16."""
+    recording: str = ""
+    first: int = 0
+    """The recording's frame at which these begin."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.codes, dtype=dtype, copy=copy)
+
+    def __getitem__(self, alphabet: str | int | None) -> np.ndarray:
+        """The snips in one alphabet. None means the first."""
+        return self.codes[:, self.snipper.column(alphabet)]
+
+    @property
+    def times(self) -> np.ndarray:
+        """When each frame begins, in seconds of the recording."""
+        return self.snipper.grid.seconds(self.first + np.arange(len(self)))
+
+    def crop(self, start: float = 0, end: float | None = None) -> Snips:
+        """The frames whose middle lies between `start` and `end` seconds of the recording."""
+        grid = self.snipper.grid
+        first = int(np.clip(grid.frame_at(start) - self.first, 0, len(self)))
+        stop = len(self) if end is None else max(int(grid.frame_at(end)) - self.first, first)
+        codes, levels = self.codes[first:stop], self.levels[first:stop]
+        return replace(self, codes=codes, levels=levels, first=self.first + first)
+
+    def runs(self, alphabet: str | None = None) -> pd.DataFrame:
+        """Spans: one for each run of the same snip, labelled with its spelling."""
+        starts = run_starts(self[alphabet])
+        edges = self.snipper.grid.seconds(self.first + np.r_[starts, len(self)])
+        letters = self.snipper.codebook(alphabet).letters[self[alphabet][starts]]
+        return spans.table(self.recording, edges[:-1], edges[1:], letters)
+
+    def text(self, alphabet: str | None = None) -> str:
+        """The transcript in one alphabet, with each run written once."""
+        return " ".join(self._spelled(alphabet, run_starts(self[alphabet])))
+
+    def __repr__(self) -> str:
+        starts = run_starts(self[None])
+        more = len(starts) - PRINTED_RUNS
+        text = " ".join(self._spelled(None, starts[:PRINTED_RUNS]))
+        return f"{text} … and {more:,} more" if more > 0 else text
+
+    def _spelled(self, alphabet: str | None, frames: np.ndarray) -> np.ndarray:
+        return self.snipper.codebook(alphabet).letters[self[alphabet][frames]]
 
 
 class Snipper:

@@ -14,7 +14,7 @@ from scipy import signal
 
 import slang_lab as sl
 from slang_lab.audio import open_audio
-from slang_lab.datasets import generated
+from slang_lab.datasets import _demo
 from slang_lab.datasets.synthesis import mixer, signals, song, speech
 from slang_lab.datasets.synthesis.signals import RATE
 
@@ -34,7 +34,7 @@ def day(tmp_path_factory):
 def short_day(tmp_path, monkeypatch):
     """An empty data folder, and a day of one recording."""
     monkeypatch.setenv("SLANG_LAB_DATA", str(tmp_path))
-    monkeypatch.setattr(generated, "DAY", [FIRST])
+    monkeypatch.setattr(_demo, "DAY", [FIRST])
 
 
 def heard(day, span):
@@ -163,7 +163,7 @@ def test_noise_has_the_spectrum_asked_for(seconds):
 def test_a_changed_generator_gets_a_new_version(day):
     """If this fails after a change to the sound, raise VERSION and run data/make_song.py."""
     level = sum(soundfile.read(path, dtype="float32")[0].std() for path in day.audio.iterdir())
-    found = generated.VERSION, len(day.labels), day.labels["end"].sum(), level
+    found = _demo.VERSION, len(day.labels), day.labels["end"].sum(), level
     assert found == pytest.approx((2, 1186, 67417.95, 0.432453), rel=1e-5)
 
 
@@ -192,7 +192,7 @@ def test_a_second_call_generates_nothing_and_has_its_own_labels(day, monkeypatch
 
 def test_another_version_has_another_folder(short_day, monkeypatch):
     before = sl.datasets.demo()
-    monkeypatch.setattr(generated, "VERSION", generated.VERSION + 1)
+    monkeypatch.setattr(_demo, "VERSION", _demo.VERSION + 1)
     assert sl.datasets.demo().audio != before.audio
 
 

@@ -14,7 +14,7 @@ import pytest
 import soundfile
 
 import slang_lab as sl
-from slang_lab.datasets import DatasetError, recorded
+from slang_lab.datasets import DatasetError, downloadable
 
 DOG, RAIN = "001 - Dog bark/1-11-A.ogg", "002 - Rain/4-22-B.ogg"
 
@@ -66,7 +66,7 @@ def esc10(server, tmp_path, monkeypatch):
     server.files = {DOG: ogg(1), RAIN: ogg(2)}
     listing = tmp_path / "checksums.csv"
     pd.DataFrame(checksums(server).items(), columns=["path", "sha256"]).to_csv(listing, index=False)
-    monkeypatch.setattr(recorded, "ESC10_CHECKSUMS", listing)
+    monkeypatch.setattr(downloadable, "ESC10_CHECKSUMS", listing)
     return lambda: sl.datasets.esc10(url=server.url)
 
 
@@ -164,7 +164,7 @@ def test_a_misspelt_example_gets_a_hint(robin, server, tmp_path):
 
 def test_the_shipped_checksums_fit_the_real_clips(server, real_data):
     real = {path.name: path for path in (real_data / "esc10").rglob("*.ogg")}
-    paths = pd.read_csv(recorded.ESC10_CHECKSUMS)["path"]
+    paths = pd.read_csv(downloadable.ESC10_CHECKSUMS)["path"]
     server.files = {path: real[path.split("/")[1]].read_bytes() for path in paths}
     labels = sl.datasets.esc10(url=server.url).labels
     expected = pd.read_csv(real_data / "esc10/clips.csv")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import slang_lab as sl
-from slang_lab.diary.calendars import checked_entries
+from slang_lab.diary._calendar import checked_entries
 
 WEEKLY = "DTSTART;TZID=Europe/Paris:20240304T090000 DURATION:PT1H RRULE:FREQ=WEEKLY"
 

@@ -15,7 +15,7 @@ from sounds import noise, sweep, write
 import slang_lab as sl
 from slang_lab.annotations.ontology import Ontology
 from slang_lab.live import Count, Event, Pipeline, Window, history, worker
-from slang_lab.live.sources import Source
+from slang_lab.live.sources import LiveSource
 
 SAMPLES, TRUTH = scene(30, seed=7)
 TIMES = ["start", "end"]
@@ -56,7 +56,7 @@ def test_a_pattern_fires_as_on_the_file(project):
 def test_lost_audio_is_counted_and_later_times_stay_right(detector, tmp_path):
     pipeline = Pipeline(detector=detector)
     pipeline.record(tmp_path)
-    stream = pipeline.open(Source("microphone", RATE))
+    stream = pipeline.open(LiveSource("microphone", RATE))
     pipeline.push(stream, 0, SAMPLES[: 10 * RATE])
     pipeline.push(stream, 15 * RATE, SAMPLES[15 * RATE :])
     pipeline.stop()
@@ -161,7 +161,7 @@ def test_a_stuck_action_holds_a_bounded_number_of_events(detector, monkeypatch):
     monkeypatch.setattr(worker, "MOST_JOBS", 4)
     pipeline, free, seen = Pipeline(detector=detector), threading.Event(), []
     pipeline.when(None, lambda event: free.wait() and seen.append(event))
-    pipeline.push(pipeline.open(Source("microphone", RATE)), 0, SAMPLES)
+    pipeline.push(pipeline.open(LiveSource("microphone", RATE)), 0, SAMPLES)
     free.set()
     pipeline.wait()
     assert len(seen) == 4

@@ -11,7 +11,7 @@ import slang_lab as sl
 from slang_lab.features import PRESETS
 from slang_lab.live import Pipeline
 from slang_lab.live.events import Clip
-from slang_lab.live.sources import Source
+from slang_lab.live.sources import LiveSource
 from slang_lab.live.teaching import sounds_in
 
 
@@ -37,7 +37,7 @@ def test_a_taught_sound_is_detected_from_then_on_and_can_be_corrected(tmp_path):
     rises = truth.query("label == 'rise'")
     project = sl.Project(tmp_path / "empty.slang")
     pipeline = Pipeline(project)
-    stream = pipeline.open(Source("microphone", RATE))
+    stream = pipeline.open(LiveSource("microphone", RATE))
     pipeline.push(stream, 0, samples[: 20 * RATE])
     sloppy = [(-0.3, 0.6), (0.1, 0.4), (-0.8, -0.1), (0, 0)]
     pipeline.teach("rise", rises[["start", "end"]].to_numpy()[:4] + sloppy)

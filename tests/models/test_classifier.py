@@ -15,13 +15,13 @@ from sklearn.svm import SVC, SVR
 from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
+from slang_lab._base.errors import AudioError, InputError, NotLearnedError, SlangWarning
+from slang_lab.algorithms.classification import kernel_ridge
+from slang_lab.algorithms.classification.training_set import Evidence, examples
+from slang_lab.algorithms.common import batch
 from slang_lab.audio import Sound, open_audio
-from slang_lab.errors import AudioError, InputError, NotLearnedError, SlangWarning
-from slang_lab.models import inputs
-from slang_lab.models.classification import ridge
-from slang_lab.models.classification.examples import Evidence, examples
 
-pytestmark = pytest.mark.filterwarnings("error::slang_lab.errors.SlangWarning")
+pytestmark = pytest.mark.filterwarnings("error::slang_lab._base.errors.SlangWarning")
 
 
 def test_new_clips_get_their_labels_even_where_only_order_tells(classifier, new_clips):
@@ -79,7 +79,7 @@ def test_spans_are_labelled_alike_by_every_route(classifier, taught, tmp_path):
 def test_a_file_split_across_cores_gives_the_same_snips(classifier, tmp_path, monkeypatch):
     monkeypatch.setattr("slang_lab.snips.pieces.PIECE_FRAMES", 100)
     path = write(tmp_path / "long.wav", melody(12))
-    ((_, snips),) = inputs.Batch(classifier.snipper, path)
+    ((_, snips),) = batch.AudioBatch(classifier.snipper, path)
     assert np.array_equal(snips, classifier.snipper.snip(open_audio(path)))
 
 
@@ -216,27 +216,33 @@ def test_the_vectorizer_works_in_a_scikit_learn_pipeline(taught, learned):
 
 
 def test_the_ridge_equals_scikit_learn_and_refitting_without_each_example(monkeypatch):
-    monkeypatch.setattr(ridge, "RIDGES", (0.1,))
+    monkeypatch.setattr(kernel_ridge, "RIDGES", (0.1,))
     rng = np.random.default_rng(0)
     vectors, truth = rng.normal(0, 0.3, (30, 6)), np.eye(3)[rng.integers(3, size=30)]
-    model = ridge.KernelRidge.fit(vectors.astype(np.float32), truth, False)
+    model = kernel_ridge.KernelRidge.fit(vectors.astype(np.float32), truth, False)
     kernel = np.exp(-np.square(vectors[:, None] - vectors).sum(axis=2) / 2) + 1
     expected = Reference(0.1, kernel="precomputed").fit(kernel, truth).predict(kernel)
     logits = np.log(model.scores(vectors.astype(np.float32), False))
     assert np.corrcoef(np.diff(logits).ravel(), np.diff(expected).ravel())[0, 1] > 0.9999
-    for row, left_out in enumerate(ridge._solve(vectors, truth)[1]):
+    for row, left_out in enumerate(kernel_ridge._solve(vectors, truth)[1]):
         rest = np.arange(30) != row
-        assert np.allclose(left_out, vectors[row] @ ridge._solve(vectors[rest], truth[rest])[0])
+        assert np.allclose(
+            left_out, vectors[row] @ kernel_ridge._solve(vectors[rest], truth[rest])[0]
+        )
 
 
 def test_scores_are_calibrated_and_a_rare_label_keeps_its_landmarks(monkeypatch):
-    monkeypatch.setattr(ridge, "MOST_LANDMARKS", 60)
+    monkeypatch.setattr(kernel_ridge, "MOST_LANDMARKS", 60)
     rng = np.random.default_rng(0)
     labels = rng.choice(3, 3000, p=[0.6, 0.38, 0.02])
     truth = np.eye(3)[labels]
     vectors = (0.4 * truth + rng.normal(0, 0.3, truth.shape)).astype(np.float32)
-    assert set(np.flatnonzero(labels[:600] == 2)) <= set(ridge.balanced_rows(truth[:600], 60))
-    scores = ridge.KernelRidge.fit(vectors[:600], truth[:600], False).scores(vectors[600:], False)
+    assert set(np.flatnonzero(labels[:600] == 2)) <= set(
+        kernel_ridge.balanced_rows(truth[:600], 60)
+    )
+    scores = kernel_ridge.KernelRidge.fit(vectors[:600], truth[:600], False).scores(
+        vectors[600:], False
+    )
     right = scores.argmax(axis=1) == labels[600:]
     assert 0.7 < right.mean() == pytest.approx(scores.max(axis=1).mean(), abs=0.04)
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab.cli import app
-from slang_lab.estimators.loading import EVENT_KINDS, load_model
+from slang_lab.models._common.loading import EVENT_KINDS, load_model
 
 NOTES = sl.spans.table(["a.wav", "b.wav"] * 3, [1, 4, 7] * 2, [2, 5, 8] * 2, ["x", "y"] * 3)
 

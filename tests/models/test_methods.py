@@ -10,18 +10,19 @@ from sklearn.dummy import DummyClassifier
 from sounds import RATE
 
 import slang_lab as sl
-from slang_lab.errors import InputError
-from slang_lab.estimators import clips, comparison
-from slang_lab.models.methods import catalog, histograms
+from slang_lab._base.errors import InputError
+from slang_lab.algorithms.classification.methods import gmm_histogram, registry
+from slang_lab.models import _compare
+from slang_lab.models._common import clips
 
-OTHERS = [name for name in catalog.METHODS if name != catalog.DEFAULT]
+OTHERS = [name for name in registry.METHODS if name != registry.DEFAULT]
 DEAF_TO_ORDER = ("mfcc-kl", "gmm-histogram", "plsa")
 STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture(autouse=True)
 def small_mixture(monkeypatch):
-    monkeypatch.setattr(histograms, "COMPONENTS", 16)
+    monkeypatch.setattr(gmm_histogram, "COMPONENTS", 16)
 
 
 def as_heard(labels, method):
@@ -93,9 +94,9 @@ def test_every_method_learns_from_the_same_groups(taught, monkeypatch):
 
 
 def test_without_jax_the_networks_are_left_out_or_refused(taught, monkeypatch, capsys):
-    for module in (catalog, comparison):
+    for module in (registry, _compare):
         monkeypatch.setattr(module, "find_spec", lambda name: None)
-    assert len(sl.compare(taught, folds=2)) == len(catalog.METHODS) - 2
+    assert len(sl.compare(taught, folds=2)) == len(registry.METHODS) - 2
     assert "Left out dsn and t-dsn" in capsys.readouterr().err
     with pytest.raises(InputError, match=r"slang-lab\[deep\]"):
         sl.Classifier(method="t-dsn").fit(taught)

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
 import slang_lab as sl
-from slang_lab.errors import ProjectError, SlangWarning
-from slang_lab.models.storage import save_model
+from slang_lab._base.errors import ProjectError, SlangWarning
+from slang_lab.algorithms.common.model_file import save_model
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import pytest
 from sounds import RATE, noise, sweep, write
 
 import slang_lab as sl
-from slang_lab.errors import InputError, NotLearnedError, ProjectError, SlangWarning
-from slang_lab.estimators.transcriber import Transcriber
+from slang_lab._base.errors import InputError, NotLearnedError, ProjectError, SlangWarning
+from slang_lab.algorithms.common.model_file import save_model
+from slang_lab.algorithms.transcription import decoder
+from slang_lab.algorithms.transcription.training_set import WordTrainingSet
 from slang_lab.features import PRESETS
-from slang_lab.models.methods import decoder
-from slang_lab.models.methods.script import Script
-from slang_lab.models.storage import save_model
+from slang_lab.models._transcriber import Transcriber
 
 # "x" and "y" sound the same. Only the word two before tells them apart.
 WORDS = {
@@ -99,7 +99,7 @@ def test_words_that_fill_their_recordings_teach_too(taught, new_clips):
 
 def test_pauses_and_order_come_only_from_time_that_is_reviewed_for_every_label(project):
     words = sl.spans.table("r", [0, 2, 2.5, 4, 9], [1, 3, 3.5, 4.5, 10], list("ababa"))
-    script = Script(words, sl.spans.table("r", [0, 3, 1.5], [3, 5, 8], list("aab")))
+    script = WordTrainingSet(words, sl.spans.table("r", [0, 3, 1.5], [3, 5, 8], list("aab")))
     assert script.runs() == [[1, 0, 1]]
     pauses = script.examples(PRESETS["general"]).query("label == ''").sort_values("start")
     assert pauses[["start", "end"]].to_numpy().tolist() == [[1.5, 2], [3.5, 4], [4.5, 5]]

@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from sounds import RATE, noise, sweep, write
 
 import slang_lab as sl
+from slang_lab._base.errors import InputError
 from slang_lab.audio import AudioFile, Sound
-from slang_lab.errors import InputError
 from slang_lab.plot import spectra
-from slang_lab.widgets import lanes, sketch
-from slang_lab.widgets.base import pack
-from slang_lab.widgets.sound import Playback
-from slang_lab.widgets.tape import Tape
+from slang_lab.widgets._base.playback import Playback
+from slang_lab.widgets._base.view import pack
+from slang_lab.widgets._timeline import lanes, sketch
+from slang_lab.widgets._timeline.tape import Tape
 
 ROWS = spectra.Rows(0, 11_000, 110)
 

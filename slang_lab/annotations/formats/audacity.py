@@ -8,7 +8,7 @@ from itertools import islice
 
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import IMPORT
 from .cells import HEAD_CHARACTERS, HEAD_ROWS, guarded, is_remark, unguarded
 from .numbers import decimal_mark, is_number, numbers

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from .numbers import is_number
 from .source import MOST_COLUMNS, NoLabelsError, check_rows, check_size
 

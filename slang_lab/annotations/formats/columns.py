@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ...errors import InputError, unknown
+from ..._base.errors import InputError, unknown
 from .numbers import HERTZ, SECONDS, is_number
 
 # Within a field, a name in an earlier group wins. Two of one group are ambiguous.

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import Where
 from . import cells, columns
 from .cells import Rows

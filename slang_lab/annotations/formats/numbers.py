@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import Where
 
 SECONDS = {

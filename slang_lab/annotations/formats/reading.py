@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import InputError, unknown
+from ..._base.errors import InputError, unknown
 from . import audacity, cells, layout, rttm, tables, textgrid
 from .source import Hints, LabelFile, NoLabelsError, at_line, decoded, read_bytes
 

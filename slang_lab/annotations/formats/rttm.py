@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import IMPORT, MODEL, refuse
 from .numbers import decimal_mark, numbers
 from .source import Hints, LabelFile, at_line, check_rows

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import Where
 
 LARGEST_BYTES = 256 << 20

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import IMPORT, NOT_PROPERTIES, refuse
 from . import columns, origins
 from .cells import SPREADSHEET_ERRORS, unguarded

@@ -11,7 +11,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from ...errors import InputError
+from ..._base.errors import InputError
 from ..fields import IMPORT, as_text, refuse
 from .source import Hints, LabelFile, at_line, check_rows
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...errors import InputError, SlangWarning, unknown
+from ..._base.errors import InputError, SlangWarning, unknown
 from .. import fields
 from . import audacity, rttm, textgrid
 from .cells import guarded

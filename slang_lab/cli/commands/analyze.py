@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..application import ProjectOption, SchedulerOption, app, connected
-from .sharing import ClipsOption, SpeechOption
+from .report import ClipsOption, SpeechOption
 
 
 @app.command()
@@ -41,9 +41,9 @@ def analyze(
     Run again, it does only what is new or was interrupted.
     """
     from ... import reporting
+    from ..._base.errors import InputError
+    from ..._base.progress import say
     from ...audio import discover
-    from ...errors import InputError
-    from ...progress import say
     from ...project import Project
     from ...snips import write_graphml
 

@@ -24,11 +24,11 @@ def compare(
     ] = False,
 ) -> None:
     """Cross-validate every way to classify the project's labelled clips, on the same folds."""
-    from ...estimators import comparison
+    from ...models import _compare
 
     opened = existing_project(project)
     opened.learn()
-    table = comparison.compare(
+    table = _compare.compare(
         opened, methods=method or None, labels=label or None, folds=folds, complete=complete
     )
     show(table.reset_index())

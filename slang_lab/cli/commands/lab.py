@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ...files import written_atomically
+from ..._base.files import written_atomically
 from ..application import app
 
 PACKAGE = Path(__file__).parents[2]

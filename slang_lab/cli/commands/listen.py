@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...errors import InputError, WriteError, unknown
+from ..._base.errors import InputError, WriteError, unknown
 from ..application import app, existing_project
 
 if TYPE_CHECKING:
     from ...live import Count, Event, Pipeline
-    from ...live.sources import Blocks, Source
+    from ...live.sources import Blocks, LiveSource
 
 
 @app.command()
@@ -74,8 +74,8 @@ def listen(
 ) -> None:
     """Run a detector on live sound, and print a line of JSON for each event."""
     from ... import live
-    from ...files import cause
-    from ...progress import say
+    from ..._base.files import cause
+    from ..._base.progress import say
 
     if annotate and not project and not model.is_dir():
         raise InputError("--annotate needs --project.")
@@ -110,7 +110,7 @@ def listen(
 
 def _source(
     audio: str | None, device: str | None, rate: int | None, channels: int, kind: str, speed: float
-) -> Source:
+) -> LiveSource:
     from ... import live
 
     if audio is None:
@@ -126,8 +126,8 @@ def _source(
 
 
 def _pipeline(model: Path, project: Path | None) -> Pipeline:
-    from ...estimators.loading import EVENT_KINDS, load_model
     from ...live import Pipeline
+    from ...models._common.loading import EVENT_KINDS, load_model
 
     if not model.is_dir():
         detector = load_model(model, EVENT_KINDS)
@@ -152,7 +152,7 @@ def _watch(pipeline: Pipeline, counts: list[Count]) -> None:
         pipeline.when(count)
 
 
-def _until_signal(source: Source, stop: threading.Event) -> Blocks:
+def _until_signal(source: LiveSource, stop: threading.Event) -> Blocks:
     """Ctrl+C or SIGTERM ends a wait for sound at once, but lets a block that has come be finished.
 
     A second signal interrupts anything.

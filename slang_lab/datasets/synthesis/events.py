@@ -5,19 +5,19 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from .signals import Sound, at_level, burst, clock, curve, faded, mixed, noise, struck, tone
+from .signals import Signal, at_level, burst, clock, curve, faded, mixed, noise, struck, tone
 
 
-def alarm(rng: Generator) -> Sound:
+def alarm(rng: Generator) -> Signal:
     """Groups of beeps, at a pitch and pace that differ from one timer to the next."""
     pitch, length = rng.uniform(1900, 2500), rng.uniform(0.07, 0.1)
     beep = faded(tone(curve((pitch, pitch), length), (1, 0.08, 0.3, 0, 0.1)), 0.004, 0.006)
     beeps, groups = rng.integers(3, 5), rng.integers(2, 4)
     slots = [group * (beeps + 1.5) + n for group in range(groups) for n in range(beeps)]
-    return Sound(mixed((1.8 * length * slot, beep) for slot in slots))
+    return Signal(mixed((1.8 * length * slot, beep) for slot in slots))
 
 
-def ringtone(rng: Generator) -> Sound:
+def ringtone(rng: Generator) -> Signal:
     """A marimba phrase that is the same, sample for sample, every time."""
     semitones = (0, 7, 4, 12, 9, 7, 2, 11, 7, 14, 12)
     slots = (0, 1, 2, 3, 5, 6, 8, 9, 10, 11, 13)
@@ -25,10 +25,10 @@ def ringtone(rng: Generator) -> Sound:
     notes = [
         struck([(p, 1, 0.11), (3.9 * p, 0.4, 0.05), (6.8 * p, 0.1, 0.02)], 0.35) for p in pitches
     ]
-    return Sound(mixed((0.14 * slot, note) for slot, note in zip(slots, notes, strict=True)))
+    return Signal(mixed((0.14 * slot, note) for slot, note in zip(slots, notes, strict=True)))
 
 
-def knock(rng: Generator) -> Sound:
+def knock(rng: Generator) -> Signal:
     """Knuckles on a door, three to five times."""
     door = rng.uniform(0.8, 1.25) * np.array([125, 210, 345, 560, 890, 1400])
     pace = rng.uniform(0.16, 0.24)
@@ -39,10 +39,10 @@ def knock(rng: Generator) -> Sound:
         return mixed([(0, body), (0, 0.5 * burst(rng, 0.02, {1500: 0, 10000: -25}))])
 
     starts = [pace * (n + rng.uniform(0, 0.1)) for n in range(rng.integers(3, 6))]
-    return Sound(mixed((start - starts[0], rap() * rng.uniform(0.7, 1)) for start in starts))
+    return Signal(mixed((start - starts[0], rap() * rng.uniform(0.7, 1)) for start in starts))
 
 
-def clink(rng: Generator) -> Sound:
+def clink(rng: Generator) -> Signal:
     """A spoon against a cup."""
     cup = rng.uniform(1900, 3000) * rng.normal((1, 1.6, 2.3, 3.1, 3.8), 0.03)
     gaps = [0, *rng.uniform(0.09, 0.2, rng.integers(1, 5))]
@@ -50,10 +50,10 @@ def clink(rng: Generator) -> Sound:
         struck(zip(cup, rng.uniform(0.2, 1, 5), 170 / cup, strict=True), 0.25) * rng.uniform(0.5, 1)
         for _ in gaps
     )
-    return Sound(mixed(zip(np.cumsum(gaps), taps, strict=True)))
+    return Signal(mixed(zip(np.cumsum(gaps), taps, strict=True)))
 
 
-def dog(rng: Generator) -> Sound:
+def dog(rng: Generator) -> Signal:
     """Two to four barks."""
     size = rng.uniform(0.75, 1.3)
 
@@ -66,10 +66,10 @@ def dog(rng: Generator) -> Sound:
         return faded(voiced + 0.5 * rough, 0.012, 0.7 * seconds) * rng.uniform(0.7, 1)
 
     gaps = [0, *rng.uniform(0.28, 0.45, rng.integers(1, 4))]
-    return Sound(mixed((start, bark()) for start in np.cumsum(gaps)))
+    return Signal(mixed((start, bark()) for start in np.cumsum(gaps)))
 
 
-def car(rng: Generator) -> Sound:
+def car(rng: Generator) -> Signal:
     """Tyres and an engine, whose pitch drops as they pass."""
     seconds = rng.uniform(3, 4.5)
     position = curve((-2, 2), seconds)
@@ -78,10 +78,10 @@ def car(rng: Generator) -> Sound:
     engine = at_level(tone(pitch, rng.uniform(0.3, 1, 10) / np.arange(1, 11) ** 0.7))
     roar = noise(rng, seconds, {40: -5, 400: -4, rng.uniform(800, 1200): 0, 8000: -40})
     hiss = noise(rng, seconds, {600: -20, 2000: 0, 12000: -22})
-    return Sound(faded((0.6 * engine + roar + 0.5 * hiss * nearness) * nearness, 0.3, 0.3))
+    return Signal(faded((0.6 * engine + roar + 0.5 * hiss * nearness) * nearness, 0.3, 0.3))
 
 
-def owl(rng: Generator) -> Sound:
+def owl(rng: Generator) -> Signal:
     """A long hoot, a short one, and a wavering one."""
     pitch = rng.uniform(520, 680)
 
@@ -93,16 +93,16 @@ def owl(rng: Generator) -> Sound:
 
     second = rng.uniform(0.7, 0.9)
     hoots = hoot(rng.uniform(0.4, 0.55), 0), 0.6 * hoot(0.12, 0), hoot(rng.uniform(0.7, 1), 0.03)
-    return Sound(mixed(zip((0, second, second + 0.25), hoots, strict=True)))
+    return Signal(mixed(zip((0, second, second + 0.25), hoots, strict=True)))
 
 
-def siren(rng: Generator) -> Sound:
+def siren(rng: Generator) -> Signal:
     time = clock(5)
     pitch = (1000 - 330 * np.cos(2 * np.pi * rng.uniform(0.55, 0.7) * time)) * (1 - 0.012 * time)
-    return Sound(faded(tone(pitch, (1, 0.3, 0.45, 0.1, 0.2)), 0.6, 0.8))
+    return Signal(faded(tone(pitch, (1, 0.3, 0.45, 0.1, 0.2)), 0.6, 0.8))
 
 
-def glass(rng: Generator) -> Sound:
+def glass(rng: Generator) -> Signal:
     """A glass breaks, and its pieces scatter."""
 
     def shard(start: float) -> np.ndarray:
@@ -110,19 +110,19 @@ def glass(rng: Generator) -> Sound:
         return struck(modes, 0.2) * rng.uniform(0.1, 0.5) * (1.2 - start)
 
     crash = 1.5 * burst(rng, 0.35, {200: -15, 4000: 0, 12000: -3})
-    return Sound(mixed([(0, crash), *((start, shard(start)) for start in rng.random(45) ** 2)]))
+    return Signal(mixed([(0, crash), *((start, shard(start)) for start in rng.random(45) ** 2)]))
 
 
-def creak(rng: Generator) -> Sound:
+def creak(rng: Generator) -> Signal:
     """A dry hinge."""
     contour = curve(rng.normal((180, 260, 420, 380, 620, 700, 450), 25), 1.6)
     pitch = contour * curve(rng.normal(1, 0.03, 70), 1.6)
-    return Sound(faded(tone(pitch, rng.uniform(0.1, 1, 14)), 0.05, 0.15))
+    return Signal(faded(tone(pitch, rng.uniform(0.1, 1, 14)), 0.05, 0.15))
 
 
-def bell(rng: Generator) -> Sound:
+def bell(rng: Generator) -> Signal:
     """Three strokes from a tower."""
     pitch = rng.uniform(310, 350)
     ratios = (0.5, 1, 1.19, 1.5, 2, 2.51, 3.01, 4.1, 5.4, 6.8)
     stroke = struck([(pitch * r, rng.uniform(0.5, 1) / r**0.4, 1.1 / r**0.6) for r in ratios], 2.2)
-    return Sound(mixed((1.2 * n, stroke) for n in range(3)))
+    return Signal(mixed((1.2 * n, stroke) for n in range(3)))

@@ -13,10 +13,10 @@ from scipy import fft
 from ... import spans
 from . import backgrounds, events, music, song, speech
 from .schedule import DAY, PLACES, Visit
-from .signals import RATE, Part, Sound, add, at_level, burst, count, faded, gain
+from .signals import RATE, LabelledPart, Signal, add, at_level, burst, count, faded, gain
 
 # Each source with its usual level, in dB relative to full scale.
-SOURCES: dict[str, tuple[Callable[[Generator], Sound], float]] = {
+SOURCES: dict[str, tuple[Callable[[Generator], Signal], float]] = {
     "song": (song.song, -27),
     "speech": (speech.conversation, -27),
     "music": (music.tune, -26),
@@ -47,20 +47,20 @@ def record(name: str, seed: int) -> tuple[np.ndarray, pd.DataFrame]:
     parts, arrival = [], 0.0
     for visit in DAY[name]:
         departure = arrival + visit.seconds
-        parts.append(Part(arrival, departure, visit.place, "place"))
+        parts.append(LabelledPart(arrival, departure, visit.place, "place"))
         lead, trail = CROSSFADE / 2 * (arrival > 0), CROSSFADE / 2 * (departure < length)
         add(track, arrival - lead, _background(rng, visit, lead, trail))
         for offset, label, sound in _happenings(rng, visit):
             start = count(arrival + offset) / RATE
             add(track, start, _heard(rng, sound.samples, label, PLACES[visit.place].echo))
             kind = "oddity" if label == visit.oddity else "event"
-            parts.append(Part(start, start + len(sound.samples) / RATE, label, kind))
+            parts.append(LabelledPart(start, start + len(sound.samples) / RATE, label, kind))
             parts += [p._replace(start=start + p.start, end=start + p.end) for p in sound.parts]
         arrival = departure
     return track, as_spans(name, parts)
 
 
-def as_spans(recording: str, parts: list[Part]) -> pd.DataFrame:
+def as_spans(recording: str, parts: list[LabelledPart]) -> pd.DataFrame:
     rows = pd.DataFrame(parts).round(4).sort_values("start", kind="stable", ignore_index=True)
     return spans.table(recording, score=1.0, **rows)
 
@@ -71,7 +71,7 @@ def _background(rng: Generator, visit: Visit, lead: float, trail: float) -> np.n
     return faded(at_level(samples, level), 2 * lead, 2 * trail)
 
 
-def _happenings(rng: Generator, visit: Visit) -> Iterator[tuple[float, str, Sound]]:
+def _happenings(rng: Generator, visit: Visit) -> Iterator[tuple[float, str, Signal]]:
     """The sounds of a visit, each with its start and its label."""
     place = PLACES[visit.place]
     for lane in (place.events, place.interruptions):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from .signals import Sound, burst, clock, curve, faded, mixed, struck, tone
+from .signals import Signal, burst, clock, curve, faded, mixed, struck, tone
 
 MAJOR = (0, 2, 4, 5, 7, 9, 11)
 # The scale degree at the root of each bar's chord.
@@ -19,12 +19,12 @@ LEADS = ((1, 0.3, 0.12, 0.05), (1, 0.05, 0.5, 0.04, 0.25, 0, 0.1), (1, 0.6, 0.45
 Notes = Iterator[tuple[float, np.ndarray]]
 
 
-def tune(rng: Generator) -> Sound:
+def tune(rng: Generator) -> Signal:
     beat = 60 / rng.uniform(104, 132)
     tonic = 220 * 2 ** (int(rng.integers(-3, 5)) / 12)
     roots = PROGRESSIONS[rng.integers(len(PROGRESSIONS))]
     notes = [*_melody(rng, roots, tonic, beat), *_backing(roots, tonic, beat), *_drums(rng, beat)]
-    return Sound(mixed((beats * beat, samples) for beats, samples in notes))
+    return Signal(mixed((beats * beat, samples) for beats, samples in notes))
 
 
 def keys(pitch: float, seconds: float) -> np.ndarray:

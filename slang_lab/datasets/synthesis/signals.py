@@ -14,18 +14,18 @@ RATE = 24_000
 LOWEST_FREQUENCY = 20
 
 
-class Part(NamedTuple):
+class LabelledPart(NamedTuple):
     start: float
     end: float
     label: str
     kind: str
 
 
-class Sound(NamedTuple):
+class Signal(NamedTuple):
     """Samples that begin and end with the sound, and the labelled parts inside it."""
 
     samples: np.ndarray
-    parts: Sequence[Part] = ()
+    parts: Sequence[LabelledPart] = ()
 
 
 def count(seconds: float) -> int:
@@ -120,11 +120,11 @@ def mixed(sounds: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
     return track
 
 
-def in_turn(items: Iterable[tuple[str, np.ndarray, float]], kind: str) -> Sound:
+def in_turn(items: Iterable[tuple[str, np.ndarray, float]], kind: str) -> Signal:
     """One sound from (label, samples, pause after), with each item as a part."""
     placed, parts, time = [], [], 0.0
     for label, samples, pause in items:
         placed.append((time, samples))
-        parts.append(Part(time, time + len(samples) / RATE, label, kind))
+        parts.append(LabelledPart(time, time + len(samples) / RATE, label, kind))
         time = parts[-1].end + pause
-    return Sound(mixed(placed), parts)
+    return Signal(mixed(placed), parts)

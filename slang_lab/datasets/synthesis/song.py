@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from .signals import Sound, at_level, clock, curve, faded, gain, in_turn, noise, tone
+from .signals import Signal, at_level, clock, curve, faded, gain, in_turn, noise, tone
 
 # Each rule lists its expansions with their probabilities. Lower-case letters are syllables.
 SONG_GRAMMAR: dict[str, dict[tuple[str, ...], float]] = {
@@ -55,7 +55,7 @@ def derive(rng: Generator, symbol: str = "Song") -> Iterator[str]:
         yield from derive(rng, child)
 
 
-def song(rng: Generator) -> Sound:
+def song(rng: Generator) -> Signal:
     key, tempo = rng.normal(1, 0.012), rng.normal(1, 0.04)
     return in_turn(
         (

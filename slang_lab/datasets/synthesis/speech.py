@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from .signals import RATE, Sound, add, at_level, curve, cycles, faded, gain, in_turn, noise
+from .signals import RATE, Signal, add, at_level, curve, cycles, faded, gain, in_turn, noise
 
 STEP = 192  # Samples between changes of the vocal tract.
 STEP_SECONDS = STEP / RATE
@@ -63,7 +63,7 @@ CONSONANTS = [
 BREATH = Phone((500, 1450, 2450), 0, 0.22)
 
 
-def conversation(rng: Generator) -> Sound:
+def conversation(rng: Generator) -> Signal:
     """Two or three people take turns."""
     people = rng.permutation(list(VOICES))[: rng.integers(2, 4)].tolist()
     turns = (people * 2)[: rng.integers(3, 5)]

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..._base.errors import AudioError, InputError
+from ..._base.progress import counted, say
 from ...annotations import fields
 from ...annotations.fields import FIELDS, Where, refuse, row_number
-from ...audio import Found
-from ...audio.places import place
-from ...errors import AudioError, InputError
-from ...progress import counted, say
+from ...audio import FoundFile
+from ...audio.locations import place
 from ..catalog import Catalog
 from ..recording import Recording
 
@@ -44,7 +44,7 @@ def _adopted(catalog: Catalog, files: dict[str, str]) -> dict[str, Recording]:
 
     found = known()
     if new := [path for path in files if path not in found]:
-        catalog.add([Found(places[path], files[path]) for path in new], None)
+        catalog.add([FoundFile(places[path], files[path]) for path in new], None)
         found = known()
         if missing := [path for path in new if path not in found]:
             raise AudioError(missing[0], "the file is missing, or holds no audio")

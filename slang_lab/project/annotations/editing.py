@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ..._base.errors import InputError, unknown
+from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import PERSON, TRUE_ORIGINS, SpansLike, as_labels
-from ...errors import InputError, unknown
-from ...progress import counted
 from . import conversion, journal, verdicts
 from .journal import EVENT, REJECTION, REVIEWED
 from .queries import Labels, Queries
@@ -156,7 +156,7 @@ def _listed(ids: Ids) -> list[Any]:
     return list(ids) if isinstance(ids, Iterable) else [ids]
 
 
-def _stored(step: journal.Step, ids: list[Any]) -> pd.DataFrame:
+def _stored(step: journal.UndoStep, ids: list[Any]) -> pd.DataFrame:
     if wrong := [each for each in ids if not isinstance(each, Integral) or isinstance(each, bool)]:
         raise InputError(f"An annotation's id is a whole number, not {wrong[0]!r}.")
     rows = journal.with_ids(step.connection, [int(each) for each in ids])

@@ -15,13 +15,13 @@ from typing import BinaryIO
 import pandas as pd
 import soundfile as sf
 
+from ..._base.errors import InputError, ProjectError
+from ..._base.files import written_atomically
+from ..._base.progress import progress
 from ...annotations import fields, formats
 from ...annotations.formats import Described
 from ...annotations.formats.cells import unguarded
 from ...audio import AudioFile, open_audio
-from ...errors import InputError, ProjectError
-from ...files import written_atomically
-from ...progress import progress
 from ..catalog import LARGEST_WAV_SAMPLES, Catalog
 from ..database import Database
 

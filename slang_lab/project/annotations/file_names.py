@@ -10,8 +10,8 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
+from ..._base.errors import InputError, unknown
 from ...annotations.formats.columns import AUDIO_NAME
-from ...errors import InputError, unknown
 from ..recording import Recording, fingerprint
 
 Parts = tuple[str, ...]

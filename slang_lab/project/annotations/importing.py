@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..._base.errors import InputError, SlangWarning
+from ..._base.progress import counted, progress, say
 from ...annotations import fields
 from ...annotations.fields import IMPORT, TRUE_ORIGINS
 from ...annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
 from ...audio import Paths
 from ...audio.discover import SYSTEM_FOLDERS, printable
-from ...errors import InputError, SlangWarning
-from ...progress import counted, progress, say
 from ..database import Database
 from ..recording import Recording
 from . import conversion, journal, times_of_day, verdicts
@@ -30,7 +30,7 @@ Complete = bool | str | Iterable[str]
 
 
 @dataclasses.dataclass(frozen=True)
-class Batch:
+class ImportedLabels:
     """Checked spans, each on its recording, and every recording that their files speak of."""
 
     name: str
@@ -47,7 +47,7 @@ class Batch:
 
 def read_files(
     paths: Paths, names: Names, recording: str | None, label: str | None, hints: Hints
-) -> Batch:
+) -> ImportedLabels:
     given = None if recording is None else names.find(os.fspath(recording))
     found = _label_files(paths)
     read: list[tuple[str, LabelFile]] = []
@@ -102,10 +102,10 @@ def read_files(
         pd.Series(file.verdicts, file.spans.index, "boolean") for _, file in read
     ).reset_index(drop=True)
     spans = fields.checked(spans, where)
-    return Batch(name, spans, recordings, files, where, covered, said, by_model)
+    return ImportedLabels(name, spans, recordings, files, where, covered, said, by_model)
 
 
-def from_folders(recordings: list[Recording], level: int) -> Batch:
+def from_folders(recordings: list[Recording], level: int) -> ImportedLabels:
     """Each recording, whole, under the name of the folder `level` steps above it."""
     paths = [Path(each.places[1]) for each in recordings]
     folders = {path.parent for path in paths}
@@ -126,11 +126,13 @@ def from_folders(recordings: list[Recording], level: int) -> Batch:
     covered = {each.id: (each, name) for each in on}
     files = pd.Series(name, spans.index, object)
     unsaid = pd.Series(None, spans.index, "boolean")
-    return Batch(name, fields.checked(spans), on, files, lambda i: on[i].name, covered, unsaid)
+    return ImportedLabels(
+        name, fields.checked(spans), on, files, lambda i: on[i].name, covered, unsaid
+    )
 
 
 def store(
-    database: Database, batch: Batch, complete: Complete, origin: str | None, replace: bool
+    database: Database, batch: ImportedLabels, complete: Complete, origin: str | None, replace: bool
 ) -> None:
     """Add a batch in one step, and say what came of it."""
     rows = conversion.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
@@ -180,7 +182,7 @@ def store(
 
 
 def _regions(
-    batch: Batch, rows: pd.DataFrame, complete: Complete, origin: str | None
+    batch: ImportedLabels, rows: pd.DataFrame, complete: Complete, origin: str | None
 ) -> pd.DataFrame:
     if complete is False or complete is None:
         return rows[:0]

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..._base.errors import InputError, SlangWarning, unknown
 from ...annotations import calculus, derivation, fields, formats
 from ...annotations.fields import TRUE_ORIGINS, SpansLike
 from ...audio import Paths
-from ...errors import InputError, SlangWarning, unknown
 from ...snips import Snips
 from ..catalog import Catalog
 from ..database import Database
-from . import importing, measuring
+from . import aggregates, importing
 from .editing import Store
 from .exporting import Exporter
 from .file_names import Names
@@ -156,11 +156,11 @@ class Annotations(Store):
 
     def in_snips(self, spans: SpansLike | None = None) -> pd.DataFrame:
         """Spans with the numbers of their `first_snip` and `last_snip` in the recording."""
-        return measuring.in_snips(self._snips, self._given(spans))
+        return aggregates.in_snips(self._snips, self._given(spans))
 
     def features(self, spans: SpansLike | None = None) -> pd.DataFrame:
         """Spans with their level, trend, periodicity, period and frequency, from snips alone."""
-        return measuring.features(self._snips, self._given(spans))
+        return aggregates.features(self._snips, self._given(spans))
 
     def notable(self, spans: SpansLike | None = None, *, window: float = 5.0) -> pd.DataFrame:
         """Those of `spans` that are clearly loud, quiet, rising, falling or periodic, so labelled.
@@ -168,13 +168,13 @@ class Annotations(Store):
         By default every `window` seconds of the project is tried. `add` stores the result.
         """
         recordings = self._catalog.all()
-        table = measuring.windows(recordings, window) if spans is None else spans
-        return measuring.notable(self._snips, self._given(table), recordings)
+        table = aggregates.windows(recordings, window) if spans is None else spans
+        return aggregates.notable(self._snips, self._given(table), recordings)
 
     def suggest_links(self) -> pd.DataFrame:
         """Links for the ontology between true labels that sound alike or occur together."""
         seconds = sum(each.duration for each in self._catalog.all())
-        return measuring.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
+        return aggregates.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
 
     def _given(self, spans: SpansLike | None) -> pd.DataFrame:
         return self.table() if spans is None else fields.checked(fields.as_table(spans))

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._base.errors import InputError
 from ...annotations.fields import PERSON
-from ...errors import InputError
 from ..database import Database
 
 EVENT, REJECTION, REVIEWED = "event", "rejection", "reviewed"
@@ -114,7 +114,7 @@ def retired(connection: sqlite3.Connection, files: list[str]) -> pd.DataFrame:
     return rows_where(connection, source, [json.dumps(files)])
 
 
-class Step:
+class UndoStep:
     """The changes of one edit, inside its transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -154,11 +154,11 @@ class Step:
 
 
 @contextmanager
-def step(database: Database, action: str) -> Iterator[Step]:
+def step(database: Database, action: str) -> Iterator[UndoStep]:
     """One edit. It is on disk when the block ends, and in the history if it changed anything."""
     with database.write() as connection:
         connection.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
-        made = Step(connection)
+        made = UndoStep(connection)
         try:
             yield made
         except UnicodeEncodeError as error:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...annotations import wordnet
 from ...annotations.fields import as_labels
-from ...annotations.ontology import Ontology, Rule
+from ...annotations.ontology import DerivationRule, Ontology
 from ..database import Database
 
 
@@ -61,7 +61,7 @@ class StoredOntology:
         return self.current.links()
 
     @property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[DerivationRule]:
         return list(self.current.rules)
 
     def link(self, label: str, relation: str, other: str) -> None:

@@ -9,10 +9,10 @@ from numbers import Real
 
 import pandas as pd
 
+from ..._base.errors import InputError
+from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import TRUE_ORIGINS, as_labels
-from ...errors import InputError
-from ...progress import counted
 from ..catalog import Catalog
 from ..database import Database
 from . import conversion, journal

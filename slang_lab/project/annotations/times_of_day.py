@@ -7,9 +7,9 @@ import math
 import numpy as np
 import pandas as pd
 
+from ..._base.errors import InputError
 from ...annotations.fields import refuse
 from ...annotations.formats import LabelFile
-from ...errors import InputError
 from ..recording import Recording
 
 DAY = 24 * 3600

@@ -8,7 +8,7 @@ import pandas as pd
 from ...annotations.calculus import coinciding
 from ...annotations.fields import PERSON, TRUE_ORIGINS
 from . import journal
-from .journal import EVENT, REJECTION, REVIEWED, Step
+from .journal import EVENT, REJECTION, REVIEWED, UndoStep
 
 SAME_EVENT = 0.5
 """The intersection over union from which a detection is the one that was rejected."""
@@ -17,7 +17,7 @@ OFF_THE_HALF = 1.37e-8
 """Sample times often end in half a microsecond, where the least error changes the rounding."""
 
 
-def add_events(step: Step, rows: pd.DataFrame) -> pd.Series:
+def add_events(step: UndoStep, rows: pd.DataFrame) -> pd.Series:
     """Store the events that are new. Gives the id of each row, and NaN where it was rejected."""
     stored = _near(step, rows, [EVENT, REJECTION])
     events, rejections = (stored[stored["kind"] == kind] for kind in (EVENT, REJECTION))
@@ -37,7 +37,7 @@ def add_events(step: Step, rows: pd.DataFrame) -> pd.Series:
     return _insert_new(step, rows.assign(kind=EVENT), known).reindex(overruled.index)
 
 
-def add_rejections(step: Step, rows: pd.DataFrame) -> pd.Series:
+def add_rejections(step: UndoStep, rows: pd.DataFrame) -> pd.Series:
     """Store rejections in place of the events that they deny. A file's never deny a person's."""
     stored = _near(step, rows, [EVENT, REJECTION])
     events, rejections = (stored[stored["kind"] == kind] for kind in (EVENT, REJECTION))
@@ -46,7 +46,7 @@ def add_rejections(step: Step, rows: pd.DataFrame) -> pd.Series:
     return _insert_new(step, rows.assign(kind=REJECTION), _same_ids(rows, rejections))
 
 
-def add_reviewed(step: Step, rows: pd.DataFrame) -> pd.Series:
+def add_reviewed(step: UndoStep, rows: pd.DataFrame) -> pd.Series:
     known = _same_ids(rows, _near(step, rows, [REVIEWED]))
     return _insert_new(step, rows.assign(kind=REVIEWED), known)
 
@@ -59,7 +59,7 @@ def among(rows: pd.DataFrame, others: pd.DataFrame, *more: str) -> pd.Series:
     return ours.isin(theirs)
 
 
-def _near(step: Step, rows: pd.DataFrame, kinds: list[str]) -> pd.DataFrame:
+def _near(step: UndoStep, rows: pd.DataFrame, kinds: list[str]) -> pd.DataFrame:
     groups = rows.groupby("recording")
     first, last = groups["start"].min() - MARGIN_SECONDS, groups["end"].max() + MARGIN_SECONDS
     windows = zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True)
@@ -91,7 +91,7 @@ def _same_ids(rows: pd.DataFrame, stored: pd.DataFrame, *more: str) -> pd.Series
     return ids
 
 
-def _insert_new(step: Step, rows: pd.DataFrame, known: pd.Series) -> pd.Series:
+def _insert_new(step: UndoStep, rows: pd.DataFrame, known: pd.Series) -> pd.Series:
     new = rows[known.isna()]
     if new.empty:
         return known

@@ -10,14 +10,14 @@ from scipy.spatial.distance import pdist, squareform
 
 import slang_lab as sl
 from slang_lab import spans
-from slang_lab.errors import InputError, SlangWarning
+from slang_lab._base.errors import InputError, SlangWarning
 from slang_lab.plot.layout import network_layout
 from slang_lab.snips.network import communities
-from slang_lab.widgets import montage
-from slang_lab.widgets.embedding import Embedding, principal_components
-from slang_lab.widgets.grid import ordered
-from slang_lab.widgets.judging import Verdicts
-from slang_lab.widgets.parts import checked
+from slang_lab.widgets._codebook_map.layout import Embedding, principal_components
+from slang_lab.widgets._parts import montage
+from slang_lab.widgets._parts.verdicts import Verdicts
+from slang_lab.widgets._parts.view import checked
+from slang_lab.widgets._review.widget import ordered
 
 
 def verdicts_on(project, table):

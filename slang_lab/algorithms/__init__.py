@@ -1,0 +1,1 @@
+"""Algorithms on arrays, snips and spans. They know nothing of `Project`."""

@@ -1,0 +1,131 @@
+"""A trained classifier, apart from any project: snips in, a score per label out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ... import spans
+from ...metrics._evaluate_clips import PRESENT
+from ...snips import SILENCE, Snipper, Snips
+from ..common.cepstra import Cepstra
+from ..common.model_file import StoredModel
+from .counts import ClipCounter
+from .estimator import OwnEstimator
+from .methods.registry import DEFAULT, Method, arrays_of, rebuilt
+from .vectors import Vectors
+
+CLIPS_AT_ONCE = 256
+MOST_STRETCHES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class ClipModel:
+    labels: list[str]
+    multi_label: bool
+    method: Method
+    snipper: Snipper
+    vectors: Any
+    """The method's describer, fitted: it gives each clip a row."""
+    scorer: Any
+
+    @classmethod
+    def fit(
+        cls,
+        clips: Sequence[Snips],
+        truth: np.ndarray,
+        labels: list[str],
+        multi_label: bool,
+        method: Method,
+    ) -> ClipModel:
+        """`truth` has a row per clip and a column per label, with NaN where it is unknown."""
+        vectors, rows = method.describer.fit(clips, truth)
+        if method.estimator is None:
+            scorer = method.scorer.fit(rows, truth, multi_label)
+        else:
+            scorer = OwnEstimator.fit(method.estimator, rows, truth, multi_label)
+        return cls(labels, multi_label, method, clips[0].snipper, vectors, scorer)
+
+    def scores(self, clips: Sequence[Snips]) -> np.ndarray:
+        """From 0 to 1, with a row per clip and a column per label."""
+        scores = np.empty((len(clips), len(self.labels)))
+        for first in range(0, len(clips), CLIPS_AT_ONCE):
+            rows = slice(first, first + CLIPS_AT_ONCE)
+            scores[rows] = self.scorer.scores(self.vectors(clips[rows]), self.multi_label)
+        return scores
+
+    def labelled(self, places: pd.DataFrame, clips: list[Snips], all_labels: bool) -> pd.DataFrame:
+        """The rows of `places`, each with the `label` and `score` of its clip."""
+        scores = self.scores(clips)
+        if all_labels or self.multi_label:
+            rows, columns = np.nonzero(scores >= (-np.inf if all_labels else PRESENT))
+        else:
+            rows, columns = np.arange(len(scores)), scores.argmax(axis=1)
+        return _spans(places.iloc[rows], np.array(self.labels)[columns], scores[rows, columns])
+
+    def reasons(self, place: pd.Series, clip: Snips, label: str) -> pd.DataFrame:
+        """Equal stretches of a clip, by how far the label's log-odds fall when one is silenced.
+
+        Cepstra have no symbol for silence, so there the stretch is cut out.
+        """
+        has_snips = self.method.hears == "snips"
+        edges = np.linspace(0, len(clip), min(MOST_STRETCHES, len(clip)) + 1).astype(int)
+
+        def log_odds(first: int, stop: int) -> float:
+            codes, levels = np.array(clip.codes), np.array(clip.levels)
+            if has_snips:
+                codes[first:stop], levels[first:stop] = SILENCE, clip.levels.min()
+            elif len(clip) > 1:
+                codes, levels = (np.delete(each, slice(first, stop), 0) for each in (codes, levels))
+            score = self.scores([replace(clip, codes=codes, levels=levels)])
+            score = score[0, self.labels.index(label)]
+            return np.log((score + 1e-9) / (1 - score + 1e-9))
+
+        falls = log_odds(0, 0) - np.array([log_odds(*stretch) for stretch in pairwise(edges)])
+        times = self.snipper.grid.seconds(clip.first + edges)
+        places = pd.DataFrame({**place, "start": times[:-1], "end": times[1:]})
+        reasons = _spans(places, label, falls)
+        spelled = [repr(clip.crop(*stretch)) if has_snips else "" for stretch in pairwise(times)]
+        reasons.insert(5, "snips", spelled)
+        return reasons.sort_values("score", ascending=False, kind="stable")
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Settings and arrays for the model file."""
+        settings = {"labels": self.labels, "multi_label": self.multi_label}
+        arrays = arrays_of(self.vectors, self.scorer)
+        if isinstance(self.scorer, OwnEstimator):
+            arrays["estimator"] = self.scorer.to_array()
+        if isinstance(self.vectors, Vectors):
+            settings |= {"parts": self.vectors.counter.parts, "ngram": self.vectors.counter.ngram}
+        return settings | {"method": self.method.name}, arrays
+
+    @classmethod
+    def restored(cls, stored: StoredModel, trusted: Iterable[str]) -> ClipModel:
+        settings, arrays, snipper = stored.settings, stored.arrays, stored.snipper
+        method = Method(settings.get("method", DEFAULT))
+        if isinstance(snipper, Cepstra):
+            vectors, frame = rebuilt(method.describer, arrays), np.zeros((1, snipper.width))
+        else:
+            counter = ClipCounter(snipper, settings["parts"], settings["ngram"])
+            vectors = rebuilt(Vectors, arrays, counter=counter)
+            frame = np.zeros((1, len(snipper.codebooks)), int)
+        if "estimator" in arrays:
+            scorer = OwnEstimator.from_array(arrays["estimator"], trusted)
+            method = Method(estimator=scorer.fitted[0])
+        else:
+            scorer = rebuilt(method.scorer, arrays)
+        labels, multi_label = list(settings["labels"]), bool(settings["multi_label"])
+        model = cls(labels, multi_label, method, snipper, vectors, scorer)
+        # Parts that do not fit each other fail here, not in the middle of a batch.
+        model.scores([Snips(snipper, frame, np.zeros(1))])
+        return model
+
+
+def _spans(places: pd.DataFrame, label: np.ndarray | str, score: np.ndarray) -> pd.DataFrame:
+    columns = {name: places[name].to_numpy() for name in places}
+    return spans.table(**columns | {"label": label, "score": score})

@@ -1,0 +1,117 @@
+"""Clips as vectors in which each kind of evidence counts as much as it tells the labels apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError
+from ...snips import Snipper, Snips
+from .counts import LEVEL_FEATURES, ClipCounter
+
+PARTS, NGRAM = 3, 2
+PRIOR = {"counts": 0.45, "order": 0.45, "ngrams": 0.1, "level": 0.2}
+"""Each kind of block's share of the distance between clips, before labels have their say."""
+ALIGNED_CLIPS = 600
+LEAST_SPREAD = 0.01
+LEAST_LEVEL_DEVIATION = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Training clips lie a mean squared distance of 1 apart."""
+
+    counter: ClipCounter
+    centre: np.ndarray
+    scale: np.ndarray
+    weights: np.ndarray
+    """Each block's share of that distance."""
+
+    def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
+        _check(clips, self.counter.snipper)
+        return self._scaled(_counted(self.counter, clips))
+
+    @classmethod
+    def fit(
+        cls,
+        clips: Sequence[Snips],
+        truth: np.ndarray | None,
+        *,
+        parts: int = PARTS,
+        ngram: int = NGRAM,
+    ) -> tuple[Vectors, np.ndarray]:
+        """Also gives the clips' vectors. `truth` has a column per label, with NaN for unknown."""
+        if not len(clips):
+            raise InputError("There are no clips to learn from.")
+        _check(clips, None)
+        counter = ClipCounter(clips[0].snipper, parts, ngram)
+        rows, widths = _counted(counter, clips), list(counter.blocks.values())
+        centre, scale = rows.mean(axis=0), np.ones(rows.shape[1], np.float32)
+        scale[-LEVEL_FEATURES:] /= rows[:, -LEVEL_FEATURES:].std(axis=0) + LEAST_LEVEL_DEVIATION
+        drawn = np.sort(np.random.default_rng(0).permutation(len(rows))[:ALIGNED_CLIPS])
+        blocks = np.split((rows[drawn] - centre) * scale, np.cumsum(widths)[:-1], axis=1)
+        alphabets = len(counter.snipper.codebooks)
+        weights = np.array(
+            [PRIOR[kind] / (alphabets if name else 1) for name, kind in counter.blocks]
+        )
+        if truth is not None:
+            targets = np.nan_to_num(truth - np.nanmean(truth, axis=0))[drawn]
+            weights *= [_alignment(block, targets) for block in blocks]
+        weights *= np.array(widths) > 0
+        weights /= weights.sum()
+        spreads = [2 * np.square(block).sum() / len(block) + LEAST_SPREAD for block in blocks]
+        scale *= np.repeat(np.sqrt(weights / spreads), widths)
+        fitted = cls(counter, centre, scale, weights)
+        return fitted, fitted._scaled(rows)
+
+    def evidence(self) -> pd.DataFrame:
+        """The blocks' weights, with a row per alphabet and a column per kind."""
+        blocks = [
+            (name or "level", kind if name else "counts") for name, kind in self.counter.blocks
+        ]
+        weights = pd.Series(
+            self.weights, pd.MultiIndex.from_tuples(blocks, names=["alphabet", None])
+        )
+        return weights.unstack(fill_value=0.0, sort=False)
+
+    def _scaled(self, rows: np.ndarray) -> np.ndarray:
+        rows -= self.centre
+        rows *= self.scale
+        return rows
+
+
+def same_snipper(first: Snipper, second: Snipper) -> bool:
+    """Whether both write any sound as the same snips."""
+    return first is second or (
+        (first.grid, first.alphabets) == (second.grid, second.alphabets)
+        and all(
+            np.array_equal(a.quantizer.centroids, b.quantizer.centroids)
+            for a, b in zip(first.codebooks, second.codebooks, strict=True)
+        )
+    )
+
+
+def _check(clips: Sequence[Snips], snipper: Snipper | None) -> None:
+    if not all(isinstance(clip, Snips) for clip in clips):
+        raise InputError("Expected a list of snips, such as `[project.snips(name), ...]`.")
+    if not all(len(clip) for clip in clips):
+        raise InputError("A clip has no frames. Make it at least one frame long.")
+    used = {clip.snipper for clip in clips}
+    if not all(same_snipper(each, snipper or clips[0].snipper) for each in used):
+        raise InputError("These snips are in other alphabets than the ones that were fitted.")
+
+
+def _counted(counter: ClipCounter, clips: Sequence[Snips]) -> np.ndarray:
+    rows = np.empty((len(clips), sum(counter.blocks.values())), np.float32)
+    for row, clip in zip(rows, clips, strict=True):
+        row[:] = counter(clip)
+    return rows
+
+
+def _alignment(block: np.ndarray, targets: np.ndarray) -> float:
+    """Centred kernel alignment, up to a factor that all blocks share. Never quite 0."""
+    agreement = np.square(block.T @ targets.astype(np.float32)).sum()
+    return float(agreement / (np.linalg.norm(block @ block.T) + 1e-9)) + 1e-9

@@ -1,0 +1,234 @@
+"""New audio for a model, with no project: from paths or a `Sound` to snips, on all cores."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from ... import spans
+from ..._base.errors import AudioError, InputError, SlangWarning, unknown
+from ..._base.parallel import Client, ordered_map, workers
+from ..._base.progress import counted, progress
+from ...audio import FoundFile, Paths, Sound, Source, discover, open_audio
+from ...audio.locations import Place
+from ...features import coverage
+from ...snips import Snipper, Snips
+from ...snips.pieces import Watch, piece_bounds, snip_piece
+from .excerpts import span_snips
+
+SOUND_NAME = "sound"
+RECORDINGS_PER_TASK = 64
+
+Work = Callable[["AudioBatch"], list[pd.DataFrame]]
+Opener = Callable[[], Source]
+Audio = Paths | Sound | Mapping[str, Opener]
+"""A mapping names recordings that are known elsewhere, so their spans get no `path`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One recording. `path` is set for files given as paths. `source` is None on failure."""
+
+    name: str
+    path: Place | None
+    source: Source | None
+    problem: str = ""
+
+
+class AudioBatch:
+    """Iterate for `(Input, Snips)`, a recording at a time. One that fails goes into `skipped`."""
+
+    def __init__(self, snipper: Snipper, audio: Audio, *, channel: int | None = None) -> None:
+        if isinstance(audio, np.ndarray):
+            raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
+        self.snipper, self._channel = snipper, channel
+        self.skipped: dict[str, str] = {}
+        self.narrow: list[str] = []
+        """Recordings whose sample rate leaves part of the model's band empty."""
+        self._paths: dict[str, Place] = {}
+        if isinstance(audio, Sound):
+            self._given: Mapping[str, Opener] = {SOUND_NAME: lambda: audio}
+        elif isinstance(audio, Mapping):
+            self._given = audio
+        else:
+            self._paths = _named(discover(audio))
+            opened = partial(open_audio, channel=channel)
+            self._given = {name: partial(opened, path) for name, path in self._paths.items()}
+        if not self._given:
+            raise InputError(f"There are no audio files in {audio}.")
+
+    def __iter__(self) -> Iterator[tuple[Input, Snips]]:
+        def snip(piece: tuple[Input, int, int]) -> tuple[Input, Snips | str, float]:
+            given, first, stop = piece
+            if given.source is None:
+                return given, given.problem, 1.0
+            share = (stop - first) / self._frames(given.source)
+            try:
+                return given, snip_piece(self.snipper, given.source, first, stop, watch), share
+            except AudioError as error:
+                return given, error.reason, share
+
+        with progress("Listening", len(self._given) + 1e-6) as bar, Watch() as watch:
+            results = ordered_map(snip, self._pieces())
+            for given, group in groupby(results, key=lambda result: result[0]):
+                parts = []
+                for _, part, share in group:
+                    bar.update(share)
+                    if isinstance(part, str):
+                        self.skipped.setdefault(given.name, part)
+                    else:
+                        parts.append(part)
+                if given.name not in self.skipped:
+                    yield given, self.snipper.join(parts, recording=given.name)
+            bar.n = bar.total  # A notebook shows a bar that falls short by rounding as a failure.
+
+    def tables(self, work: Work, client: Client | None = None) -> list[pd.DataFrame]:
+        """What `work` makes of this batch. A cluster's workers each take a few recordings."""
+        if client is None:
+            return work(self)
+        size = int(np.clip(len(self._given) // (4 * workers(client)), 1, RECORDINGS_PER_TASK))
+        named = list(self._given.items())
+        shares = [dict(named[at : at + size]) for at in range(0, len(named), size)]
+        tables = []
+        with progress("Listening", len(shares)) as bar:
+            for made, skipped, narrow in ordered_map(
+                partial(_on_worker, self.snipper, work), shares, client
+            ):
+                bar.update()
+                tables += made
+                self.skipped |= skipped
+                self.narrow += narrow
+        return tables
+
+    def excerpts(self, spans: pd.DataFrame) -> list[Snips | None]:
+        """The snips of each span, as the whole recording gives them, or None if that is skipped.
+
+        Sound far from any span is not read, where the file can be read from the middle.
+        """
+        rows = spans.groupby("recording", sort=False).indices
+        if missing := [name for name in rows if name not in self._given]:
+            raise unknown("recording", missing[0], self._given)
+        self._given = {name: self._given[name] for name in rows}
+        times = spans[["start", "end"]].to_numpy(float)
+
+        def cut(name: str) -> list[Snips] | str:
+            given = self._open(name)
+            if given.source is None:
+                return given.problem
+            self._note_band(name, given.source)
+            try:
+                return span_snips(self.snipper, given.source, name, times[rows[name]])
+            except AudioError as error:
+                return error.reason
+
+        clips: list[Snips | None] = [None] * len(spans)
+        with progress("Listening", len(rows)) as bar:
+            for name, parts in zip(rows, ordered_map(cut, rows), strict=True):
+                bar.update()
+                if isinstance(parts, str):
+                    self.skipped[name] = parts
+                else:
+                    for row, part in zip(rows[name], parts, strict=True):
+                        clips[row] = part
+        return clips
+
+    def labelled(self, found: pd.DataFrame) -> pd.DataFrame:
+        """The batch's spans with `path`, and a warning for what was left out.
+
+        `attrs["skipped"]` maps each recording that was left out to the reason.
+        """
+        files = counted(len(self.skipped), "file")
+        self.report(f'Skipped {files}, all listed in `attrs["skipped"]`, such as')
+        if self.narrow:
+            _warn(
+                f"The sample rate of {counted(len(self.narrow), 'recording')}, such as "
+                f"{min(self.narrow)}, misses part of the model's band ({self.snipper.grid})."
+            )
+        if self._paths:
+            found = found.assign(path=[str(self._paths[name]) for name in found["recording"]])
+            if self._channel is not None:
+                found["channel"] = self._channel
+        found.attrs["skipped"] = dict(self.skipped)
+        return found
+
+    def report(self, loss: str) -> None:
+        """Warn of what was skipped, with the first reason. If that is everything, raise it."""
+        if self.skipped:
+            name, reason = next(iter(self.skipped.items()))
+            if len(self.skipped) == len(self._given):
+                others = len(self._given) - 1
+                rest = f", and {counted(others, 'other file')} failed too" if others else ""
+                raise AudioError(name, reason + rest)
+            _warn(f"{loss} {name}: {reason}.")
+
+    def _frames(self, source: Source) -> int:
+        return self.snipper.grid.count(source.length, source.sample_rate)
+
+    def _open(self, name: str) -> Input:
+        path = self._paths.get(name)
+        try:
+            source = self._given[name]()
+        except AudioError as error:
+            return Input(name, path, None, error.reason)
+        if coverage(self.snipper.grid, source.sample_rate, None) == "outside":
+            reason = f"at {source.sample_rate:,} Hz it lies outside the model's band"
+            return Input(name, path, None, f"{reason} ({self.snipper.grid})")
+        if not source.length:
+            return Input(name, path, None, "it has no samples")
+        return Input(name, path, source)
+
+    def _note_band(self, name: str, source: Source) -> None:
+        if coverage(self.snipper.grid, source.sample_rate, None) != "inside":
+            self.narrow.append(name)
+
+    def _pieces(self) -> Iterator[tuple[Input, int, int]]:
+        # Opening a lossy file decodes it, so a batch opens its files on all cores too.
+        for given in (ordered_map if len(self._given) > 1 else map)(self._open, self._given):
+            if given.source is None:
+                yield given, 0, 0
+                continue
+            self._note_band(given.name, given.source)
+            for first, stop in piece_bounds(given.source, 0, self._frames(given.source)):
+                yield given, first, stop
+
+
+def run_on_audio(
+    snipper: Snipper,
+    audio: Audio,
+    work: Callable[[Input, Snips], pd.DataFrame],
+    *,
+    channel: int | None = None,
+    client: Client | None = None,
+) -> pd.DataFrame:
+    """The spans that `work` finds in each recording, as one table with `path`.
+
+    `work` runs in one thread, in order, while other threads snip what comes next.
+    """
+    batch = AudioBatch(snipper, audio, channel=channel)
+    tables = batch.tables(lambda part: [work(*each) for each in part], client)
+    filled = [each for each in tables if len(each)] or tables[:1] or [spans.table()]
+    return batch.labelled(pd.concat(filled, ignore_index=True))
+
+
+def _on_worker(
+    snipper: Snipper, work: Work, share: Mapping[str, Opener]
+) -> tuple[list[pd.DataFrame], dict[str, str], list[str]]:
+    batch = AudioBatch(snipper, share)
+    return work(batch), batch.skipped, batch.narrow
+
+
+def _named(found: list[FoundFile]) -> dict[str, Place]:
+    named: dict[str, Place] = {}
+    for each in found:
+        named[next(name for name in each.names() if name not in named)] = each.path
+    return named
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SlangWarning, stacklevel=5)

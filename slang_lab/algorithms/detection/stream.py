@@ -1,0 +1,92 @@
+"""Events from sound that arrives in blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ... import spans
+from ..._base.errors import InputError
+from ...snips import Snips
+from .model import LearnedModel
+from .pattern import PatternModel
+from .trigger import FrameEvent
+
+ORIGIN = "detector"
+CHANCES_AT_ONCE = 1 << 20
+
+Model = LearnedModel | PatternModel
+
+
+class DetectorPass:
+    """One recording's pass through a model: snips in, spans out. Files and streams both use it."""
+
+    def __init__(self, model: Model, thresholds: Sequence[float], recording: str) -> None:
+        self.model, self.thresholds, self.recording = model, list(thresholds), recording
+        self.run = model.start()
+
+    def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
+        events = self.run.push(snips, last=last)
+        return [each for each in events if each.score >= self.thresholds[each.label]]
+
+    def whole(self, snips: Snips, duration: float) -> pd.DataFrame:
+        events, step = [], CHANCES_AT_ONCE // (len(self.thresholds) + 4)
+        for at in range(0, len(snips), step):
+            part = slice(at, at + step)
+            block = Snips(snips.snipper, snips.codes[part], snips.levels[part], first=at)
+            events += self.push(block, last=part.stop >= len(snips))
+        return self.spans(events, duration)
+
+    def spans(self, events: list[FrameEvent], duration: float = np.inf) -> pd.DataFrame:
+        rows = np.array(sorted(events), float).reshape(-1, len(FrameEvent._fields))
+        first, stop, label, score, _ = rows.T
+        start, end = (
+            np.minimum(self.model.snipper.grid.seconds(f), duration) for f in (first, stop)
+        )
+        names = np.array(self.model.labels, object)[label.astype(int)]
+        return spans.table(self.recording, start, end, names, score, origin=ORIGIN)
+
+
+class DetectorStream:
+    """`push` samples in blocks of any size, then `close`. The events are those of `predict`."""
+
+    def __init__(self, listener: DetectorPass, sample_rate: int) -> None:
+        self._listener, self._closed = listener, False
+        self._snipping = listener.model.snipper.stream(sample_rate)
+        self._nothing, self._rate, self._samples = listener.spans([]), sample_rate, 0
+        self.snips = listener.model.snipper.join([])
+        """The snips that the last push settled."""
+        self.meters = dict.fromkeys(listener.model.labels, 0.0)
+        """Each label's chance in the latest frame that is settled."""
+
+    @property
+    def delay(self) -> float:
+        """The seconds of further sound that it takes to report an event that has ended."""
+        grid = self._listener.model.snipper.grid
+        return self._listener.model.look_ahead * grid.hop + grid.window
+
+    def push(self, samples: ArrayLike) -> pd.DataFrame:
+        """Take (samples,) or (samples, channels), and return the events that have just ended."""
+        if self._closed:
+            raise InputError("This stream is closed. Start another with `stream`.")
+        snips = self._snipping.push(samples)
+        self._samples += np.shape(samples)[0]
+        return self._events(snips, last=False)
+
+    def close(self) -> pd.DataFrame:
+        """Return the events that were still sounding, or waiting for their look-ahead."""
+        was_closed, self._closed = self._closed, True
+        return self._nothing.copy() if was_closed else self._events(self._snipping.close(), True)
+
+    def _events(self, snips: Snips, last: bool) -> pd.DataFrame:
+        self.snips, events = snips, []
+        if len(snips) or last:
+            events = self._listener.push(snips, last=last)
+            if len(chances := self._listener.run.chances):
+                self.meters = dict(zip(self.meters, chances[-1].tolist(), strict=True))
+        if not events:  # Most pushes end here, and a copy is far quicker than a new table.
+            return self._nothing.copy()
+        return self._listener.spans(events, self._samples / self._rate)

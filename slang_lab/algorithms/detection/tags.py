@@ -1,0 +1,91 @@
+"""Find where in its clips a tag sounds, by realigning against a background that all clips share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ...snips.runs import true_runs
+from .foreground import ForegroundSnipper
+from .pieces import MOST_PIECES, SALIENT, PieceRidge, salience, solid
+from .training_set import ABSENT, DOUBTFUL, PRESENT, TAGGED, TrainingExcerpt
+
+ROUNDS = 5
+SMOOTHING = 7
+LONGEST_PIECE = 256
+CLAIMED, DISOWNED = 0.75, 0.35
+STRONG_VOTE, NO_VOTE, SOFTNESS = 0.55, -9.0, 0.15
+STEADY_START = 0.5  # What a tag first claims of the steady sound in its clip.
+
+
+def realign(
+    lessons: list[TrainingExcerpt], snipper: ForegroundSnipper, rng: np.random.Generator
+) -> list[TrainingExcerpt]:
+    """`lessons` with events in the place of tags.
+
+    Clips are cut into sounds and the steady stretches between them. At first a tag claims all of
+    its clip. Then, in turn, a model learns from the claims, and each clip keeps the pieces that
+    the other clips vouch for. A background that clips of other tags share is soon given up.
+    """
+    pieces, clips = _pieces(lessons)
+    if len(pieces) > MOST_PIECES:  # Whole clips are left out, and stay doubtful.
+        turn = rng.permutation(clips.max() + 1)[clips]
+        kept = turn <= np.sort(turn)[MOST_PIECES]
+        pieces, clips = pieces[kept], clips[kept]
+    states = np.array([lessons[at].known[(first + stop) // 2] for at, first, stop, _ in pieces])
+    tagged, is_sound = states == TAGGED, pieces[:, 3:] > 0
+    jury = PieceRidge(snipper, lessons, pieces[:, :3], clips, rng)
+    claims = tagged * np.where(is_sound, 1, STEADY_START)
+    members = [np.flatnonzero(clips == clip) for clip in np.unique(clips)]
+    for _ in range(ROUNDS):
+        votes = np.where(tagged, jury(claims + (states == PRESENT)), NO_VOTE)
+        # A claim is strong, or the best in its clip, and no other tag has a better one to it.
+        claims = np.clip(votes / STRONG_VOTE, 0, 1) ** 2
+        for rows in members:
+            claims[rows] = np.maximum(claims[rows], _beside_best(votes[rows], axis=0))
+        claims *= tagged * _beside_best(votes, axis=1)
+        for rows in members:
+            claims[rows] /= np.maximum(claims[rows].max(axis=0), 1e-30)
+    verdicts = np.select([claims > CLAIMED, claims < DISOWNED], [PRESENT, ABSENT], DOUBTFUL)
+    return [
+        _aligned(lesson, pieces[here, 1:3], verdicts[here])
+        for at, lesson in enumerate(lessons)
+        for here in [pieces[:, 0] == at]
+    ]
+
+
+def _beside_best(votes: np.ndarray, axis: int) -> np.ndarray:
+    return np.exp((votes - votes.max(axis=axis, keepdims=True)) / SOFTNESS)
+
+
+def _pieces(lessons: list[TrainingExcerpt]) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of (lesson, first, stop, whether it stands out), and the clip that each lies in."""
+    rows: list[tuple[int, ...]] = []
+    clips: list[int] = []
+    count, before = -1, None
+    for at, lesson in enumerate(lessons):
+        loud = solid(salience(lesson.mel, SMOOTHING) > SALIENT, SMOOTHING)
+        for begins, ends in pairwise(np.unique([0, *lesson.tags[:, :2].ravel(), len(loud)])):
+            changes = begins + 1 + np.flatnonzero(np.diff(loud[begins:ends]))
+            for first, stop in pairwise([begins, *changes, ends]):
+                edges = np.linspace(first, stop, (stop - first) // LONGEST_PIECE + 2).astype(int)
+                rows += [(at, a, b, loud[a]) for a, b in pairwise(edges)]
+            # Excerpts of one long clip are one clip: the sound may be in any of them.
+            tags = lesson.recording, (lesson.known[begins] == TAGGED).tolist()
+            count, before = count + int(begins > 0 or tags != before), tags
+            clips += [count] * (len(rows) - len(clips))
+    return np.array(rows, int), np.array(clips)
+
+
+def _aligned(lesson: TrainingExcerpt, pieces: np.ndarray, verdicts: np.ndarray) -> TrainingExcerpt:
+    tagged, judged = lesson.known == TAGGED, np.full_like(lesson.known, DOUBTFUL)
+    for (first, stop), verdict in zip(pieces, verdicts, strict=True):
+        judged[first:stop] = verdict
+    events = [
+        np.insert(true_runs(column), 2, label, axis=1)
+        for label, column in enumerate((tagged & (judged == PRESENT)).T)
+    ]
+    known = np.where(tagged, judged, lesson.known)
+    return replace(lesson, known=known, events=np.vstack([lesson.events, *events]))

@@ -1,0 +1,160 @@
+"""What a detector learns from: a bounded set of excerpts, with what is known of each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from ... import spans
+from ..._base.parallel import ordered_map
+from ...audio import Source
+from ...features import Grid, chunk
+from ...snips.runs import true_runs
+
+UNKNOWN, ABSENT, PRESENT, TAGGED, REJECTED, DOUBTFUL = range(6)
+"""What is known of a class in a frame. TAGGED means that it sounds somewhere nearby, and DOUBTFUL
+that the frame is an unlabelled sound which may well be it."""
+
+TILE = 512
+MARGIN = 64
+LABELLED_TILES, REVIEWED_TILES, UNLABELLED_TILES = 480, 128, 96
+FEWEST_FRAMES = 3  # A label that marks only a moment is widened to this.
+PARTING = 1 / 8  # The share of an event that is given up to part it from its neighbour.
+PARTED_FRAMES = 4
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Tables of spans, each with a `label` from `names`."""
+
+    names: list[str]
+    events: pd.DataFrame
+    tags: pd.DataFrame = field(default_factory=spans.table)
+    rejections: pd.DataFrame = field(default_factory=spans.table)
+    reviewed: pd.DataFrame = field(default_factory=spans.table)
+    """Where every event of the label is listed."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingExcerpt:
+    mel: np.ndarray
+    """Band powers, of shape (frames, bands)."""
+    known: np.ndarray
+    """Shape (frames, classes)."""
+    events: np.ndarray
+    """Rows of (first, stop, class)."""
+    rejections: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
+    tags: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
+    others: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
+    """Rows of (first, stop): sounds without a label that `known` has taken a side on."""
+    recording: str = ""
+    first: int = 0
+
+
+def read_lessons(
+    sources: Mapping[str, Source], grid: Grid, labels: Labels, rng: np.random.Generator
+) -> list[TrainingExcerpt]:
+    """The labelled audio, evenly by class where there is too much, and a sample of the rest."""
+    names = list(sources)
+    counts = np.array([grid.count(each.length, each.sample_rate) for each in sources.values()])
+    # A spare tile between recordings keeps an excerpt from running across them.
+    bounds = np.r_[0, np.cumsum(-(-counts // TILE) + 1)]
+    events, tags, rejections, reviewed = (
+        in_frames(table, grid, names, counts, labels.names)
+        for table in (labels.events, labels.tags, labels.rejections, labels.reviewed)
+    )
+
+    def tiles(rows: np.ndarray, margin: int = 0) -> np.ndarray:
+        first = bounds[rows[:, 0]] + np.maximum(rows[:, 1] - margin, 0) // TILE
+        last = (
+            bounds[rows[:, 0]] + (np.minimum(rows[:, 2] + margin, counts[rows[:, 0]]) - 1) // TILE
+        )
+        changes = np.bincount(first, minlength=bounds[-1]) - np.bincount(last + 1, None, bounds[-1])
+        return rng.permutation(np.flatnonzero(changes.cumsum()))
+
+    queues = [
+        tiles(rows[rows[:, 3] == label], MARGIN).tolist()
+        for rows in (np.vstack([events, tags]), rejections)
+        for label in range(len(labels.names))
+    ]
+    in_turn = dict.fromkeys(tile for turn in zip_longest(*queues) for tile in turn)
+    chosen = [tile for tile in in_turn if tile is not None][:LABELLED_TILES]
+    checked = tiles(reviewed)
+    chosen += checked[~np.isin(checked, chosen)][:REVIEWED_TILES].tolist()
+    fewest = min(len(tiles(reviewed[reviewed[:, 3] == c])) for c in range(len(labels.names)))
+    if fewest < UNLABELLED_TILES / 4:
+        everything = tiles(np.column_stack([range(len(names)), 0 * counts, counts]))
+        chosen += everything[~np.isin(everything, chosen)][:UNLABELLED_TILES].tolist()
+
+    def read(run: np.ndarray) -> TrainingExcerpt:
+        index = int(np.searchsorted(bounds, run[0], "right")) - 1
+        first, stop = (run - bounds[index]) * TILE
+        blocks = chunk(sources[names[index]], grid, 0, int(first), int(stop))
+        mel = np.concatenate([frames.mel for frames in blocks])
+        inside = [
+            _within(rows[rows[:, 0] == index, 1:], first, len(mel))
+            for rows in (events, rejections, tags, reviewed)
+        ]
+        known = knowledge(len(mel), len(labels.names), *inside)
+        marked, refused, tagged, _ = inside
+        return TrainingExcerpt(
+            mel, known, marked, refused, tagged, recording=names[index], first=int(first)
+        )
+
+    return list(ordered_map(read, true_runs(np.bincount(chosen) > 0)))
+
+
+def knowledge(
+    frames: int,
+    classes: int,
+    events: np.ndarray,
+    rejections: Sequence[np.ndarray] | np.ndarray,
+    tags: Sequence[np.ndarray] | np.ndarray,
+    reviewed: Sequence[np.ndarray] | np.ndarray,
+) -> np.ndarray:
+    known = np.full((frames, classes), UNKNOWN, np.int8)
+    for first, stop, label in events:  # A label has edges, so just beyond them the sound is over.
+        beyond = max((stop - first) // 8, 1)
+        known[max(first - min(beyond, MARGIN), 0) : stop + min(beyond, MARGIN), label] = ABSENT
+    layers = (reviewed, ABSENT), (tags, TAGGED), (rejections, REJECTED), (events, PRESENT)
+    for rows, state in layers:
+        for first, stop, label in rows:
+            known[first:stop, label] = state
+    _part(known, events)
+    return known
+
+
+def _part(known: np.ndarray, events: np.ndarray) -> None:
+    """Teach a pause between events of one class that touch, so that they are found apart."""
+    ordered = events[np.lexsort((events[:, 0], events[:, 2]))]
+    for (begins, ends, label), (first, stop, same) in pairwise(ordered):
+        most = int(PARTING * min(ends - begins, stop - first))
+        if label == same and -most <= first - ends < PARTED_FRAMES:
+            middle, half = (first + ends) // 2, min(most, PARTED_FRAMES // 2)
+            known[middle - half : middle + max(half, 1), label] = REJECTED
+
+
+def in_frames(
+    table: pd.DataFrame,
+    grid: Grid,
+    recordings: list[str],
+    counts: np.ndarray,
+    labels: list[str] | None = None,
+) -> np.ndarray:
+    """Rows of (recording, first, stop, class) for the spans in `recordings` of `counts` frames."""
+    recording = pd.Index(recordings).get_indexer(table["recording"])
+    label = pd.Index(labels).get_indexer(table["label"]) if labels else np.zeros(len(table), int)
+    first, stop = grid.frame_at(table["start"]), grid.frame_at(table["end"])
+    lacking = np.maximum(FEWEST_FRAMES - (stop - first), 0)
+    first = np.clip(first - lacking // 2, 0, counts[recording] - 1)
+    stop = np.clip(stop + lacking - lacking // 2, first + 1, counts[recording])
+    return np.column_stack([recording, first, stop, label])[(recording >= 0) & (label >= 0)]
+
+
+def _within(rows: np.ndarray, first: int, length: int) -> np.ndarray:
+    edges = np.clip(rows[:, :2] - first, 0, length)
+    return np.column_stack([edges, rows[:, 2]])[edges[:, 0] < edges[:, 1]]

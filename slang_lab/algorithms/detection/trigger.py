@@ -1,0 +1,136 @@
+"""The automaton that turns each class's chance, frame by frame, into events."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .stages import Aggregator
+
+CERTAIN = 4096  # Chances are counted in these steps, so that their sums are exact.
+SOUNDING = 0.5
+SOMETHING = 0.45
+CONVINCING = 0.8
+HANDOVER = 0.25  # The share of a piece that its successor may overlap.
+
+
+class FrameEvent(NamedTuple):
+    first: int
+    stop: int
+    label: int
+    score: float
+    overlap: float = 0.0
+    """About what share of it another class sounds in too."""
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """What the labels say about time, in frames. Arrays have a value per class."""
+
+    smoothing: int
+    """Chances are averaged over this many frames on either side."""
+    bridge: np.ndarray
+    """The longest pause inside one event."""
+    brief: np.ndarray
+    """The length of a short event."""
+
+
+class _Piece(NamedTuple):
+    first: int
+    stop: int
+    label: int
+    before: np.ndarray
+    after: np.ndarray
+    """Every class's total of chances, up to `first` and up to `stop`."""
+
+    @property
+    def chance(self) -> float:
+        total = self.after[self.label] - self.before[self.label]
+        return float(total) / (CERTAIN * (self.stop - self.first))
+
+    @property
+    def overlap(self) -> float:
+        """How far the classes' mean chances add up to more than one sound's."""
+        total = int((self.after - self.before).sum())
+        return max(total / (CERTAIN * (self.stop - self.first)) - 1, 0)
+
+
+class Trigger:
+    """Each class sounds on its own, so events may overlap, and last any time.
+
+    A class sounds while its chance is above a half, or while it leads and the classes together
+    make some event likely. Pieces that follow closely are one event, named by its total evidence,
+    unless they are of two classes and each is convincing alone. The score is the mean chance.
+    """
+
+    def __init__(self, timing: Timing) -> None:
+        self.timing = timing
+        self.chances = np.empty((0, len(timing.bridge)))
+        """The smoothed chances of the frames that the last push settled."""
+        self._smooth = Aggregator([-timing.smoothing, timing.smoothing + 1])
+        self._frame = 0
+        self._totals = np.zeros(len(timing.bridge), np.int64)
+        self._sounding = np.zeros(len(timing.bridge), bool)
+        self._open: dict[int, tuple[int, np.ndarray]] = {}
+        self._waiting: list[_Piece] = []
+
+    @property
+    def starts(self) -> list[int]:
+        """The first frames of the events that are not given yet."""
+        return [first for first, _ in self._open.values()] + [each.first for each in self._waiting]
+
+    def push(self, chances: np.ndarray, *, last: bool = False) -> list[FrameEvent]:
+        """Take shape (frames, classes), from 0 to 1, and give the events that have now ended."""
+        steps = self._smooth.push(np.rint(chances * CERTAIN), last=last).astype(np.int64)
+        self.chances = steps / CERTAIN
+        sounding = steps > SOUNDING * CERTAIN
+        leaders = steps.argmax(axis=1)
+        sounding[np.arange(len(steps)), leaders] |= steps.sum(axis=1) > SOMETHING * CERTAIN
+        states = np.vstack([self._sounding, sounding, np.zeros((last + 0, steps.shape[1]), bool)])
+        totals = np.vstack([self._totals, steps]).cumsum(axis=0)
+        ended = []
+        for row, label in np.argwhere(states[1:] != states[:-1]).tolist():
+            frame, total = self._frame + row, totals[row].copy()
+            if label in self._open:
+                first, before = self._open.pop(label)
+                self._take(_Piece(first, frame, label, before, total))
+                ended += self._retire(frame)
+            else:
+                self._open[label] = frame, total
+        self._frame += len(steps)
+        self._sounding, self._totals = states[-1], totals[-1]
+        return ended + self._retire(np.inf if last else self._frame)
+
+    def _take(self, piece: _Piece) -> None:
+        for at in reversed(range(len(self._waiting))):
+            earlier = self._waiting[at]
+            apart = earlier.label != piece.label and self._stands(earlier) and self._stands(piece)
+            if self._may_follow(earlier, piece.first) and not apart:
+                evidence = piece.after - earlier.before
+                label = max(earlier.label, piece.label, key=lambda each: evidence[each])
+                piece = piece._replace(first=earlier.first, before=earlier.before, label=label)
+                del self._waiting[at]
+                break
+        self._waiting.append(piece)
+
+    def _may_follow(self, piece: _Piece, frame: int) -> bool:
+        earliest = piece.stop - HANDOVER * (piece.stop - piece.first)
+        return bool(earliest <= frame <= piece.stop + self.timing.bridge[piece.label])
+
+    def _stands(self, piece: _Piece) -> bool:
+        long_enough = piece.stop - piece.first >= self.timing.brief[piece.label]
+        return bool(long_enough and piece.chance >= CONVINCING)
+
+    def _retire(self, now: float) -> list[FrameEvent]:
+        """Give up the pieces that nothing can join any more."""
+        ended: list[_Piece] = []
+        waiting: list[_Piece] = []
+        for piece in self._waiting:
+            joinable = now <= piece.stop + self.timing.bridge[piece.label] or any(
+                self._may_follow(piece, first) for first, _ in self._open.values()
+            )
+            (waiting if joinable else ended).append(piece)
+        self._waiting = waiting
+        return [FrameEvent(e.first, e.stop, e.label, e.chance, e.overlap) for e in ended]

@@ -1,0 +1,47 @@
+"""Decide from the cues where music plays."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from ...snips.runs import true_runs
+from .cues import ROWS_PER_SECOND
+
+CHANCE_BEAT = 0.1
+"""The best of many periods fits noise about this well."""
+GOES_ON = 0.08
+CLEAR = 0.15
+EVIDENCE = 0.6
+"""The score above `GOES_ON`, times seconds, that a passage needs: a faint one must be long."""
+SMEARED = 0.35
+"""The cues' windows spread this share of a clear passage's score beyond its ends."""
+LONGEST_REST = 2
+SHORTEST = 4
+
+
+def passages(cues: np.ndarray) -> list[tuple[float, ...]]:
+    """The start and end in seconds, score, notes and beat of each passage of music."""
+    notes, beat, bass_beat = cues.astype(float).clip(0).T
+    # Clocks and birds keep time too, so a beat without bass counts only as far as notes back it.
+    score = notes + (beat - CHANCE_BEAT).clip(0, notes) + (bass_beat - CHANCE_BEAT).clip(0)
+    least = np.maximum(GOES_ON, SMEARED * maximum_filter1d(score, 8 * ROWS_PER_SECOND + 1))
+    runs: list[list[int]] = []
+    for first, stop in true_runs(score > least).tolist():
+        if runs and first - runs[-1][1] <= LONGEST_REST * ROWS_PER_SECOND:
+            runs[-1][1] = stop
+        else:
+            runs.append([first, stop])
+    return [
+        (a / ROWS_PER_SECOND, b / ROWS_PER_SECOND, *(x[a:b].mean() for x in (score, notes, beat)))
+        for a, b in runs
+        if _is_music(score[a:b])
+    ]
+
+
+def _is_music(score: np.ndarray) -> bool:
+    return bool(
+        len(score) >= SHORTEST * ROWS_PER_SECOND
+        and (score > CLEAR).mean() >= 1 / 4
+        and (score - GOES_ON).sum() >= EVIDENCE * ROWS_PER_SECOND
+    )

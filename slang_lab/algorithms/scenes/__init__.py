@@ -1,0 +1,6 @@
+"""Scenes: where the background changes, and which stretches are the same place."""
+
+from .segmentation import TYPICAL_SECONDS, visits
+from .timelines import clock_seconds, recorders, timelines
+
+__all__ = ["TYPICAL_SECONDS", "clock_seconds", "recorders", "timelines", "visits"]

@@ -1,0 +1,115 @@
+"""What the background sounds like in each second, from snips alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.special import entr, expit
+
+from ...features.grid import COARSE_BANDS
+from ...snips import Snipper, Snips
+
+BANDS, TEXTURES = 16, 12
+ENTROPY_SCALE, TEXTURE_SCALE = 20, 10  # So that a unit of each is about as telling as a decibel.
+SMOOTHING_SECONDS = 0.1
+LONGEST_EVENT = 15
+"""Seconds. What is louder than its surroundings for less than this is foreground."""
+FOREGROUND_DECIBELS = 3
+LEAST_WEIGHT = 0.01
+CHUNK_FRAMES = 1 << 18
+
+
+class Background(NamedTuple):
+    """A row for each second, or as near to a second as fits its recording."""
+
+    features: np.ndarray
+    weights: np.ndarray
+    """The share of each second in which nothing stands out from the background."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Background]) -> Background:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def mean(self) -> np.ndarray:
+        return np.einsum("i,ij->j", self.weights, self.features, dtype=float) / self.weights.sum()
+
+    def cut(self, first: int, stop: int) -> Background:
+        return Background(self.features[first:stop], self.weights[first:stop])
+
+
+def seconds_in(snips: Snips) -> int:
+    """How many rows of a `Background` a recording has."""
+    return int(np.clip(round(len(snips) * snips.snipper.grid.hop), 1, len(snips)))
+
+
+def background(timeline: Sequence[Snips]) -> Background:
+    """The mean and deviation of band levels and of spectral entropy, over the quieter frames.
+
+    Band levels are relative to their frame's mean, so a change of gain changes nothing.
+    """
+    chunks = [chunk for snips in timeline for chunk in _chunks(snips)]
+    lows = [np.minimum.reduceat(_levels(snips, at), at[:-1] - at[0]) for snips, at in chunks]
+    # An opening removes peaks and keeps steps, so a louder place is not taken for an event.
+    floor = ndimage.grey_opening(np.concatenate(lows), LONGEST_EVENT)
+    floors = np.split(floor, np.cumsum([len(each) for each in lows])[:-1])
+    parts = [_described(*chunk, floor) for chunk, floor in zip(chunks, floors, strict=True)]
+    return Background.joined(parts)
+
+
+def _chunks(snips: Snips) -> list[tuple[Snips, np.ndarray]]:
+    """A recording in parts of bounded size, each as the frames at which its seconds meet."""
+    count = seconds_in(snips)
+    edges = np.linspace(0, len(snips), count + 1).round().astype(np.int64)
+    step = max(CHUNK_FRAMES * count // len(snips), 1)
+    return [(snips, edges[at : at + step + 1]) for at in range(0, count, step)]
+
+
+def _levels(snips: Snips, edges: np.ndarray) -> np.ndarray:
+    width = max(round(SMOOTHING_SECONDS / snips.snipper.grid.hop), 1)
+    return ndimage.uniform_filter1d(snips.levels[edges[0] : edges[-1]].astype(np.float32), width)
+
+
+def _described(snips: Snips, edges: np.ndarray, floor: np.ndarray) -> Background:
+    lengths, starts = np.diff(edges), edges - edges[0]
+    above = _levels(snips, edges) - np.repeat(floor, lengths)
+    weights = expit(FOREGROUND_DECIBELS - above) + np.float32(1e-6)
+    totals = np.add.reduceat(weights, starts[:-1])
+    weights /= np.repeat(totals, lengths)
+
+    def mean(alphabet: int, table: np.ndarray) -> np.ndarray:
+        codes = snips.codes[edges[0] : edges[-1], alphabet]
+        return sparse.csr_array((weights, codes, starts), (len(lengths), len(table))) @ table
+
+    (alphabet, spectral), *others = _tables(snips.snipper)
+    means, squares = np.hsplit(mean(alphabet, np.hstack([spectral, spectral**2])), 2)
+    deviations = _grouped(np.sqrt(np.maximum(squares - means**2, 0)), means.shape[1] // 2)
+    features = np.hstack([means, deviations, *(mean(*each) for each in others)])
+    shares = np.maximum(totals / lengths, LEAST_WEIGHT)
+    return Background(features.astype(np.float16), shares.astype(np.float32))
+
+
+@lru_cache(maxsize=2)
+def _tables(snipper: Snipper) -> list[tuple[int, np.ndarray]]:
+    """Alphabets, each with a row of features per snip. The first has band levels and entropy."""
+    first = snipper.column("timbre") if "timbre" in snipper.alphabets else 0
+    spectra = snipper.codebooks[first].spectrum.astype(float)
+    spectra -= spectra.mean(axis=1, keepdims=True)
+    amplitudes = 10 ** (spectra.reshape(len(spectra), COARSE_BANDS, -1) / 20)
+    entropy = entr(amplitudes / amplitudes.sum(axis=2, keepdims=True)).sum(axis=2)
+    entropy -= np.log(amplitudes.shape[2])
+    tables = [(first, np.hstack([_grouped(spectra, BANDS), ENTROPY_SCALE * entropy]))]
+    if "texture" in snipper.alphabets:  # It knows the fine grain that a mean spectrum has lost.
+        quantizer = snipper.codebook("texture").quantizer
+        roughness = np.vstack([quantizer.mean, quantizer.features(quantizer.centroids)])
+        tables.append((snipper.column("texture"), TEXTURE_SCALE * _grouped(roughness, TEXTURES)))
+    return [(alphabet, table.astype(np.float32)) for alphabet, table in tables]
+
+
+def _grouped(rows: np.ndarray, groups: int) -> np.ndarray:
+    """The means of neighbouring columns."""
+    edges = np.linspace(0, rows.shape[1], groups + 1).astype(int)
+    return np.add.reduceat(rows, edges[:-1], axis=1) / np.diff(edges)

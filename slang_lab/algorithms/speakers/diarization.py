@@ -1,0 +1,105 @@
+"""From a recording's voiced frames to its labelled turns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ...features.gaussians import moments
+from .cepstra import PER_SECOND
+from .clustering import cluster
+from .roster import Roster
+
+LONGEST_SILENCE = 60 * PER_SECOND
+MOST_FRAMES = 4000
+"""Clustering is quadratic, so it takes this many frames at a time: a few minutes of talk."""
+
+
+def samples(rows: np.ndarray, named: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """The moments of each name in the spans `named`, where nobody else is said to speak."""
+    for name, places in _alone(rows["frame"], named).items():
+        parts = np.array_split(places, math.ceil(len(places) / MOST_FRAMES))
+        yield name, np.sum([moments(rows["features"][part]) for part in parts], axis=0)
+
+
+def turns(
+    recording: str,
+    rows: np.ndarray,
+    roster: Roster,
+    speech: pd.DataFrame,
+    named: pd.DataFrame,
+    denied: pd.DataFrame,
+) -> Iterator[tuple[float, float, str, float]]:
+    """Start, end, label and score. The spans of `speech` are apart, and in order.
+
+    The spans `named` keep their names, and no voice gets a name that it is `denied`.
+    """
+    spoken = _inside(rows["frame"], speech)
+    frames = rows["frame"][spoken].astype(int)
+    denials = {name: _inside(frames, spans) for name, spans in denied.groupby("label")}
+    owners = np.empty(len(frames), int)
+    verdicts: list[tuple[str, float]] = []
+    for part in _stretches(frames):
+        features = rows["features"][spoken[part]].astype(float)
+        groups, _ = pd.factorize(cluster(frames[part], features))
+        owners[part] = groups + len(verdicts)
+        voices = [
+            (moments(features[own]), _denied(part[own], denials))
+            for own in groups == np.arange(groups.max() + 1)[:, None]
+        ]
+        verdicts += roster.labels(recording, voices)
+    for name, places in _alone(frames, named).items():
+        owners[places] = len(verdicts)
+        verdicts.append((name, 1.0))
+
+    labels, _ = pd.factorize(np.array([label for label, _ in verdicts], object))
+    scores = np.array([score for _, score in verdicts])
+    ranges = _ranges(frames, speech)
+    for start, end, (first, stop) in zip(speech["start"], speech["end"], ranges, strict=True):
+        if first == stop:
+            continue
+        cuts = first + 1 + np.flatnonzero(np.diff(labels[owners[first:stop]]))
+        times = [start, *(frames[cuts - 1] + frames[cuts]) / (2 * PER_SECOND), end]
+        for time, (a, b) in zip(pairwise(times), pairwise([first, *cuts, stop]), strict=True):
+            yield *time, verdicts[owners[a]][0], scores[owners[a:b]].mean()
+
+
+def _stretches(frames: np.ndarray) -> Iterator[np.ndarray]:
+    breaks = 1 + np.flatnonzero(np.diff(frames) > LONGEST_SILENCE)
+    for talk in np.split(np.arange(len(frames)), breaks):
+        if len(talk):
+            yield from np.array_split(talk, math.ceil(len(talk) / MOST_FRAMES))
+
+
+def _denied(places: np.ndarray, denials: dict[str, np.ndarray]) -> list[str]:
+    """A few frames at the edge of somebody else's turn deny nothing."""
+    return [
+        name
+        for name, wrong in denials.items()
+        if np.isin(places, wrong).sum() > min(len(places) / 2, PER_SECOND / 2)
+    ]
+
+
+def _alone(frames: np.ndarray, spans: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Where in `frames` each label holds and no other does, if anywhere."""
+    held = {name: _inside(frames, own) for name, own in spans.groupby("label")}
+    voices = np.zeros(len(frames), np.int32)
+    for places in held.values():
+        voices[places] += 1
+    alone = {name: places[voices[places] == 1] for name, places in held.items()}
+    return {name: places for name, places in alone.items() if len(places)}
+
+
+def _inside(frames: np.ndarray, spans: pd.DataFrame) -> np.ndarray:
+    inside = np.zeros(len(frames), bool)
+    for first, stop in _ranges(frames, spans):
+        inside[first:stop] = True
+    return np.flatnonzero(inside)
+
+
+def _ranges(frames: np.ndarray, spans: pd.DataFrame) -> np.ndarray:
+    return np.searchsorted(frames, np.column_stack([spans["start"], spans["end"]]) * PER_SECOND)

@@ -1,0 +1,55 @@
+"""From voiced moments to stretches: those that are speech, and those that could be."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...audio.measure import Measure, MeasuredPiece
+from .periodicity import CLEARLY_VOICED, VOICED, suspicion, voicing
+from .spectra import FRAMES_PER_SECOND
+
+PAUSE_SECONDS, PAD_SECONDS = 1.5, 0.16
+SUSPECT = 1.85
+SUSPECT_PAUSE_SECONDS, SUSPECT_PAD_SECONDS = 3, 2
+SUSPECT_REACH = SUSPECT_PAUSE_SECONDS + SUSPECT_PAD_SECONDS
+"""How far from a trace of voice a moment can be withheld for it."""
+
+
+def _rows(piece: MeasuredPiece) -> np.ndarray:
+    found = voicing(piece.samples, piece.sample_rate)
+    strength = suspicion(found, piece.samples, piece.sample_rate)
+    rows = np.c_[strength, found.clarity * ~found.is_sustained].astype(np.float16)
+    first = (piece.start - piece.origin) * FRAMES_PER_SECOND
+    return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
+
+
+VOICING = Measure("voicing-6", _rows, margin=5)
+"""A row of strength and clarity for each frame. Sustained sound has no clarity."""
+
+
+def spoken(clarity: np.ndarray, duration: float) -> np.ndarray:
+    """Rows of start, end and score: voiced stretches with at least one clear syllable."""
+    runs = _runs(clarity > VOICED, PAUSE_SECONDS, PAD_SECONDS)
+    found = _scored(runs, clarity, CLEARLY_VOICED, duration)
+    return found[found[:, 2] >= 0.5]
+
+
+def suspected(strength: np.ndarray, duration: float) -> np.ndarray:
+    """Rows of start, end and score: all that is near any trace of a voice."""
+    runs = _runs(~(strength <= SUSPECT), SUSPECT_PAUSE_SECONDS, SUSPECT_PAD_SECONDS)
+    return _scored(runs, strength, SUSPECT, duration)
+
+
+def _runs(voiced: np.ndarray, pause: float, pad: float) -> np.ndarray:
+    """Rows of first and stop frame. Runs are padded, and joined where less than `pause` is left."""
+    frames = np.flatnonzero(voiced)
+    reach = round(pad * FRAMES_PER_SECOND)
+    apart = np.diff(frames, prepend=-np.inf, append=np.inf) > pause * FRAMES_PER_SECOND + 2 * reach
+    runs = np.stack([frames[apart[:-1]] - reach, frames[apart[1:]] + 1 + reach], axis=1)
+    return runs.clip(0, len(voiced))
+
+
+def _scored(runs: np.ndarray, values: np.ndarray, threshold: float, duration: float) -> np.ndarray:
+    """The score is 0.5 where a run's peak is at `threshold`, and rises towards 1."""
+    peaks = np.array([values[first:stop].max() for first, stop in runs], float)
+    return np.c_[np.minimum(runs / FRAMES_PER_SECOND, duration), 1 - threshold / (2 * peaks)]

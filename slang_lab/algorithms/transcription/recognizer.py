@@ -1,0 +1,124 @@
+"""A trained transcriber, apart from any project: audio in, a span per word out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ... import spans
+from ..._base.errors import AudioError, InputError
+from ..._base.parallel import ordered_map
+from ..._base.progress import progress
+from ...audio import Source
+from ...features import Grid
+from ...snips import Snips
+from ..classification.methods.gmm import evenly
+from ..classification.methods.gmm_hmm import MOST_FRAMES, GmmHmm
+from ..classification.methods.registry import arrays_of, rebuilt
+from ..common.batch import Audio, AudioBatch
+from ..common.cepstra import Cepstra, biased_columns
+from ..common.model_file import StoredModel
+from .decoder import transcribe
+from .ngrams import Ngrams
+from .training_set import PAUSE, WordTrainingSet
+
+FEWEST_PAUSE_FRAMES = 50
+QUIET_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Recognizer:
+    labels: list[str]
+    cepstra: Cepstra
+    chains: GmmHmm
+    ngrams: Ngrams
+
+    @classmethod
+    def fit(
+        cls, script: WordTrainingSet, clips: list[Snips], said: Iterable[str], order: int
+    ) -> Recognizer:
+        """`said` is each clip's label. Without enough pauses, the quietest frames stand in."""
+        heard: dict[str, list[np.ndarray]] = {label: [] for label in (*script.labels, PAUSE)}
+        for label, clip in zip(said, clips, strict=True):
+            heard[label].append(clip.codes)
+        pauses = heard.pop(PAUSE)
+        if missing := [label for label in heard if not heard[label]]:
+            raise InputError(f"There is no usable example of {missing[0]!r}.")
+        if sum(map(len, pauses)) < FEWEST_PAUSE_FRAMES:
+            for clip in clips:
+                pauses.append(clip.codes[clip.levels <= np.quantile(clip.levels, QUIET_SHARE)])
+        grid = clips[0].snipper.grid
+        return cls(
+            script.labels,
+            Cepstra(grid, normalised=True),
+            GmmHmm.trained(list(heard.values()), _lengthened(pauses, grid)),
+            Ngrams.fit(script.runs(), len(heard), order),
+        )
+
+    def transcribe(self, audio: Audio, channel: int | None) -> pd.DataFrame:
+        batch = _Streams(self.cepstra, audio, channel=channel)
+        return batch.labelled(pd.concat([spans.table(), *batch.words(self)], ignore_index=True))
+
+    def words(self, name: str, source: Source) -> pd.DataFrame:
+        found = transcribe(self.cepstra.blocks(source), self.chains, self.ngrams)
+        start, end = np.minimum(self.cepstra.grid.seconds(found[:, :2].T), source.duration)
+        labels = np.array(self.labels)[found[:, 2].astype(int)]
+        return spans.table(np.full(len(found), name), start, end, labels, found[:, 3])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return arrays_of(self.chains, self.ngrams)
+
+    @classmethod
+    def restored(cls, stored: StoredModel) -> Recognizer:
+        labels, cepstra = list(stored.settings["labels"]), stored.snipper
+        chains, ngrams = rebuilt(GmmHmm, stored.arrays), rebuilt(Ngrams, stored.arrays)
+        histories, states = len(ngrams.last), chains.weights.shape[1]
+        # The decoder does not check its indices, so they are checked here.
+        if not (
+            isinstance(cepstra, Cepstra)
+            and chains.emissions(np.zeros((1, cepstra.width))).shape[1:] == chains.stay.shape
+            and chains.bounds[[0, -1]].tolist() == [0, states]
+            and (np.diff(chains.bounds) > 0).tolist() == [True] * (len(labels) + 1)
+            and ngrams.log_chances.shape == ngrams.following.shape == (histories, len(labels))
+            and np.isin(ngrams.following, range(1, histories)).all()
+            and np.isin(ngrams.last[1:], range(len(labels))).all()
+        ):
+            raise ValueError("The parts do not fit each other.")
+        return cls(labels, cepstra, chains, ngrams)
+
+
+def _lengthened(pauses: list[np.ndarray], grid: Grid) -> list[np.ndarray]:
+    """Also as they would be far from any word, where they are normalised by their own mean."""
+    made, biased = [], biased_columns(grid)
+    for rows in evenly(pauses, MOST_FRAMES // 2):
+        made += [rows, rows.copy()]
+        made[-1][:, biased] -= rows[:, biased].mean(axis=0)
+    return made
+
+
+class _Streams(AudioBatch):
+    """A batch that decodes each recording as it is read, and so never holds all its features."""
+
+    def words(self, recognizer: Recognizer) -> list[pd.DataFrame]:
+        def read(name: str) -> pd.DataFrame | str:
+            given = self._open(name)
+            if given.source is None:
+                return given.problem
+            self._note_band(name, given.source)
+            try:
+                return recognizer.words(name, given.source)
+            except AudioError as error:
+                return error.reason
+
+        tables = []
+        with progress("Listening", len(self._given)) as bar:
+            for name, result in zip(self._given, ordered_map(read, self._given), strict=True):
+                bar.update()
+                if isinstance(result, str):
+                    self.skipped[name] = result
+                else:
+                    tables.append(result)
+        return tables

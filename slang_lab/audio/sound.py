@@ -1,0 +1,128 @@
+"""Samples in memory, brought to the one form that everything else takes: mono float32."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from .._base.errors import InputError
+from .playback import faded, player
+
+HIGHEST_SAMPLE_RATE = 1_000_000
+MOST_CHANNELS = 1024
+LARGEST_SAMPLE = 1e12  # Anything larger is corrupt data, and its square would overflow.
+PAUSE_SECONDS = 0.25
+
+
+def to_mono(block: np.ndarray, channel: int | None = None) -> np.ndarray:
+    """Mix (samples, channels) down, or pick a channel. PCM integers are scaled to -1..1."""
+    columns = block.T if channel is None else block.T[channel : channel + 1]
+    is_pcm = block.dtype.kind in "iu" and block.dtype.itemsize <= 4
+    full_scale = 2.0 ** (8 * block.dtype.itemsize - 1) if is_pcm else 1.0
+    gain = np.float32(1 / (full_scale * len(columns)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        if block.dtype.kind == "f" and not _is_sane(block):
+            columns = np.where(np.abs(columns) < np.float64(LARGEST_SAMPLE), columns, 0)
+        mono = columns[0].astype(np.float32)
+        for column in columns[1:]:
+            np.add(mono, column, out=mono, dtype=np.float32)
+        mono *= gain
+    return mono - np.float32(1) if is_pcm and block.dtype.kind == "u" else mono
+
+
+def _is_sane(block: np.ndarray) -> bool:
+    return all(abs(float(end(initial=0))) < LARGEST_SAMPLE for end in (block.min, block.max))
+
+
+def as_samples(array: ArrayLike, *, channel: int | None = None) -> np.ndarray:
+    """Mono float32 from shape (samples,) or (samples, channels). NaN and infinity become 0."""
+    values = np.asarray(array)
+    if values.dtype.kind not in "iuf" or values.ndim not in (1, 2):
+        raise InputError(
+            "Samples must be real numbers of shape (samples,) or (samples, channels), "
+            f"not {values.dtype} of shape {values.shape}."
+        )
+    block = values[:, None] if values.ndim == 1 else values
+    if not 1 <= block.shape[1] <= MOST_CHANNELS:
+        raise InputError(
+            f"An array of shape {values.shape} has {block.shape[1]} channels. "
+            "Put time on the first axis, with `.T`."
+        )
+    if problem := channel_problem(channel, block.shape[1]):
+        raise InputError(f"The array cannot be used: {problem}.")
+    return to_mono(block, channel)
+
+
+def channel_problem(channel: int | None, channels: int) -> str | None:
+    if channel is None or 0 <= channel < channels:
+        return None
+    return f"it has no channel {channel} (it has {channels}, counted from 0)"
+
+
+def checked_rate(sample_rate: float | None) -> int:
+    """`sample_rate` as a whole number of hertz."""
+    if sample_rate is None or not 1 <= sample_rate <= HIGHEST_SAMPLE_RATE or sample_rate % 1:
+        raise InputError(
+            f"sample_rate must be a whole number of hertz from 1 to {HIGHEST_SAMPLE_RATE:,}, "
+            f"not {sample_rate!r}."
+        )
+    return int(sample_rate)
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """Mono samples with their rate. In a notebook it shows as a player."""
+
+    samples: np.ndarray
+    sample_rate: int
+    splittable = True
+
+    @classmethod
+    def of(cls, array: ArrayLike, sample_rate: float | None, channel: int | None = None) -> Sound:
+        """A whole signal. Time is its longer axis, so librosa's layout works too."""
+        values = np.asarray(array)
+        if values.ndim == 2 and values.shape[0] < values.shape[1]:
+            values = values.T
+        if values.size == 0 or (values.dtype.kind == "f" and not np.isfinite(values).any()):
+            raise InputError("The array has no samples, or only NaN.")
+        return cls(as_samples(values, channel=channel), checked_rate(sample_rate))
+
+    @property
+    def length(self) -> int:
+        return len(self.samples)
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.sample_rate
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:
+        yield self.samples[start:stop]
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        return self.samples[start:stop]
+
+    def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]:
+        return (self.samples[each.start : each.stop] for each in ranges)
+
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.samples, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<Sound: {self.duration:.3f} s at {self.sample_rate:,} Hz>"
+
+    def _repr_html_(self) -> str:
+        return player(self.samples, self.sample_rate)
+
+
+def in_a_row(sounds: Sequence[Sound]) -> Sound:
+    """The sounds one after another at the highest of their rates, with pauses between them."""
+    rate = max(each.sample_rate for each in sounds)
+    parts = []
+    for each in sounds:
+        samples = soxr.resample(faded(each.samples, each.sample_rate), each.sample_rate, rate)
+        parts += [samples, np.zeros(min(len(samples), int(PAUSE_SECONDS * rate)), np.float32)]
+    return Sound(np.concatenate(parts), rate)

@@ -1,0 +1,100 @@
+"""`slang-lab report` and `slang-lab export-notebook`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..._base.errors import InputError
+from ..application import ProjectOption, app, existing_project
+
+ClipsOption = Annotated[bool, typer.Option(help="Whether the page holds sound.")]
+SpeechOption = Annotated[
+    bool, typer.Option("--speech", help="Let in the sounds that may hold speech.")
+]
+RedactOption = Annotated[
+    bool, typer.Option(help="Whether to take out absolute paths, your user name and positions.")
+]
+
+
+@app.command()
+def report(
+    output: Annotated[Path, typer.Argument(metavar="FILE", help="The HTML file to write.")],
+    project: ProjectOption,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="By default the project's name.")
+    ] = None,
+    note: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A paragraph for the top. Repeatable.")
+    ] = None,
+    section: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Only this section: places, common, odd, detections, diary, map, network, "
+            "patterns, units, models or settings. Repeatable.",
+        ),
+    ] = None,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A saved model to appraise and run. Repeatable."),
+    ] = None,
+    clips: ClipsOption = True,
+    speech: SpeechOption = False,
+    redact: RedactOption = True,
+) -> None:
+    """Write a project's findings as one HTML file that opens offline."""
+    from ... import reporting
+    from ..._base.progress import say
+
+    reporting.checked_path(output)
+    names = [each.stem for each in model or []]
+    if len(set(names)) < len(names):
+        raise InputError("The report calls models by their files' names, so those must differ.")
+    written = reporting.report(
+        existing_project(project),
+        output,
+        title=title,
+        sections=section or None,
+        notes="\n\n".join(note or []),
+        models={each.stem: _loaded(each) for each in model or []},
+        audio=clips,
+        speech=speech,
+        redact=redact,
+    )
+    say(f"Wrote {written}")
+
+
+def _loaded(path: Path) -> Any:
+    from ...algorithms.common.model_file import model_kind
+    from ...models._classifier import Classifier
+    from ...models._detector import Detector
+
+    return (Classifier if model_kind(path) == "classifier" else Detector).load(path)
+
+
+@app.command()
+def export_notebook(
+    notebook: Annotated[Path, typer.Argument(metavar="NOTEBOOK", help="An .ipynb file.")],
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default beside the notebook.")
+    ] = None,
+    run: Annotated[
+        bool | None,
+        typer.Option(
+            "--run/--no-run",
+            help="Run it first, which makes its widgets work. By default, if it has no outputs.",
+        ),
+    ] = None,
+    clips: ClipsOption = True,
+    speech: SpeechOption = False,
+    redact: RedactOption = True,
+) -> None:
+    """Write a notebook as one HTML file, with its figures and sounds, that opens offline."""
+    from ..._base.progress import say
+    from ...reporting.notebook import export_notebook as export
+
+    target = output or notebook.with_name(f"{notebook.stem}.html")
+    say(f"Wrote {export(notebook, target, run=run, audio=clips, speech=speech, redact=redact)}")

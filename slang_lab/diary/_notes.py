@@ -1,0 +1,82 @@
+"""Names of places and notes. They are annotations, with origins that no model learns from."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError, unknown
+from ..algorithms.scenes.naming import ORIGIN, UNNAMED, covering
+from ..annotations import fields
+from ..annotations.fields import SpansLike
+from ..find._scenes import scenes
+from ..project import Project
+
+NOTE = "note"
+"""The origin of a note, and the property that holds its text. Its label is empty, so it stays out
+of the project's labels, and out of the truth even after it is moved in the timeline."""
+WHERE = ["recording", "start", "end"]
+
+
+def name(project: Project, place: str | SpansLike, name: str | None) -> None:
+    """Name a place, given by its label in `sl.find.scenes` or by some of its visits.
+
+    All its visits get the name, also in recordings that are added later. Places with the same
+    name count as one. None takes a name away.
+
+    >>> name(project, "place 2", "kitchen")
+    """
+    label = "" if name is None else fields.tidy(name)
+    if re.fullmatch(UNNAMED, label):
+        raise InputError(
+            f"{label!r} is how places are called before they have a name. To join two places, "
+            "give both the same name of your own."
+        )
+    if isinstance(place, str):
+        found = scenes(project)
+        visits = found[found["label"] == fields.tidy(place)]
+        if visits.empty:
+            raise unknown("place", place, found["label"].unique())
+    else:
+        visits = fields.checked(fields.as_table(place))
+    old = project.annotations.table(origin=ORIGIN)
+    replaced = covering(visits, old)[1]
+    if not label:
+        replaced = np.r_[replaced, covering(old, visits)[0]]
+    # Adding comes first, so that a name that is refused costs nothing.
+    kept = (
+        project.annotations.add(visits[WHERE].assign(label=label), origin=ORIGIN) if label else []
+    )
+    if gone := set(old["id"].iloc[replaced].tolist()).difference(kept):
+        project.annotations.delete(gone)
+
+
+def note(
+    project: Project, text: str, recording: str, start: float, end: float | None = None
+) -> None:
+    """Write a note at `start` seconds of a recording, or on the stretch up to `end`.
+
+    A second note at the very same time is joined to the first.
+
+    >>> note(project, "Promised the draft by Friday", "20240518_090000.wav", 95)
+    """
+    if not isinstance(text, str) or not (text := text.strip()):
+        raise InputError("A note needs some text.")
+    span = {"recording": recording, "start": start, "end": start if end is None else end}
+    added = project.annotations.add(span | {"label": "", NOTE: text}, origin=NOTE)
+    if not added:
+        raise InputError("A note at this very time was moved or rejected. Choose another time.")
+    (id,) = added
+    stored = notes(project).set_index("id")["label"].get(id, "")
+    if f"; {text}; " not in f"; {stored}; ":
+        project.annotations.edit(id, note=f"{stored}; {text}" if stored else text)
+
+
+def notes(project: Project) -> pd.DataFrame:
+    """The notes as spans, with their text as `label`. `project.annotations.delete` takes rows."""
+    table = project.annotations.table(label="").reindex(columns=[*fields.FIELDS, "id", NOTE])
+    table = table[table[NOTE].notna()].reset_index(drop=True)
+    texts = table.assign(label=fields.as_text(table[NOTE]), origin=NOTE)
+    return texts[[*WHERE, "label", "score", "origin", "id"]]

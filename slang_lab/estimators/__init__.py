@@ -1,1 +1,0 @@
-"""Models that train on a project: thin fronts for the algorithms in `models`."""

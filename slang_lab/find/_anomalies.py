@@ -1,0 +1,104 @@
+"""What is unlike the normal in a project."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.errors import AudioError, InputError, SlangWarning, unknown
+from .._base.progress import counted, spoken_duration
+from ..algorithms import anomalies as method
+from ..annotations.calculus import joined
+from ..metrics.matching import checked_spans
+from ..project import Project
+from ..snips import Snips
+
+USUAL_FRAMES = 32
+FEWEST_WINDOWS = 40
+FOREVER = 1e9
+
+Normal: TypeAlias = str | Iterable[str] | pd.DataFrame | None
+
+
+def anomalies(
+    project: Project, normal: Normal = None, *, k: int = 20, duration: float | None = None
+) -> pd.DataFrame:
+    """The `k` stretches that are least like `normal`, or like the rest of the project.
+
+    `normal` is recordings by name, or spans, and is left out of the result. `duration` is the time
+    over which sound is judged, by default 32 frames. `score` adds `surprise`, how rare the snips
+    are, and `distance`, how badly the codebooks fit; both count deviations from the usual.
+
+    >>> anomalies(project, normal=["monday.wav", "tuesday.wav"])
+    """
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number from 1, not {k!r}.")
+    if duration is not None and not (isinstance(duration, Real) and 0 < duration < np.inf):
+        raise InputError(f"duration must be a number of seconds above 0, not {duration!r}.")
+    corpus = project.corpus()
+    snipper = project.snipper_of(corpus)
+    grid = snipper.grid
+    width = USUAL_FRAMES if duration is None else max(round(duration / grid.hop), 1)
+    usual, judged = (None, corpus) if normal is None else _split(corpus, normal)
+    if (frames := sum(map(len, corpus if usual is None else usual))) < FEWEST_WINDOWS * width:
+        raise InputError(
+            f"It takes {spoken_duration(FEWEST_WINDOWS * width * grid.hop)} of sound to learn what "
+            f"is normal, and there is only {spoken_duration(frames * grid.hop)}."
+        )
+    if not judged:
+        raise InputError("All of the project is given as normal, which leaves nothing to judge.")
+    recordings, lost = {each.name: each for each in project.catalog.all()}, set()
+
+    def distances(snips: Snips) -> np.ndarray | None:
+        try:
+            audio = recordings[snips.recording].audio()
+            return method.distance(snipper, audio, snips.first, snips.first + len(snips))
+        except (AudioError, InputError):  # The file is gone, or the user's own featurizer is.
+            lost.add(snips.recording)
+            return None
+
+    found = method.rank(judged, usual, distances, width=width, count=int(k))
+    if lost:
+        message = (
+            f"{counted(len(lost), 'recording')}, such as {min(lost)}, could not be heard again, "
+            "so only surprise counts there."
+        )
+        warnings.warn(message, SlangWarning, stacklevel=2)
+    return spans.table(
+        [each.snips.recording for each in found],
+        grid.seconds([each.snips.first for each in found]),
+        grid.seconds([each.snips.first + len(each.snips) for each in found]),
+        "anomaly",
+        [each.score for each in found],
+        surprise=np.array([each.surprise for each in found]),
+        distance=np.array([each.distance for each in found]),
+    )
+
+
+def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips]]:
+    """The stretches that are normal, and the others."""
+    table: pd.DataFrame = normal
+    if not isinstance(normal, pd.DataFrame):
+        names = [normal] if isinstance(normal, str) or not isinstance(normal, Iterable) else normal
+        table = pd.DataFrame({"recording": list(names)})
+    whole = {"start": 0.0, "end": FOREVER}
+    table = table.assign(label="", **{name: v for name, v in whole.items() if name not in table})
+    regions = joined(checked_spans(table, "normal"), ["recording"])
+    known = {each.recording for each in corpus}
+    if missing := set(regions["recording"]) - known:
+        raise unknown("recording", min(missing), sorted(known))
+    times = {name: rows[["start", "end"]].to_numpy() for name, rows in regions.groupby("recording")}
+    sides: tuple[list[Snips], list[Snips]] = [], []
+    for snips in corpus:
+        edges = [0, *np.ravel(times.get(snips.recording, [])), FOREVER]
+        for at, (start, end) in enumerate(pairwise(edges)):
+            if len(part := snips.crop(start, end)):
+                sides[1 - at % 2].append(part)
+    return sides

@@ -1,0 +1,1 @@
+"""What the finders share: their corpus and their queries."""

@@ -1,0 +1,196 @@
+"""From what a user offers as a query, a mark or a region to snips."""
+
+from __future__ import annotations
+
+import math
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import pandas as pd
+
+from ..._base.errors import AudioError, InputError, SlangWarning
+from ...algorithms.search import transplant
+from ...algorithms.search.regions import union
+from ...algorithms.search.space import Space
+from ...algorithms.search.stretches import cut
+from ...annotations import fields
+from ...audio import AudioFile, Sound, open_audio
+from ...audio.locations import place
+from ...features import Grid
+from ...project import Project, checked_project
+from ...snips import SILENCE, Snips
+
+Query: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | Sound
+    | AudioFile
+    | pd.Series
+    | pd.DataFrame
+    | Mapping[str, Any]
+    | tuple
+)
+FORMS = "a file, a Sound, a row of spans or (recording, start, end)"
+Marks: TypeAlias = Query | Iterable[Query] | None
+
+MOST_MARKS = 500
+
+
+class Span(NamedTuple):
+    """A stretch of one of the project's recordings, or of the `outside` audio."""
+
+    recording: str
+    start: float = 0.0
+    end: float = math.inf
+    low: float = 0.0
+    high: float = math.inf
+    outside: AudioFile | Sound | None = None
+
+
+def query_snips(project: Project, query: Query) -> Snips:
+    """The query written down. Its `recording` is empty unless it is a span of the project."""
+    checked_project(project)
+    snips = _written(project, _in_band(project, query))
+    if (snips[0] == SILENCE).all():
+        raise InputError("The query is silent, or has no sound in the project's band.")
+    return snips
+
+
+def query_settings(
+    project: Project, query: Query, corpus: Sequence[Snips], width: int, space: Space
+) -> list[transplant.Setting]:
+    """The query's sound on the backgrounds of `corpus`, if it stands out from its own."""
+    span, snipper = _in_band(project, query), corpus[0].snipper
+    try:
+        audio = span.outside or project.audio(span.recording)
+        end = min(span.end, audio.duration)
+        sound = transplant.lifted(audio, span.start, end, (span.low, span.high), snipper)
+        if sound is None:
+            return []
+        backgrounds = [
+            project.sound(
+                each.recording, *snipper.grid.seconds([each.first, each.first + len(each)])
+            )
+            for each in transplant.quiet_places(corpus, width, space)
+        ]
+    except AudioError as error:
+        message = f"The query's background counts as part of it, for lack of audio ({error})."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+        return []
+    return transplant.settings(sound, [each for each in backgrounds if each.length], snipper)
+
+
+def marked_snips(project: Project, marks: Marks) -> list[Snips]:
+    """The snips of each row of a table, of each query in a list, or of one query."""
+    if marks is None:
+        return []
+    if isinstance(marks, pd.DataFrame):
+        marks = marks.to_dict("records")
+    is_span = isinstance(marks, tuple) and len(marks) > 1 and isinstance(marks[1], Real)
+    alone = is_span or hasattr(marks, "_asdict") or isinstance(marks, str | Mapping | pd.Series)
+    several: list[Any] = [marks] if alone or not isinstance(marks, Iterable) else list(marks)
+    if len(several) > MOST_MARKS:
+        raise InputError(
+            f"A search takes up to {MOST_MARKS} marks of a kind, not {len(several):,}."
+        )
+    return [_written(project, _in_band(project, each)) for each in several]
+
+
+def region_spans(project: Project, within: fields.SpansLike) -> pd.DataFrame:
+    """The time that `within` covers, all of which must be in the project's recordings."""
+    rows = fields.checked(fields.as_table(within).filter([*fields.FIELDS[:3], "path"]))
+    if "path" in rows and (fields.as_text(rows["path"]) != "").any():
+        raise InputError("`within` has spans on audio outside the project. Add that audio first.")
+    for name in set(rows["recording"]) - {each.name for each in project.catalog.all()}:
+        project.catalog.get(name)
+    return union(rows)
+
+
+def cropped(whole: Snips, start: float, end: float) -> Snips:
+    """As `Snips.crop`, but a span shorter than a frame still means the frame that it lies in."""
+    return cut(whole, *_frames(whole.snipper.grid, len(whole), start, end))
+
+
+def _frames(grid: Grid, count: int, start: float, end: float) -> tuple[int, int]:
+    first, stop = grid.frame_at([start, min(end, float(grid.seconds(count)))]).tolist()
+    first = min(first, count - 1)
+    return first, max(stop, first + 1)
+
+
+def _written(project: Project, span: Span) -> Snips:
+    snipper, audio = project.snipper, span.outside
+    if audio is None:
+        return cropped(project.snips(span.recording), span.start, span.end)
+    count = snipper.grid.count(audio.length, audio.sample_rate)
+    return snipper.join(snipper.blocks(audio, *_frames(snipper.grid, count, span.start, span.end)))
+
+
+def _in_band(project: Project, query: Any) -> Span:
+    span, grid = query_span(project, query), project.snipper.grid
+    if span.low > min(span.high, grid.high) or span.high < grid.low:
+        raise InputError(f"{span.low:g} to {span.high:g} Hz is no part of the band ({grid}).")
+    return span
+
+
+def query_span(project: Project, query: Any) -> Span:
+    """Where a query's sound is. The project need not have learned."""
+    if isinstance(query, Sound | AudioFile):
+        if not query.length:
+            raise InputError("The query has no samples.")
+        return Span("", outside=query)
+    name, path, (start, end, low, high) = _parts(query)
+    span = Span(name, start, end, low, high)
+    if not span.start <= span.end or math.isinf(span.start):
+        raise InputError(f"{span.start:g} to {span.end:g} s is not a stretch of time.")
+    span = _located(project, span, path)
+    duration = (span.outside or project.catalog.get(span.recording)).duration
+    if span.start >= duration or span.end < 0:
+        raise InputError(f"{span.start:g} to {span.end:g} s lies outside {name} ({duration:g} s).")
+    return span
+
+
+def _parts(query: Any) -> tuple[str, str, list[float]]:
+    """A query's name, its `path` if it has one, and its start, end, low and high."""
+    if isinstance(query, pd.DataFrame):
+        if len(query) != 1:
+            raise InputError(f"A query is one span, not {len(query)}. Pick one, as in `.iloc[0]`.")
+        query = query.iloc[0]
+    if hasattr(query, "_asdict"):
+        query = query._asdict()
+    row = query
+    try:
+        if isinstance(query, str | os.PathLike):
+            row = {"recording": query, "start": 0, "end": None}
+            row["path"] = query if Path(query).expanduser().is_file() else None
+        elif not isinstance(query, pd.Series | Mapping):
+            row = dict(zip(("recording", "start", "end"), query, strict=True))
+        start, end = float(row["start"]), math.inf if row["end"] is None else float(row["end"])
+        low, high, path = (
+            default if pd.isna(row.get(name)) else row[name]
+            for name, default in (("low", 0), ("high", math.inf), ("path", ""))
+        )
+        return str(row["recording"]), str(path), [start, end, float(low), float(high)]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"A query is {FORMS}, not this {type(query).__name__}.") from None
+
+
+def _located(project: Project, span: Span, path: str) -> Span:
+    """Without a `path`, the name is a recording's or else a file's. A recording's own file counts
+    as that recording."""
+    file = place(path or span.recording)
+    if not path:
+        try:
+            project.catalog.get(span.recording)
+            return span
+        except InputError as error:
+            if isinstance(file, Path) and not file.is_file():
+                raise InputError(f"{error} There is no file {span.recording!r} either.") from None
+    file = file.resolve()
+    for each in project.catalog.all():
+        if str(file) in each.places and each.find() == file:
+            return span._replace(recording=each.name)
+    return span._replace(outside=open_audio(file))

@@ -1,0 +1,91 @@
+"""Frequent patterns in a project, among its snips or among any spans."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from ..algorithms.patterns.automaton import Automaton
+from ..algorithms.patterns.found import FoundPattern, best_first, distinct
+from ..algorithms.patterns.gapped import Joiner
+from ..algorithms.patterns.phrases import surprising
+from ..algorithms.patterns.syntax import LONGEST_GAP, MOST_STEPS, parse
+from ..annotations.fields import SpansLike
+from ..project import Project
+from ._common import options
+from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Snipped
+
+PARTS = 30
+SHORTEST_GAP = 0.001
+
+
+def patterns(
+    project: Project,
+    *,
+    of: SpansLike | None = None,
+    gaps: float | None = None,
+    top: int = 20,
+    min_count: int = 5,
+    alphabet: str | None = None,
+    mass: float | None = None,
+    pause: float | None = None,
+) -> pd.DataFrame:
+    """Sequences of snips that recur far more often than chance, the most surprising first.
+
+    There is a span for each occurrence. `label` is "P1", "P2" and so on, `pattern` spells the
+    snips, and `score` is the pattern's surprise in nats. `mass` is the size of the halos that it
+    is matched through; by default both 0.99 and 0.8 are tried.
+
+    With `of`, the labels of those spans are mined in place of snips, and a `pause` of more than so
+    many seconds ends a pattern. With `gaps`, the patterns are those that have gaps of up to so
+    many seconds, in which anything may happen.
+
+    >>> spans.summary(patterns(project))
+    >>> patterns(project, of=project.annotations.table(), gaps=5)
+    """
+    top, min_count = options.whole("top", top, 1), options.whole("min_count", min_count, 2)
+    if gaps is not None:
+        gaps = options.seconds("gaps", gaps, SHORTEST_GAP, LONGEST_GAP if of is None else 86_400)
+    if of is not None:
+        pause = None if pause is None else options.seconds("pause", pause, 0)
+        labelled = Labelled(project, of, alphabet=alphabet, mass=mass)
+        found = distinct(surprising(labelled.text, min_count, pause), PARTS if gaps else top)
+        if gaps:
+            words = [each for each in labelled.text.words()[: 2 * PARTS] if len(each) >= min_count]
+            found = distinct(Joiner(found + words, labelled.durations, gaps).mine(min_count), top)
+        return labelled.table(found, "P")
+    if pause is not None:
+        raise InputError("`pause` is for the spans in `of`, and there are none.")
+    snipped = Snipped(project, project.corpus(), alphabet)
+    masses = MASSES if mass is None else (mass,)
+    if gaps:
+        found = distinct(best_first(_gapped(snipped, masses, gaps, min_count, top)), top)
+    else:
+        found = [each for _, each in snipped.mined(snipped.sequences, masses, top, min_count)]
+    return snipped.table(found, "P", **SNIP_COLUMNS)
+
+
+def _gapped(
+    snipped: Snipped, masses: Sequence[float], gaps: float, min_count: int, top: int
+) -> Iterator[FoundPattern]:
+    """Chains of mined patterns, with the occurrences that a search for their text gives."""
+    chains = []
+    for mass in masses:
+        parts = [each for _, each in snipped.mined(snipped.sequences, [mass], PARTS, min_count)]
+        chains += Joiner(parts, snipped.durations, gaps).mine(min_count)
+    typable = (
+        each for each in chains if len(each.text.split()) - each.text.count("*") <= MOST_STEPS
+    )
+    book = snipped.codebook
+    for each in distinct(best_first(typable), 2 * top):
+        automaton = Automaton(parse(each.text, book, mass=each.columns["mass"]))
+        frames = [automaton.find(sequence) for sequence in snipped.sequences]
+        start, end = book.grid.seconds(np.concatenate(frames)).T
+        if len(start) >= min_count:
+            sequence = np.repeat(np.arange(len(frames)), list(map(len, frames)))
+            score = each.score * len(start) / len(each)
+            yield replace(each, score=score, sequence=sequence, start=start, end=end)

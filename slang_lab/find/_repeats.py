@@ -1,0 +1,54 @@
+"""Sounds that recur exactly: ringtones, alarms, jingles and recorded announcements."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from .._base.errors import InputError
+from .._base.parallel import Client
+from .._base.progress import spoken_duration
+from ..algorithms.repeats.archive import Archive, check_size
+from ..algorithms.repeats.landmarks import FINGERPRINT
+from ..audio import Sound
+from ..project import Project, checked_project
+from ._common.queries import Query, Span, query_span
+
+LONGEST_CLIP = 600
+
+
+def repeats(
+    project: Project, query: Query | None = None, *, client: Client | None = None
+) -> pd.DataFrame:
+    """Every occurrence of each sound that recurs exactly, or of the sound in `query`.
+
+    Occurrences of one sound share a label, and "repeat 1" is the most frequent. `score` is the
+    share of the sound's landmarks that an occurrence has.
+
+    >>> repeats(project)
+    >>> repeats(project, "ringtone.mp3")
+    """
+    checked_project(project)
+    check_size([each.duration for each in project.catalog.all()])
+    span = None if query is None else query_span(project, query)
+    clip = None if span is None else _clip(span)
+    measured = project.measured(FINGERPRINT, client=client)
+    archive = Archive((each.name, each.duration, rows) for each, rows in measured)
+    if span is None:
+        return archive.repeats()
+    if clip is None:
+        return archive.like_span(span.recording, span.start, span.end)
+    return archive.like_clip(clip)
+
+
+def _clip(span: Span) -> Sound | None:
+    """The samples of a query from outside the project."""
+    if (audio := span.outside) is None:
+        return None
+    start, end = max(span.start, 0), min(span.end, audio.duration)
+    if end - start > LONGEST_CLIP:
+        raise InputError(
+            f"A query from outside the project lasts up to {spoken_duration(LONGEST_CLIP)}, not "
+            f"{spoken_duration(end - start)}. Give a span of it, or add it to the project."
+        )
+    rate = audio.sample_rate
+    return Sound(audio.read(round(start * rate), round(end * rate)), rate)

@@ -1,0 +1,56 @@
+"""Scenes: the stretches spent in one place, under the names that a person has given."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from ..algorithms.scenes import timelines, visits
+from ..algorithms.scenes.naming import ORIGIN, UNNAMED, named
+from ..project import Project, checked_project
+from ._common import options
+
+SHORTEST = 20
+MOST_ASKED = 100
+
+
+def scenes(
+    project: Project, *, places: int | None = None, shortest: float = SHORTEST
+) -> pd.DataFrame:
+    """Cut the recordings where the background changes, and label each scene with its place.
+
+    The number of `places` is found unless it is given. What lasts less than `shortest` seconds is
+    a passing event. Places are "place 1", "place 2" and so on until `sl.diary.name` names them.
+    Rows with one `scene` number are one scene that runs on into the next file. `typical` is the
+    second at which its most typical five seconds start. No audio is read.
+
+    >>> spans.summary(scenes(project))
+    """
+    return with_names(project, unnamed_scenes(project, places, shortest))
+
+
+def unnamed_scenes(
+    project: Project, places: int | None = None, shortest: float = SHORTEST
+) -> pd.DataFrame:
+    checked_project(project)
+    count = None if places is None else options.whole("places", places, 1, MOST_ASKED)
+    least = math.ceil(options.seconds("shortest", shortest, 1))
+    corpus = {each.recording: each for each in project.corpus()}
+    recordings = project.recordings.loc[lambda table: table["recording"].isin(corpus)]
+    runs = [[corpus[name] for name in run] for run in timelines(recordings)]
+    durations = dict(zip(recordings["recording"], recordings["duration"], strict=True))
+    found = visits(runs, durations, count, least)
+    return found.assign(label="place " + found["label"], origin=ORIGIN)
+
+
+def stored_names(project: Project) -> pd.DataFrame:
+    """The visits that were named, with those that a person has since moved or accepted."""
+    table = project.annotations.table()
+    was = table["proposed_by"] if "proposed_by" in table else table["origin"]
+    table = table[(table["origin"] == ORIGIN) | (was == ORIGIN)]
+    return table[(table["label"] != "") & ~table["label"].str.fullmatch(UNNAMED)]
+
+
+def with_names(project: Project, unnamed: pd.DataFrame) -> pd.DataFrame:
+    return unnamed.assign(label=named(unnamed, stored_names(project)))

@@ -1,0 +1,134 @@
+"""Frequent sets in a project: what is heard together, in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from ..algorithms.patterns.found import FoundPattern, distinct, on_axis
+from ..algorithms.patterns.itemsets import CELLS, Baskets, ItemSet
+from ..algorithms.patterns.phrases import Text, spelled
+from ..annotations.fields import SpansLike
+from ..project import Project
+from ..snips import SILENCE
+from ._common import options
+from ._common.corpus import Labelled, Snipped
+
+USUAL_FRAMES = 64
+USUAL_STEPS = 4
+MOST_BITS = 2**31
+MOST_LABELS = 2000
+
+Occasions = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def sets(
+    project: Project,
+    *,
+    of: SpansLike | None = None,
+    window: float | None = None,
+    top: int = 20,
+    min_count: int = 5,
+    alphabet: str | None = None,
+) -> pd.DataFrame:
+    """Snips, or the labels of the spans in `of`, that keep sounding within one `window` of seconds.
+
+    There is a span for each occasion. `label` is "S1", "S2" and so on, `pattern` lists the members,
+    and `score` is the evidence against their meeting by chance, in nats. The window is by default
+    64 frames for snips, and four times the usual time from one span to the next for spans.
+
+    >>> spans.summary(sets(project, of=project.annotations.table(), window=30))
+    """
+    top, min_count = options.whole("top", top, 1), options.whole("min_count", min_count, 2)
+    if of is None:
+        return _of_snips(Snipped(project, project.corpus(), alphabet), window, top, min_count)
+    return _of_spans(Labelled(project, of, alphabet=alphabet), window, top, min_count)
+
+
+def _of_snips(snipped: Snipped, window: float | None, top: int, min_count: int) -> pd.DataFrame:
+    book, frames = snipped.codebook, USUAL_FRAMES // CELLS
+    if window is not None:
+        least = CELLS * book.grid.hop
+        frames = round(options.seconds("window", window, least) / least)
+    lengths = np.array([len(each) for each in snipped.sequences], int)
+    baskets = _baskets(len(book), -(-lengths // frames))
+    for first, sequence in zip(baskets.firsts, snipped.sequences, strict=False):
+        for at in range(0, len(sequence), 1 << 18):
+            block = np.array(sequence[at : at + (1 << 18)])
+            cells = first + (at + np.arange(len(block))) // frames
+            baskets.add(block, cells, cells)
+    baskets.bits[SILENCE] = 0
+
+    def placed(items: tuple[int, ...]) -> Occasions:
+        sequence, first, stop = baskets.occasions(items)
+        stop = np.minimum(stop * frames, lengths[sequence])
+        return sequence, book.grid.seconds(first * frames), book.grid.seconds(stop)
+
+    halos = book.halos()
+    alike = halos | halos.T
+    mined = _found(baskets.mine(min_count, alike), list(book.letters), alike, placed)
+    return snipped.table(distinct(mined, top), "S").assign(alphabet=book.name)
+
+
+def _of_spans(labelled: Labelled, window: float | None, top: int, min_count: int) -> pd.DataFrame:
+    text = labelled.text
+    if len(text.names) > MOST_LABELS:
+        raise InputError(f"Sets take up to {MOST_LABELS:,} labels, not {len(text.names):,}.")
+    if window is None:
+        window = max(USUAL_STEPS * text.usual_step(), 0.001) if text.usual_step() else 1.0
+    cell = options.seconds("window", window, 0.001) / CELLS
+    lengths = (labelled.durations // cell).astype(int) + 1
+    # Recordings with no span may never have been labelled, so they say nothing about chance.
+    lengths[~np.isin(np.arange(len(lengths)), text.sequence)] = 1 - CELLS
+    baskets = _baskets(len(text.names), lengths)
+    first, last = (
+        baskets.firsts[text.sequence]
+        + np.minimum(x // cell, lengths[text.sequence] - 1).astype(int)
+        for x in (text.start, text.end)
+    )
+    baskets.add(text.symbols, first, last)
+
+    def placed(items: tuple[int, ...]) -> Occasions:
+        sequence, first, stop = baskets.occasions(items)
+        return _trimmed(text, items, sequence, first * cell, stop * cell)
+
+    alike = np.eye(len(text.names), dtype=bool)
+    mined = _found(baskets.mine(min_count, alike), list(map(spelled, text.names)), alike, placed)
+    return labelled.table(distinct(mined, top), "S")
+
+
+def _baskets(items: int, lengths: np.ndarray) -> Baskets:
+    if items * int(lengths.sum()) > MOST_BITS:
+        factor = int(np.ceil(items * int(lengths.sum()) / MOST_BITS))
+        raise InputError(
+            f"That is too many windows. Make `window` at least {factor} times as long."
+        )
+    return Baskets(items, lengths)
+
+
+def _found(
+    mined: list[ItemSet],
+    names: list[str],
+    alike: np.ndarray,
+    placed: Callable[[tuple[int, ...]], Occasions],
+) -> Iterator[FoundPattern]:
+    for each in mined:
+        words = frozenset(np.flatnonzero(alike[list(each.items)].any(axis=0)).tolist())
+        text = "{" + ", ".join(names[item] for item in each.items) + "}"
+        yield FoundPattern(text, each.score, words, *placed(each.items))
+
+
+def _trimmed(
+    text: Text, items: tuple[int, ...], sequence: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> Occasions:
+    """Each occasion without the time before its first member and after its last."""
+    rows = np.isin(text.symbols, items)
+    starts = on_axis(text.sequence[rows], text.start[rows])
+    reached = np.maximum.accumulate(on_axis(text.sequence[rows], text.end[rows]))
+    first = np.searchsorted(reached, on_axis(sequence, start)).clip(0, len(starts) - 1)
+    last = np.searchsorted(starts, on_axis(sequence, end)) - 1
+    start = np.clip(starts[first].imag, start, end)
+    return sequence, start, np.clip(reached[last].imag, start, end)

@@ -1,0 +1,93 @@
+"""Who spoke when."""
+
+from __future__ import annotations
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.errors import SlangWarning, unknown
+from .._base.parallel import Client
+from ..algorithms.speakers import diarization
+from ..algorithms.speakers.cepstra import CEPSTRA
+from ..algorithms.speakers.roster import FEWEST_FRAMES, Roster
+from ..annotations.calculus import joined
+from ..annotations.fields import as_labels
+from ..metrics.matching import checked_spans
+from ..project import Project, checked_project
+from ._speech import speech
+
+KIND = "speaker"
+
+
+def speakers(
+    project: Project,
+    *,
+    names: str | Iterable[str] = (),
+    within: pd.DataFrame | None = None,
+    client: Client | None = None,
+) -> pd.DataFrame:
+    """Turns, labelled with a name that a person gave the voice, or else "speaker 1" and so on.
+
+    A true annotation names a voice if its `kind` is "speaker", as that of these turns is, or if
+    its label is among `names`. A named turn has a `score` from 0.5 to 1. `within` is spans of
+    speech, by default those of `speech(project)`.
+
+    >>> turns = speakers(project)
+    >>> project.annotations.accept(turns[turns.label == "speaker 2"].assign(label="chair"))
+    """
+    checked_project(project)
+    named = _named(project, as_labels(names))
+    talk = speech(project, client=client) if within is None else checked_spans(within, "within")
+    labels, rejected = set(named["label"]), project.annotations.rejections()
+    spoken = _by_recording(joined(talk, ["recording"]))
+    given, denied = _by_recording(named), _by_recording(rejected[rejected["label"].isin(labels)])
+    roster = Roster(_known(project, given, client), labels)
+    nothing = spans.table()
+    found = [
+        (each.name, start, min(end, each.duration), label, score)
+        for each, rows in project.measured(CEPSTRA, list(spoken), client=client)
+        for start, end, label, score in diarization.turns(
+            each.name,
+            rows,
+            roster,
+            spoken[each.name],
+            given.get(each.name, nothing),
+            denied.get(each.name, nothing),
+        )
+    ]
+    return spans.table(*zip(*found, strict=True), kind=KIND, origin="speakers")
+
+
+def _named(project: Project, names: list[str]) -> pd.DataFrame:
+    truth = project.annotations.truth()
+    if missing := set(names) - set(truth["label"]):
+        raise unknown("true annotation labelled", min(missing), truth["label"].unique())
+    # A name that is a speaker's once is that speaker's in the spans drawn later, too.
+    marked = truth["label"][truth.reindex(columns=["kind"])["kind"].isin([KIND])]
+    return truth[truth["label"].isin({*names, *marked})]
+
+
+def _by_recording(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return dict(iter(table.groupby("recording")))
+
+
+def _known(
+    project: Project, given: dict[str, pd.DataFrame], client: Client | None
+) -> dict[str, list[np.ndarray]]:
+    known = defaultdict(list)
+    for recording, rows in project.measured(CEPSTRA, list(given), client=client):
+        for name, moments in diarization.samples(rows, given[recording.name]):
+            known[name].append(moments)
+    names = {name for named in given.values() for name in named["label"]}
+    if short := {name for name in names if sum(each[0, 0] for each in known[name]) < FEWEST_FRAMES}:
+        message = (
+            f"Too little is heard of {', '.join(map(repr, sorted(short)))} to know the voice "
+            "elsewhere. Name a few seconds more in which nobody else speaks."
+        )
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    return {name: samples for name, samples in known.items() if name not in short}

@@ -1,0 +1,27 @@
+"""Where people talk."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.parallel import Client
+from ..algorithms.speech.activity import VOICING, spoken
+from ..project import Project, checked_project
+
+
+def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
+    """Spans labelled "speech", scored from 0.5 to 1 by how clear the voice is.
+
+    This aims to be right as often as it can. To keep speech private, use `sl.privacy`.
+
+    >>> sl.find.speech(project)
+    """
+    checked_project(project)
+    names, found = [], [np.empty((0, 3))]
+    for recording, rows in project.measured(VOICING, client=client):
+        found.append(spoken(rows[:, 1], recording.duration))
+        names += [recording.name] * len(found[-1])
+    start, end, score = np.concatenate(found).T
+    return spans.table(names, start, end, "speech", score)

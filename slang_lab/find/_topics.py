@@ -1,0 +1,76 @@
+"""The topics of a project, as the stretches that each one leads."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.parallel import ordered_map
+from .._base.progress import progress
+from ..algorithms.topics import Windows, fit, fold_in, leading
+from ..project import Project
+from ..snips import Snips
+from ..snips.runs import run_starts
+from ._common import options
+
+USUAL_FRAMES = 256
+FEWEST_FRAMES = 8
+MOST_TOPICS = 64
+SAMPLED_WINDOWS = 2000
+PARTS = 4  # Stretches are placed to a quarter of a window.
+SWITCH = 0.75  # A new topic must gain as much as it would by having this much of a window alone.
+
+
+def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.DataFrame:
+    """Stretches that keep to one topic: a mix of snips that tend to be heard together.
+
+    The spans tile every recording. `label` is "T1", "T2" and so on, the longest in all first, and
+    `score` is that topic's share of the span. A column for each topic holds the whole mixture.
+    `window` is the time, by default 256 frames, over which snips count as together: short for
+    kinds of sound, long for places.
+
+    >>> spans.summary(topics(project, 6, window=20))
+    """
+    k = options.whole("k", k, 1, MOST_TOPICS)
+    corpus = project.corpus()
+    grid = project.snipper_of(corpus).grid
+    width = USUAL_FRAMES
+    if window is not None:
+        width = round(options.seconds("window", window, FEWEST_FRAMES * grid.hop) / grid.hop)
+    if not corpus:
+        return spans.table()
+    windows = Windows(corpus, width)
+    sample = windows.sample(SAMPLED_WINDOWS)
+    model = fit(sample, min(k, sample.shape[0]))
+
+    parts = []
+    with progress("Reading topics", len(corpus)) as bar:
+        for part in ordered_map(partial(_stretches, windows, model), corpus):
+            parts.append(part)
+            bar.update()
+    start, end, topic, mixtures = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(-np.bincount(topic, end - start, model.shape[1]), kind="stable")
+    labels = np.array([f"T{rank + 1}" for rank in np.argsort(order)])
+    return spans.table(
+        np.repeat([each.recording for each in corpus], [len(part[0]) for part in parts]),
+        start,
+        end,
+        labels[topic],
+        mixtures[np.arange(len(topic)), topic],
+        **{str(labels[each]): mixtures[:, each] for each in order},
+    )
+
+
+def _stretches(windows: Windows, model: np.ndarray, snips: Snips) -> tuple[np.ndarray, ...]:
+    """One recording's starts, ends, leading topics and mixtures."""
+    edges = windows.edges(snips, PARTS)
+    mixtures = np.concatenate([fold_in(each, model) for each in windows.blocks(snips, edges)])
+    path = leading(mixtures, SWITCH * PARTS)
+    firsts = run_starts(path)
+    bounds = np.r_[firsts, len(path)]
+    times = snips.snipper.grid.seconds(edges[bounds])
+    means = np.add.reduceat(mixtures, firsts) / np.diff(bounds)[:, None]
+    return times[:-1], times[1:], path[firsts], means

@@ -1,0 +1,150 @@
+"""Search a project by typed pattern, by label and by conditions."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import time
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.errors import InputError, SlangWarning, unknown
+from .._base.progress import counted
+from ..algorithms.patterns import PATTERN_MASS
+from ..algorithms.patterns.automaton import Automaton
+from ..algorithms.patterns.syntax import parse
+from ..algorithms.search import conditions, regions
+from ..annotations.fields import SpansLike, as_labels
+from ..project import Project, checked_project
+from ..project.recording import recording_table
+from ._common.queries import region_spans
+
+Limits = Sequence[float | None]
+
+
+def where(
+    project: Project,
+    pattern: str | None = None,
+    *,
+    label: str | Iterable[str] | None = None,
+    loud: bool | None = None,
+    tonal: bool | None = None,
+    level: Limits | None = None,
+    frequency: Limits | None = None,
+    duration: Limits | None = None,
+    between: Sequence[str | time] | None = None,
+    recording: str | Iterable[str] | None = None,
+    within: SpansLike | None = None,
+    alphabet: str | None = None,
+    mass: float = PATTERN_MASS,
+) -> pd.DataFrame:
+    """The spans that meet every condition, in order of time.
+
+    With a `pattern` they are its matches, through halos of `mass` in one `alphabet`. Else with a
+    `label` they are its annotations, kinds included. Either must lie at least half where the other
+    conditions hold. With neither, they are the stretches in which the conditions hold.
+
+    `level` (dB of full scale), `frequency` (Hz) and `duration` (s) are (least, most), with None for
+    no limit. `between` is two times of day on the recorder's clock.
+
+    >>> where(project, "k3 m1|m2 *0.5 p", between=("05:00", "07:00"))
+    >>> where(project, label="animal", loud=True, frequency=(2000, None))
+    """
+    checked_project(project)
+    sounds: dict[str, Any] = {
+        "loud": _flag("loud", loud),
+        "tonal": _flag("tonal", tonal),
+        "level": _limits("level", level),
+        "frequency": _limits("frequency", frequency),
+    }
+    listens = any(each is not None for each in sounds.values())
+    if (hertz := sounds["frequency"]) and hertz[1] < (grid := project.snipper.grid).low:
+        raise InputError(f"frequency is in hertz, and {hertz[1]:g} is below the band ({grid}).")
+    lengths = _limits("duration", duration) or (0, math.inf)
+    if pattern is None and (alphabet is not None or mass != PATTERN_MASS):
+        raise InputError("`alphabet` and `mass` say how to match a `pattern`, and there is none.")
+    recordings = recording_table(
+        project.catalog.all()
+        if recording is None
+        else [project.catalog.get(each) for each in as_labels(recording)]
+    )
+    names = pd.Index(recordings["recording"])
+    corpus = project.corpus() if listens or pattern is not None else []
+    searched = [each for each in corpus if each.recording in names]
+
+    tables = []
+    if pattern is not None:
+        codebook = project.snipper_of(corpus).codebook(alphabet)
+        automaton = Automaton(parse(pattern, codebook, mass=mass))
+        matches = [automaton.find(each[alphabet]) for each in searched]
+        tables.append(conditions.as_spans(searched, matches, pattern=" ".join(pattern.split())))
+    if label is not None:
+        labelled = _labelled(project, as_labels(label))
+        labelled = labelled[labelled["recording"].isin(names)]
+        tables.append(regions.union(labelled) if tables else labelled)
+    if not tables:
+        tables.append(spans.table(names, np.zeros(len(names)), recordings["duration"].to_numpy()))
+    if within is not None:
+        tables.append(region_spans(project, within))
+    if between is not None:
+        tables.append(_at_times_of_day(recordings, between))
+    if listens:
+        tables.append(conditions.stretches(corpus, searched, **sounds))
+
+    if pattern is None and label is None:
+        found = reduce(regions.intersection, tables)
+    else:
+        found = reduce(lambda rows, each: rows[regions.mostly_inside(rows, each)], tables)
+    lasts = (found["end"] - found["start"]).round(9)
+    return found[lasts.between(*lengths)].reset_index(drop=True)
+
+
+def _labelled(project: Project, labels: list[str]) -> pd.DataFrame:
+    found = project.annotations.table(label=labels)
+    if found.empty and labels:
+        hint = unknown("annotation", labels[0], project.annotations.table()["label"].unique())
+        warnings.warn(str(hint), SlangWarning, stacklevel=3)
+    return found
+
+
+def _at_times_of_day(recordings: pd.DataFrame, between: Sequence[str | time]) -> pd.DataFrame:
+    if not isinstance(between, tuple | list) or len(between) != 2:
+        raise InputError(f"between is two times of day, like ('05:00', '07:00'), not {between!r}.")
+    unclocked = recordings.loc[recordings["started_at"].isna(), "recording"]
+    found = regions.daily(recordings.drop(unclocked.index), *between)
+    if len(unclocked):
+        message = (
+            f"`between` misses {counted(len(unclocked), 'recording')} with no clock time in the "
+            f"metadata or the name, such as {unclocked.iloc[0]}."
+        )
+        if len(unclocked) == len(recordings):
+            raise InputError(f"{message} That leaves none to search.")
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    return found
+
+
+def _flag(name: str, value: bool | None) -> bool | None:
+    if value is not None and not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is True, False or None, not {value!r}.")
+    return value
+
+
+def _limits(name: str, limits: Limits | None) -> tuple[float, float] | None:
+    if limits is None:
+        return None
+    try:
+        least, most = () if isinstance(limits, str) else limits
+        pair = (
+            float(-math.inf if least is None else least),
+            float(math.inf if most is None else most),
+        )
+    except (TypeError, ValueError):
+        pair = math.nan, math.nan
+    if not pair[0] <= pair[1]:
+        raise InputError(f"{name} is (least, most), with None for no limit, not {limits!r}.")
+    return pair

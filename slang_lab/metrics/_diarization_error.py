@@ -1,0 +1,66 @@
+"""The diarization error rate."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from .matching import checked_spans
+
+
+def diarization_error(truth: pd.DataFrame, found: pd.DataFrame, *, collar: float = 0) -> pd.Series:
+    """`missed`, `false` and `confused` time as shares of true speaker time, and their sum, `error`.
+
+    Labels are paired one to one in each recording so that they agree for longest. People who speak
+    at once each count. The `collar` seconds on either side of every true start and end are not
+    scored. All recordings of either table count, weighted by their time.
+
+    >>> diarization_error(truth, sl.find.speakers(project), collar=0.25)["error"]
+    """
+    if not (isinstance(collar, Real) and 0 <= collar < np.inf):
+        raise InputError(f"collar must be a number of seconds from 0, not {collar!r}.")
+    sides = [checked_spans(truth, "truth"), checked_spans(found, "found")]
+    both = pd.concat([side.assign(true=side is sides[0]) for side in sides])
+    seconds = np.zeros(4)
+    for _, rows in both.groupby("recording"):
+        seconds += _seconds(rows[rows["true"]], rows[~rows["true"]], float(collar))
+    if not seconds[0]:
+        raise InputError("`truth` has no speech to score, outside the collars.")
+    shares = seconds[1:] / seconds[0]
+    return pd.Series([shares.sum(), *shares], ["error", "missed", "false", "confused"])
+
+
+def _seconds(truth: pd.DataFrame, found: pd.DataFrame, collar: float) -> list[float]:
+    """One recording's true, missed, false and confused speaker time."""
+    from scipy.optimize import linear_sum_assignment
+    from scipy.sparse import csr_array
+
+    edges = truth[["start", "end"]].to_numpy().ravel()
+    collars = pd.DataFrame({"start": edges - collar, "end": edges + collar, "label": ""})
+    tables = (truth, found, collars)
+    cuts = np.unique(np.concatenate([each[["start", "end"]].to_numpy() for each in tables]))
+
+    def active(spans: pd.DataFrame) -> csr_array:
+        """Whether each label holds between each cut and the next."""
+        first, stop = np.searchsorted(cuts, spans[["start", "end"]].to_numpy().T)
+        codes, labels = pd.factorize(spans["label"])
+        counts = stop - first
+        steps = np.arange(counts.sum()) + np.repeat(stop - counts.cumsum(), counts)
+        cells = np.ones(len(steps)), (np.repeat(codes, counts), steps)
+        return csr_array(cells, shape=(len(labels), len(cuts) - 1)).sign()
+
+    true, said, unscored = map(active, tables)
+    weights = np.diff(cuts) * (unscored.sum(axis=0) == 0)
+    shared = (true.multiply(weights) @ said.T).toarray()
+    agreed = shared[linear_sum_assignment(shared, maximize=True)].sum()
+    wanted, given = true.sum(axis=0), said.sum(axis=0)
+    paired = np.minimum(wanted, given)
+    return [
+        weights @ wanted,
+        weights @ (wanted - paired),
+        weights @ (given - paired),
+        max(weights @ paired - agreed, 0),
+    ]

@@ -1,0 +1,153 @@
+"""Score detections against true events, as whole events and in fixed segments."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from .evaluation import NOTHING, Evaluation, Groups
+from .matching import OVERLAP, SLACK, allowed_pairs, checked_spans, match_events, scores_of
+
+MOST_SEGMENTS = 10_000_000
+
+Times = dict[tuple[str, str], np.ndarray]
+"""By recording and label: rows of start, end and perhaps score."""
+
+_NO_TIMES = np.empty((0, 3))
+
+
+def evaluate_events(
+    truth: pd.DataFrame,
+    found: pd.DataFrame,
+    reviewed: pd.DataFrame,
+    *,
+    candidates: pd.DataFrame | None = None,
+    overlap: float = OVERLAP,
+    collar: float | None = None,
+    segment: float = 1.0,
+    groups: Groups = None,
+) -> Evaluation:
+    """Compare `found` with `truth`, in the time for which `truth` lists every event.
+
+    `reviewed` is that time: `project.annotations.reviewed()`, any table of `recording`, `start`
+    and `end`, or one of whole recordings with their `duration`. An event counts if its middle lies
+    inside. `overlap` and `collar` are as in `match_events`, and `segment` is in seconds.
+    `candidates` are detections at a lower threshold, which carry the ranking measures further.
+    """
+    if not 0 < segment < np.inf:
+        raise InputError(f"segment is a time above 0 seconds, not {segment}.")
+    truth, found = checked_spans(truth, "truth"), checked_spans(found, "found")
+    ranked = found if candidates is None else checked_spans(candidates, "candidates")
+    regions = _regions(reviewed, sorted({*truth["label"], *found["label"]}))
+    if not regions:
+        raise InputError("No reviewed time covers these labels, so there is nothing to score.")
+    truth, found, ranked = (
+        each.assign(score=scores_of(each))[_inside(each, regions)].reset_index(drop=True)
+        for each in (truth, found, ranked)
+    )
+    rule = {"overlap": overlap, "collar": collar}
+    trials, tallies = _segments(regions, _times(truth), _times(found), _times(ranked), segment)
+    labels = sorted({label for _, label in regions})
+    predictions, detections = _outcomes(truth, found, rule), _ranked(truth, ranked, rule)
+    return Evaluation("events", labels, predictions, trials, detections, tallies, groups)
+
+
+def _regions(reviewed: pd.DataFrame, labels: list[str]) -> Times:
+    """For each label, the reviewed stretches in order, joined where they meet."""
+    if "start" not in reviewed and "duration" in reviewed:
+        reviewed = reviewed.assign(start=0.0, end=reviewed["duration"])
+    reviewed = checked_spans(reviewed.assign(label=""), "reviewed")
+    listed = reviewed["labels"] if "labels" in reviewed else [labels] * len(reviewed)
+    rows = reviewed.assign(label=listed, score=0.0).explode("label").sort_values("start")
+    regions = {}
+    for key, times in _times(rows[rows["label"].isin(labels)]).items():
+        reached = np.maximum.accumulate(times[:, 1])
+        apart = times[1:, 0] > reached[:-1]
+        regions[key] = np.column_stack([times[np.r_[True, apart], 0], reached[np.r_[apart, True]]])
+    return regions
+
+
+def _times(spans: pd.DataFrame) -> Times:
+    values = spans[["start", "end", "score"]].to_numpy(float)
+    return {key: values[at] for key, at in spans.groupby(["recording", "label"]).indices.items()}
+
+
+def _within(moments: np.ndarray, region: np.ndarray) -> np.ndarray:
+    latest = np.searchsorted(region[:, 0], moments, "right") - 1
+    return (latest >= 0) & (moments <= region[latest, 1])
+
+
+def _inside(spans: pd.DataFrame, regions: Times) -> np.ndarray:
+    middles, inside = (spans["start"] + spans["end"]).to_numpy() / 2, np.zeros(len(spans), bool)
+    for key, rows in spans.groupby(["recording", "label"]).indices.items():
+        if key in regions:
+            inside[rows] = _within(middles[rows], regions[key])
+    return inside
+
+
+def _outcomes(truth: pd.DataFrame, found: pd.DataFrame, rule: dict) -> pd.DataFrame:
+    """Each detection with its true label, and each missed event. Equal labels pair first."""
+    partner, missed = np.full(len(found), -1), np.arange(len(truth))
+    for same_label in (True, False):
+        free = np.flatnonzero(partner < 0)
+        i, j = match_events(truth.iloc[missed], found.iloc[free], same_label=same_label, **rule).T
+        partner[free[j]], missed = missed[i], np.delete(missed, i)
+    names = np.array([*truth["label"], NOTHING])
+    unheard = truth.iloc[missed].assign(label=NOTHING, score=np.nan, truth=names[missed])
+    rows = pd.concat([found.assign(truth=names[partner]), unheard], ignore_index=True)
+    columns = ["recording", "start", "end", "label", "score", "truth"]
+    if "path" in rows:  # A missed event is in the same file as the detections beside it.
+        rows["path"] = rows.groupby("recording")["path"].transform("first")
+        columns.append("path")
+    return rows[columns].sort_values(["recording", "start"], ignore_index=True)
+
+
+def _ranked(truth: pd.DataFrame, found: pd.DataFrame, rule: dict) -> pd.DataFrame:
+    """Trials in which detections take true events in order of score, each event once."""
+    allowed = allowed_pairs(truth, found, **rule).tocsc()
+    taken, is_true = np.zeros(len(truth), bool), np.zeros(len(found), bool)
+    order = np.argsort(-found["score"].to_numpy(), stable=True)
+    for j in order[np.diff(allowed.indptr)[order] > 0]:
+        options = allowed.indices[allowed.indptr[j] : allowed.indptr[j + 1]]
+        if (free := options[~taken[options]]).size:
+            taken[free[0]] = is_true[j] = True
+    parts = [found.assign(is_true=is_true), truth[~taken].assign(is_true=True, score=-np.inf)]
+    columns = ["recording", "label", "is_true", "score"]
+    return pd.concat([part[columns] for part in parts], ignore_index=True).assign(count=1)
+
+
+def _segments(
+    regions: Times, truth: Times, found: Times, ranked: Times, length: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Segments lie on a grid from the recording's start, and count if partly reviewed."""
+    trials, tallies = [], []
+    for key, region in regions.items():
+        count = int(region[-1, 1] / length) + 1
+        if count > MOST_SEGMENTS:
+            raise InputError(f"{key[0]} has over {MOST_SEGMENTS:,} segments of {length:g} s.")
+        heard = _highest(np.column_stack([region, np.ones(len(region))]), length, count) > 0
+        true, said, score = (
+            _highest(each.get(key, _NO_TIMES), length, count)[heard]
+            for each in (truth, found, ranked)
+        )
+        true, said = true > -np.inf, said > -np.inf
+        hours = np.diff(region).sum() / 3600
+        tallies.append((*key, hours, (true & said).sum(), (true ^ said).sum()))
+        for is_true in (True, False):
+            values, counts = np.unique(score[true == is_true], return_counts=True)
+            trials += [(*key, is_true, *pair) for pair in zip(values, counts, strict=True)]
+    return (
+        pd.DataFrame(trials, columns=["recording", "label", "is_true", "score", "count"]),
+        pd.DataFrame(tallies, columns=["recording", "label", "hours", "right", "wrong"]),
+    )
+
+
+def _highest(times: np.ndarray, length: float, count: int) -> np.ndarray:
+    """Each segment's highest score among the spans that reach into it, or minus infinity."""
+    firsts = np.floor((times[:, 0] + SLACK) / length).astype(int).clip(0)
+    stops = np.maximum(np.ceil((times[:, 1] - SLACK) / length).astype(int), firsts + 1)
+    scores = np.full(count, -np.inf)
+    for row in np.argsort(times[:, 2]):
+        scores[firsts[row] : stops[row]] = times[row, 2]
+    return scores

@@ -1,0 +1,1 @@
+"""What the models share: taking labels and audio from a project, folds and loading."""

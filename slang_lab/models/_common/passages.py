@@ -1,0 +1,110 @@
+"""The stretches of audio that an oracle listens to, and their spectra."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..._base.errors import InputError, unknown
+from ...algorithms.common.batch import SOUND_NAME
+from ...annotations import fields
+from ...audio import AudioFile, Sound, Source, open_audio
+from ...audio.discover import printable
+from ...features import FEATURIZERS, PRESETS, Grid, chunk, reaches
+from ...project import Project
+
+Audio = str | os.PathLike[str] | Sound | AudioFile
+Within = str | fields.SpansLike | None
+
+# Bands about a semitone apart from the middle of the keyboard up, and a window that resolves them.
+MUSIC = Grid("music", 4096 / 48_000, 1024 / 48_000, low=50, high=8000, bands=96, knee=250)
+GRIDS = {MUSIC.name: MUSIC} | PRESETS
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Frames `first` up to `stop` of a recording. `path` is set for a file outside any project."""
+
+    recording: str
+    path: str
+    source: Source
+    first: int
+    stop: int
+
+    def spectra(self, grid: Grid) -> tuple[np.ndarray, bool]:
+        """Each band's share of each frame, and whether any frame is more than silence."""
+        blocks, sounds = [], False
+        for frames in chunk(self.source, grid, 0, self.first, self.stop):
+            blocks.append(FEATURIZERS["spectrum"](frames))
+            sounds |= bool((frames.level > grid.silence).any())
+        return np.concatenate(blocks), sounds
+
+
+def grid_for(audio: Project | Audio, preset: str | Grid | None) -> Grid:
+    """By default the grid for music, unless a project has learned one for another kind of sound."""
+    if isinstance(preset, Grid):
+        return preset
+    if preset is not None:
+        if preset not in GRIDS:
+            raise unknown("preset", preset, GRIDS)
+        return GRIDS[preset]
+    if not (isinstance(audio, Project) and audio.is_learned):
+        return MUSIC
+    grid = audio.snipper.grid
+    return replace(MUSIC, silence=grid.silence) if grid.name == "general" else grid
+
+
+def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage]:
+    """In the order given. A span too short to hold a frame is left out."""
+    if not isinstance(audio, Project):
+        if within is not None:
+            raise InputError("`within` picks spans of a project, and this is a single sound.")
+        return [whole(audio, grid)]
+    if within is None or isinstance(within, str):
+        names = [each.name for each in audio.catalog.all()] if within is None else [within]
+        return [_passage(name, "", audio.audio(name), grid) for name in names]
+    rows = fields.checked(fields.as_table(within).filter([*fields.FIELDS[:3], "path"]))
+    places = list(zip(rows["recording"], fields.outside(rows), strict=True))
+    opened = {
+        (name, path): _passage(name, path, open_audio(path) if path else audio.audio(name), grid)
+        for name, path in dict.fromkeys(places)
+    }
+    found = []
+    for place, start, end in zip(places, rows["start"], rows["end"], strict=True):
+        each = opened[place]
+        if start > each.source.duration:
+            raise InputError(
+                f"A span starts at {start:g} s, but {place[0]} lasts {each.source.duration:g} s."
+            )
+        first, stop = np.minimum(grid.frame_at([start, end]), each.stop).tolist()
+        if first < stop:
+            found.append(replace(each, first=first, stop=stop))
+    return found
+
+
+def whole(audio: Audio, grid: Grid) -> Passage:
+    if isinstance(audio, Sound):
+        return _passage(SOUND_NAME, "", audio, grid)
+    if isinstance(audio, np.ndarray):
+        raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
+    if isinstance(audio, str | os.PathLike):
+        if Path(audio).expanduser().is_dir():
+            raise InputError(f"{os.fspath(audio)} is a folder. Add it to a project, and pass that.")
+        audio = open_audio(Path(audio).expanduser().resolve())
+    if not isinstance(audio, AudioFile):
+        raise InputError(
+            f"Expected a file or a Sound, not {type(audio).__name__}. For a span of a project, "
+            "pass `project.sound(recording, start, end)`."
+        )
+    return _passage(printable(audio.path.name), str(audio.path), audio, grid)
+
+
+def _passage(name: str, path: str, source: Source, grid: Grid) -> Passage:
+    if not source.length:
+        raise InputError(f"{name} has no samples.")
+    if not reaches(grid, source.sample_rate):
+        raise InputError(f"At {source.sample_rate:,} Hz, {name} lies outside the band ({grid}).")
+    return Passage(name, path, source, 0, grid.count(source.length, source.sample_rate))

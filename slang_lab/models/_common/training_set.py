@@ -1,0 +1,107 @@
+"""Gather what a detector may learn from, out of a project's annotations or a table of spans."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from ... import spans
+from ..._base.errors import AudioError, InputError, SlangWarning, unknown
+from ..._base.progress import counted
+from ...algorithms.detection.training_set import Labels
+from ...annotations import fields
+from ...audio import AudioFile
+from ...features import Grid, coverage
+from ...project import Project, checked_project
+
+WHOLE = 0.95  # A span that covers this share of its recording is a tag.
+
+
+def gather(
+    project: Project,
+    given: pd.DataFrame | None,
+    names: Sequence[str] | None,
+    *,
+    recordings: Iterable[str] | None = None,
+    complete: bool = False,
+    tags: bool | None = None,
+    trust: Iterable[str] = (),
+) -> Labels:
+    checked_project(project)
+    lengths = pd.Series({each.name: each.duration for each in project.catalog.all()}, dtype=float)
+    store = project.annotations
+    truth = store.truth(label=names, trust=trust) if given is None else _placed(given, lengths)
+    if recordings is not None:
+        lengths = lengths[chosen(recordings, lengths.index)]
+    truth = truth[truth["recording"].isin(lengths.index)]
+    present = sorted(set(truth["label"]) - {""})
+    if not present and names is None:
+        raise InputError(
+            "There are no labels to learn from. Mark a few examples, or read a label file with "
+            "`project.annotations.read`. A model's detections count only once accepted."
+        )
+    if missing := [name for name in names or () if name not in present]:
+        raise unknown("example of", missing[0], present or store.labels())
+    names = list(names or present)
+    truth = truth[truth["label"].isin(names)].drop_duplicates(list(spans.COLUMNS[:4]))
+    whole = (truth["end"] - truth["start"]) >= WHOLE * truth["recording"].map(lengths)
+    is_tag = whole if tags is None else pd.Series(tags, truth.index, bool)
+    everywhere = spans.table(lengths.index, 0 * lengths.to_numpy(), lengths.to_numpy())
+    rejections, reviewed = spans.table(), [spans.table()]
+    if complete:
+        reviewed = [everywhere.assign(label=name) for name in names]
+    elif given is None:
+        reviewed = [store.reviewed(label=name).assign(label=name) for name in names]
+    if given is None:
+        rejections = store.rejections(label=names)
+    return Labels(names, truth[~is_tag], truth[is_tag], rejections, pd.concat(reviewed))
+
+
+def chosen(recordings: Iterable[str], known: Iterable[str]) -> list[str]:
+    names, known = [recordings] if isinstance(recordings, str) else list(recordings), set(known)
+    if missing := [name for name in names if name not in known]:
+        raise unknown("recording", missing[0], sorted(known))
+    return list(dict.fromkeys(names))
+
+
+def readable(
+    project: Project, grid: Grid, labels: Labels, recordings: Iterable[str] | None
+) -> dict[str, AudioFile]:
+    """The audio to learn from, by name. Labelled audio that cannot be used is never passed over
+    in silence."""
+    everything = {each.name: each for each in project.catalog.all()}
+    sources, problems = {}, {}
+    for name in sorted(everything if recordings is None else chosen(recordings, everything)):
+        try:
+            audio = everything[name].audio()
+        except AudioError as error:
+            problems[name] = error.reason
+            continue
+        if coverage(grid, audio.sample_rate, None) == "outside" or not audio.length:
+            problems[name] = f"it has no sound in the project's band ({grid})"
+        else:
+            sources[name] = audio
+    marked = pd.concat([labels.events, labels.tags])
+    lost = marked[~marked["recording"].isin(sources)]
+    if len(lost):
+        gone = lost[~lost["label"].isin(marked.loc[marked["recording"].isin(sources), "label"])]
+        name = (gone if len(gone) else lost)["recording"].iloc[0]
+        if len(gone):
+            raise AudioError(name, f"{problems[name]}, which leaves no {gone['label'].iloc[0]!r}")
+        message = f"Left out {counted(len(lost), 'example')}, such as in {name}: {problems[name]}."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    return sources
+
+
+def _placed(given: pd.DataFrame, lengths: pd.Series) -> pd.DataFrame:
+    table = fields.checked(fields.as_table(given))
+    chosen(table["recording"].unique(), lengths.index)
+    late = table[table["start"] > table["recording"].map(lengths)]
+    for row in late.head(1).itertuples():
+        raise InputError(
+            f"A span starts at {row.start:g} s, but {row.recording} lasts only "
+            f"{lengths[row.recording]:g} s."
+        )
+    return table

@@ -1,0 +1,204 @@
+"""`sl.Grammar`: the syntax of a project's units, or of any spans."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .. import spans as span_tables
+from .._base.errors import InputError, NotLearnedError, unknown
+from .._base.progress import counted
+from ..algorithms.common.batch import Input, run_on_audio
+from ..algorithms.grammar import Bouts, Language, synthesis, usual_gap
+from ..algorithms.units import UNKNOWN, Vocabulary
+from ..annotations import calculus, fields
+from ..annotations.fields import outside
+from ..audio import Paths, Sound, open_audio
+from ..project import Project
+from ..project.units import project_units
+from ..snips import Snipper
+from ._common.associations import Associations, labelled
+
+SAME_SOUND = 0.5
+"""The overlap at which a span is one of the units, and the share of spans that must be."""
+
+Passage: TypeAlias = pd.DataFrame | Paths | Sound | None
+
+
+class Grammar(Associations):
+    """A hierarchy of rules with probabilities, learned from sequences of labels.
+
+    A pause of more than `gap` seconds ends a bout; by default it is chosen from the spans. A rule
+    needs `min_count` uses.
+
+    >>> grammar = Grammar().fit(project)
+    >>> grammar.rules
+    >>> grammar.parse("next-morning.wav")
+    """
+
+    gap: float | None
+    _asked_gap: float | None
+
+    def __init__(self, *, gap: float | None = None, min_count: int = 5) -> None:
+        if not isinstance(min_count, Integral) or min_count < 2:
+            raise InputError(f"min_count is a whole number from 2 up, not {min_count!r}.")
+        super().__init__(min_count)
+        self._asked_gap = None if gap is None else fields.seconds("gap", gap, endless=True)
+        self._fitted: tuple[Language, Bouts] | None = None
+        self.gap = self._asked_gap
+
+    def __repr__(self) -> str:
+        if self._fitted is None:
+            return "<Grammar: not fitted>"
+        spans = self._bouts.spans
+        sizes = self.rules["rule"].nunique(), spans["label"].nunique(), spans["bout"].nunique()
+        rules, labels, bouts = map(counted, sizes, ("rule", "label", "bout"))
+        return f"<Grammar: {rules} over {labels}, from {bouts}>"
+
+    def fit(self, project: Project | pd.DataFrame, spans: pd.DataFrame | None = None) -> Self:
+        """Learn from the project's units, or from `spans`: edited units, annotations or snip runs.
+
+        Spans alone will do in place of a project, if no audio is to be parsed or sung.
+        """
+        owner = project if isinstance(project, Project) else None
+        if owner is None and (spans is not None or not isinstance(project, pd.DataFrame)):
+            raise InputError("A grammar is fitted on a project, a project and spans, or spans.")
+        if spans is None and owner:
+            vocabulary, transcript = project_units(owner)
+            spans = transcript.table(vocabulary)
+        table = labelled(project if spans is None else spans)
+        table = table[table["label"] != UNKNOWN]
+        if table.empty:
+            raise InputError("There are no units or labelled spans to learn a grammar from.")
+        gap = usual_gap(table) if self._asked_gap is None else self._asked_gap
+        bouts = Bouts(table, gap)
+        self._fitted = Language(bouts, self.min_count), bouts
+        self.gap, self._project = gap, owner
+        self._listener: tuple[Snipper, Vocabulary] | None = None
+        return self
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """A row per `expansion` of each `rule`, with its `probability`, `count` and an `example`.
+
+        Rules are named from "R1", which shortens the text most.
+        """
+        return self._language.rules()
+
+    def transitions(self, level: str = "units") -> pd.DataFrame:
+        """How often each `label` was followed by each `next`, among "units" or top "phrases".
+
+        An empty label is the start or the end of a bout.
+        """
+        return self._language.transitions(level)
+
+    def parse(self, passage: Passage = None, *, channel: int | None = None) -> pd.DataFrame:
+        """The likeliest tree of each bout in audio, in spans, or by default in what was learned.
+
+        There is a span per node, with its `bout`, its `depth` and the row of its `parent` (-1 at
+        the top). `score` is its surprise in bits per unit.
+        """
+        bouts = self._heard(passage, channel)
+        return _with_attrs(self._language.parse(bouts), bouts)
+
+    def surprise(
+        self, passage: Passage = None, *, per: str = "bout", channel: int | None = None
+    ) -> pd.DataFrame:
+        """A span per "bout" or "unit". `score` is in bits per unit, given all that came before."""
+        if per not in ("bout", "unit"):
+            raise InputError(f'per is "bout" or "unit", not {per!r}.')
+        bouts = self._heard(passage, channel)
+        units = bouts.spans.assign(score=self._language.bits(bouts))
+        extra = [
+            name for name in ("path", "channel") if name in units and units[name].notna().any()
+        ]
+        if per == "unit":
+            return _with_attrs(units[[*span_tables.COLUMNS, "bout", *extra]], bouts)
+        table = units.groupby("bout").agg(
+            recording=("recording", "first"),
+            start=("start", "min"),
+            end=("end", "max"),
+            score=("score", "mean"),
+            units=("score", "size"),
+            text=("label", " ".join),
+            **{name: (name, "first") for name in extra},
+        )
+        table.insert(3, "label", "bout")
+        return _with_attrs(table.reset_index(drop=True), bouts)
+
+    def sample(self, *, rule: str | None = None, seed: int | None = None) -> list[str]:
+        """The labels of a new bout, or of one `rule`."""
+        if rule is not None and rule not in (known := self.rules["rule"].unique().tolist()):
+            raise unknown("rule", rule, known)
+        return self._language.sample(np.random.default_rng(seed), rule)
+
+    def sing(self, *, rule: str | None = None, seed: int | None = None) -> Sound:
+        """What `sample` gives, spoken with recorded sounds and their usual pauses."""
+        labels, spans = self.sample(rule=rule, seed=seed), self._bouts.spans
+        takes = synthesis.takes(
+            spans.assign(path=outside(spans)), labels, np.random.default_rng(seed)
+        )
+        sounds = {
+            take.label: (
+                open_audio(take.path) if take.path else self._owner("sing").audio(take.recording)
+            ).sound(take.start, min(take.end, take.start + synthesis.LONGEST_SECONDS))
+            for take in takes.itertuples()
+        }
+        return synthesis.spoken(labels, sounds, synthesis.pauses(self._bouts))
+
+    def _heard(self, passage: Passage, channel: int | None) -> Bouts:
+        learned = self._bouts
+        if passage is None:
+            return learned
+        assert self.gap is not None
+        if isinstance(passage, pd.DataFrame):
+            return Bouts(labelled(passage), self.gap)
+        snipper, vocabulary = self._listener = self._listener or self._learned_ear()
+
+        def written(given: Input, _: object) -> pd.DataFrame:
+            assert given.source is not None
+            return vocabulary.transcribe({given.name: given.source}).table(vocabulary)
+
+        found = run_on_audio(snipper, passage, written, channel=channel)
+        bouts = Bouts(found, self.gap)
+        bouts.spans.attrs = found.attrs
+        return bouts
+
+    def _learned_ear(self) -> tuple[Snipper, Vocabulary]:
+        """The project's unit types, under the labels of the spans that the grammar learned from."""
+        project, spans = self._owner("parse audio"), self._bouts.spans
+        vocabulary, transcript = project_units(project)
+        ours, theirs = calculus.coinciding(transcript.table(vocabulary), spans, SAME_SOUND)
+        if len(np.unique(theirs)) < SAME_SOUND * len(spans):
+            raise InputError(
+                "Most of the spans that this grammar learned from are not units, so it cannot find "
+                "them in audio. Give it spans to parse, such as a detector's."
+            )
+        given = spans["label"].to_numpy()[theirs]
+        return project.snipper, vocabulary.renamed(transcript.prototype[ours], given)
+
+    def _owner(self, purpose: str) -> Project:
+        if self._project is None:
+            raise InputError(f"To {purpose}, a grammar needs its project: `fit(project, spans)`.")
+        return self._project
+
+    @property
+    def _language(self) -> Language:
+        return self._required()[0]
+
+    @property
+    def _bouts(self) -> Bouts:
+        return self._required()[1]
+
+    def _required(self) -> tuple[Language, Bouts]:
+        if self._fitted is None:
+            raise NotLearnedError("The grammar has no rules yet. Run `fit` first.")
+        return self._fitted
+
+
+def _with_attrs(table: pd.DataFrame, bouts: Bouts) -> pd.DataFrame:
+    table.attrs = dict(bouts.spans.attrs)
+    return table

@@ -1,0 +1,253 @@
+"""Take apart sounds that overlap, in files or live."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError, NotLearnedError
+from ..algorithms.common.batch import AudioBatch
+from ..algorithms.common.model_file import FilePath, save_model, stored_model
+from ..algorithms.detection.training_set import ABSENT, REJECTED, read_lessons
+from ..algorithms.detection.trigger import FrameEvent
+from ..algorithms.nmf.events import ActivationRule, Tracker
+from ..algorithms.nmf.templates import Templates, finer
+from ..algorithms.nmf.training import Excerpt, learn
+from ..audio import AudioFile, Sound, Source, open_audio
+from ..features import Grid
+from ..features.featurizers import FeaturizerLike
+from ..metrics.matching import OVERLAP
+from ..project import Project
+from ..snips import Snipper, Snips
+from ._common import training_set
+from ._detector import Detector
+
+if TYPE_CHECKING:
+    from ..metrics import Evaluation
+    from ..metrics.evaluation import Groups
+
+KIND = "mixture"
+REST = "(rest)"
+COLLAR = 0.05
+MOST_SEPARATED = 1 << 28  # Samples in all sources together: a gigabyte.
+ARRAYS = ("usual", "spectra", "owners")
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """What a detector's listener asks of a model, so that files and streams take its path."""
+
+    labels: list[str]
+    snipper: Templates
+    rules: list[ActivationRule]
+
+    @property
+    def look_ahead(self) -> int:
+        return Tracker(self.rules).look_ahead + 1
+
+    def start(self) -> _Run:
+        return _Run(Tracker(self.rules))
+
+
+@dataclass(frozen=True)
+class _Run:
+    tracker: Tracker
+
+    @property
+    def chances(self) -> np.ndarray:
+        return self.tracker.strengths[None]
+
+    def push(self, activations: Snips, *, last: bool = False) -> list[FrameEvent]:
+        return [FrameEvent(*each) for each in self.tracker.push(activations.codes, last=last)]
+
+
+class Mixture(Detector):
+    """Learns each label's spectra, then says how much of each is in every frame of any audio.
+
+    It predicts and streams as a `Detector` does.
+    `beta` picks the divergence: 0 is Itakura-Saito, 1 Kullback-Leibler and 2 Euclidean.
+
+    >>> mixture = Mixture().fit(project)
+    >>> mixture.predict("band.wav")
+    >>> mixture.separate("band.wav")["snare"]
+    """
+
+    _model: Any
+    _snipper: Snipper
+
+    def __init__(
+        self, labels: str | Iterable[str] | None = None, *, beta: float = 1.0, seed: int = 0
+    ) -> None:
+        if isinstance(labels, Project):
+            raise InputError("A project goes to `fit`, as in `Mixture().fit(project)`.")
+        if not isinstance(beta, Real) or not 0 <= beta <= 2:
+            raise InputError(f"beta must be from 0 to 2, not {beta!r}.")
+        super().__init__(labels, seed=seed)
+        self.beta: float = float(beta)
+
+    def __repr__(self) -> str:
+        if self._model is None:
+            return "<Mixture: not fitted yet>"
+        return f"<Mixture of {', '.join(self.labels)}; {self.model.snipper.grid}>"
+
+    @property
+    def model(self) -> _Model:  # type: ignore[override]
+        if self._model is None:
+            raise NotLearnedError("This mixture has not learned yet. Run `fit(project)` first.")
+        return self._model
+
+    @property
+    def snipper(self) -> Snipper:
+        """The project's first alphabet, in which a live view writes down what it hears."""
+        _ = self.model  # It says so if there is none yet.
+        return self._snipper
+
+    @property
+    def templates(self) -> pd.DataFrame:
+        """Each source's mean template, with a row per band, relative to the usual spectrum."""
+        learned = self.model.snipper
+        means = [learned.spectra[own].mean(axis=0) for own in learned.ownership]
+        hertz = pd.Index(learned.grid.frequencies, name="hertz")
+        return pd.DataFrame(np.transpose(means) * len(hertz), hertz, [*self.labels, REST])
+
+    def fit(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None = None,
+        *,
+        recordings: Iterable[str] | None = None,
+        complete: bool = False,
+        tags: bool | None = None,
+        trust: Iterable[str] = (),
+    ) -> Mixture:
+        """Learn from the project's annotations, or from `spans`, as `Detector.fit` does.
+
+        A label whose spans are moments is a hit, such as a drum's, and its events are moments too.
+        """
+        if tags:
+            raise InputError("A mixture needs to know where each sound is, which tags do not say.")
+        if recordings is not None and not isinstance(recordings, str):
+            recordings = list(recordings)
+        options: dict[str, Any] = {"recordings": recordings, "complete": complete, "trust": trust}
+        labels = training_set.gather(project, spans, self._wanted, tags=False, **options)
+        if REST in labels.names:
+            raise InputError(f"{REST!r} names what is left of the sound, so rename that label.")
+        snipper = Snipper(project.snipper.codebooks[:1])
+        grid = finer(snipper.grid)
+        sources = training_set.readable(project, grid, labels, recordings)
+        excerpts = [
+            Excerpt(each.mel, each.events, np.isin(each.known, (ABSENT, REJECTED)))
+            for each in read_lessons(sources, grid, labels, np.random.default_rng(self.seed))
+        ]
+        lengths = _lengths(labels.events)[labels.names]
+        templates, rules, thresholds = learn(excerpts, lengths, grid, self.beta, self.seed)
+        return self._take(_Model(labels.names, templates, rules), snipper, thresholds)
+
+    def activations(self, sound: Sound | AudioFile | FilePath) -> pd.DataFrame:
+        """How strongly each label, and the rest, sounds in each frame. The index is seconds."""
+        templates, source = self.model.snipper, self._source(sound)
+        batch = AudioBatch(templates, {"the sound": lambda: source})
+        heard = [snips.codes for _, snips in batch]
+        batch.report("Skipped")
+        (values,) = heard
+        seconds = pd.Index(templates.grid.seconds(np.arange(len(values)) + 0.5), name="seconds")
+        return pd.DataFrame(values, seconds, [*self.labels, REST])
+
+    def separate(self, sound: Sound | AudioFile | FilePath) -> dict[str, Sound]:
+        """Each label's audio, and that of "(rest)". They add up to `sound`."""
+        names, source = [*self.labels, REST], self._source(sound)
+        if source.length * len(names) > MOST_SEPARATED:
+            most = MOST_SEPARATED / len(names) / source.sample_rate
+            raise InputError(
+                f"Up to {most:,.0f} s can be separated at once, not {source.duration:,.0f}. "
+                "Take a stretch, as in `project.sound(recording, start, end)`."
+            )
+        parts = self.model.snipper.separate(source)
+        return {n: Sound(part, source.sample_rate) for n, part in zip(names, parts, strict=True)}
+
+    def cross_validate(
+        self,
+        project: Project,
+        spans: pd.DataFrame | None = None,
+        *,
+        folds: int = 5,
+        groups: Groups = None,
+        complete: bool = False,
+        trust: Iterable[str] = (),
+        overlap: float = OVERLAP,
+    ) -> Evaluation:
+        """Score each reviewed recording with templates that never heard it, or its group.
+
+        A hit is right within 50 ms, and any other event by its overlap.
+        """
+        from ._common.cross_validation import cross_validate_detector
+
+        events = training_set.gather(project, spans, self._wanted, trust=trust).events
+        hits = _lengths(events) < project.snipper.grid.window
+        if hits.any() and not hits.all():
+            raise InputError(
+                f"{hits.idxmax()!r} is marked by moments and {hits.idxmin()!r} by stretches, which "
+                "are scored differently. Cross-validate each kind with `Mixture(labels)`."
+            )
+        options: dict[str, Any] = {"groups": groups, "complete": complete, "trust": trust}
+        options |= {"folds": folds, "overlap": overlap, "collar": COLLAR if hits.any() else None}
+        return cross_validate_detector(self, project, spans, **options)
+
+    def save(self, path: FilePath) -> None:
+        """Write one file that holds all that `predict` needs, and no code."""
+        templates = self.model.snipper
+        settings = {
+            "labels": self.labels,
+            "beta": templates.beta,
+            "seed": self.seed,
+            "grid": asdict(templates.grid),
+            "rules": [asdict(each) for each in self.model.rules],
+            "thresholds": self._thresholds(None),
+        }
+        arrays = {name: getattr(templates, name) for name in ARRAYS}
+        save_model(path, KIND, settings, arrays, self.snipper)
+
+    @classmethod
+    def load(cls, path: FilePath, *, featurizers: Iterable[FeaturizerLike] = ()) -> Mixture:
+        """Read a saved mixture. `featurizers` are your own, if the first alphabet came from one."""
+        with stored_model(path, KIND, featurizers) as stored:
+            settings, arrays = stored.settings, (stored.arrays[name] for name in ARRAYS)
+            mixture = cls(settings["labels"], beta=settings["beta"], seed=settings["seed"])
+            templates = Templates(Grid(**settings["grid"]), mixture.beta, *arrays)
+            model = _Model(
+                settings["labels"], templates, [ActivationRule(**r) for r in settings["rules"]]
+            )
+            return mixture._take(model, stored.snipper, settings["thresholds"])
+
+    def _unavailable(*_: object, **__: object) -> NoReturn:
+        raise InputError("That works on snips, so it needs a Detector. See `activations` instead.")
+
+    why = review = from_pattern = _unavailable
+
+    def _take(self, model: _Model, snipper: Snipper, thresholds: list[float]) -> Mixture:
+        self._model, self._snipper = model, snipper
+        self.thresholds = dict(zip(model.labels, thresholds, strict=True))
+        kinds = ["hit" if rule.hit else "held" for rule in model.rules]
+        self._summary = pd.DataFrame({"kind": kinds}, pd.Index(model.labels, name="label"))
+        return self
+
+    def _source(self, sound: Sound | AudioFile | FilePath) -> Source:
+        if not isinstance(sound, Sound | AudioFile | str | os.PathLike):
+            raise InputError(
+                f"Expected a file or a Sound, as from `project.sound`, not {type(sound).__name__}."
+            )
+        source = sound if isinstance(sound, Sound | AudioFile) else open_audio(os.fspath(sound))
+        self.snipper.check_rate(source.sample_rate)
+        if not source.length:
+            raise InputError("The sound has no samples.")
+        return source
+
+
+def _lengths(events: pd.DataFrame) -> pd.Series:
+    return (events["end"] - events["start"]).groupby(events["label"]).median()

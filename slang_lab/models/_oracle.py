@@ -1,0 +1,234 @@
+"""The structure of a sound as an Audio Oracle: its repeats, and queries found in it or rebuilt."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .. import spans
+from .._base.errors import InputError, NotLearnedError, unknown
+from .._base.parallel import ordered_map
+from .._base.progress import counted, progress, spoken_duration
+from ..algorithms.oracle import guidage
+from ..algorithms.oracle.audio_oracle import rates_by_threshold
+from ..algorithms.oracle.balls import usual_change
+from ..algorithms.oracle.divergence import as_points, paired
+from ..algorithms.oracle.memory import Memory, segmented
+from ..algorithms.oracle.repeats import repeats
+from ..algorithms.oracle.splice import spliced
+from ..annotations import fields
+from ..audio import Sound
+from ..features import Grid
+from ..project import Project
+from ._common.passages import Audio, Passage, Within, grid_for, passages, whole
+
+MOST_FRAMES = {"segments": 170_000, "frames": 30_000}
+MOST_QUERY_FRAMES = 6000
+SHORTEST_REPEAT_FRAMES = 48
+
+
+class Oracle:
+    """Listens to sound in order, and links each moment to where it was heard before.
+
+    Its states are `on` "segments", which are Bregman balls of `radius`, or on "frames". States
+    within `threshold` count as the same. Both are symmetrised KL divergences in nats, and are by
+    default chosen from the sound: the threshold is the one with the highest information rate.
+
+    >>> oracle = Oracle().fit("song.flac")
+    >>> oracle.repeats()
+    >>> oracle.rebuild("hummed.wav")
+    """
+
+    def __init__(
+        self,
+        *,
+        on: str = "segments",
+        threshold: float | None = None,
+        radius: float | None = None,
+        preset: str | Grid | None = None,
+    ) -> None:
+        if on not in MOST_FRAMES:
+            raise unknown("kind of state", on, MOST_FRAMES)
+        for name, value in ("threshold", threshold), ("radius", radius):
+            if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
+                raise InputError(f"{name} must be a number above 0, not {value!r}.")
+        if on == "frames" and radius is not None:
+            raise InputError("`radius` is the size of segments, and this oracle is on frames.")
+        self.on, self._asked = on, (threshold, radius, preset)
+        self._memory: Memory | None = None
+        self._passages: list[Passage] = []
+        self._rates: pd.Series | None = None
+
+    def __repr__(self) -> str:
+        if self._memory is None:
+            return f"<Oracle on {self.on}: not fitted yet>"
+        oracle, seconds = self._memory.oracle, self._memory.bounds[-1] * self.grid.hop
+        return (
+            f"<Oracle: {spoken_duration(seconds)} as {counted(len(oracle), self.on[:-1])} of "
+            f"{counted(oracle.symbols.max() + 1, 'symbol')}, threshold {self.threshold:.3g}>"
+        )
+
+    def fit(self, audio: Project | Audio, *, within: Within = None) -> Self:
+        """Start afresh on a file, a `Sound`, or a project or the recording or spans `within` it."""
+        threshold, radius, preset = self._asked
+        grid = grid_for(audio, preset)
+        heard = passages(audio, within, grid)
+        spectra, sounds = self._spectra(heard, grid, 0)
+        if not sounds:
+            raise InputError(f"The audio is silent, or has no sound in the band ({grid}).")
+        if self.on == "frames":
+            radius = -1.0
+        elif radius is None:
+            radius = usual_change(spectra, math.ceil(grid.window / grid.hop - 1e-6))
+        rates = None
+        if threshold is None:
+            centres = np.concatenate([segmented(each, radius)[1] for each in spectra])
+            tried, found = rates_by_threshold(centres)
+            rates = pd.Series(found, pd.Index(tried, name="threshold"), name="information rate")
+            threshold = float(rates.idxmax())
+        memory = Memory(grid, radius, threshold)
+        memory.add(spectra)
+        self._memory, self._passages, self._rates = memory, heard, rates
+        return self
+
+    def add(self, audio: Project | Audio, *, within: Within = None) -> Self:
+        """Go on listening, with the same radius and threshold. No earlier state changes."""
+        memory, heard = self.memory, passages(audio, within, self.grid)
+        memory.add(self._spectra(heard, self.grid, int(memory.bounds[-1]))[0])
+        self._passages += heard
+        return self
+
+    @property
+    def memory(self) -> Memory:
+        if self._memory is None:
+            raise NotLearnedError("The oracle has heard nothing yet. Run `fit` first.")
+        return self._memory
+
+    @property
+    def grid(self) -> Grid:
+        return self.memory.grid
+
+    @property
+    def threshold(self) -> float:
+        return self.memory.oracle.threshold
+
+    @property
+    def rates(self) -> pd.Series:
+        """The mean information rate, in bits per state, at each threshold that `fit` tried."""
+        threshold = self.threshold
+        if self._rates is None:
+            raise InputError(f"The threshold was given as {threshold:g}, so no others were tried.")
+        return self._rates
+
+    @property
+    def states(self) -> pd.DataFrame:
+        """A span per state. `label` is its symbol, and `score` its information rate in bits.
+
+        `link` is the row where it was heard before, or -1, and `length` is how many states up to
+        both agree. `information` is how much its frames differ, as Bregman information in nats.
+        """
+        memory, oracle = self.memory, self.memory.oracle
+        return self.spans(
+            memory.edges[:-1],
+            memory.edges[1:],
+            np.char.add("O", (oracle.symbols + 1).astype(str)),
+            oracle.information_rate(),
+            link=oracle.links,
+            length=oracle.lengths,
+            information=memory.information,
+        )
+
+    def repeats(self, *, shortest: float | None = None) -> pd.DataFrame:
+        """Passages that were heard before, the surest first, of at least `shortest` seconds.
+
+        Each of "R1", "R2" and so on has two spans: the earlier playing, and then the repeat.
+        """
+        rows, evidence = self.repeated_frames(shortest)
+        first, stop = (np.c_[each - rows[:, 2], each].ravel() for each in rows.T[:2])
+        labels = np.repeat([f"R{rank + 1}" for rank in range(len(rows))], 2)
+        return self.spans(first, stop, labels, evidence.repeat(2))
+
+    def find(self, query: Audio, k: int = 10) -> pd.DataFrame:
+        """The `k` stretches that follow the whole query best, at half to twice its tempo.
+
+        `score` is 1 for no divergence, and halves as the mean divergence grows by the threshold,
+        or by the radius if that is larger.
+        """
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError(f"k must be a whole number from 1, not {k!r}.")
+        frames, costs = guidage.matches(self.memory, self._query(query)[1], int(k))
+        return self.spans(frames[:, 0], frames[:, 1], "match", self._likeness(costs))
+
+    def pieces(self, query: Audio) -> pd.DataFrame:
+        """The stretches that together sound most like the query. Each begins `at` a time in it."""
+        memory, points = self.memory, self._query(query)[1]
+        at, first, length = guidage.pieces(memory, points).T
+        frames = np.arange(len(points)) + np.repeat(first - at, length)
+        costs = np.add.reduceat(paired(points, memory.centres[memory.states[frames]]), at) / length
+        scores = self._likeness(costs)
+        return self.spans(first, first + length, "piece", scores, at=self.grid.seconds(at))
+
+    def rebuild(self, query: Audio) -> Sound:
+        """The query played with its `pieces`, each as loud as the part that it stands for."""
+        asked, points = self._query(query)
+        at, first, _ = guidage.pieces(self.memory, points).T
+        starts = self.spans(first, first + 1, "", np.nan)["start"]
+        sources = [self._passages[each].source for each in self.memory.stretch(first)]
+        return spliced(asked.source, list(zip(sources, starts, self.grid.seconds(at), strict=True)))
+
+    def repeated_frames(self, shortest: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+        memory, frames = self.memory, SHORTEST_REPEAT_FRAMES
+        if shortest is not None:
+            seconds = fields.seconds("shortest", shortest)
+            frames = max(math.ceil(min(seconds / self.grid.hop, 1e9)), 1)
+        return repeats(memory, frames)
+
+    def spans(
+        self, first: np.ndarray, stop: np.ndarray, label: Any, score: Any, **more: Any
+    ) -> pd.DataFrame:
+        """From frames counted through all that was heard to spans on the recordings."""
+        heard, rows = self._passages, self.memory.stretch(first)
+        shift = (np.array([each.first for each in heard]) - self.memory.bounds[:-1])[rows]
+        if any(each.path for each in heard):
+            more["path"] = np.array([each.path for each in heard])[rows]
+        names = np.array([each.recording for each in heard])[rows]
+        start, end = self.grid.seconds([first + shift, stop + shift])
+        return spans.table(names, start, end, label, score, **more)
+
+    def _likeness(self, divergences: np.ndarray) -> np.ndarray:
+        return 0.5 ** (divergences / self.memory.tolerance)
+
+    def _spectra(
+        self, heard: list[Passage], grid: Grid, already: int
+    ) -> tuple[list[np.ndarray], bool]:
+        frames, most = already + sum(each.stop - each.first for each in heard), MOST_FRAMES[self.on]
+        if not heard:
+            raise InputError("There is no sound to listen to.")
+        if frames > most:
+            raise InputError(
+                f"An oracle on {self.on} holds up to {spoken_duration(most * grid.hop)}, and this "
+                f"is {spoken_duration(frames * grid.hop)}. Pick spans of a project with `within`."
+            )
+        parts = []
+        with progress("Listening", len(heard)) as bar:
+            for part in ordered_map(lambda each: each.spectra(grid), heard):
+                parts.append(part)
+                bar.update()
+        return [shares for shares, _ in parts], any(sounds for _, sounds in parts)
+
+    def _query(self, query: Audio) -> tuple[Passage, np.ndarray]:
+        grid = self.grid
+        asked = whole(query, grid)
+        if asked.stop > MOST_QUERY_FRAMES:
+            raise InputError(
+                f"A query lasts up to {spoken_duration(MOST_QUERY_FRAMES * grid.hop)}, "
+                f"not {spoken_duration(asked.source.duration)}."
+            )
+        shares, sounds = asked.spectra(grid)
+        if not sounds:
+            raise InputError(f"The query is silent, or has no sound in the band ({grid}).")
+        return asked, as_points(shares)

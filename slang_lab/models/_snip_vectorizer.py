@@ -1,0 +1,65 @@
+"""The classifier's vectors as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._base.errors import InputError
+from ..algorithms.classification.vectors import NGRAM, PARTS, Vectors
+from ..snips import Snips
+
+
+class SnipVectorizer(TransformerMixin, BaseEstimator):
+    """From a list of `Snips` to float32 rows of halo-smoothed counts, n-grams and level.
+
+    Snips are also counted in `parts` consecutive stretches of each clip, and in runs of `ngram`.
+    With both at 1 their order is ignored. Given labels, `fit` weighs each kind of evidence by them.
+
+    >>> make_pipeline(SnipVectorizer(), LogisticRegression(C=100)).fit(clips, labels)
+    """
+
+    def __init__(self, *, parts: int = PARTS, ngram: int = NGRAM) -> None:
+        self.parts, self.ngram = parts, ngram
+
+    def fit(self, X: Iterable[Snips], y: ArrayLike | None = None) -> SnipVectorizer:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Iterable[Snips], y: ArrayLike | None = None) -> np.ndarray:
+        """`y` is a label per clip, or a column of 0 and 1 per label."""
+        clips, truth = _listed(X), None if y is None else np.asarray(y)
+        if truth is not None:
+            if len(truth) != len(clips):
+                raise InputError(f"There are {len(clips)} clips but {len(truth)} labels.")
+            if truth.ndim == 1:
+                # Measured values, as in regression, are not classes.
+                truth = (
+                    truth[:, None]
+                    if truth.dtype.kind == "f"
+                    else truth[:, None] == np.unique(truth)
+                )
+            truth = truth.astype(float)
+        self.vectors_, rows = Vectors.fit(clips, truth, parts=self.parts, ngram=self.ngram)
+        return rows
+
+    def transform(self, X: Iterable[Snips]) -> np.ndarray:
+        check_is_fitted(self)
+        return self.vectors_(_listed(X))
+
+    def get_feature_names_out(self, input_features: None = None) -> np.ndarray:
+        """Such as "timbre counts 17": the alphabet, the kind of block, and the place in it."""
+        check_is_fitted(self)
+        blocks = self.vectors_.counter.blocks.items()
+        names = [f"{name} {kind} {at}".strip() for (name, kind), n in blocks for at in range(n)]
+        return np.array(names, object)
+
+
+def _listed(clips: Iterable[Snips]) -> list[Snips]:
+    if isinstance(clips, Snips):
+        raise InputError("Expected a list of snips, not one clip's. Put it in brackets.")
+    return list(clips)

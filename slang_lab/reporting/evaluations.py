@@ -1,0 +1,125 @@
+"""Models with what is known of their mistakes, and how that came to be known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from .._base.errors import InputError, SlangError
+from ..metrics import NOTHING, Evaluation
+from ..metrics.evaluation import ALL
+from ..models._classifier import Classifier
+from ..models._detector import Detector
+from ..project import Project
+
+MOST_MISTAKES = 3
+MEASURES = ("recall", "precision", "false_alarms_per_hour")
+
+
+class Named(NamedTuple):
+    name: str
+    model: Any
+    evaluation: Evaluation | None
+
+
+def named(models: Any) -> list[Named]:
+    """From one, a list or a dict of: a model, an evaluation, or a pair of both."""
+    if isinstance(models, Mapping):
+        return [_named(str(name), each) for name, each in models.items()]
+    several = isinstance(models, list | tuple) and not _is_pair(models)
+    given = models if several else [] if models is None else [models]
+    found = [_named("", each) for each in given]
+    return [
+        each._replace(name=f"{each.name} {at}") if len(found) > 1 else each
+        for at, each in enumerate(found, 1)
+    ]
+
+
+def _is_pair(given: Any) -> bool:
+    return (
+        isinstance(given, list | tuple)
+        and len(given) == 2
+        and hasattr(given[0], "predict")
+        and isinstance(given[1], Evaluation)
+    )
+
+
+def _named(name: str, given: Any) -> Named:
+    if isinstance(given, Evaluation):
+        return Named(name or "Model", None, given)
+    if not (_is_pair(given) or isinstance(given, Classifier | Detector)):
+        raise InputError(
+            "A report takes a Detector, a Classifier, what `cross_validate` gave, or a pair of a "
+            f"model and that, not a {type(given).__name__}."
+        )
+    model, evaluation = given if _is_pair(given) else (given, None)
+    model.labels  # noqa: B018  # One that has not learned says so before the long work.
+    return Named(name or type(model).__name__, model, evaluation)
+
+
+def appraised(project: Project, each: Named) -> dict[str, Any]:
+    """`basis` is "given", "cross-validated", "held out" or "none"."""
+    model, evaluation = each.model, each.evaluation
+    about: dict[str, Any] = {
+        "name": each.name,
+        "labels": evaluation.labels if evaluation and model is None else model.labels,
+        "thresholds": getattr(model, "thresholds", {}),
+        "basis": "given",
+        "mistakes": [],
+    }
+    if evaluation is None and isinstance(model, Detector):
+        return about | _held_out(model.summary())
+    if evaluation is None:
+        try:
+            evaluation = model.cross_validate(project)
+        except SlangError as error:
+            return about | {"basis": "none", "reason": str(error)}
+        about["basis"] = "cross-validated"
+    return about | _evaluated(evaluation)
+
+
+def _held_out(summary: pd.DataFrame) -> dict[str, Any]:
+    if "recall" not in summary:
+        return {"basis": "none", "reason": "It matches patterns, and learned from no labels."}
+    if summary["recall"].isna().all():
+        count = summary["examples"].sum()
+        return {
+            "basis": "none",
+            "reason": f"Its examples ({count:,}) were too few to set any aside.",
+        }
+    scores = [
+        {"label": label, "examples": int(row["examples"])}
+        | {name: [row[name]] if pd.notna(row[name]) else None for name in ("recall", "precision")}
+        for label, row in summary.iterrows()
+    ]
+    return {"basis": "held out", "kind": "events", "scores": scores, "overall": None}
+
+
+def _evaluated(evaluation: Evaluation) -> dict[str, Any]:
+    """Each measure is its value and the ends of its interval, or None."""
+    tables, counts = (evaluation.scores, evaluation.low, evaluation.high), evaluation.confusion
+    examples = counts.sum(axis=1)[evaluation.labels]
+    scores = [
+        {"label": label, "examples": int(count)}
+        | {
+            name: [table.loc[label, name] for table in tables]
+            if pd.notna(tables[0].loc[label, name])
+            else None
+            for name in MEASURES
+            if name in tables[0]
+        }
+        for label, count in [*examples.items(), (ALL, examples.sum())]
+    ]
+    cells = counts.drop(index=NOTHING, columns=NOTHING, errors="ignore").stack()
+    mistakes = [
+        (*pair, n) for pair, n in cells.nlargest(len(cells)).items() if n and pair[0] != pair[1]
+    ]
+    return {
+        "kind": evaluation.kind,
+        "recordings": evaluation.trials["recording"].nunique(),
+        "scores": scores[:-1],
+        "overall": scores[-1],
+        "mistakes": mistakes[:MOST_MISTAKES],
+    }

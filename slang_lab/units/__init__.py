@@ -1,6 +1,0 @@
-"""Units: sounds that recur, cut from their background and grouped into types."""
-
-from .grouping import halves
-from .vocabulary import UNKNOWN, Transcript, Vocabulary, discover
-
-__all__ = ["UNKNOWN", "Transcript", "Vocabulary", "discover", "halves"]

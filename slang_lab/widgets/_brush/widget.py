@@ -1,0 +1,223 @@
+"""Paint on a spectrogram to lift one sound out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import traitlets
+from numpy.typing import ArrayLike
+
+from ... import spans
+from ..._base.errors import InputError
+from ...algorithms.nmf.brush import Canvas, Stroke, filtered
+from ...audio import Sound
+from ...models._common.clips import whole_recordings
+from ...plot import spectra
+from ...project import Project
+from .._base.view import answers, saves
+from .._parts.view import PartsView, offered_labels
+from .._selection import stretch
+
+ROWS, COLUMNS = 256, 768
+USUAL_SECONDS = 5
+SIZES = (1, 30)
+EVERYWHERE = (0.0, 0.0, 1.0, 1.0)
+SHOWN_HITS = 8
+
+
+class Brush(PartsView):
+    folder = "_brush"
+    edition = traitlets.Int().tag(sync=True)
+    """Rises when the painting changes other than by the pointer, so that the view draws it."""
+
+    def _open(self, recording: str, start: float, end: float | None, band: Any) -> None:
+        audio = self.project.audio(recording)
+        longest = spectra.DECODED_SAMPLES / audio.sample_rate
+        end = start + min(USUAL_SECONDS, longest / 2) if end is None else end
+        place = stretch(self.project, recording, start, end)
+        times = place["start"], place["end"]
+        if not 64 / audio.sample_rate <= times[1] - times[0] <= longest:
+            raise InputError(f"The brush takes from 64 samples to {longest:.3g} s of {recording}.")
+        top = audio.sample_rate / 2
+        if band is None:
+            band = 0, self.project.snipper.grid.high if self.project.is_learned else top
+        low, high = _pairs(band, "band is a pair of hertz: (low, high).")[0].tolist()
+        if not 0 <= low < min(high, top):
+            raise InputError(f"{low:g} to {high:g} Hz is not a band of {recording}.")
+        self._whole = whole = audio.sound(*times)
+        self._place, self._band = place, (low, min(high, top))
+        rows = spectra.Rows(*self._band, ROWS)
+        self._window = spectra.balanced_window(whole.duration / COLUMNS, rows, whole.sample_rate)
+        levels, _ = spectra.spectrogram(audio, *times, COLUMNS, rows, self._window)
+        self._picture, self._canvas = spectra.picture(levels), Canvas(levels)
+        self._steps: list[Stroke | tuple] = []
+        self._refresh()
+
+    def paint(self, points: ArrayLike, *, foreground: bool = True, size: int = 6) -> None:
+        """A stroke through `points`, each (seconds, hertz), on the sound or on its background."""
+        places = _pairs(points, "Each point is a pair: (seconds, hertz).")
+        corner, opposite = self._corners
+        shares = (places - corner) / (opposite - corner)
+        if not ((shares >= 0) & (shares <= 1)).all():
+            shown = "{:g} to {:g} s and {:g} to {:g} Hz".format(corner[0], opposite[0], *self._band)
+            raise InputError(f"A point lies outside the picture, which spans {shown}.")
+        with self._lock:
+            self.stroke(shares.tolist(), bool(foreground), size)
+        self.edition += 1
+
+    @property
+    def mask(self) -> pd.DataFrame:
+        """True where the sound is, with a row per frequency and a column per moment."""
+        hertz = pd.Index(spectra.Rows(*self._band, ROWS).frequencies, name="hertz")
+        seconds = self._place["start"] + (np.arange(COLUMNS) + 0.5) / COLUMNS * self._whole.duration
+        return pd.DataFrame(self._mask, hertz, pd.Index(seconds, name="seconds"), copy=True)
+
+    @property
+    def span(self) -> pd.DataFrame:
+        """The box around the mask, as a table of one row or of none."""
+        if not self._mask.any():
+            return spans.table(low=np.nan, high=np.nan)
+        down, right = np.nonzero(self._mask)
+        shares = np.add([[right.min(), down.min()], [right.max(), down.max()]], [[0], [1]])
+        corner, opposite = self._corners
+        (start, high), (end, low) = corner + shares / (COLUMNS, ROWS) * (opposite - corner)
+        return spans.table(self._place["recording"], start, end, low=low, high=high)
+
+    @property
+    def alone(self) -> Sound:
+        """The painted sound alone, for the whole length of the picture."""
+        return filtered(self._whole, self._chosen(), self._band, self._window)
+
+    @property
+    def rest(self) -> Sound:
+        """What is left without it."""
+        return Sound(self._whole.samples - self.alone.samples, self._whole.sample_rate)
+
+    @property
+    def query(self) -> Sound:
+        """The sound on the bare floor of its recording, since nothing real lies in silence."""
+        gains = np.maximum(self._chosen(), 10 ** (-np.maximum(self._canvas.rise - 3, 0) / 20))
+        heard, box = filtered(self._whole, gains, self._band, self._window), self.span.iloc[0]
+        edges = (box[["start", "end"]] - self._place["start"]) * heard.sample_rate
+        return Sound(heard.read(*map(round, edges)), heard.sample_rate)
+
+    @answers
+    def similar(self, k: int = SHOWN_HITS) -> pd.DataFrame:
+        """The `k` other stretches of the project that sound most like the painted sound."""
+        from ...find._similar import similar
+
+        query, box, whole = self.query, self.span.iloc[0], whole_recordings(self.project)
+        own = whole["recording"] == box["recording"]
+        elsewhere = [
+            whole[~own],
+            whole[own].assign(end=box.start),
+            whole[own].assign(start=box.end),
+        ]
+        within = pd.concat(elsewhere).query("end > start")
+        return similar(self.project, query, k, within=within).query("score > 0")
+
+    @saves
+    def annotate(self, label: str) -> int:
+        """Store the box around the mask under `label`, and give its id."""
+        self._chosen()
+        return self.project.annotations.accept(self.span.assign(label=label))[0]
+
+    @property
+    def _corners(self) -> np.ndarray:
+        """Seconds and hertz at the top left, and at the bottom right."""
+        low, high = self._band
+        return np.array([[self._place["start"], high], [self._place["end"], low]])
+
+    def _chosen(self) -> np.ndarray:
+        if not self._mask.any():
+            raise InputError("Nothing is chosen yet. Paint on the sound first.")
+        return self._mask
+
+    def _refresh(self) -> dict[str, Any]:
+        self._mask = self._canvas.mask(*self._painted())
+        return self.painting()
+
+    def _painted(self) -> tuple[list[Stroke], Sequence[float]]:
+        regions = [each for each in self._steps if not isinstance(each, Stroke)]
+        return [s for s in self._steps if isinstance(s, Stroke)], [EVERYWHERE, *regions][-1]
+
+    @answers
+    def scene(self) -> dict[str, Any]:
+        low, high = self._band
+        place = self._place | {"low": low, "high": high}
+        return {"place": place, "picture": self._picture, "labels": offered_labels(self.project)}
+
+    @answers
+    def painting(self) -> dict[str, Any]:
+        strokes, region = self._painted()
+        painted = {"strokes": [each._asdict() for each in strokes], "region": region}
+        return painted | {"mask": self._mask, "box": self.span}
+
+    @answers
+    def stroke(self, points: list[list[float]], foreground: bool, radius: float) -> dict[str, Any]:
+        if not (isinstance(radius, Real) and SIZES[0] <= radius <= SIZES[1]):
+            raise InputError(f"size must be from {SIZES[0]} to {SIZES[1]}, not {radius!r}.")
+        self._steps.append(Stroke(points, foreground, radius))
+        return self._refresh()
+
+    @answers
+    def confine(self, region: list[float]) -> dict[str, Any]:
+        self._steps.append(tuple(region))
+        return self._refresh()
+
+    @answers
+    def undo(self) -> None:
+        """Take back the last stroke or region."""
+        del self._steps[-1:]
+        self._refresh()
+        self.edition += 1
+
+    @answers
+    def take_selection(self, band: tuple[float, float] | None = None) -> None:
+        span = self.selection.state["span"]
+        band = self.selection.state["band"] if band is None else band
+        if not span or span.get("path"):
+            raise InputError("Select a stretch of the project first, as on the timeline.")
+        self._open(span["recording"], span["start"], span["end"], band)
+
+    @answers
+    def part(self, name: str, rate: int, speed: float | None = None) -> dict[str, Any]:
+        return self.play(self.rest if name == "rest" else self.alone, rate, speed)
+
+
+def _pairs(values: ArrayLike, problem: str) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        pairs = np.atleast_2d(np.asarray(values, float))
+        if len(pairs) and pairs.shape[1:] == (2,):
+            return pairs
+    raise InputError(problem)
+
+
+def brush(
+    project: Project,
+    recording: str | None = None,
+    start: float = 0,
+    end: float | None = None,
+    *,
+    band: tuple[float, float] | None = None,
+) -> Brush:
+    """Paint a little of a sound and of its background, then hear it alone, label it or find more.
+
+    It opens on `start` to `end` seconds of `recording`, or else on the shared selection.
+
+    >>> brush = sl.widgets.brush(project, "dawn.wav", 10, 14)
+    >>> brush.alone
+    """
+    made = Brush(project)
+    if recording is None and made.selection.state["span"]:
+        made.take_selection(band)
+    elif not (recordings := project.catalog.all()):
+        raise InputError("The project has no recordings. Run `project.add` first.")
+    else:
+        made._open(recording or recordings[0].name, start, end, band)
+    return made

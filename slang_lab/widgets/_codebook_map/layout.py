@@ -1,0 +1,118 @@
+"""Vectors as places on a plane: principal components at once, and UMAP when it is ready.
+
+UMAP compiles for up to a minute on its first use, so it runs in a process of its own, as this
+module, and leaves its result in the project.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from ..._base.files import written_atomically
+
+COMPONENTS = 32
+LEAST_POINTS = 10
+SETTINGS = {"min_dist": 0.3, "random_state": 0, "n_jobs": 1, "init": "pca"}
+NEIGHBOURS = 15
+HEIGHT = 0.55  # As a share of the width.
+
+
+class Embedding:
+    """`folder` keeps UMAP's results under a hash of their input, so none is ever stale."""
+
+    def __init__(self, vectors: np.ndarray, folder: Path, *, umap: bool) -> None:
+        self._components = principal_components(vectors)
+        digest = hashlib.sha256(f"{SETTINGS} {NEIGHBOURS} {vectors.shape}".encode())
+        digest.update(np.ascontiguousarray(vectors).data)
+        self._file = folder / f"{digest.hexdigest()[:24]}.npy"
+        self._wanted = umap and len(vectors) >= LEAST_POINTS
+        self._job: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+        self.problem = ""
+
+    @property
+    def method(self) -> str:
+        return "umap" if self._wanted and self._file.exists() else "pca"
+
+    @property
+    def places(self) -> np.ndarray:
+        """Shape (vectors, 2), within -1..1."""
+        places = self._components[:, :2]
+        if self.method == "umap":
+            found = np.load(self._file, allow_pickle=False)
+            found -= found.mean(axis=0)
+            places = found @ orthogonal_procrustes(found, places)[0]  # So that points move little.
+        else:  # A few far points would squeeze all the others into a blot.
+            places = places - np.median(places, axis=0)
+            places = np.arcsinh(places / (2 * np.median(np.abs(places), axis=0) + 1e-6))
+        places = places - (places.max(axis=0) + places.min(axis=0)) / 2
+        return places / np.maximum(np.abs(places).max(axis=0), 1e-9) * [1, HEIGHT]
+
+    def is_working(self) -> bool:
+        """Whether UMAP is still to come. The first call starts it."""
+        if not self._wanted or self._is_closed or self.problem or self._file.exists():
+            return False
+        if self._job is None:
+            self._start()
+        elif self._job.poll() is not None and not self._file.exists():
+            self._log.seek(0)
+            self.problem = (self._log.read().strip() or "it was stopped").splitlines()[-1]
+        return not self.problem
+
+    def _start(self) -> None:
+        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        with tempfile.TemporaryFile() as given:
+            np.save(given, self._components)
+            given.seek(0)
+            # Without -P, a `umap.py` beside the notebook would be imported in UMAP's place.
+            command = [sys.executable, "-P", "-m", __name__, str(self._file)]
+            self._job = subprocess.Popen(command, stdin=given, stdout=self._log, stderr=self._log)
+        self._ending = weakref.finalize(self, _end, self._job, self._log.close)
+
+    def close(self) -> None:
+        """Keep the places as they are: UMAP is stopped, or never started."""
+        self._is_closed = True
+        if self._job is not None:
+            self._ending()
+
+
+def _end(job: subprocess.Popen[bytes], close_log: Callable[[], None]) -> None:
+    job.terminate()
+    job.wait()
+    close_log()
+
+
+def principal_components(vectors: np.ndarray) -> np.ndarray:
+    """At least two columns, the most varied first."""
+    centred = vectors - vectors.mean(axis=0)
+    if len(centred) < centred.shape[1]:
+        values, rows = np.linalg.eigh(centred @ centred.T)
+        scores = rows[:, : -COMPONENTS - 1 : -1] * np.sqrt(values[: -COMPONENTS - 1 : -1].clip(0))
+    else:
+        scores = centred @ np.linalg.eigh(centred.T @ centred)[1][:, : -COMPONENTS - 1 : -1]
+    scores *= np.where((scores**3).sum(axis=0) < 0, -1, 1)  # An eigenvector's sign is arbitrary.
+    return np.pad(scores, [(0, 0), (0, max(2 - scores.shape[1], 0))]).astype(np.float32)
+
+
+def _embed(target: Path) -> None:
+    from umap import UMAP
+
+    vectors = np.load(sys.stdin.buffer, allow_pickle=False)
+    places = UMAP(n_neighbors=min(NEIGHBOURS, len(vectors) - 1), **SETTINGS).fit_transform(vectors)
+    if not np.isfinite(places).all():
+        sys.exit("these points are too alike to be laid out")
+    with written_atomically(target) as file:
+        np.save(file, places)
+
+
+if __name__ == "__main__":
+    _embed(Path(sys.argv[1]))

@@ -1,0 +1,146 @@
+"""What the codebook map places: the snips of an alphabet, or spans."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ... import spans as span_tables
+from ..._base.errors import InputError
+from ...algorithms.classification.vectors import Vectors
+from ...algorithms.common.batch import AudioBatch
+from ...audio import open_audio
+from ...models._common.clips import snips_of, usable
+from ...project import Project
+from ...snips import Snips
+from .._parts.verdicts import REJECTED, Edits, Verdicts
+from .._parts.view import SHOWN, clocks
+
+DAY = 86_400
+MOST_SPANS = 20_000
+LEAST_LABELLED = 0.4  # Of a snip's frames.
+MOST_TIMED_FRAMES = 1 << 20
+BRIDGED_FRAMES, LEAST_FRAMES = 2, 3
+
+
+class SnipPoints:
+    """A point for each snip but silence."""
+
+    def __init__(self, project: Project, alphabet: str | None) -> None:
+        self.project, self.codebook = project, project.codebook(alphabet)
+        self._corpus = {each.recording: each for each in project.corpus()}
+        self._edits = Edits(project)
+        self.vectors = self.codebook.quantizer.centroids.astype(np.float32)
+        self._counts = sum(map(self._counted, self._corpus.values()), np.zeros(len(self.codebook)))
+        columns = {
+            "snip": self.codebook.letters,
+            "count": self._counts.astype(int),
+            "level": self.codebook.level_mean,
+            "hour": self._hours(),
+        }
+        self.table = pd.DataFrame(columns)[1:].reset_index(drop=True)
+
+    def _counted(self, snips: Snips) -> np.ndarray:
+        return np.bincount(snips[self.codebook.name], minlength=len(self.codebook))
+
+    def _hours(self) -> np.ndarray:
+        """The mean time of day of each snip, taken round the clock."""
+        names, size = list(self._corpus), len(self.codebook)
+        starts = clocks(self.project, span_tables.table(names, np.zeros(len(names)), 0.0, path=""))
+        step = sum(map(len, self._corpus.values())) // MOST_TIMED_FRAMES + 1
+        turns = np.zeros(size, complex)
+        for snips, start in zip(self._corpus.values(), starts, strict=True):
+            if not np.isnan(start):
+                seconds = start + self.codebook.grid.seconds(np.arange(0, len(snips), step))
+                np.add.at(
+                    turns, snips[self.codebook.name][::step], np.exp(2j * np.pi * seconds / DAY)
+                )
+        return np.where(turns == 0, np.nan, np.angle(turns) * 12 / np.pi % 24)
+
+    def labels(self) -> np.ndarray:
+        """Of the labels that cover much of a snip, the one that covers least else."""
+        truth = self.project.annotations.truth()
+        truth = truth[truth["recording"].isin(self._corpus)]
+        codes, names = pd.factorize(truth["label"], sort=True)
+        frames = self.codebook.grid.frame_at(truth[["start", "end"]].to_numpy(float))
+        columns = {name: each[self.codebook.name] for name, each in self._corpus.items()}
+        counts = np.zeros((len(names) + 1, len(self.codebook)))
+        for code, recording, (first, stop) in zip(codes, truth["recording"], frames, strict=True):
+            counts[code] += np.bincount(columns[recording][first:stop], minlength=counts.shape[1])
+        sizes = np.where(
+            counts > LEAST_LABELLED * self._counts, counts.sum(axis=1)[:, None], np.inf
+        )
+        sizes[-1] = np.finfo(float).max
+        return np.array([*names, ""], object)[sizes.argmin(axis=0)][1:]
+
+    def spans(self, points: list[int]) -> pd.DataFrame:
+        """Where these snips follow each other for three frames or more, over gaps of up to two."""
+        members = np.isin(np.arange(len(self.codebook)), np.add(points, 1))
+        names, edges = [], [np.empty((0, 2))]
+        for name, snips in self._corpus.items():
+            if len(frames := np.flatnonzero(members[snips[self.codebook.name]])):
+                apart = np.diff(frames) > BRIDGED_FRAMES + 1
+                found = np.column_stack(
+                    [frames[np.r_[True, apart]], frames[np.r_[apart, True]] + 1]
+                )
+                edges.append(found[found[:, 1] - found[:, 0] >= LEAST_FRAMES])
+                names += [name] * len(edges[-1])
+        return span_tables.table(names, *self.codebook.grid.seconds(np.vstack(edges)).T)
+
+    def label(self, points: list[int], label: str) -> int:
+        found = self.spans(points)
+        if len(found) > MOST_SPANS:
+            raise InputError(
+                f"These snips make {len(found):,} stretches, and at most {MOST_SPANS:,} are "
+                "labelled at once. Choose fewer."
+            )
+        with self._edits.together(len(found)) as do:
+            do(self.project.annotations.accept, found.assign(label=label))
+        return len(found)
+
+    def undo(self) -> int:
+        return self._edits.undo() or 0
+
+
+class SpanPoints:
+    """A point for each span that has snips. `spans` come from `parts.checked`."""
+
+    def __init__(self, project: Project, spans: pd.DataFrame) -> None:
+        kept, clips = usable(_clips(project, spans))
+        spans = spans.iloc[kept].reset_index(drop=True)
+        self._verdicts = Verdicts(project, spans)
+        self.vectors = Vectors.fit(clips, None, parts=1, ngram=1)[1] if clips else np.empty((0, 0))
+        times, levels = clocks(project, spans), [float(each.levels.max()) for each in clips]
+        self.table = spans[SHOWN].assign(clock=times, hour=times % DAY / 3600, level=levels)
+
+    def labels(self) -> np.ndarray:
+        state = self._verdicts.state
+        own = self.table["label"].mask(state["verdict"] == REJECTED, "")
+        return state["given"].mask(state["given"] == "", own).to_numpy(object)
+
+    def spans(self, points: list[int]) -> pd.DataFrame:
+        return self._verdicts.spans.assign(label=self.labels()).iloc[points]
+
+    def label(self, points: list[int], label: str) -> int:
+        self._verdicts.relabel(points, label, deny=False)
+        return len(points)
+
+    def undo(self) -> int:
+        return len(self._verdicts.undo())
+
+
+def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:
+    snipper, is_own = project.snipper, (spans["path"] == "").to_numpy()
+    clips: dict[int, Snips | None] = {}
+    if is_own.any():
+        batch, found = snips_of(project, snipper, spans[is_own])
+        batch.report("The map leaves out spans, such as those in")
+        clips |= zip(np.flatnonzero(is_own).tolist(), found, strict=True)
+    if not is_own.all():
+        others = spans[~is_own].assign(recording=spans["path"])
+        batch = AudioBatch(snipper, {path: partial(open_audio, path) for path in others["path"]})
+        clips |= zip(np.flatnonzero(~is_own).tolist(), batch.excerpts(others), strict=True)
+        batch.report("The map leaves out spans, such as those in")
+    return [clips[row] for row in range(len(spans))]

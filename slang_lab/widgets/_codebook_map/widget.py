@@ -1,0 +1,232 @@
+"""The codebook map."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import traitlets
+
+from ..._base.errors import InputError, unknown
+from ...algorithms.common.excerpts import span_snips
+from ...plot.colors import CATEGORIES, snip_colors
+from ...project import Project
+from .._base.view import answers, saves
+from .._parts import montage
+from .._parts.view import PartsView, checked, checked_height, offered_labels
+from .._selection import audio_of
+from .layout import Embedding
+from .points import MOST_SPANS, SnipPoints, SpanPoints
+
+COLORS = ("label", "level", "time", "snip")
+METHODS = ("umap", "pca")
+MOST_REBUILT_FRAMES = 3000
+PASSAGE_FRAMES = 200
+MOST_OFFERED = 500
+
+
+class CodebookMap(PartsView):
+    """See `codebook_map`."""
+
+    folder = "_codebook_map"
+    color = traitlets.Enum(COLORS).tag(sync=True)
+    height = traitlets.Int().tag(sync=True)
+
+    def __init__(
+        self, project: Project, spans: pd.DataFrame | None, method: str, **traits: Any
+    ) -> None:
+        self._spans, self._method = spans, method
+        self._key: str | None = None
+        self._lassoed: list[int] = []
+        self._embedding: Embedding | None = None
+        super().__init__(project, **traits)
+
+    def close(self) -> None:
+        if embedding := getattr(self, "_embedding", None):
+            embedding.close()
+        super().close()
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """A row per snip or span, with its `x`, `y`, `label`, `level` in dB and `hour`."""
+        with self._lock:
+            x, y = self._catch_up().places.T
+            table = self._points.table.drop(columns="clock", errors="ignore")
+            return table.assign(label=self._points.labels(), x=x, y=y)
+
+    @property
+    def lassoed(self) -> pd.DataFrame:
+        """The spans in the lasso: on a map of snips, the stretches of sound that they make up."""
+        with self._lock:
+            self._catch_up()
+            return self._points.spans(self._lassoed)
+
+    def hold_still(self) -> None:
+        """Do without UMAP, unless its layout is stored already."""
+        if self._has_points():
+            self._catch_up().close()
+
+    def _has_points(self) -> bool:
+        return self.project.is_learned and (self._spans is None or len(self._spans) > 0)
+
+    def _catch_up(self) -> Embedding:
+        """Make the points again after a new learning, or for another alphabet."""
+        version = self.project.version
+        alphabet = self.project.codebook(self.selection.state["alphabet"]).name
+        key = (
+            f"{version.id}"
+            if self._spans is not None
+            else f"{version.id} {len(version.rows())} {alphabet}"
+        )
+        if self._embedding is None or key != self._key:
+            self._points: SnipPoints | SpanPoints = (
+                SnipPoints(self.project, alphabet)
+                if self._spans is None
+                else SpanPoints(self.project, self._spans)
+            )
+            if self._embedding:
+                self._embedding.close()
+            folder, umap = version.folder / "maps", self._method == "umap"
+            self._embedding = Embedding(self._points.vectors, folder, umap=umap)
+            self._key, self._lassoed = key, []
+        return self._embedding
+
+    @answers
+    def contents(self, known: str | None = None) -> dict[str, Any]:
+        """Each point's label, and all else about the points unless their key is `known`."""
+        if not self.project.is_learned:
+            return {"empty": "The project has no snips yet. Run project.learn() first."}
+        if self._spans is not None and self._spans.empty:
+            return {"empty": "There are no spans to map."}
+        self._catch_up()
+        codes, names = pd.factorize(self._points.labels())
+        labels = {"codes": codes.astype(np.int32), "names": names.tolist()}
+        points = None if known == self._key else self._described()
+        offered = offered_labels(self.project, sorted(names)[:MOST_OFFERED])
+        return {"points": points, "labels": labels, "offered": offered}
+
+    def _described(self) -> dict[str, Any]:
+        table = self._points.table
+        shared: dict[str, Any] = {
+            name: table[name].to_numpy(np.float32) for name in ("level", "hour")
+        }
+        shared |= {"key": self._key, "palette": CATEGORIES, **self.placement()}
+        if isinstance(self._points, SpanPoints):
+            return shared
+        return shared | {
+            "alphabet": self._points.codebook.name,
+            "alphabets": self.project.snipper.alphabets,
+            "letters": table["snip"].tolist(),
+            "count": table["count"].to_numpy(),
+            "colors": snip_colors(len(table) + 1)[1:],
+        }
+
+    @answers
+    def placement(self, known: str | None = None) -> dict[str, Any]:
+        """How the points are laid out, with their `places` unless that method is `known`."""
+        embedding = self._catch_up()
+        working, method = embedding.is_working(), embedding.method
+        places = None if method == known else embedding.places.astype(np.float32)
+        return {
+            "places": places,
+            "method": method,
+            "working": working,
+            "problem": embedding.problem,
+        }
+
+    @answers
+    def span(self, point: int) -> dict[str, Any] | None:
+        """What to show for a point: its span, or the best exemplar of its snip."""
+        if isinstance(self._points, SpanPoints):
+            return self._points.table.iloc[point].to_dict()
+        found = self.exemplars(self._points.codebook.name, point + 1)
+        return found.iloc[0].to_dict() if len(found) else None
+
+    @answers
+    def lasso(self, points: list[int]) -> int:
+        """How many spans a label would make."""
+        self._lassoed = points
+        return len(self._points.spans(points))
+
+    @saves
+    def label(self, key: str, points: list[int], label: str) -> int:
+        self._catch_up()
+        if key != self._key:
+            raise InputError("The map has changed since these points were chosen.")
+        return self._points.label(points, label)
+
+    @saves
+    def undo(self) -> int:
+        return self._points.undo()
+
+    @answers
+    def passage(self) -> dict[str, Any]:
+        """A lively stretch to rebuild, for when nothing is selected."""
+        codebook = self.project.codebook()
+        loudest = np.where(
+            codebook.exemplar_frame[:, 0] >= 0, codebook.level_mean, -np.inf
+        ).argmax()
+        name, frame = (
+            str(codebook.exemplar_recording[loudest, 0]),
+            codebook.exemplar_frame[loudest, 0],
+        )
+        first = max(frame - PASSAGE_FRAMES // 2, 0)
+        start, end = codebook.grid.seconds([first, first + PASSAGE_FRAMES])
+        return {
+            "recording": name,
+            "start": start,
+            "end": min(end, self.project.catalog.get(name).duration),
+        }
+
+    @answers
+    def rebuilt(
+        self,
+        recording: str,
+        start: float,
+        end: float,
+        rate: int,
+        speed: float | None = None,
+        path: str = "",
+    ) -> dict[str, Any]:
+        snipper = self.project.snipper
+        end = min(end, start + MOST_REBUILT_FRAMES * snipper.grid.hop)
+        audio = audio_of(self.project, {"recording": recording, "path": path})
+        (passage,) = span_snips(snipper, audio, recording, np.array([[start, end]]))
+        made = montage.rebuilt(self.project, passage, self.selection.state["alphabet"])
+        return self._play_montage(made, rate, speed)
+
+
+def codebook_map(
+    project: Project,
+    spans: pd.DataFrame | None = None,
+    *,
+    alphabet: str | None = None,
+    color: str | None = None,
+    method: str = "umap",
+    height: int = 520,
+) -> CodebookMap:
+    """An alphabet's snips, or any spans, placed so that those which sound alike lie close.
+
+    Point at one to see it, click to hear it, and draw round many to label them. `color` is
+    "label", "level", "time" or, for snips, "snip". The map opens on principal components and
+    moves to UMAP when that is ready, unless `method` is "pca".
+
+    >>> sl.widgets.codebook_map(project, project.annotations.table(), color="time")
+    """
+    colors = COLORS if spans is None else COLORS[:-1]
+    color = color or ("snip" if spans is None else "label")
+    if color not in colors:
+        raise unknown("colouring", color, colors)
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if spans is not None and len(spans := checked(project, spans)) > MOST_SPANS:
+        raise InputError(
+            f"A map holds {MOST_SPANS:,} spans, not {len(spans):,}. Pass a `sample` of them."
+        )
+    made = CodebookMap(project, spans, method, color=color, height=checked_height(height))
+    if alphabet is not None:
+        made.selection.update(alphabet=alphabet)
+    if made._has_points():
+        made._catch_up()  # Here, its warnings and errors appear below the cell.
+    return made

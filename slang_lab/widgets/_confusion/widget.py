@@ -1,0 +1,71 @@
+"""A confusion matrix whose cells can be heard."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError
+from ...metrics import NOTHING, Evaluation
+from ...project import Project
+from .._base.view import answers
+from .._review.widget import ReviewGrid
+
+MOST_LABELS = 60
+
+
+class Confusion(ReviewGrid):
+    """See `confusion`."""
+
+    folder = "_confusion"
+    borrows = ("_parts", "_review")
+
+    def __init__(self, project: Project, evaluation: Evaluation, **options: Any) -> None:
+        said = evaluation.predictions.reset_index(drop=True)
+        truth, predicted = said["truth"], said["label"]
+        # A verdict is about what the labels say, or else about what the model claims.
+        claimed = said.drop(columns="truth").assign(label=truth.mask(truth == NOTHING, predicted))
+        super().__init__(project, claimed, labels=evaluation.labels, **options)
+        self._shown = self._shown.assign(truth=truth, predicted=predicted)
+        self._counts = evaluation.confusion
+
+    @property
+    def shown(self) -> pd.DataFrame:
+        """The spans of the chosen cell, with their `truth` and the `predicted` label."""
+        columns = ["recording", "start", "end", "truth", "predicted", "score"]
+        return self._shown.iloc[self._rows][columns].reset_index(drop=True)
+
+    @answers
+    def matrix(self) -> dict[str, Any]:
+        """Of too many labels, those in the most mistakes."""
+        counts = self._counts.to_numpy()
+        mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+        kept = np.sort(np.argsort(-mistakes, kind="stable")[:MOST_LABELS])
+        return {
+            "labels": self._counts.index[kept].tolist(),
+            "counts": counts[np.ix_(kept, kept)],
+            "totals": counts.sum(axis=1)[kept],
+            "hidden": len(counts) - len(kept),
+        }
+
+    def _among(self, group: Any) -> np.ndarray:
+        truth, predicted = self._shown["truth"], self._shown["predicted"]
+        if group is None:
+            return np.flatnonzero(truth != predicted)
+        return np.flatnonzero((truth == group[0]) & (predicted == group[1]))
+
+
+def confusion(
+    project: Project, evaluation: Evaluation, *, page: int = 8, context: float | None = None
+) -> Confusion:
+    """An evaluation's confusion matrix. Click a cell to hear its clips and correct their labels.
+
+    >>> sl.widgets.confusion(project, sl.Classifier().cross_validate(project))
+    """
+    if not isinstance(evaluation, Evaluation):
+        raise InputError(
+            f"This needs the result of `cross_validate`, not {type(evaluation).__name__}."
+        )
+    return Confusion(project, evaluation, page=page, context=context)

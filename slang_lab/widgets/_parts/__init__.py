@@ -1,0 +1,1 @@
+"""Cards, planes and verdicts, which the views for exploring and reviewing share."""

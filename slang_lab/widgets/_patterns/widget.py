@@ -1,0 +1,141 @@
+"""The pattern browser."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ... import find
+from ...plot.colors import css_colors
+from ...project import Project
+from .._base.view import answers, saves
+from .._parts.verdicts import Verdicts
+from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
+from .._selection import selection
+
+PAGE = 12
+BINS = 96
+MOST_LISTED = 300
+
+
+class Patterns(PartsView):
+    """See `patterns`."""
+
+    folder = "_patterns"
+
+    def __init__(self, project: Project, spans: pd.DataFrame) -> None:
+        spans = checked(project, spans)
+        self._version = project.version.id if project.is_learned else None
+        self._groups = list(spans.groupby("label", sort=False).indices.values())
+        self._spans = spans.assign(clock=clocks(project, spans), row=spans.index)
+        self._axis, self._spans["bin"] = _time_axis(project, self._spans)
+        # Ranks change from one mining to the next, so a pattern is known again by its snips.
+        key = spans["pattern"].fillna(spans["label"]) if "pattern" in spans else spans["label"]
+        self._verdicts = Verdicts(project, spans.assign(label=key.astype(str), score=np.nan))
+        super().__init__(project)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The name that each named pattern was given, by its label."""
+        with self._lock:
+            named = zip(self._groups, self._names(), strict=False)
+            return {self._spans["label"].iloc[rows[0]]: name for rows, name in named if name}
+
+    def _names(self) -> list[str]:
+        given = self._verdicts.state["given"].to_numpy()
+        return [next(filter(None, given[rows]), "") for rows in self._groups[:MOST_LISTED]]
+
+    @answers
+    def ranking(self) -> dict[str, Any]:
+        listed = [self._described(rows) for rows in self._groups[:MOST_LISTED]]
+        return {"patterns": listed, "hidden": len(self._groups) - len(listed), "axis": self._axis}
+
+    def _described(self, rows: np.ndarray) -> dict[str, Any]:
+        spans = self._spans.iloc[rows]
+        first, lengths = spans.iloc[0], spans["end"] - spans["start"]
+        return {
+            "label": first["label"],
+            "count": len(spans),
+            "recordings": spans["recording"].nunique(),
+            "duration": lengths.median(),
+            "shown": lengths.quantile(0.75),
+            "score": spans["score"].mean(),
+            "when": np.bincount(spans["bin"], minlength=BINS),
+            **self._spelled(first),
+        }
+
+    def _spelled(self, span: pd.Series) -> dict[str, Any]:
+        """The pattern's letters, with their numbers and colours if they are this project's."""
+        letters = span["pattern"].split() if isinstance(span.get("pattern"), str) else []
+        alphabet, mass = span.get("alphabet"), span.get("mass")
+        if not self._is_stale():
+            snipper = self.project.snipper
+            codebook = snipper.codebook(alphabet) if alphabet in snipper.alphabets else None
+            if letters and codebook and set(letters) <= set(codebook.letters):
+                snips, colors = (
+                    [codebook.index(each) for each in letters],
+                    css_colors(len(codebook)),
+                )
+                choice = {"alphabet": alphabet, "snips": list(dict.fromkeys(snips))}
+                choice |= {"mass": mass} if pd.notna(mass) else {}
+                return {"letters": letters, "colors": [colors[i] for i in snips], "choice": choice}
+        return {"letters": letters, "colors": [], "choice": None}
+
+    @answers
+    def naming(self) -> dict[str, Any]:
+        labels = offered_labels(self.project)
+        return {"names": self._names(), "labels": labels, "stale": self._is_stale()}
+
+    def _is_stale(self) -> bool:
+        return not self.project.is_learned or self.project.version.id != self._version
+
+    @answers
+    def occurrences(self, pattern: int, page: int = 0, bin: int | None = None) -> dict[str, Any]:
+        """Each page is spread over all of the pattern's occurrences, or those in one `bin`."""
+        spans = self._spans.iloc[self._groups[pattern]]
+        spans = spans if bin is None else spans[spans["bin"] == bin]
+        pages = max(-(-len(spans) // PAGE), 1)
+        shown = spans.iloc[page % pages :: pages][[*SHOWN, "clock", "row", "bin"]]
+        return {"spans": shown, "page": page % pages, "pages": pages}
+
+    @saves
+    def name(self, pattern: int, label: str, without: list[int]) -> int:
+        rows = np.setdiff1d(self._groups[pattern], without)
+        if len(rows):
+            self._verdicts.relabel(rows, label, deny=False)
+        return len(rows)
+
+    @saves
+    def undo(self) -> int:
+        return len(self._verdicts.undo())
+
+
+def _time_axis(project: Project, spans: pd.DataFrame) -> tuple[dict[str, Any], pd.Series]:
+    """The axis of "when", and each span's bin: by the clock, or along the recordings end to end."""
+    recordings = project.recordings.assign(start=0.0, path="")
+    starts = clocks(project, recordings)
+    has_clock = bool(len(spans)) and starts.notna().all() and spans["clock"].notna().all()
+    if has_clock:
+        first, last, times = starts.min(), (starts + recordings["duration"]).max(), spans["clock"]
+    else:
+        outside = spans[spans["path"] != ""].groupby("path")["end"].max()
+        lengths = pd.concat([recordings.set_index("recording")["duration"], outside.astype(float)])
+        lengths = lengths[~lengths.index.duplicated()]
+        files = spans["path"].mask(spans["path"] == "", spans["recording"])
+        times = files.map(lengths.cumsum() - lengths).astype(float) + spans["start"]
+        first, last = 0.0, lengths.sum()
+    bins = ((times - first) * BINS / max(last - first, 1e-9)).clip(0, BINS - 1).astype(int)
+    return {"start": first, "end": last, "clock": has_clock}, bins
+
+
+def patterns(project: Project, spans: pd.DataFrame | None = None) -> Patterns:
+    """Ranked patterns, with their occurrences and when they happen. Naming one annotates all.
+
+    `spans` are those of `sl.find.patterns(project)` unless given. Any table is grouped by label.
+
+    >>> sl.widgets.patterns(project)
+    """
+    selection(project)  # Refuses what is not a project.
+    return Patterns(project, find.patterns(project) if spans is None else spans)

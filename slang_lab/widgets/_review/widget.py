@@ -1,0 +1,214 @@
+"""The review grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import traitlets
+
+from ... import spans as span_tables
+from ..._base.errors import InputError, unknown
+from ...annotations.fields import as_labels
+from ...project import Project
+from .._base.view import answers, saves
+from .._parts.verdicts import ACCEPTED, Verdicts
+from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
+from .explanations import Reasons
+
+if TYPE_CHECKING:
+    from ...models._review import Review
+    from .._timeline.widget import Timeline
+
+ORDERS = ("top", "random", "bands", "table")
+BANDS = 5
+MOST_ON_A_PAGE = 48
+MOST_LISTED = 500
+
+
+class ReviewGrid(PartsView):
+    """See `review`."""
+
+    folder = "_review"
+    options = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self,
+        project: Project,
+        spans: pd.DataFrame,
+        *,
+        order: str = "top",
+        labels: str | Sequence[str] = (),
+        page: int = 12,
+        context: float | None = None,
+        model: Any = None,
+        timeline: Timeline | None = None,
+    ) -> None:
+        if order not in ORDERS:
+            raise unknown("order", order, ORDERS)
+        if not 1 <= page <= MOST_ON_A_PAGE:
+            raise InputError(f"A page holds 1 to {MOST_ON_A_PAGE} clips, not {page}.")
+        if context is not None and not 0 <= context <= 60:
+            raise InputError(f"context is from 0 to 60 seconds, not {context}.")
+        if model is not None and not hasattr(model, "why"):
+            raise InputError(f"model is a Detector or a Classifier, not {type(model).__name__}.")
+        self._verdicts = Verdicts(project, checked(project, spans))
+        self._list(project)
+        self._asked, self._size = as_labels(labels), int(page)
+        self._model, self._timeline = model, timeline
+        options = {"order": order, "context": context, "explains": model is not None}
+        super().__init__(project, options=options | {"loops": isinstance(self, ReviewLoop)})
+
+    def _list(self, project: Project) -> None:
+        spans = self._verdicts.spans
+        self._shown = spans[SHOWN].assign(clock=clocks(project, spans), row=spans.index)
+        self._rows, self._bands = np.arange(len(spans)), score_bands(spans["score"])
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The spans with their `verdict` so far, and any other label that they were `given`."""
+        with self._lock:
+            return self._verdicts.spans.assign(**self._verdicts.state)
+
+    def _among(self, group: Any) -> np.ndarray:
+        labels = self._shown["label"]
+        return np.flatnonzero(labels == group) if group is not None else np.arange(len(labels))
+
+    @answers
+    def arrange(self, order: str, group: Any = None) -> dict[str, Any]:
+        """Choose and order the spans. `first` is the place of the first that has no verdict."""
+        rows = self._among(group)
+        self._rows = rows[ordered(self._shown["score"].iloc[rows], order)]
+        self._bands = score_bands(self._shown["score"].iloc[self._rows])
+        counts = self._shown["label"].value_counts().head(MOST_LISTED).sort_index()
+        waiting = self._verdicts.state["verdict"].iloc[self._rows] == ""
+        return {
+            "count": len(rows),
+            "size": self._size,
+            "first": int(waiting.to_numpy().argmax()) if len(rows) else 0,
+            "groups": list(counts.items()),
+        }
+
+    @answers
+    def page(self, number: int) -> pd.DataFrame:
+        return self._shown.iloc[self._rows[number * self._size :][: self._size]]
+
+    @answers
+    def progress(self, rows: list[int]) -> dict[str, Any]:
+        """The verdicts on `rows`, their tally over all that is arranged, and the labels."""
+        state = self._verdicts.state
+        verdicts = state["verdict"].iloc[self._rows]
+        judged = self._bands.assign(judged=verdicts != "", accepted=verdicts == ACCEPTED)
+        own = self._shown["label"].drop_duplicates().head(MOST_LISTED).sort_values()
+        return {
+            "verdicts": state.iloc[rows].assign(row=rows),
+            "tally": verdicts[verdicts != ""].value_counts().to_dict(),
+            "bands": judged.groupby(["low", "high"], as_index=False).sum(),
+            "labels": offered_labels(self.project, [*self._asked, *own]),
+        }
+
+    @saves
+    def judge(self, row: int, verdict: str, label: str = "") -> None:
+        if verdict == "relabel":
+            self._verdicts.relabel(row, label, deny=True)
+        else:
+            {"accept": self._verdicts.accept, "reject": self._verdicts.reject}[verdict](row)
+
+    @saves
+    def undo(self) -> dict[str, Any] | None:
+        """With the `place` of the span whose verdict was taken back, if that is on show."""
+        rows = self._verdicts.undo()
+        return {"place": next(iter(np.flatnonzero(self._rows == rows[0])), None)} if rows else None
+
+    @answers
+    def why(self, row: int) -> dict[str, Any]:
+        reasons = Reasons(self._model, self.project, self._verdicts.spans.iloc[row])
+        if self._timeline is not None and not self._shown["path"].iloc[row]:
+            for name, table in reasons.lanes().items():
+                self._timeline.add_lane(name, table)
+        return reasons.described()
+
+
+class ReviewLoop(ReviewGrid):
+    """Each page is proposed by a model that has learned from all the verdicts before it."""
+
+    def __init__(self, project: Project, loop: Review, **options: Any) -> None:
+        if loop.project.path != project.path:
+            raise InputError(f"This review belongs to another project, {loop.project.path.name}.")
+        self.loop = loop
+        labels = [loop.label, *as_labels(options.pop("labels"))]
+        super().__init__(project, span_tables.table(), labels=labels, **options)
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        """The learning curve, with a row for each retraining."""
+        with self._lock:
+            return self.loop.curve
+
+    @answers
+    def propose(self, likeliest: bool = False, resume: bool = False) -> dict[str, Any]:
+        """Retrain and add a page. Clips that were passed over are not asked about again."""
+        old = self._verdicts.spans
+        is_waiting = (self._verdicts.state["verdict"] == "").to_numpy()
+        first = int(is_waiting.argmax()) if resume and is_waiting.any() else len(old)
+        if first == len(old):
+            self.loop.skip(old[is_waiting])
+            ask = self.loop.likeliest if likeliest else self.loop.propose
+            new = checked(self.project, ask(self._size))
+            self._verdicts.extend(pd.concat([old, new], ignore_index=True) if len(old) else new)
+            self._list(self.project)
+        arranged = {"count": len(self._rows), "size": self._size, "first": first}
+        return arranged | {"label": self.loop.label, "curve": self.loop.curve}
+
+
+def score_bands(scores: pd.Series) -> pd.DataFrame:
+    """The `low` and `high` end of each score's band, of five that are equally wide."""
+    edges = np.linspace(scores.min(), scores.max(), BANDS + 1)
+    band = np.searchsorted(edges[1:-1], scores, "right")
+    return pd.DataFrame({"low": edges[band], "high": edges[band + 1]}, scores.index).mask(
+        scores.isna(), axis=0
+    )
+
+
+def ordered(scores: pd.Series, order: str) -> np.ndarray:
+    """Positions in one of the `ORDERS`, the same every time, so that a review can be resumed."""
+    if order == "table":
+        return np.arange(len(scores))
+    if order == "top":
+        return np.argsort(-scores.to_numpy(), kind="stable")
+    shuffled = np.random.default_rng(0).permutation(len(scores))
+    if order == "random":
+        return shuffled
+    band = score_bands(scores)["low"].iloc[shuffled].fillna(-np.inf)
+    return shuffled[np.lexsort((-band, band.groupby(band).cumcount()))]
+
+
+def review(
+    project: Project,
+    spans: pd.DataFrame | Review,
+    *,
+    order: str = "top",
+    labels: str | Sequence[str] = (),
+    page: int = 12,
+    context: float | None = None,
+    model: Any = None,
+    timeline: Timeline | None = None,
+) -> ReviewGrid:
+    """Spans as a page of spectrograms. One key accepts, rejects or relabels, and is saved at once.
+
+    `order` is "top" (by score), "random", "bands" (each band of scores in turn) or "table".
+    `labels` get the keys 1 to 9, and `context` is in seconds. With the `model` that found the
+    spans, the key w shows why it did, in the grid and as lanes of a `timeline`.
+
+    With a detector's `review` in place of spans, it retrains to choose each next page.
+
+    >>> sl.widgets.review(project, detector.predict(project), order="bands", model=detector)
+    >>> sl.widgets.review(project, sl.Detector("dog").review(project))
+    """
+    options: dict[str, Any] = {"labels": labels, "page": page, "context": context}
+    options |= {"order": order, "model": model, "timeline": timeline}
+    if isinstance(spans, pd.DataFrame) or not hasattr(spans, "propose"):
+        return ReviewGrid(project, spans, **options)
+    return ReviewLoop(project, spans, **options)

@@ -1,0 +1,257 @@
+"""The timeline and annotator."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+from ... import find, spans
+from ..._base.errors import InputError, SlangWarning
+from ..._base.progress import counted
+from ...annotations.calculus import coinciding
+from ...annotations.fields import as_labels
+from ...find._common.queries import MOST_MARKS
+from ...plot.colors import CATEGORIES
+from ...plot.spectra import Rows
+from ...project import Project
+from ...project.annotations.verdicts import SAME_EVENT
+from .._base.view import View, answers, saves
+from .._selection import stretch
+from .lanes import Lane, checked_spans
+from .tape import Tape, tape_key
+
+ANNOTATIONS, REVIEWED, SIMILAR = "annotations", "reviewed", "similar"
+FOUND = 20
+
+
+class Timeline(View):
+    """See `timeline`."""
+
+    folder = "_timeline"
+    options = traitlets.Dict().tag(sync=True)
+    place = traitlets.Dict().tag(sync=True)
+    lanes_changed = traitlets.Int().tag(sync=True)
+
+    def __init__(self, project: Project, labels: list[str], **options: Any) -> None:
+        super().__init__(project, options=options | {"asked": labels})
+        self.found = spans.table()
+        """The hits of the latest "Find similar"."""
+        self._labels = list(labels)
+        self._colored: dict[str, None] = {}  # In order of arrival, so that no colour changes.
+        self._tape = Tape(project)
+        self._lanes: dict[str, Lane] = {}
+        self._stored: dict[str, Lane] = {}
+        self._stored_revision: int | None = None
+        self._in_view: tuple[float, float] | None = None
+
+    def go(self, recording: str, start: float = 0, end: float | None = None) -> None:
+        """Show `start` to `end` seconds of a recording."""
+        turn = self.place.get("turn", 0) + 1  # So that going to the same place again is a change.
+        self.place = stretch(self.project, recording, start, end) | {"turn": turn}
+
+    def add_lane(self, name: str, table: pd.DataFrame) -> None:
+        """Show a table of spans in a lane, in place of any lane of that name."""
+        if name in (ANNOTATIONS, REVIEWED):
+            raise InputError(f"The lane {name!r} shows the project's own. Choose another name.")
+        with self._lock:
+            self._catch_up_tape()
+            lane = Lane(checked_spans(name, table), self._tape, ranked=name == SIMILAR)
+            self._lanes[str(name)] = lane
+        if lane.left_out:
+            message = (
+                f"Lane {name!r} leaves out {counted(lane.left_out, 'span')} outside the project."
+            )
+            warnings.warn(message, SlangWarning, stacklevel=2)
+        self.lanes_changed += 1
+
+    @property
+    def visible(self) -> pd.DataFrame:
+        """What is in view: a span for each recording."""
+        tape, (start, end) = self._tape, self._in_view or (0, 0)
+        offsets, durations = tape.offsets[:-1], tape.offsets[1:] - tape.offsets[:-1]
+        first, last = ((each - offsets).clip(0, durations) for each in (start, end))
+        table = spans.table(tape.names, first, last)
+        return table[last - first > 1e-9].reset_index(drop=True)
+
+    def _catch_up_tape(self) -> None:
+        if tape_key(self.project) != self._tape.key:
+            self._tape, self._stored_revision = Tape(self.project), None
+            self._lanes = {
+                name: Lane(lane.spans, self._tape, ranked=lane.ranked)
+                for name, lane in self._lanes.items()
+            }
+
+    def _catch_up_annotations(self) -> None:
+        store = self.project.annotations
+        if (revision := store.revision) != self._stored_revision:
+            self._keep(checked_spans(ANNOTATIONS, store.table()), revision)
+
+    def _keep(self, annotations: pd.DataFrame, revision: int) -> None:
+        regions = self.project.annotations.reviewed()
+        regions["label"] = [", ".join(each) for each in regions["labels"]]
+        self._stored = {
+            ANNOTATIONS: Lane(annotations, self._tape),
+            REVIEWED: Lane(checked_spans(REVIEWED, regions), self._tape),
+        }
+        self._stored_revision = revision
+        new = set(self._stored[ANNOTATIONS].labels) - {*self._labels, ""}
+        self._labels += sorted(new)
+
+    @contextmanager
+    def _editing(self, recording: str, start: float, end: float, id: int = -1) -> Iterator[None]:
+        """After an edit near these times, read only them again, however many spans are stored."""
+        yield
+        store = self.project.annotations
+        if self._stored_revision is None or (now := store.revision) != self._stored_revision + 1:
+            return
+        old = self._stored[ANNOTATIONS].spans
+        near = checked_spans(ANNOTATIONS, store.table(recording, start - 1, end + 1))
+        stale = (old["recording"] == recording) & (old["start"] <= end) & (old["end"] >= start)
+        kept = old[~stale & ~old["id"].isin([id, *near["id"]])]
+        parts = [each for each in (kept, near) if len(each)] or [near]
+        self._keep(pd.concat(parts, ignore_index=True), now)
+
+    @answers
+    def contents(self, known: str | None = None) -> dict[str, Any]:
+        """The labels and lanes, and the tape unless its key is `known`."""
+        self._catch_up_tape()
+        self._catch_up_annotations()
+        lanes = self._stored | self._lanes
+        others = {label for lane in self._lanes.values() for label in lane.labels[:200]}
+        self._colored |= dict.fromkeys(self._labels + sorted(others - {""}))
+        return {
+            "tape": None if known == self._tape.key else self._tape.described(),
+            "labels": self._labels,
+            "colored": list(self._colored),
+            "colors": CATEGORIES,
+            "lanes": [
+                {"name": name, "size": len(lane), "rows": lane.rows, "ranked": lane.ranked}
+                for name, lane in lanes.items()
+                if len(lane) or name != REVIEWED
+            ],
+        }
+
+    @answers
+    def tile(
+        self,
+        start: float,
+        end: float,
+        columns: int,
+        rows: list[Any],
+        window: int | None = None,
+        is_overview: bool = False,
+    ) -> dict[str, Any]:
+        if is_overview:
+            return self._tape.tile(start, end, columns, Rows(*rows))
+        self._in_view, state = (start, end), self.selection.state
+        known = self._tape.snipper and state["alphabet"] in self._tape.snipper.alphabets
+        lit = {"alphabet": state["alphabet"], "halo": state["halo"]} if known else {}
+        tile = self._tape.tile(start, end, columns, Rows(*rows), window=window, **lit)
+        lanes = self._stored | self._lanes
+        cuts = [{"name": name, **lane.cut(start, end, columns)} for name, lane in lanes.items()]
+        return tile | {"lanes": cuts}
+
+    @answers
+    def neighbour(
+        self, lane: str, step: int, second: float, rank: int | None = None, id: int | None = None
+    ) -> dict[str, Any] | None:
+        self._catch_up_annotations()
+        found = (self._stored | self._lanes)[lane]
+        if lane in self._stored:
+            rank = None if id is None else found.rank_of(id)
+        return found.neighbour(step, rank, second)
+
+    @answers
+    def find_similar(self, label: str = "") -> dict[str, Any]:
+        """With a `label`, the hits are proposals of it. Its verdicts steer them, and stay out."""
+        query, store = self.selection.span, self.project.annotations
+        marks = {}
+        if label:
+            verdicts = {"right": store.truth(label=label), "wrong": store.rejections(label=label)}
+            marks = {name: self._marks(table, query) for name, table in verdicts.items()}
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SlangWarning)
+            self.found = find.similar(self.project, query, k=FOUND, **marks).assign(label=label)
+        self.add_lane(SIMILAR, self.found)
+        remarks = [str(each.message) for each in caught if each.category is SlangWarning]
+        return {"count": len(self.found), "remarks": remarks}
+
+    def _marks(self, verdicts: pd.DataFrame, query: pd.DataFrame) -> pd.DataFrame:
+        """The latest verdicts that a search can use, less the query's own."""
+        snipped = verdicts["recording"].isin([each.recording for each in self.project.corpus()])
+        own = coinciding(verdicts, query, SAME_EVENT)[0]
+        usable = verdicts[snipped & ~verdicts.index.isin(verdicts.index[own])]
+        return usable.nlargest(MOST_MARKS, "id")[["recording", "start", "end"]]
+
+    @saves
+    def annotate(self, **span: Any) -> int:
+        with self._editing(span["recording"], span["start"], span["end"]):
+            return self.project.annotations.accept(span)[0]
+
+    @saves
+    def change(self, id: int, span: dict[str, Any], changes: dict[str, Any]) -> None:
+        with self._editing(**span, id=id):
+            self.project.annotations.edit(id, **changes)
+
+    @saves
+    def delete(self, id: int, span: dict[str, Any]) -> None:
+        with self._editing(**span, id=id):
+            self.project.annotations.delete(id)
+
+    @saves
+    def reject(self, **span: Any) -> None:
+        with self._editing(span["recording"], span["start"], span["end"]):
+            self.project.annotations.reject(span)
+
+    @saves
+    def mark_reviewed(self, span: dict[str, Any], labels: list[str]) -> None:
+        with self._editing(**span):
+            self.project.annotations.mark_reviewed(**span, labels=labels)
+
+    @saves
+    def undo(self) -> str | None:
+        return self.project.annotations.undo()
+
+    @saves
+    def redo(self) -> str | None:
+        return self.project.annotations.redo()
+
+
+def timeline(
+    project: Project,
+    recording: str | None = None,
+    start: float = 0,
+    end: float | None = None,
+    *,
+    lanes: pd.DataFrame | Mapping[str, pd.DataFrame] | None = None,
+    labels: str | Sequence[str] = (),
+    band: tuple[float, float] | None = None,
+    height: int = 280,
+) -> Timeline:
+    """All recordings end to end, to zoom, hear and annotate. Each edit is saved at once.
+
+    It opens on `start` to `end` seconds of `recording`, or on everything. `lanes` are tables of
+    spans by name. `labels` get the keys 1 to 9. `band` is in hertz, and `height` in pixels.
+
+    >>> sl.widgets.timeline(project, "dawn.wav", lanes={"found": hits}, labels=["wren", "robin"])
+    """
+    if recording is None and (start, end) != (0, None):
+        raise InputError("`start` and `end` are seconds of a recording, so name one.")
+    if band is not None and not 0 <= band[0] < band[1] < float("inf"):
+        raise InputError(f"A band needs 0 <= low < high, in hertz, not {band}.")
+    if not 80 <= height <= 1200:
+        raise InputError(f"height is from 80 to 1,200 pixels, not {height}.")
+    names = [each for each in dict.fromkeys(as_labels(labels)) if each]
+    limits = None if band is None else [float(each) for each in band]
+    made = Timeline(project, names, band=limits, height=int(height))
+    if recording is not None:
+        made.go(recording, start, end)
+    if lanes is not None:
+        for name, table in (lanes if isinstance(lanes, Mapping) else {"spans": lanes}).items():
+            made.add_lane(name, table)
+    return made

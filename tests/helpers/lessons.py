@@ -1,0 +1,24 @@
+"""The notebooks of the course, and a way to run one."""
+
+import os
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+CORE = NOTEBOOKS[:10]
+# Beside other tests, the idle threads of these libraries only spin.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def execute(path, folder):
+    """Run a notebook in `folder`, where it must show something and not warn. Gives its prints."""
+    notebook = nbformat.read(path, as_version=4)
+    client = NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}})
+    client.execute(env=os.environ | ONE_THREAD)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join(each.get("text", "") for each in outputs)
+    assert "Warning" not in printed
+    assert any("data" in each for each in outputs)
+    return printed

@@ -1,3 +1,0 @@
-from browser import lab
-
-__all__ = ["lab"]

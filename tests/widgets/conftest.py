@@ -1,3 +1,0 @@
-from browser import chromium_page, lab
-
-__all__ = ["chromium_page", "lab"]
