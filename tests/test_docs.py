@@ -21,7 +21,7 @@ from slang_lab.cli import app
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(^|\| )slang-lab ")
 
@@ -205,10 +205,10 @@ def test_links_and_named_scripts_exist(page):
         assert (ROOT / script).exists() or "NAME" in script
 
 
-def test_the_index_leads_to_every_page():
+def test_the_index_leads_to_every_page_and_the_guide_to_every_method():
     index = DOCS / "README.md"
-    linked = {file for file, _ in links(index)} | {index.resolve()}
-    assert {page.resolve() for page in DOCS.glob("*.md")} <= linked
+    linked = {file for page in (index, *DOCS.glob("guide/*.md")) for file, _ in links(page)}
+    assert {page.resolve() for page in DOCS.rglob("*.md") if page != index} <= linked
 
 
 def test_the_api_page_lists_exactly_the_public_names():

@@ -1,1 +1,1 @@
-"""Sounds that recur exactly, found by landmark fingerprints. See docs/repeats.md."""
+"""Sounds that recur exactly, found by landmark fingerprints. See docs/methods/repeats.md."""
