@@ -20,7 +20,31 @@ def table(
     score: ArrayLike = np.nan,
     **more: Any,
 ) -> pd.DataFrame:
-    """Build a table of spans from columns. A single value serves every row."""
+    """Build a table of spans from columns. A single value serves every row.
+
+    Parameters
+    ----------
+    recording : str or array of str
+        The name of each span's recording, as in `project.recordings`.
+    start, end : float or array of float
+        Seconds from the start of the recording.
+    label : str or array of str, default ""
+        What sounds there.
+    score : float or array of float, default NaN
+        How sure a model is. A person's annotation has none.
+    **more
+        Further columns, such as `low` and `high` in hertz, `channel` or `path`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `recording`, `start`, `end`, `label` and `score`, then those of `more`. With no
+        arguments the table is empty.
+
+    Examples
+    --------
+    >>> sl.spans.table("dawn.wav", [1.5, 9.0], [3.0, 10.2], "wren", low=2500, high=9000)
+    """
     is_one_row = np.ndim(start) == 0 and not any(map(np.ndim, (recording, end, label, score)))
     starts = np.atleast_1d(start) if is_one_row or np.ndim(start) else start
     columns = dict(zip(COLUMNS, (recording, starts, end, label, score), strict=True))
@@ -32,7 +56,24 @@ def table(
 
 
 def summary(spans: pd.DataFrame) -> pd.DataFrame:
-    """A row per label, in order of appearance: how often, where and how long it sounds."""
+    """A row per label, in order of appearance: how often, where and how long it sounds.
+
+    Parameters
+    ----------
+    spans : pandas.DataFrame
+        Any table of spans, with `recording`, `start`, `end`, `label` and `score`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by label. `count` is the number of spans, `recordings` the number of recordings
+        that hold one, `median_duration` and `total_duration` are in seconds, and `score` is the
+        mean. A `pattern` column is carried over.
+
+    Examples
+    --------
+    >>> sl.spans.summary(project.annotations.table())
+    """
     groups = spans.assign(duration=spans["end"] - spans["start"]).groupby("label", sort=False)
     rows = groups.agg(
         count=("start", "size"),
