@@ -11,6 +11,7 @@ pytest_plugins = [
     "birds",
     "browser",
     "demo_day",
+    "desk",
     "detecting",
     "garden",
     "known_sounds",
