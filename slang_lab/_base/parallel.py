@@ -27,17 +27,22 @@ def ordered_map(
 ) -> Generator[Result, None, None]:
     """Yield `work(task)` in the order of `tasks`, with only a few results waiting at a time.
 
-    On threads, `work` gains only as far as it releases the interpreter lock.
+    On threads, `work` gains only as far as it releases the interpreter lock. No thread outlives an
+    error: tasks that have not begun are dropped, and the others are waited for. A `for` loop ends
+    the map when its body fails, but one that is kept in a variable needs `contextlib.closing`.
     """
     waiting: deque[Any] = deque()
     with _threads(work) if client is None else _cluster(work, client) as submit:
         most = TASKS_PER_WORKER * workers(client)
-        for task in tasks:
-            waiting.append(submit(task))
-            if len(waiting) > most:
+        try:
+            for task in tasks:
+                waiting.append(submit(task))
+                if len(waiting) > most:
+                    yield waiting.popleft().result()
+            while waiting:
                 yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        finally:
+            waiting.clear()  # A cluster goes on with any future that a traceback still holds.
 
 
 def workers(client: Client | None = None) -> int:
@@ -52,11 +57,11 @@ def workers(client: Client | None = None) -> int:
 @contextmanager
 def _threads(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Any]]:
     pool = ThreadPoolExecutor(workers())
-    try:
-        with threadpool_limits(1, user_api="blas"):
+    with threadpool_limits(1, user_api="blas"):
+        try:
             yield lambda task: pool.submit(work, task)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -108,7 +108,11 @@ class Pipeline:
     def run(self, source: LiveSource) -> pd.DataFrame:
         """Listen until the source ends or `stop` is called, wait for the actions, give `events`."""
         self.wait()
-        self._drain(self.open(source))
+        try:
+            self._drain(self.open(source))
+        except Exception:
+            self.wait()  # The events before the failure still get their actions.
+            raise
         self.wait()
         return self.events
 

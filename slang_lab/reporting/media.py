@@ -76,7 +76,9 @@ class Media:
         keyed = {(each["recording"], each["start"], each["end"]): each for each in spans}
         new = {key: span for key, span in keyed.items() if key not in self._clips}
         jobs = [(span, self._is_known_withheld(span)) for span in new.values()]
-        made = ordered_map(lambda job: self._clip(*job, shape, longest, framing(job[0])), jobs)
+        made = list(
+            ordered_map(lambda job: self._clip(*job, shape, longest, framing(job[0])), jobs)
+        )
         for (recording, start, end), clip in zip(new, made, strict=True):
             self._bytes += len(clip.get("sound", ""))
             if self._bytes > MOST_SOUND_BYTES and clip.pop("sound", None):

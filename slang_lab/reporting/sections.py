@@ -66,8 +66,7 @@ class Sections:
         made, names = dict.fromkeys(SECTIONS), [each for each in SECTIONS if each in wanted]
         # On a long project mining takes as long as all else, so it goes on beside the rest.
         self._stack.enter_context(threadpool_limits(1, user_api="blas"))
-        miner = ThreadPoolExecutor(1)
-        self._stack.callback(miner.shutdown, wait=False)
+        miner = self._stack.enter_context(ThreadPoolExecutor(1))
         self._mine = cache(lambda: miner.submit(find.patterns, self.project, top=PATTERNS))
         if "patterns" in names:
             self._mine()

@@ -157,6 +157,18 @@ def test_slow_and_failing_actions_stop_nothing(detector):
     assert pipeline.problems == ["The action <lambda> failed: ZeroDivisionError: division by zero"]
 
 
+def test_a_failing_source_waits_for_the_actions_of_what_it_gave(detector):
+    def unplugged():
+        yield SAMPLES[: 8 * RATE]
+        raise OSError("unplugged")
+
+    pipeline, done = Pipeline(detector=detector), []
+    pipeline.when(None, lambda event: done.append(threading.Event().wait(0.05)))
+    with pytest.raises(OSError, match="unplugged"):
+        pipeline.run(sl.live.arrays(unplugged(), RATE))
+    assert len(done) == len(pipeline.events) > 0
+
+
 def test_a_stuck_action_holds_a_bounded_number_of_events(detector, monkeypatch):
     monkeypatch.setattr(worker, "MOST_JOBS", 4)
     pipeline, free, seen = Pipeline(detector=detector), threading.Event(), []

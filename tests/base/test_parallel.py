@@ -1,0 +1,43 @@
+"""No work outlives its error."""
+
+import threading
+
+import pytest
+
+from slang_lab._base import parallel
+from slang_lab._base.parallel import ordered_map
+
+
+class Work:
+    """Task 0 ends once task 1 has begun, and every other task is slow."""
+
+    def __init__(self, fails):
+        self.fails, self.begun, self.ended = fails, [], []
+        self._second = threading.Event()
+
+    def __call__(self, task):
+        if task == 0:
+            self._second.wait()
+            if self.fails:
+                raise OSError("task 0")
+            return
+        self.begun.append(task)
+        self._second.set()
+        threading.Event().wait(0.1)
+        self.ended.append(task)
+
+
+@pytest.mark.parametrize("in_task", [True, False], ids=["in a task", "in the loop"])
+def test_an_error_waits_for_running_tasks_and_drops_the_rest(in_task, monkeypatch):
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 2)
+    work = Work(in_task)
+
+    def consume():
+        for _ in ordered_map(work, range(100)):
+            raise OSError("task 0")
+
+    with pytest.raises(OSError, match="task 0"):
+        consume()
+    assert 1 in work.ended
+    assert sorted(work.ended) == sorted(work.begun)
+    assert len(work.begun) <= 2 * parallel.TASKS_PER_WORKER
