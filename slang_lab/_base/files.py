@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .errors import WriteError
+from .errors import SlangError, WriteError
 
 FULL, READ_ONLY, DAMAGED = "the disk is full", "it is read-only", "it is damaged"
 SYSTEM_CAUSES: dict[int | None, str] = {
@@ -39,17 +39,27 @@ def cause(error: OSError | sqlite3.Error) -> str:
 
 
 @contextmanager
+def write_errors(path: object) -> Iterator[None]:
+    """Report a failure to write `path`, such as a full disk, as a `WriteError` with its cause."""
+    try:
+        yield
+    except SlangError:
+        raise
+    except OSError as error:
+        raise WriteError(f"{path} cannot be written: {cause(error)}.") from error
+
+
+@contextmanager
 def written_atomically(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise WriteError(f"{path} cannot be written: {cause(error)}.") from error
+        with write_errors(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("w+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -6,6 +6,7 @@ from .discover import discover as discover
 from .file import AudioFile as AudioFile
 from .file import Source as Source
 from .file import open_audio as open_audio
+from .playback import ULTRASONIC_RATE as ULTRASONIC_RATE
 from .sound import Sound
 from .sound import as_samples as as_samples
 

@@ -11,7 +11,8 @@ import soxr
 
 MP3_RATES = (16_000, 22_050, 32_000, 44_100)
 LOWEST_AUDIBLE_RATE = 4_000
-ULTRASONIC_RATE = 96_000
+ULTRASONIC_RATE = 88_200
+"""From this sample rate up, a recording may hold ultrasound."""
 SLOWDOWN = 10
 LONGEST_PLAYER_SECONDS = 300
 FADE_SECONDS = 0.003

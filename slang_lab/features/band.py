@@ -14,6 +14,7 @@ from .._base.errors import AudioError, InputError, unknown
 from .._base.parallel import ordered_map
 from .._base.progress import spoken_frequency
 from ..audio import Sound, Source
+from ..audio.playback import ULTRASONIC_RATE
 from .chunker import chunk
 from .grid import PRESETS, Grid
 
@@ -23,7 +24,6 @@ PROBED_FILES = 24
 PROBED_SECONDS = 120
 EXCERPT_SECONDS = 2
 ULTRASOUND = 18_000
-ULTRASONIC_RATE = 88_200
 BAT_DETECTOR_RATE = 192_000
 SLOW_RATE = 4_000
 WIDEST_AUDIBLE = 22_000

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,16 +14,16 @@ from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
-import soundfile as sf
 
 from .._base.errors import AudioError, InputError, unknown
-from .._base.files import written_atomically
 from .._base.parallel import ordered_map
-from .._base.progress import progress
+from .._base.progress import counted, progress, say
 from ..audio import AudioFile, FoundFile, Sound, open_audio
-from ..audio.locations import Place, RemotePath, Status
+from ..audio.locations import Place, RemotePath, Status, place
+from ..audio.writing import write_wav
 from .database import Database, stored_values
 from .recording import OVERWRITTEN, WHOLLY_HASHED_BYTES, Recording, fingerprint
+from .span_audio import SpanSource, audio_of
 
 FILES_PER_COMMIT = 256
 LARGEST_WAV_SAMPLES = 1 << 29
@@ -50,6 +51,49 @@ class Catalog:
             names = (name for (name,) in self._database.read("SELECT name FROM recording"))
             raise unknown("recording", name, names)
         return self._recordings(rows)[0]
+
+    def audio(self, recording: str) -> AudioFile:
+        return self.get(recording).audio()
+
+    def holding(self, spans: pd.DataFrame) -> list[Recording | None]:
+        """The recording that each span lies on, or None for a file that the project lacks.
+
+        A span with a `path` lies on the recording that this file is now, whatever its name.
+        """
+        sources = SpanSource.of_each(spans)
+        distinct = dict.fromkeys(sources)
+        is_few = len(distinct) < 10 and not any(each.path for each in distinct)
+        everything = [] if is_few else self.all()
+        named = {each.name: each for each in everything}
+        at = defaultdict(list)
+        for each in everything:
+            at[Path(each.path).name].append(each)
+
+        def held(source: SpanSource) -> Recording | None:
+            if not source.path:
+                return named.get(source.recording) or self.get(source.recording)
+            file = place(source.path)
+            here = [
+                r for r in at[file.name] if (own := r.find()) and own.resolve() == file.resolve()
+            ]
+            return min(here, key=lambda each: each.channel != source.channel, default=None)
+
+        found = {source: held(source) for source in distinct}
+        return [found[source] for source in sources]
+
+    def adopt(self, spans: pd.DataFrame) -> list[Recording]:
+        """As `holding`, but files that are new to the project join it."""
+        sources = zip(SpanSource.of_each(spans), self.holding(spans), strict=True)
+        if new := dict.fromkeys(source for source, held in sources if held is None):
+            audio = {source.path: audio_of(source) for source in new}
+            names = {source.path: source.recording for source in new}
+            self.add([FoundFile(audio[path].path, name) for path, name in names.items()], None)
+            added = counted(len(names), "recording")
+            say(f"Added {added} to the project. `learn()` will snip them.")
+        found = self.holding(spans)
+        if None in found:
+            raise AudioError(spans["path"].iloc[found.index(None)], "it changed while it was added")
+        return [each for each in found if each]
 
     def skipped(self) -> pd.DataFrame:
         rows = self._database.read("SELECT name, reason FROM skipped ORDER BY name")
@@ -104,9 +148,7 @@ class Catalog:
         digest.update(sound.samples.data)
         path = self._folder / "audio" / f"{digest.hexdigest()[:24]}.wav"
         if not path.exists():
-            with written_atomically(path) as file:
-                kind = "WAV" if sound.length < LARGEST_WAV_SAMPLES else "RF64"
-                sf.write(file, sound.samples, sound.sample_rate, "FLOAT", format=kind)
+            write_wav(path, [sound.samples], sound.sample_rate, length=sound.length)
         self.add([FoundFile(path, name)], None)
 
     def _recordings(self, rows: Iterable[sqlite3.Row]) -> list[Recording]:

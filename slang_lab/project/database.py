@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import ProjectError, SlangError
-from .._base.files import DAMAGED, cause
+from .._base.files import DAMAGED, cause, written_atomically
+from .._base.progress import say
 from ..audio.discover import PROJECT_DATABASE
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"slng", "big")
 WAIT_SECONDS = 120
 CHECKED_BYTES = 8 << 20  # A check of a larger database would be felt at every opening.
@@ -21,8 +24,12 @@ CHECKED_BYTES = 8 << 20  # A check of a larger database would be felt at every o
 class Database:
     """Each read or transaction has its own connection, so any thread may use one `Database`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / PROJECT_DATABASE
+    def __init__(
+        self, folder: Path, migrated: Callable[[sqlite3.Connection], object] = lambda _: None
+    ) -> None:
+        """`migrated` does what SQL cannot, inside the transaction that upgrades an older format."""
+        self.folder, self.path, self._migrated = folder, folder / PROJECT_DATABASE, migrated
+        self._refusal: ProjectError | None = None
         with storage_errors(folder):
             if folder.is_file() or (self._other_files() and not self.path.exists()):
                 raise ProjectError(
@@ -42,9 +49,15 @@ class Database:
                 f"{folder} has format {found}, and this slang_lab reads up to {FORMAT}. "
                 "Upgrade slang_lab to open it."
             )
-        is_small = self.path.stat().st_size <= CHECKED_BYTES
-        if is_small and self.read("PRAGMA integrity_check(1)")[0][0] != "ok":
+        self.was_upgraded = found < FORMAT
+        is_due = self.was_upgraded or self.path.stat().st_size <= CHECKED_BYTES
+        if found < 1 or (is_due and self.read("PRAGMA integrity_check(1)")[0][0] != "ok"):
             raise _unusable(folder, DAMAGED)
+        if self.was_upgraded:
+            try:
+                self._upgrade()
+            except ProjectError as error:
+                self._upgrade_a_copy(error)
 
     def read(self, query: str, values: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.connect() as connection:
@@ -53,6 +66,8 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """One transaction: all of it is on disk when the block ends, or none of it."""
+        if self._refusal:
+            raise ProjectError(str(self._refusal))
         with self.connect() as connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
@@ -79,16 +94,46 @@ class Database:
                 return  # Another process was quicker.
             if self._other_files():
                 raise ProjectError(f"{self.path} is empty, so the project is damaged.")
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            _migrate(connection)
+
+    def _upgrade(self) -> None:
+        with self.write() as connection:
+            (found,) = connection.execute("PRAGMA user_version").fetchone()
+            if found == FORMAT:
+                return  # Another process was quicker.
+            backup = self.path.with_name(f"{self.path.name}.format-{found}")
+            # Closing a plain file on the database would drop this process's lock on it.
+            with self.connect() as reader, written_atomically(backup) as file:
+                file.write(reader.serialize())
+            _migrate(connection)
+            self._migrated(connection)
+        say(f"Upgraded {self.folder.name} to format {FORMAT}. The old database is {backup.name}.")
+
+    def _upgrade_a_copy(self, refusal: ProjectError) -> None:
+        """A project that cannot be written to can still be read, through a temporary copy."""
+        self._scratch = tempfile.TemporaryDirectory()
+        with storage_errors(self.folder):
+            self.path = Path(shutil.copyfile(self.path, Path(self._scratch.name, self.path.name)))
+        with self.write() as connection:
+            _migrate(connection)
+            self._migrated(connection)
+        self._refusal = refusal
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    """Run the scripts of each later format. A new database goes through them all."""
+    (found,) = connection.execute("PRAGMA user_version").fetchone()
+    for number in range(found + 1, FORMAT + 1):
+        for script in sorted((Path(__file__).with_name("schema") / str(number)).glob("*.sql")):
             # `executescript` would commit first, and let another process in.
             statement = ""
-            parts = sorted(Path(__file__).with_name("schema").glob("*.sql"))
-            for line in "".join(part.read_text("utf-8") for part in parts).splitlines(True):
+            for line in script.read_text("utf-8").splitlines(True):
                 statement += line
                 if sqlite3.complete_statement(statement):
                     connection.execute(statement)
                     statement = ""
-            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {FORMAT}")
+    connection.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 @contextmanager

@@ -104,6 +104,38 @@ class Project:
         """The files that hold no audio, each with its reason."""
         return self.catalog.skipped()
 
+    def recording(self, name: str) -> Recording:
+        """What the project knows of one recording."""
+        return self.catalog.get(name)
+
+    def all_recordings(self) -> list[Recording]:
+        """Every recording, in the order of adding. Unlike `recordings`, it looks at no file."""
+        return self.catalog.all()
+
+    def recordings_of(self, spans: pd.DataFrame) -> list[Recording | None]:
+        """The recording that each span lies on, or None where its `path` is no file of ours."""
+        return self.catalog.holding(spans)
+
+    @property
+    def durations(self) -> pd.Series:
+        """Each recording's length in seconds, by its name."""
+        return pd.Series({each.name: each.duration for each in self.catalog.all()}, dtype=float)
+
+    @property
+    def write_stamp(self) -> tuple[int, int]:
+        """Changes whenever any process writes to the project."""
+        status = self.database.path.stat()
+        return status.st_mtime_ns, status.st_size
+
+    @property
+    def corpus_key(self) -> str:
+        """Changes whenever the recordings or their snips do."""
+        (state,) = self.database.read(
+            "SELECT count(*), max(id), (SELECT max(completed) FROM version), "
+            "(SELECT total(done) + total(first_row) FROM snipped) FROM recording"
+        )
+        return str(tuple(state))
+
     def audio(self, recording: str) -> AudioFile:
         """A recording's file, to read in blocks."""
         return self.catalog.get(recording).audio()
@@ -143,6 +175,18 @@ class Project:
             return
         with learning.learning_lock(self.database):  # The wait may change what there is to do.
             self._version = learning.learn(*asked(), refit, client)
+
+    def use_snipper(
+        self, snipper: Snipper, reason: str, seconds: float, *, replacing: int | None = None
+    ) -> int | None:
+        """Take alphabets that were learned from `seconds` of other sound, if the project has none
+        or only version `replacing`. It returns the new version's id, if it took them."""
+        with learning.learning_lock(self.database):
+            if self.is_learned and self.version.id != replacing:
+                return None
+            version = Version.create(self.database, Settings(), snipper, reason, seconds)
+            version.mark_complete()
+            return version.id
 
     @property
     def is_learned(self) -> bool:

@@ -81,6 +81,11 @@ class Recording:
         return self.layout.length / self.layout.sample_rate
 
     @property
+    def path(self) -> str:
+        """Where its file was last added from."""
+        return self.places[1]
+
+    @property
     def content(self) -> str:
         """Names the sound. A large file's date counts, as an edit can miss its hashed parts."""
         modified = self.modified if self.size > WHOLLY_HASHED_BYTES else 0

@@ -1,0 +1,87 @@
+"""From a span to its audio. Its `path` and `channel` say which sound it is, more than its name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol, overload
+
+import pandas as pd
+
+from .._base.errors import AudioError, InputError
+from ..audio import AudioFile, Sound, open_audio
+from ..audio.sound import channel_problem
+
+SOURCE_COLUMNS = ("path", "channel", "fingerprint")
+"""With `recording`, these say which sound a span is on. Whatever derives spans carries them."""
+
+
+class Recordings(Protocol):
+    """A project, or its catalog."""
+
+    def audio(self, recording: str) -> AudioFile: ...
+
+
+class SpanSource(NamedTuple):
+    """Which sound a span is on. `path` and `fingerprint` are empty on a project's recording."""
+
+    recording: str
+    path: str
+    channel: int | None
+    fingerprint: str
+
+    @classmethod
+    def of(cls, span: Any) -> SpanSource:
+        """From a mapping, a row of a table, or a named tuple."""
+        row = span._asdict() if hasattr(span, "_asdict") else span
+        if not isinstance(row, Mapping | pd.Series):
+            raise InputError(f"Expected one span, not a {type(span).__name__}.")
+        return cls._tidied(*(row.get(name) for name in cls._fields))
+
+    @classmethod
+    def of_each(cls, spans: pd.DataFrame) -> list[SpanSource]:
+        columns = spans.reindex(columns=cls._fields).astype(object).fillna("")
+        rows = list(columns.itertuples(index=False, name=None))
+        tidied = {row: cls._tidied(*row) for row in set(rows)}
+        return [tidied[row] for row in rows]
+
+    @classmethod
+    def _tidied(cls, *cells: Any) -> SpanSource:
+        recording, path, channel, fingerprint = ("" if pd.isna(c) else str(c) for c in cells)
+        try:
+            return cls(recording, path, int(float(channel)) if channel else None, fingerprint)
+        except (ValueError, OverflowError):
+            raise InputError(f"A channel is a whole number from 0, not {channel!r}.") from None
+
+
+@overload
+def audio_of(span: Any, within: Recordings | None = None) -> AudioFile: ...
+@overload
+def audio_of(span: Any, within: Sound) -> Sound: ...
+def audio_of(span: Any, within: Recordings | Sound | None = None) -> AudioFile | Sound:
+    """The whole audio that a span lies on, on the span's channel.
+
+    That is `within` if it is a `Sound`, else the file at the span's `path`, and else the recording
+    of that name in the project `within`.
+    """
+    if isinstance(within, Sound):
+        return within
+    source = SpanSource.of(span)
+    if source.path:
+        audio = open_audio(source.path)
+    elif within is None:
+        raise InputError(f"The span on {source.recording} has no `path`, so pass its project too.")
+    else:
+        audio = within.audio(source.recording)
+    if source.channel is None:
+        return audio
+    if problem := channel_problem(source.channel, audio.layout.channels):
+        raise AudioError(source.path or source.recording, problem)
+    return replace(audio, channel=source.channel)
+
+
+def audio_of_each(spans: pd.DataFrame, within: Recordings | None = None) -> list[AudioFile]:
+    """`audio_of` for each row of a table. Each file is opened once."""
+    sources = SpanSource.of_each(spans)
+    opened = {source: audio_of(source, within) for source in dict.fromkeys(sources)}
+    return [opened[source] for source in sources]
