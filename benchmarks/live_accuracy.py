@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import slang_lab as sl
-from slang_lab.annotations.calculus import meeting
+from slang_lab.spans.algebra import meeting
 
 LABELS = ("alarm", "clink", "dog", "knock", "owl", "ringtone")
 HOLDS, CORRECTED_RECORDINGS, CORRECTIONS = 4, 3, 3

@@ -20,8 +20,8 @@ import pandas as pd
 import soxr
 
 import slang_lab as sl
-from slang_lab.annotations.calculus import durations
 from slang_lab.metrics import diarization_error
+from slang_lab.spans.algebra import durations
 
 RATE = 16_000
 

@@ -131,7 +131,7 @@ def rank(
     measured = np.array(list(ordered_map(far, windows + _spread_through(reference, width))))
     near, scale = _spread(measured[len(windows) :])
     anomalies = [
-        Anomaly(_cut(corpus[part], first, stop), value / deviation, (away - near) / scale)
+        Anomaly(corpus[part].part(first, stop), value / deviation, (away - near) / scale)
         for (value, part, _, first, stop), away in zip(shortlist, measured, strict=False)
     ]
     return sorted(anomalies, key=lambda each: -each.score)[:count]
@@ -172,9 +172,4 @@ def _spread_through(corpus: Sequence[Snips], width: int) -> list[Snips]:
 
 def _around(snips: Snips, middle: int, width: int) -> Snips:
     first = max(min(middle - width // 2, len(snips) - width), 0)
-    return _cut(snips, first, first + width)
-
-
-def _cut(snips: Snips, first: int, stop: int) -> Snips:
-    codes, levels = snips.codes[first:stop], snips.levels[first:stop]
-    return Snips(snips.snipper, codes, levels, snips.recording, snips.first + int(first))
+    return snips.part(first, first + width)

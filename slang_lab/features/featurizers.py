@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import InputError
 from ..audio import Source
 from . import descriptors
 from .chunker import chunk
@@ -38,10 +39,8 @@ class Featurizer:
     divergence: Divergence = "euclidean"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.context <= MOST_CONTEXT:
-            raise InputError(f"context must be 0 to {MOST_CONTEXT} frames, not {self.context}.")
-        if self.divergence not in ("euclidean", "kl"):
-            raise unknown("divergence", self.divergence, ("euclidean", "kl"))
+        checks.whole("context", self.context, 0, MOST_CONTEXT)
+        checks.choice("divergence", self.divergence, ("euclidean", "kl"))
 
     def __call__(self, frames: Frames) -> np.ndarray:
         """Float32 features of shape (frames, features), without the context."""
@@ -102,9 +101,7 @@ def default_alphabets(preset: str | Grid) -> tuple[str, ...]:
 def featurizer(given: FeaturizerLike) -> Featurizer:
     """A featurizer from a built-in's name, or from a plain function that needs no context."""
     if isinstance(given, str):
-        if given not in FEATURIZERS:
-            raise unknown("featurizer", given, FEATURIZERS)
-        return FEATURIZERS[given]
+        return FEATURIZERS[checks.choice("featurizer", given, FEATURIZERS)]
     made = given if isinstance(given, Featurizer) else Featurizer(given.__name__, given)
     if made.name in FEATURIZERS and not made.is_built_in:
         raise InputError(f"{made.name!r} is a built-in featurizer. Give yours another name.")
@@ -118,9 +115,8 @@ def extract(
 
     >>> extract(project.sound("dawn.wav", 0, 5), "mfcc", preset="birdsong")
     """
-    if isinstance(preset, str) and preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
-    grid, chosen = PRESETS[preset] if isinstance(preset, str) else preset, featurizer(features)
+    grid = preset if isinstance(preset, Grid) else PRESETS[checks.choice("preset", preset, PRESETS)]
+    chosen = featurizer(features)
     blocks = [chosen(frames) for frames in chunk(source, grid, chosen.context)]
     if not blocks:
         raise InputError("The sound has no samples.")

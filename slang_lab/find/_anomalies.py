@@ -5,20 +5,20 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 from itertools import pairwise
-from numbers import Integral, Real
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base import checks
 from .._base.errors import AudioError, InputError, SlangWarning, unknown
 from .._base.progress import counted, spoken_duration
 from ..algorithms import anomalies as method
-from ..annotations.calculus import joined
-from ..metrics.matching import checked_spans
 from ..project import Project
 from ..snips import Snips
+from ..spans.algebra import union
+from ..spans.checks import checked_spans
 
 USUAL_FRAMES = 32
 FEWEST_WINDOWS = 40
@@ -38,10 +38,9 @@ def anomalies(
 
     >>> anomalies(project, normal=["monday.wav", "tuesday.wav"])
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number from 1, not {k!r}.")
-    if duration is not None and not (isinstance(duration, Real) and 0 < duration < np.inf):
-        raise InputError(f"duration must be a number of seconds above 0, not {duration!r}.")
+    checks.whole("k", k, 1)
+    if duration is not None:
+        checks.seconds("duration", duration, above=True)
     corpus = project.corpus()
     snipper = project.snipper_of(corpus)
     grid = snipper.grid
@@ -89,8 +88,8 @@ def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips
         names = [normal] if isinstance(normal, str) or not isinstance(normal, Iterable) else normal
         table = pd.DataFrame({"recording": list(names)})
     whole = {"start": 0.0, "end": FOREVER}
-    table = table.assign(label="", **{name: v for name, v in whole.items() if name not in table})
-    regions = joined(checked_spans(table, "normal"), ["recording"])
+    table = table.assign(**{name: v for name, v in whole.items() if name not in table})
+    regions = union(checked_spans(table, "normal").astype({"recording": str}))
     known = {each.recording for each in corpus}
     if missing := set(regions["recording"]) - known:
         raise unknown("recording", min(missing), sorted(known))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base import checks
 from .._base.errors import InputError, unknown
 from ..algorithms.patterns.contrast import Side, contrasted, rest_of
 from ..algorithms.patterns.found import FoundPattern, best_first, distinct
@@ -17,10 +18,9 @@ from ..algorithms.patterns.matching import occurrences, with_closing_symbol
 from ..algorithms.patterns.mining import roots
 from ..algorithms.patterns.phrases import lopsided
 from ..algorithms.patterns.runs import Runs
-from ..algorithms.search.regions import union
 from ..annotations import fields
 from ..project import Project
-from ._common import options
+from ..spans.algebra import union
 from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Material, Snipped, on_recordings
 from ._where import where
 
@@ -49,7 +49,7 @@ def contrasts(
     >>> contrasts(project, "wren", "robin")
     >>> contrasts(project, ("05:00", "08:00"), ("18:00", "21:00"), of=units)
     """
-    top, min_count = options.whole("top", top, 1), options.whole("min_count", min_count, 2)
+    top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     material: Snipped | Labelled
     if of is None:
         material = Snipped(project, project.corpus(), alphabet)

@@ -8,6 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .._base import checks
+from .._base.checks import DAY
 from .._base.errors import InputError
 from ..algorithms.patterns.automaton import Automaton
 from ..algorithms.patterns.found import FoundPattern, best_first, distinct
@@ -16,7 +18,6 @@ from ..algorithms.patterns.phrases import surprising
 from ..algorithms.patterns.syntax import LONGEST_GAP, MOST_STEPS, parse
 from ..annotations.fields import SpansLike
 from ..project import Project
-from ._common import options
 from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Snipped
 
 PARTS = 30
@@ -47,11 +48,11 @@ def patterns(
     >>> spans.summary(patterns(project))
     >>> patterns(project, of=project.annotations.table(), gaps=5)
     """
-    top, min_count = options.whole("top", top, 1), options.whole("min_count", min_count, 2)
+    top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     if gaps is not None:
-        gaps = options.seconds("gaps", gaps, SHORTEST_GAP, LONGEST_GAP if of is None else 86_400)
+        gaps = checks.seconds("gaps", gaps, SHORTEST_GAP, LONGEST_GAP if of is None else DAY)
     if of is not None:
-        pause = None if pause is None else options.seconds("pause", pause, 0)
+        pause = None if pause is None else checks.seconds("pause", pause, 0, DAY)
         labelled = Labelled(project, of, alphabet=alphabet, mass=mass)
         found = distinct(surprising(labelled.text, min_count, pause), PARTS if gaps else top)
         if gaps:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from .._base import checks
+from .._base.checks import DAY
 from .._base.errors import InputError
 from ..algorithms.patterns.found import FoundPattern, distinct, on_axis
 from ..algorithms.patterns.itemsets import CELLS, Baskets, ItemSet
@@ -14,7 +16,6 @@ from ..algorithms.patterns.phrases import Text, spelled
 from ..annotations.fields import SpansLike
 from ..project import Project
 from ..snips import SILENCE
-from ._common import options
 from ._common.corpus import Labelled, Snipped
 
 USUAL_FRAMES = 64
@@ -42,7 +43,7 @@ def sets(
 
     >>> spans.summary(sets(project, of=project.annotations.table(), window=30))
     """
-    top, min_count = options.whole("top", top, 1), options.whole("min_count", min_count, 2)
+    top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     if of is None:
         return _of_snips(Snipped(project, project.corpus(), alphabet), window, top, min_count)
     return _of_spans(Labelled(project, of, alphabet=alphabet), window, top, min_count)
@@ -52,7 +53,7 @@ def _of_snips(snipped: Snipped, window: float | None, top: int, min_count: int) 
     book, frames = snipped.codebook, USUAL_FRAMES // CELLS
     if window is not None:
         least = CELLS * book.grid.hop
-        frames = round(options.seconds("window", window, least) / least)
+        frames = round(checks.seconds("window", window, least, DAY) / least)
     lengths = np.array([len(each) for each in snipped.sequences], int)
     baskets = _baskets(len(book), -(-lengths // frames))
     for first, sequence in zip(baskets.firsts, snipped.sequences, strict=False):
@@ -79,7 +80,7 @@ def _of_spans(labelled: Labelled, window: float | None, top: int, min_count: int
         raise InputError(f"Sets take up to {MOST_LABELS:,} labels, not {len(text.names):,}.")
     if window is None:
         window = max(USUAL_STEPS * text.usual_step(), 0.001) if text.usual_step() else 1.0
-    cell = options.seconds("window", window, 0.001) / CELLS
+    cell = checks.seconds("window", window, 0.001, DAY) / CELLS
     lengths = (labelled.durations // cell).astype(int) + 1
     # Recordings with no span may never have been labelled, so they say nothing about chance.
     lengths[~np.isin(np.arange(len(lengths)), text.sequence)] = 1 - CELLS

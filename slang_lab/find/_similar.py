@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import InputError
 from ..algorithms.search import ranking
 from ..algorithms.search.kind import same_kind
 from ..algorithms.search.sequence import same_sequence
 from ..algorithms.search.space import Space
-from ..algorithms.search.stretches import cut
 from ..annotations.fields import SpansLike
 from ..project import Project
 from ..snips import SILENCE, Snips
@@ -62,10 +61,8 @@ def similar(
     >>> hits = similar(project, ("dawn.wav", 12.0, 13.5))
     >>> similar(project, ("dawn.wav", 12.0, 13.5), right=hits[:3], wrong=hits[3:5])
     """
-    if sense not in SENSES:
-        raise unknown("sense", sense, SENSES)
-    if not isinstance(k, Integral) or not 1 <= k <= MOST_HITS:
-        raise InputError(f"k is a whole number from 1 to {MOST_HITS:,}, not {k!r}.")
+    checks.choice("sense", sense, SENSES)
+    checks.whole("k", k, 1, MOST_HITS)
     liked = [query_snips(project, query), *marked_snips(project, right)]
     disliked, corpus = marked_snips(project, wrong), project.corpus()
     parts = corpus if within is None else _confined(corpus, region_spans(project, within))
@@ -99,8 +96,7 @@ def likely_labels(project: Project, query: Query, k: int = 5) -> pd.DataFrame:
 
     >>> likely_labels(project, "mystery.wav")
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k is a whole number from 1, not {k!r}.")
+    checks.whole("k", k, 1)
     snips, corpus = query_snips(project, query), project.corpus()
     by_name, truth = {each.recording: each for each in corpus}, project.annotations.truth()
     truth = truth.loc[truth["recording"].isin(by_name), list(spans.COLUMNS[:4])]
@@ -114,7 +110,8 @@ def likely_labels(project: Project, query: Query, k: int = 5) -> pd.DataFrame:
         for name, start, end, _ in truth.itertuples(index=False)
     ]
     voters = truth.sort_values("similarity", ascending=False).groupby("label").head(VOTERS)
-    closeness = ranking.closeness(voters["similarity"]).groupby(voters["label"]).mean()
+    nearness = voters["similarity"].pipe(ranking.closeness)
+    closeness = nearness.groupby(voters["label"]).mean()
     votes = np.exp(VOTE_SHARPNESS * closeness)
     nearest = voters.drop_duplicates("label")
     nearest.insert(4, "score", nearest["label"].map(votes / votes.sum()).astype(float))
@@ -128,7 +125,7 @@ def _confined(corpus: Sequence[Snips], regions: pd.DataFrame) -> list[Snips]:
         return []
     frames = corpus[0].snipper.grid.frame_at(regions[["start", "end"]].to_numpy(float)).tolist()
     rows = zip(regions["recording"], frames, strict=True)
-    return [part for name, edges in rows if len(part := cut(by_name[name], *edges))]
+    return [part for name, edges in rows if len(part := by_name[name].part(*edges))]
 
 
 def _without(parts: Sequence[Snips], known: Sequence[Snips], least: int) -> list[Snips]:
@@ -145,7 +142,7 @@ def _without(parts: Sequence[Snips], known: Sequence[Snips], least: int) -> list
                 at = max(at, stop - part.first)
         if pieces:
             pieces.append((at, len(part)))
-            left += [cut(part, first, stop) for first, stop in pieces if stop - first > least]
+            left += [part.part(first, stop) for first, stop in pieces if stop - first > least]
         else:
             left.append(part)
     return left

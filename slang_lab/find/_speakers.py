@@ -15,10 +15,10 @@ from .._base.parallel import Client
 from ..algorithms.speakers import diarization
 from ..algorithms.speakers.cepstra import CEPSTRA
 from ..algorithms.speakers.roster import FEWEST_FRAMES, Roster
-from ..annotations.calculus import joined
 from ..annotations.fields import as_labels
-from ..metrics.matching import checked_spans
 from ..project import Project, checked_project
+from ..spans.algebra import union
+from ..spans.checks import checked_spans
 from ._speech import speech
 
 KIND = "speaker"
@@ -44,7 +44,7 @@ def speakers(
     named = _named(project, as_labels(names))
     talk = speech(project, client=client) if within is None else checked_spans(within, "within")
     labels, rejected = set(named["label"]), project.annotations.rejections()
-    spoken = _by_recording(joined(talk, ["recording"]))
+    spoken = _by_recording(union(talk))
     given, denied = _by_recording(named), _by_recording(rejected[rejected["label"].isin(labels)])
     roster = Roster(_known(project, given, client), labels)
     nothing = spans.table()

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base import checks
+from .._base.checks import DAY
 from .._base.parallel import ordered_map
 from .._base.progress import progress
 from ..algorithms.topics import Windows, fit, fold_in, leading
 from ..project import Project
 from ..snips import Snips
-from ..snips.runs import run_starts
-from ._common import options
+from ..spans.intervals import run_starts
 
 USUAL_FRAMES = 256
 FEWEST_FRAMES = 8
@@ -34,12 +35,12 @@ def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.D
 
     >>> spans.summary(topics(project, 6, window=20))
     """
-    k = options.whole("k", k, 1, MOST_TOPICS)
+    k = checks.whole("k", k, 1, MOST_TOPICS)
     corpus = project.corpus()
     grid = project.snipper_of(corpus).grid
     width = USUAL_FRAMES
     if window is not None:
-        width = round(options.seconds("window", window, FEWEST_FRAMES * grid.hop) / grid.hop)
+        width = round(checks.seconds("window", window, FEWEST_FRAMES * grid.hop, DAY) / grid.hop)
     if not corpus:
         return spans.table()
     windows = Windows(corpus, width)

@@ -18,10 +18,12 @@ from .._base.progress import counted
 from ..algorithms.patterns import PATTERN_MASS
 from ..algorithms.patterns.automaton import Automaton
 from ..algorithms.patterns.syntax import parse
-from ..algorithms.search import conditions, regions
+from ..algorithms.search import conditions
+from ..algorithms.search.times_of_day import daily
 from ..annotations.fields import SpansLike, as_labels
 from ..project import Project, checked_project
 from ..project.recording import recording_table
+from ..spans.algebra import intersection, mostly_inside, union
 from ._common.queries import region_spans
 
 Limits = Sequence[float | None]
@@ -86,7 +88,7 @@ def where(
     if label is not None:
         labelled = _labelled(project, as_labels(label))
         labelled = labelled[labelled["recording"].isin(names)]
-        tables.append(regions.union(labelled) if tables else labelled)
+        tables.append(union(labelled) if tables else labelled)
     if not tables:
         tables.append(spans.table(names, np.zeros(len(names)), recordings["duration"].to_numpy()))
     if within is not None:
@@ -97,9 +99,9 @@ def where(
         tables.append(conditions.stretches(corpus, searched, **sounds))
 
     if pattern is None and label is None:
-        found = reduce(regions.intersection, tables)
+        found = reduce(intersection, tables)
     else:
-        found = reduce(lambda rows, each: rows[regions.mostly_inside(rows, each)], tables)
+        found = reduce(lambda rows, each: rows[mostly_inside(rows, each)], tables)
     lasts = (found["end"] - found["start"]).round(9)
     return found[lasts.between(*lengths)].reset_index(drop=True)
 
@@ -116,7 +118,7 @@ def _at_times_of_day(recordings: pd.DataFrame, between: Sequence[str | time]) ->
     if not isinstance(between, tuple | list) or len(between) != 2:
         raise InputError(f"between is two times of day, like ('05:00', '07:00'), not {between!r}.")
     unclocked = recordings.loc[recordings["started_at"].isna(), "recording"]
-    found = regions.daily(recordings.drop(unclocked.index), *between)
+    found = daily(recordings.drop(unclocked.index), *between)
     if len(unclocked):
         message = (
             f"`between` misses {counted(len(unclocked), 'recording')} with no clock time in the "

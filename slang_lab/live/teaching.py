@@ -20,7 +20,7 @@ from ..project.learning import learning_lock
 from ..project.settings import Settings
 from ..project.version import Version
 from ..snips import learn_snipper
-from ..snips.runs import true_runs
+from ..spans.intervals import true_runs
 from .events import Clip, Event
 from .history import SECONDS
 from .recorder import take_in, write_clip

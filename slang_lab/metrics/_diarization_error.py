@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError
-from .matching import checked_spans
+from ..spans.intervals import indices
+from .matching import checked_events
 
 
 def diarization_error(truth: pd.DataFrame, found: pd.DataFrame, *, collar: float = 0) -> pd.Series:
@@ -20,13 +20,12 @@ def diarization_error(truth: pd.DataFrame, found: pd.DataFrame, *, collar: float
 
     >>> diarization_error(truth, sl.find.speakers(project), collar=0.25)["error"]
     """
-    if not (isinstance(collar, Real) and 0 <= collar < np.inf):
-        raise InputError(f"collar must be a number of seconds from 0, not {collar!r}.")
-    sides = [checked_spans(truth, "truth"), checked_spans(found, "found")]
+    collar = checks.seconds("collar", collar)
+    sides = [checked_events(truth, "truth"), checked_events(found, "found")]
     both = pd.concat([side.assign(true=side is sides[0]) for side in sides])
     seconds = np.zeros(4)
     for _, rows in both.groupby("recording"):
-        seconds += _seconds(rows[rows["true"]], rows[~rows["true"]], float(collar))
+        seconds += _seconds(rows[rows["true"]], rows[~rows["true"]], collar)
     if not seconds[0]:
         raise InputError("`truth` has no speech to score, outside the collars.")
     shares = seconds[1:] / seconds[0]
@@ -47,9 +46,8 @@ def _seconds(truth: pd.DataFrame, found: pd.DataFrame, collar: float) -> list[fl
         """Whether each label holds between each cut and the next."""
         first, stop = np.searchsorted(cuts, spans[["start", "end"]].to_numpy().T)
         codes, labels = pd.factorize(spans["label"])
-        counts = stop - first
-        steps = np.arange(counts.sum()) + np.repeat(stop - counts.cumsum(), counts)
-        cells = np.ones(len(steps)), (np.repeat(codes, counts), steps)
+        steps = indices(first, stop)
+        cells = np.ones(len(steps)), (np.repeat(codes, stop - first), steps)
         return csr_array(cells, shape=(len(labels), len(cuts) - 1)).sign()
 
     true, said, unscored = map(active, tables)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .evaluation import NOTHING, Evaluation, Groups
-from .matching import checked_spans, scores_of
+from .matching import checked_events, scores_of
 
 PRESENT = 0.5
 """The score from which a multi-label clip has a label."""
@@ -22,7 +22,7 @@ def evaluate_clips(
     prediction, or with `multi_label` all from a score of 0.5. Clips are told apart by recording,
     and also by their times, to the millisecond, where a table has several in one recording.
     """
-    truth, found = checked_spans(truth, "truth"), checked_spans(found, "found")
+    truth, found = checked_events(truth, "truth"), checked_events(found, "found")
     if truth.empty:
         raise InputError("`truth` has no rows, so there is nothing to score.")
     place = ["recording", "start", "end"]

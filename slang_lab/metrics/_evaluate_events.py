@@ -5,9 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError
+from ..spans.algebra import SLACK
+from ..spans.intervals import contains, join
 from .evaluation import NOTHING, Evaluation, Groups
-from .matching import OVERLAP, SLACK, allowed_pairs, checked_spans, match_events, scores_of
+from .matching import OVERLAP, allowed_pairs, checked_events, match_events, scores_of
 
 MOST_SEGMENTS = 10_000_000
 
@@ -35,10 +38,9 @@ def evaluate_events(
     inside. `overlap` and `collar` are as in `match_events`, and `segment` is in seconds.
     `candidates` are detections at a lower threshold, which carry the ranking measures further.
     """
-    if not 0 < segment < np.inf:
-        raise InputError(f"segment is a time above 0 seconds, not {segment}.")
-    truth, found = checked_spans(truth, "truth"), checked_spans(found, "found")
-    ranked = found if candidates is None else checked_spans(candidates, "candidates")
+    checks.seconds("segment", segment, above=True)
+    truth, found = checked_events(truth, "truth"), checked_events(found, "found")
+    ranked = found if candidates is None else checked_events(candidates, "candidates")
     regions = _regions(reviewed, sorted({*truth["label"], *found["label"]}))
     if not regions:
         raise InputError("No reviewed time covers these labels, so there is nothing to score.")
@@ -57,15 +59,11 @@ def _regions(reviewed: pd.DataFrame, labels: list[str]) -> Times:
     """For each label, the reviewed stretches in order, joined where they meet."""
     if "start" not in reviewed and "duration" in reviewed:
         reviewed = reviewed.assign(start=0.0, end=reviewed["duration"])
-    reviewed = checked_spans(reviewed.assign(label=""), "reviewed")
+    reviewed = checked_events(reviewed.assign(label=""), "reviewed")
     listed = reviewed["labels"] if "labels" in reviewed else [labels] * len(reviewed)
-    rows = reviewed.assign(label=listed, score=0.0).explode("label").sort_values("start")
-    regions = {}
-    for key, times in _times(rows[rows["label"].isin(labels)]).items():
-        reached = np.maximum.accumulate(times[:, 1])
-        apart = times[1:, 0] > reached[:-1]
-        regions[key] = np.column_stack([times[np.r_[True, apart], 0], reached[np.r_[apart, True]]])
-    return regions
+    rows = reviewed.assign(label=listed, score=0.0).explode("label")
+    stretches = _times(rows[rows["label"].isin(labels)])
+    return {key: join(times[:, :2]) for key, times in stretches.items()}
 
 
 def _times(spans: pd.DataFrame) -> Times:
@@ -73,16 +71,11 @@ def _times(spans: pd.DataFrame) -> Times:
     return {key: values[at] for key, at in spans.groupby(["recording", "label"]).indices.items()}
 
 
-def _within(moments: np.ndarray, region: np.ndarray) -> np.ndarray:
-    latest = np.searchsorted(region[:, 0], moments, "right") - 1
-    return (latest >= 0) & (moments <= region[latest, 1])
-
-
 def _inside(spans: pd.DataFrame, regions: Times) -> np.ndarray:
     middles, inside = (spans["start"] + spans["end"]).to_numpy() / 2, np.zeros(len(spans), bool)
     for key, rows in spans.groupby(["recording", "label"]).indices.items():
         if key in regions:
-            inside[rows] = _within(middles[rows], regions[key])
+            inside[rows] = contains(regions[key], middles[rows])
     return inside
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from numbers import Integral
-
 import numpy as np
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError
 from .evaluation import Groups, group_numbers
 
@@ -14,8 +13,7 @@ from .evaluation import Groups, group_numbers
 def assign_folds(counts: pd.DataFrame, folds: int, groups: Groups) -> pd.Series:
     """Each recording's fold. `counts` has a row per recording and a column per kind of example,
     named as it should be in a message. With fewer groups than `folds`, each group is a fold."""
-    if not isinstance(folds, Integral) or folds < 2:
-        raise InputError(f"folds must be a whole number from 2, not {folds!r}.")
+    checks.whole("folds", folds, 2)
     numbers = group_numbers(list(counts.index), groups)
     totals = counts.groupby(numbers).sum()
     unit = "recording" if groups is None else "group"

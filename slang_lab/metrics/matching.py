@@ -7,26 +7,18 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
+from .._base import checks
 from .._base.errors import InputError
+from ..spans.algebra import SLACK
+from ..spans.checks import checked_spans
+from ..spans.intervals import indices
 
 OVERLAP = 0.3
-SLACK = 1e-9  # Seconds. Times that are equal on paper differ in their last bits.
 
 
-def checked_spans(spans: pd.DataFrame, role: str) -> pd.DataFrame:
-    """`spans` with rows numbered from 0, or an error that says what is wrong with them."""
-    if not isinstance(spans, pd.DataFrame):
-        raise InputError(f"`{role}` must be a table of spans, not {type(spans).__name__}.")
-    if missing := [name for name in ("recording", "start", "end", "label") if name not in spans]:
-        raise InputError(f"`{role}` has no column {missing[0]!r}.")
-    spans = spans.reset_index(drop=True).astype({"recording": str, "label": str})
-    start, end = (pd.to_numeric(spans[name], errors="coerce") for name in ("start", "end"))
-    if not (sound := np.isfinite(start) & np.isfinite(end) & (start <= end)).all():
-        row = spans[~sound].iloc[0]
-        raise InputError(
-            f"Row {row.name} of `{role}` is not a stretch of time: {row['start']} to {row['end']}."
-        )
-    return spans.assign(start=start.astype(float), end=end.astype(float))
+def checked_events(spans: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Labelled spans, checked, with names and labels as text so that 1 matches "1"."""
+    return checked_spans(spans, name, ["label"]).astype({"recording": str, "label": str})
 
 
 def scores_of(found: pd.DataFrame) -> np.ndarray:
@@ -66,11 +58,10 @@ def allowed_pairs(
     same_label: bool = True,
 ) -> sparse.csr_array:
     """Which true (row) and found (column) spans may pair. Only neighbours in time are compared."""
-    if not 0 < overlap <= 1:
-        raise InputError(f"overlap is a share above 0 and up to 1, not {overlap}.")
-    if collar is not None and not collar >= 0:
-        raise InputError(f"collar is a time from 0 seconds, not {collar}.")
-    truth, found = checked_spans(truth, "truth"), checked_spans(found, "found")
+    checks.number("overlap", overlap, 0, 1, above=True)
+    if collar is not None:
+        checks.seconds("collar", collar, endless=True)
+    truth, found = checked_events(truth, "truth"), checked_events(found, "found")
     keys = ["recording", "label"] if same_label else "recording"
     (start, end), (begins, ends) = (each[["start", "end"]].to_numpy().T for each in (truth, found))
     # A partner that starts further away than this could not share enough.
@@ -80,9 +71,8 @@ def allowed_pairs(
         if key in candidates:
             columns = candidates[key][np.argsort(begins[candidates[key]], stable=True)]
             first = np.searchsorted(begins[columns], start[rows] - reach[rows])
-            counts = np.searchsorted(begins[columns], start[rows] + reach[rows], "right") - first
-            places = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
-            pairs.append(np.stack([np.repeat(rows, counts), columns[places]]))
+            stop = np.searchsorted(begins[columns], start[rows] + reach[rows], "right")
+            pairs.append(np.stack([np.repeat(rows, stop - first), columns[indices(first, stop)]]))
     i, j = np.hstack(pairs)
     if collar is None:
         shared = np.minimum(end[i], ends[j]) - np.maximum(start[i], begins[j])

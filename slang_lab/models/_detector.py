@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError, NotLearnedError, unknown
 from .._base.parallel import Client
 from ..algorithms.common.batch import SOUND_NAME, Audio, Input, run_on_audio
@@ -25,7 +25,7 @@ from ..annotations.fields import as_labels
 from ..audio import Sound, Source, open_audio
 from ..audio.sound import checked_rate
 from ..features.featurizers import FeaturizerLike
-from ..metrics.matching import OVERLAP, checked_spans
+from ..metrics.matching import OVERLAP, checked_events
 from ..project import Project, openers
 from ..snips import Snipper, Snips
 from ._common import training_set
@@ -50,8 +50,7 @@ class Detector:
     def __init__(self, labels: str | Iterable[str] | None = None, *, seed: int = 0) -> None:
         if isinstance(labels, Project):
             raise InputError("A project goes to `fit`, as in `Detector().fit(project)`.")
-        if not isinstance(seed, Integral) or seed < 0:
-            raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
+        checks.whole("seed", seed, 0)
         self._wanted: list[str] | None = None if labels is None else as_labels(labels)
         self.seed: int = int(seed)
         self._model: Model | None = None
@@ -193,7 +192,7 @@ class Detector:
         rows = (
             pd.DataFrame([detection]) if isinstance(detection, Mapping | pd.Series) else detection
         )
-        rows = checked_spans(rows, "detection")
+        rows = checked_events(rows, "detection")
         if len(rows) != 1:
             raise InputError(f"`why` explains one span, such as `found.iloc[0]`, not {len(rows)}.")
         span = rows.iloc[0]
@@ -269,11 +268,10 @@ class Detector:
         merged = self.thresholds | ({} if given is None else dict(changed))
         if strange := [label for label in merged if label not in self.labels]:
             raise unknown("label", strange[0], self.labels)
-        values = [merged.get(label) for label in self.labels]
-        for label, value in zip(self.labels, values, strict=True):
-            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-                raise InputError(f"The threshold of {label!r} must be from 0 to 1, not {value!r}.")
-        return [float(each) for each in values]  # type: ignore[arg-type]
+        return [
+            checks.number(f"The threshold of {label!r}", merged.get(label), 0, 1)
+            for label in self.labels
+        ]
 
 
 def _source(span: pd.Series, audio: Project | Sound | None) -> Source:

@@ -10,7 +10,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import InputError
 from ..algorithms.classification.fusion import LEARNERS, Combiner, aligned, gains, held_out
 from ..algorithms.classification.training_set import PLACE, Examples
 from ..annotations import fields
@@ -89,14 +90,12 @@ def fuse(
     >>> fusion = fuse(project, "birdnet/")
     >>> fusion.predict(project, "birdnet-june/")
     """
-    if by not in LEARNERS:
-        raise unknown("way to fuse", by, LEARNERS)
+    checks.choice("way to fuse", by, LEARNERS)
     given = _read(project, outside)
     if classifier is None:  # Only a multi-label classifier learns from rejected detections.
         rejected = spans is None and len(project.annotations.rejections())
         classifier = Classifier(multi_label=True if rejected else None)
-    if not isinstance(classifier, Classifier):
-        raise InputError(f"`classifier` must be a Classifier, not {type(classifier).__name__}.")
+    checks.instance("classifier", classifier, Classifier)
     taught = classifier._examples(project, spans, None, complete, ())
     if aligned(taught.clips, given).columns.empty:
         raise InputError("No outside score lies on a labelled span, so there is nothing to fuse.")

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from .. import spans as span_tables
-from .._base.errors import InputError, NotLearnedError, unknown
+from .._base import checks
+from .._base.errors import InputError, NotLearnedError
 from .._base.progress import counted
 from ..algorithms.common.batch import Input, run_on_audio
 from ..algorithms.grammar import Bouts, Language, synthesis, usual_gap
 from ..algorithms.units import UNKNOWN, Vocabulary
-from ..annotations import calculus, fields
 from ..annotations.fields import outside
 from ..audio import Paths, Sound, open_audio
 from ..project import Project
 from ..project.units import project_units
 from ..snips import Snipper
+from ..spans.algebra import coinciding
 from ._common.associations import Associations, labelled
 
 SAME_SOUND = 0.5
@@ -43,10 +43,9 @@ class Grammar(Associations):
     _asked_gap: float | None
 
     def __init__(self, *, gap: float | None = None, min_count: int = 5) -> None:
-        if not isinstance(min_count, Integral) or min_count < 2:
-            raise InputError(f"min_count is a whole number from 2 up, not {min_count!r}.")
+        checks.whole("min_count", min_count, 2)
         super().__init__(min_count)
-        self._asked_gap = None if gap is None else fields.seconds("gap", gap, endless=True)
+        self._asked_gap = None if gap is None else checks.seconds("gap", gap, endless=True)
         self._fitted: tuple[Language, Bouts] | None = None
         self.gap = self._asked_gap
 
@@ -131,8 +130,8 @@ class Grammar(Associations):
 
     def sample(self, *, rule: str | None = None, seed: int | None = None) -> list[str]:
         """The labels of a new bout, or of one `rule`."""
-        if rule is not None and rule not in (known := self.rules["rule"].unique().tolist()):
-            raise unknown("rule", rule, known)
+        if rule is not None:
+            checks.choice("rule", rule, self.rules["rule"].unique())
         return self._language.sample(np.random.default_rng(seed), rule)
 
     def sing(self, *, rule: str | None = None, seed: int | None = None) -> Sound:
@@ -171,7 +170,7 @@ class Grammar(Associations):
         """The project's unit types, under the labels of the spans that the grammar learned from."""
         project, spans = self._owner("parse audio"), self._bouts.spans
         vocabulary, transcript = project_units(project)
-        ours, theirs = calculus.coinciding(transcript.table(vocabulary), spans, SAME_SOUND)
+        ours, theirs = coinciding(transcript.table(vocabulary), spans, SAME_SOUND)
         if len(np.unique(theirs)) < SAME_SOUND * len(spans):
             raise InputError(
                 "Most of the spans that this grammar learned from are not units, so it cannot find "

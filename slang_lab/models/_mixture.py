@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError, NotLearnedError
 from ..algorithms.common.batch import AudioBatch
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
@@ -86,10 +86,8 @@ class Mixture(Detector):
     ) -> None:
         if isinstance(labels, Project):
             raise InputError("A project goes to `fit`, as in `Mixture().fit(project)`.")
-        if not isinstance(beta, Real) or not 0 <= beta <= 2:
-            raise InputError(f"beta must be from 0 to 2, not {beta!r}.")
         super().__init__(labels, seed=seed)
-        self.beta: float = float(beta)
+        self.beta: float = checks.number("beta", beta, 0, 2)
 
     def __repr__(self) -> str:
         if self._model is None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
-from .._base.errors import InputError, NotLearnedError, unknown
+from .._base import checks
+from .._base.errors import InputError, NotLearnedError
 from .._base.parallel import ordered_map
 from .._base.progress import counted, progress, spoken_duration
 from ..algorithms.oracle import guidage
@@ -20,7 +20,6 @@ from ..algorithms.oracle.divergence import as_points, paired
 from ..algorithms.oracle.memory import Memory, segmented
 from ..algorithms.oracle.repeats import repeats
 from ..algorithms.oracle.splice import spliced
-from ..annotations import fields
 from ..audio import Sound
 from ..features import Grid
 from ..project import Project
@@ -51,11 +50,10 @@ class Oracle:
         radius: float | None = None,
         preset: str | Grid | None = None,
     ) -> None:
-        if on not in MOST_FRAMES:
-            raise unknown("kind of state", on, MOST_FRAMES)
+        checks.choice("kind of state", on, MOST_FRAMES)
         for name, value in ("threshold", threshold), ("radius", radius):
-            if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
-                raise InputError(f"{name} must be a number above 0, not {value!r}.")
+            if value is not None:
+                checks.number(name, value, above=True)
         if on == "frames" and radius is not None:
             raise InputError("`radius` is the size of segments, and this oracle is on frames.")
         self.on, self._asked = on, (threshold, radius, preset)
@@ -158,8 +156,7 @@ class Oracle:
         `score` is 1 for no divergence, and halves as the mean divergence grows by the threshold,
         or by the radius if that is larger.
         """
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError(f"k must be a whole number from 1, not {k!r}.")
+        checks.whole("k", k, 1)
         frames, costs = guidage.matches(self.memory, self._query(query)[1], int(k))
         return self.spans(frames[:, 0], frames[:, 1], "match", self._likeness(costs))
 
@@ -183,7 +180,7 @@ class Oracle:
     def repeated_frames(self, shortest: float | None = None) -> tuple[np.ndarray, np.ndarray]:
         memory, frames = self.memory, SHORTEST_REPEAT_FRAMES
         if shortest is not None:
-            seconds = fields.seconds("shortest", shortest)
+            seconds = checks.seconds("shortest", shortest)
             frames = max(math.ceil(min(seconds / self.grid.hop, 1e9)), 1)
         return repeats(memory, frames)
 

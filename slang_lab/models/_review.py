@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import unknown
 from ..algorithms.detection.active_learning import Ranker
 from ..algorithms.detection.candidates import Sweep
 from ..algorithms.detection.training_set import in_frames
-from ..annotations.calculus import meeting
 from ..annotations.fields import SpansLike, as_table, tidy
 from ..project import Project
+from ..spans.algebra import centred_in, meets
 from ._common import training_set
 
 if TYPE_CHECKING:
@@ -60,15 +60,15 @@ class Review:
     def propose(self, count: int = 12) -> pd.DataFrame:
         """Spans that nobody has judged, the most informative first. `score` is a rough chance."""
         latest = self._current()
-        allowed = latest.is_open & ~_meets(latest.clips, self._skipped)
-        chosen = latest.ranker.ranking.informative(_checked(count), allowed)
+        allowed = latest.is_open & ~meets(latest.clips, self._skipped)
+        chosen = latest.ranker.ranking.informative(checks.whole("count", count), allowed)
         return latest.clips.iloc[chosen].reset_index(drop=True)
 
     def likeliest(self, count: int = 12) -> pd.DataFrame:
         """Spans that nobody has judged, the likeliest to be the label first."""
         latest = self._current()
-        clips = latest.clips[latest.is_open & ~_meets(latest.clips, self._skipped)]
-        return clips.nlargest(_checked(count), "score").reset_index(drop=True)
+        clips = latest.clips[latest.is_open & ~meets(latest.clips, self._skipped)]
+        return clips.nlargest(checks.whole("count", count), "score").reset_index(drop=True)
 
     def accept(self, clips: SpansLike) -> list[int]:
         """Store clips as the label."""
@@ -115,13 +115,13 @@ class Review:
 
         def is_false(places: np.ndarray) -> np.ndarray:
             clips = self._spans(places)
-            return _meets(clips, known.reviewed, inside=True) & ~_meets(clips, known.events)
+            return centred_in(clips, known.reviewed) & ~meets(clips, known.events)
 
         ranker = Ranker(self._sweep, right, wrong, is_false)
         ranking = ranker.ranking
         clips = self._spans(ranking.places).assign(score=ranking.scores, origin=ORIGIN)
-        judged = _meets(clips, pd.concat([known.events, known.rejections]))
-        is_open = ~judged & ~_meets(clips, known.reviewed, inside=True)
+        judged = meets(clips, pd.concat([known.events, known.rejections]))
+        is_open = ~judged & ~centred_in(clips, known.reviewed)
         total, left = len(right) + len(wrong), float(ranking.scores[is_open].sum())
         self._curve = [row for row in self._curve if row[0] < total]
         self._curve.append((total, len(right), len(wrong), ranker.average_precision, left))
@@ -141,19 +141,3 @@ def _places(table: pd.DataFrame, corpus: list[Snips]) -> np.ndarray:
     table = table.sort_values("id")
     names, counts = [each.recording for each in corpus], np.array([len(each) for each in corpus])
     return in_frames(table, corpus[0].snipper.grid, names, counts)[:, :3]
-
-
-def _meets(clips: pd.DataFrame, others: pd.DataFrame, *, inside: bool = False) -> np.ndarray:
-    """Whether each clip shares time with any of `others`, or has its middle `inside` one."""
-    if clips.empty or others.empty:
-        return np.zeros(len(clips), bool)
-    if inside:
-        middles = (clips["start"] + clips["end"]) / 2
-        clips = clips.assign(start=middles, end=middles)
-    return np.isin(np.arange(len(clips)), meeting(clips, others)[0])
-
-
-def _checked(count: int) -> int:
-    if not isinstance(count, Integral) or count < 0:
-        raise InputError(f"count must be a whole number from 0, not {count!r}.")
-    return int(count)

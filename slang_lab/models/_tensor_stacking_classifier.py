@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._base import checks
 from .._base.errors import InputError
 from ..algorithms.classification.methods import tdsn
 from ..algorithms.classification.methods.stacking import Stack
@@ -57,14 +56,9 @@ class TensorStackingClassifier(ClassifierMixin, BaseEstimator):
     def _check(self) -> None:
         if np.shape(self.hidden) != (2,):
             raise InputError(f"hidden is two layers' sizes, as in (16, 16), not {self.hidden!r}.")
-        for name, value, least, most in (
-            ("blocks", self.blocks, 1, 32),
-            ("steps", self.steps, 1, 10_000),
-            ("hidden[0]", self.hidden[0], 1, MOST_PRODUCTS),
-            ("hidden[1]", self.hidden[1], 0, MOST_PRODUCTS),
-            ("hidden[0] * hidden[1]", np.prod(self.hidden), 0, MOST_PRODUCTS),
-        ):
-            if not isinstance(value, Integral) or not least <= value <= most:
-                raise InputError(f"{name} is a whole number from {least} to {most:,}, not {value}.")
-        if not isinstance(self.decay, Real) or not 0 <= self.decay < np.inf:
-            raise InputError(f"decay is a number from 0, not {self.decay!r}.")
+        checks.whole("blocks", self.blocks, 1, 32)
+        checks.whole("steps", self.steps, 1, 10_000)
+        first = checks.whole("hidden[0]", self.hidden[0], 1, MOST_PRODUCTS)
+        second = checks.whole("hidden[1]", self.hidden[1], 0, MOST_PRODUCTS)
+        checks.whole("hidden[0] * hidden[1]", first * second, 0, MOST_PRODUCTS)
+        checks.number("decay", self.decay)

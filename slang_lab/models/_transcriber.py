@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
-from numbers import Integral
 
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError, NotLearnedError
 from .._base.progress import counted
 from ..algorithms.common.batch import Audio
@@ -36,8 +36,7 @@ class Transcriber:
     def __init__(self, labels: str | Iterable[str] | None = None, *, order: int = 3) -> None:
         if isinstance(labels, Project):
             raise InputError("A project goes to `fit`, as in `Transcriber().fit(project)`.")
-        if not isinstance(order, Integral) or not 1 <= order <= HIGHEST_ORDER:
-            raise InputError(f"order is a whole number from 1 to {HIGHEST_ORDER}, not {order!r}.")
+        checks.whole("order", order, 1, HIGHEST_ORDER)
         self._wanted: list[str] | None = None if labels is None else fields.as_labels(labels)
         self._order: int = int(order)
         self._model: Recognizer | None = None

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import unknown
 from ..features import Grid
 from .letters import SILENCE, spellings
 from .quantizer import Quantizer
@@ -84,8 +85,7 @@ class Codebook:
 
     def halos(self, mass: float = HALO_MASS) -> np.ndarray:
         """Row `i` marks snip `i` and the fewest others that make up `mass` of its confusion."""
-        if not 0 <= mass <= 1:
-            raise InputError(f"A halo's mass is a probability from 0 to 1, not {mass}.")
+        checks.number("mass", mass, 0, 1)
         itself = np.eye(len(self), dtype=bool)
         order = np.lexsort((-self.similarity, -self.confusion, ~itself))
         chances = np.take_along_axis(self.confusion, order, axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 
+from .._base import checks
 from .._base.errors import InputError
 from .codebook import EXEMPLARS, Codebook
 from .kmeans import similarity_order
@@ -49,8 +50,8 @@ def translate(source: Codebook, target: Codebook) -> Translation:
 def merge(first: Codebook, second: Codebook, *, size: int | None = None) -> Merged:
     """One codebook for the sounds of both: all their snips, or the closest joined to `size`."""
     _check_comparable(first, second)
-    if size is not None and size < 2:
-        raise InputError(f"A codebook has at least 2 snips, not {size}.")
+    if size is not None:
+        checks.whole("size", size, 2)
     both = (first, second)
     weights = np.concatenate([each.count[1:] for each in both]) + 1e-9
     quantizer = _pooled_scale(first, second)

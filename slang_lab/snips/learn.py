@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError
 from .._base.parallel import ordered_map
 from ..audio import Source
@@ -32,8 +33,7 @@ def checked_alphabets(alphabets: Sequence[FeaturizerLike] | str, size: int) -> l
     names = [each.name for each in featurizers]
     if not 1 <= len(names) <= MOST_ALPHABETS or len(set(names)) < len(names):
         raise InputError(f"Give 1 to {MOST_ALPHABETS} alphabets with different names, not {names}.")
-    if not isinstance(size, int | np.integer) or not 2 <= size <= LARGEST_SIZE:
-        raise InputError(f"size must be a whole number from 2 to {LARGEST_SIZE:,}, not {size!r}.")
+    checks.whole("size", size, 2, LARGEST_SIZE)
     return featurizers
 
 

@@ -1,4 +1,4 @@
-"""Runs of equal values, and frames spread through a corpus."""
+"""Frames spread evenly through a corpus."""
 
 from __future__ import annotations
 
@@ -8,16 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 Framed = TypeVar("Framed", bound=Sized)
-
-
-def run_starts(snips: np.ndarray) -> np.ndarray:
-    """Where each run of equal snips begins."""
-    return np.flatnonzero(np.r_[len(snips) > 0, snips[1:] != snips[:-1]])
-
-
-def true_runs(flags: np.ndarray) -> np.ndarray:
-    """Rows of (first, stop) for each run of true values."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def spread_frames(corpus: Sequence[Framed], count: int) -> list[tuple[Framed, int]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,9 @@ from .._base.errors import InputError, unknown
 from ..audio import Source, as_samples
 from ..audio.sound import checked_rate
 from ..features import FEATURIZERS, Chunker, Featurizer, Frames, Grid, chunk, reaches
+from ..spans.intervals import run_starts
 from .codebook import Codebook
 from .quantizer import Quantizer
-from .runs import run_starts
 
 PRINTED_RUNS = 400
 LEVEL_TYPE = np.dtype("<f2")
@@ -58,8 +58,12 @@ class Snips:
         grid = self.snipper.grid
         first = int(np.clip(grid.frame_at(start) - self.first, 0, len(self)))
         stop = len(self) if end is None else max(int(grid.frame_at(end)) - self.first, first)
+        return self.part(first, stop)
+
+    def part(self, first: int, stop: int) -> Snips:
+        """Frames `first` up to `stop`, counted from the first of these."""
         codes, levels = self.codes[first:stop], self.levels[first:stop]
-        return replace(self, codes=codes, levels=levels, first=self.first + first)
+        return Snips(self.snipper, codes, levels, self.recording, self.first + int(first))
 
     def runs(self, alphabet: str | None = None) -> pd.DataFrame:
         """Spans: one for each run of the same snip, labelled with its spelling."""

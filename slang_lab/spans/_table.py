@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 COLUMNS = ("recording", "start", "end", "label", "score")
+SOURCE_COLUMNS = ("path", "channel", "fingerprint")
+"""With `recording`, these say which sound a span lies on, so they travel with it."""
 _TYPES = tuple(map(pd.api.types.pandas_dtype, (str, float, float, str, float)))
 
 

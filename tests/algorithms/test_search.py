@@ -6,7 +6,7 @@ from slang_lab.algorithms.search import ranking
 from slang_lab.algorithms.search.counts import HALVING_DECIBELS, LOUDNESS, HaloCounter, arrays
 from slang_lab.algorithms.search.dtw import BEND, Template
 from slang_lab.algorithms.search.kind import _sweep
-from slang_lab.algorithms.search.stretches import apart, cut, places, shortlist
+from slang_lab.algorithms.search.stretches import apart, places, shortlist
 
 
 def weights(snips):
@@ -52,8 +52,8 @@ def test_alignment_agrees_with_the_recurrence_and_its_path_earns_its_score(learn
     rng, whole = np.random.default_rng(0), learned.snips("a.wav")
     for _ in range(25):
         first, other = rng.integers(800, size=2)
-        asked = cut(whole, first, first + rng.integers(1, 30))
-        searched = cut(whole, other, other + rng.integers(1, 90))
+        asked = whole.part(first, first + rng.integers(1, 30))
+        searched = whole.part(other, other + rng.integers(1, 90))
         template = Template([asked], [], HaloCounter(whole.snipper), int(rng.integers(1, 12)))
         frames = template.evidence[np.arange(asked.codes.shape[1]), searched.codes].sum(axis=1)
         blocks = np.split(frames, range(template.pool, len(frames), template.pool))

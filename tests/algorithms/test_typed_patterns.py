@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from slang_lab._base.errors import InputError
 from slang_lab.algorithms.patterns.automaton import Automaton
 from slang_lab.algorithms.patterns.syntax import PatternStep, parse
-from slang_lab.snips.runs import run_starts
+from slang_lab.spans.intervals import run_starts
 
 SIZE = 4
 

@@ -135,7 +135,7 @@ def test_spans_of_no_length_are_mined(day):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda p, t: sl.find.patterns(p, gaps=61), "gaps must be from 0.001 to 60"),
+        (lambda p, t: sl.find.patterns(p, gaps=61), "gaps .* seconds from 0.001 to 60"),
         (lambda p, t: sl.find.patterns(p, gaps=True), "gaps must be"),
         (lambda p, t: sl.find.patterns(p, pause=1), "`pause` is for the spans"),
         (lambda p, t: sl.find.patterns(p, of=t, mass=0.9), "`mass` is for snips"),

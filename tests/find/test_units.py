@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 import slang_lab as sl
 from slang_lab.algorithms.units import clustering, scanning, vocabulary
-from slang_lab.annotations.calculus import meeting
 from slang_lab.project import units as stored
+from slang_lab.spans.algebra import meeting
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from sounds import RATE, noise, sweep
 
 import slang_lab as sl
 from slang_lab._base.errors import InputError
-from slang_lab.algorithms.search import regions
+from slang_lab.algorithms.search.times_of_day import daily
 
 DAWN, MIDNIGHT = "20240501_045945.wav", "20240501_235945.wav"
 
@@ -93,7 +93,7 @@ def test_between_reads_the_recorders_clock(garden, between, expected):
 def test_between_recurs_on_each_day_of_a_long_recording():
     started = pd.Timestamp("2024-05-01 06:00")
     long = pd.DataFrame({"recording": ["a"], "duration": [48 * 3600], "started_at": [started]})
-    hours = regions.daily(long, "05:00", "07:00")[["start", "end"]] / 3600
+    hours = daily(long, "05:00", "07:00")[["start", "end"]] / 3600
     assert hours.to_numpy().tolist() == [[0, 1], [23, 25], [47, 48]]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sounds import RATE, noise, sweep, write
 
 import slang_lab as sl
-from slang_lab.annotations.calculus import coinciding
+from slang_lab.spans.algebra import coinciding
 
 SYLLABLES = {
     "a": (0.08, 2000, 4000),

@@ -8,8 +8,8 @@ from chirps import meanings, recording
 import slang_lab as sl
 from slang_lab.algorithms.grammar import Bouts
 from slang_lab.algorithms.grammar.model import pair_counts
-from slang_lab.annotations.calculus import meeting
 from slang_lab.datasets.synthesis.song import derive
+from slang_lab.spans.algebra import meeting
 
 LONGEST = 24
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 from scipy import sparse
 
-from ..._base.errors import InputError
+from ..._base import checks
 from ...snips import SILENCE, Codebook, Snipper, Snips
 
 MOST_PARTS, LONGEST_NGRAM = 16, 4
@@ -39,10 +39,9 @@ class ClipCounter:
     """
 
     def __init__(self, snipper: Snipper, parts: int, ngram: int) -> None:
-        for name, value, most in (("parts", parts, MOST_PARTS), ("ngram", ngram, LONGEST_NGRAM)):
-            if not isinstance(value, int | np.integer) or not 1 <= value <= most:
-                raise InputError(f"{name} must be a whole number from 1 to {most}, not {value!r}.")
-        self.snipper, self.parts, self.ngram = snipper, int(parts), int(ngram)
+        self.parts = checks.whole("parts", parts, 1, MOST_PARTS)
+        self.ngram = checks.whole("ngram", ngram, 1, LONGEST_NGRAM)
+        self.snipper = snipper
         self._halos = [_smoothing(each) for each in snipper.codebooks]
         self._kinds = round(NGRAM_CELLS ** (1 / ngram))
         self.blocks: dict[tuple[str, str], int] = {}

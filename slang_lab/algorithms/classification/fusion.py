@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from ...annotations.calculus import meeting, times
 from ...metrics import ALL, confidence, ranking
+from ...spans.algebra import shared, times
 
 LEARNERS = ("stacking", "boosting")
 MOST_OUTSIDE = 6
@@ -24,10 +24,9 @@ def aligned(clips: pd.DataFrame, outside: pd.DataFrame) -> pd.DataFrame:
 
     Each holds the best score among the spans that share half of the shorter's time, or NaN.
     """
-    rows, found = meeting(clips, outside)
-    pairs = np.stack([times(clips)[rows], times(outside)[found]])
-    shared = pairs[..., 1].min(axis=0) - pairs[..., 0].max(axis=0)
-    near = shared >= np.diff(pairs)[..., 0].min(axis=0) / 2
+    rows, found, common = shared(clips, outside)
+    shorter = np.minimum(np.diff(times(clips))[rows], np.diff(times(outside))[found])
+    near = (np.diff(common) >= shorter / 2)[:, 0]
     met = outside.iloc[found[near]].assign(clip=rows[near])
     best = met.groupby(["clip", "source", "label"])["score"].max()
     return best.unstack(["source", "label"]).reindex(range(len(clips)))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
-from ...annotations.calculus import coinciding, meeting, times
+from ...spans.algebra import coinciding, meets, shared, times
 from .kernel_ridge import balanced_rows
 
 PLACE = ["recording", "start", "end"]
@@ -79,19 +79,19 @@ def examples(evidence: Evidence, multi_label: bool | None) -> Examples:
         raise InputError(f"There are {len(labels):,} labels, and the limit is {MOST_LABELS:,}.")
     first, second = coinciding(truth, truth, WHOLE)
     names = truth["label"].to_numpy()
-    shared = truth.iloc[first[names[first] != names[second]]]
+    doubled = truth.iloc[first[names[first] != names[second]]]
     regions = _rounded(evidence.reviewed).drop_duplicates(PLACE)
-    empty = _clear_of(regions, pd.concat([truth, evidence.others]))
+    empty = regions[~meets(regions, pd.concat([truth, evidence.others]))]
     if multi_label is None:
         lengths = truth["end"] - truth["start"]
         are_tags = (lengths >= WHOLE * truth["recording"].map(evidence.durations)).all()
-        multi_label = bool(len(shared) or len(labels) == 1 or (are_tags and len(empty)))
+        multi_label = bool(len(doubled) or len(labels) == 1 or (are_tags and len(empty)))
     if multi_label:
         parts = [truth, evidence.others, evidence.rejections, empty]
         clips = pd.concat([_rounded(part)[PLACE] for part in parts]).drop_duplicates()
         return _multi_label(clips.sort_values(PLACE, ignore_index=True), labels, evidence)
-    if len(shared):
-        name, start, end = shared.iloc[0][PLACE]
+    if len(doubled):
+        name, start, end = doubled.iloc[0][PLACE]
         raise InputError(
             f"{name} has several labels from {start:g} to {end:g} s. Remove all but one, "
             "choose among them with `labels`, or allow it with multi_label=True."
@@ -104,11 +104,11 @@ def _multi_label(clips: pd.DataFrame, labels: list[str], evidence: Evidence) -> 
     def marked(spans: pd.DataFrame, least: float, of_shorter: bool = False) -> np.ndarray:
         """Where a span of each label covers more than `least` of the clip."""
         spans = _rounded(spans[spans["label"].isin(labels)])
-        rows, which, shared = _shared(clips, spans)
+        rows, which, common = shared(clips, spans)
         length = np.diff(times(clips))[rows, 0]
         if of_shorter:
             length = np.minimum(length, np.diff(times(spans))[which, 0])
-        chosen = (shared > least * length) | (length == 0)
+        chosen = (np.diff(common)[:, 0] > least * length) | (length == 0)
         marks = np.zeros((len(clips), len(labels)), bool)
         marks[rows[chosen], _columns(spans, labels)[which[chosen]]] = True
         return marks
@@ -116,7 +116,7 @@ def _multi_label(clips: pd.DataFrame, labels: list[str], evidence: Evidence) -> 
     present, untouched = marked(evidence.truth, 0.5, True), ~marked(evidence.truth, 0)
     absent = untouched & (marked(evidence.reviewed, WHOLE) | marked(evidence.rejections, WHOLE))
     if (unopposed := absent.sum(axis=0) < FEW).any():
-        tagged = np.isin(clips.index, _shared(clips, evidence.others)[0]) | present.any(axis=1)
+        tagged = meets(clips, evidence.others) | present.any(axis=1)
         assumed = untouched & ~absent & tagged[:, None] & unopposed
         if assumed.any():
             _warn(
@@ -136,17 +136,6 @@ def _rounded(spans: pd.DataFrame) -> pd.DataFrame:
 
 def _columns(spans: pd.DataFrame, labels: list[str]) -> np.ndarray:
     return pd.Index(labels).get_indexer(spans["label"])
-
-
-def _shared(first: pd.DataFrame, second: pd.DataFrame) -> tuple[np.ndarray, ...]:
-    """The positions of each pair of spans that meet, and the seconds that they share."""
-    ours, theirs = meeting(first, second)
-    pairs = np.stack([times(first)[ours], times(second)[theirs]])
-    return ours, theirs, pairs[..., 1].min(axis=0) - pairs[..., 0].max(axis=0)
-
-
-def _clear_of(regions: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
-    return regions[~np.isin(np.arange(len(regions)), meeting(regions, spans)[0])]
 
 
 def _warn(message: str) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 from ... import spans
 from ...audio import Source
 from ...snips import Snips
-from ...snips.runs import run_starts, true_runs
+from ...spans.frames import to_frames
+from ...spans.intervals import run_starts, true_runs
 from .likeness import profiles
 from .model import LearnedModel
 from .pattern import PatternModel
@@ -48,8 +49,8 @@ def explain(
 ) -> Why:
     grid, name = model.snipper.grid, span["recording"]
     count = grid.count(source.length, source.sample_rate)
-    first = min(int(grid.frame_at(span["start"])), count - 1)
-    stop = int(np.clip(grid.frame_at(span["end"]), first + 1, min(first + MOST_FRAMES, count)))
+    first, stop = to_frames(grid, [span["start"], span["end"]], count).tolist()
+    stop = min(stop, first + MOST_FRAMES)
     if isinstance(model, PatternModel):
         snips = model.snipper.join(model.snipper.blocks(source, first, stop), recording=name)
         return _matched(model, snips, span)

@@ -10,8 +10,8 @@ import numpy as np
 from ..._base.parallel import ordered_map
 from ...features import Grid
 from ...snips.learn import fit_codebook
-from ...snips.runs import true_runs
 from ...snips.sample import Sample
+from ...spans.intervals import true_runs
 from .foreground import ALPHABETS, OWN_FEATURIZERS, ForegroundSnipper, foreground
 from .network import EDGES
 from .scorer import Scorer

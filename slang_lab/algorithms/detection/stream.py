@@ -35,9 +35,7 @@ class DetectorPass:
     def whole(self, snips: Snips, duration: float) -> pd.DataFrame:
         events, step = [], CHANCES_AT_ONCE // (len(self.thresholds) + 4)
         for at in range(0, len(snips), step):
-            part = slice(at, at + step)
-            block = Snips(snips.snipper, snips.codes[part], snips.levels[part], first=at)
-            events += self.push(block, last=part.stop >= len(snips))
+            events += self.push(snips.part(at, at + step), last=at + step >= len(snips))
         return self.spans(events, duration)
 
     def spans(self, events: list[FrameEvent], duration: float = np.inf) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...snips.runs import true_runs
+from ...spans.intervals import true_runs
 from .foreground import ForegroundSnipper
 from .pieces import MOST_PIECES, SALIENT, PieceRidge, salience, solid
 from .training_set import ABSENT, DOUBTFUL, PRESENT, TAGGED, TrainingExcerpt

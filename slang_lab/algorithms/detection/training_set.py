@@ -13,7 +13,9 @@ from ... import spans
 from ..._base.parallel import ordered_map
 from ...audio import Source
 from ...features import Grid, chunk
-from ...snips.runs import true_runs
+from ...spans.algebra import times
+from ...spans.frames import to_frames
+from ...spans.intervals import true_runs
 
 UNKNOWN, ABSENT, PRESENT, TAGGED, REJECTED, DOUBTFUL = range(6)
 """What is known of a class in a frame. TAGGED means that it sounds somewhere nearby, and DOUBTFUL
@@ -148,11 +150,8 @@ def in_frames(
     """Rows of (recording, first, stop, class) for the spans in `recordings` of `counts` frames."""
     recording = pd.Index(recordings).get_indexer(table["recording"])
     label = pd.Index(labels).get_indexer(table["label"]) if labels else np.zeros(len(table), int)
-    first, stop = grid.frame_at(table["start"]), grid.frame_at(table["end"])
-    lacking = np.maximum(FEWEST_FRAMES - (stop - first), 0)
-    first = np.clip(first - lacking // 2, 0, counts[recording] - 1)
-    stop = np.clip(stop + lacking - lacking // 2, first + 1, counts[recording])
-    return np.column_stack([recording, first, stop, label])[(recording >= 0) & (label >= 0)]
+    frames = to_frames(grid, times(table), counts[recording], least=FEWEST_FRAMES)
+    return np.column_stack([recording, frames, label])[(recording >= 0) & (label >= 0)]
 
 
 def _within(rows: np.ndarray, first: int, length: int) -> np.ndarray:

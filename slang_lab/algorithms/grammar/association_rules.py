@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ... import spans as span_tables
-from ...annotations import calculus, derivation
+from ...annotations import derivation
 from ...annotations.ontology import Ontology
 from ...snips import Snips
+from ...spans.algebra import centred_in, durations, times
+from ...spans.intervals import cut, to_mask
 
 MOST_CANDIDATES = 10
 MOST_SNIP_RULES = 1000
@@ -54,8 +56,8 @@ class RuleTarget:
 def from_labels(lesson: RuleTarget, spans: pd.DataFrame, ontology: Ontology) -> list[Derivation]:
     """Rules of one part, and of two where neither is enough. Each is tried as it would be used."""
     spans = spans[~spans["label"].isin(ontology.expand(lesson.label))]
-    inside = spans["label"][_centred_in(spans, lesson.events)].value_counts()
-    share = inside / spans["label"][_centred_in(spans, lesson.reviewed)].value_counts()
+    inside = spans["label"][centred_in(spans, lesson.events)].value_counts()
+    share = inside / spans["label"][centred_in(spans, lesson.reviewed)].value_counts()
     ranked = share[inside.index[inside >= lesson.min_count]].sort_values(ascending=False).index
 
     def tried(*parts: str) -> list[Derivation]:
@@ -63,8 +65,8 @@ def from_labels(lesson: RuleTarget, spans: pd.DataFrame, ontology: Ontology) -> 
         found = apply_to_labels(
             [rule], spans[spans["label"].isin(ontology.expand(parts))], ontology
         )
-        found = found[_centred_in(found, lesson.reviewed)]
-        right = _centred_in(found, lesson.events).sum()
+        found = found[centred_in(found, lesson.reviewed)]
+        right = centred_in(found, lesson.events).sum()
         if not lesson.holds(right, np.array(len(found))):
             return []
         return [Derivation(rule.label, rule.parts, rule.within, right / len(found), len(found))]
@@ -93,7 +95,7 @@ def from_snips(lesson: RuleTarget, corpus: Sequence[Snips]) -> list[Derivation]:
     """Rules of one snip, and of two in the same frame where neither is enough."""
     codes, inside = _reviewed_frames(lesson, corpus)
     snipper, rules = corpus[0].snipper, []
-    lengths = np.diff(calculus.times(lesson.events)) / snipper.grid.hop
+    lengths = np.diff(times(lesson.events)) / snipper.grid.hop
     fewest = max(FEWEST_FRAMES, MARKED_SHARE * float(np.median(lengths)))
     settled = np.zeros(codes.shape, bool)
     columns = range(codes.shape[1])
@@ -131,10 +133,11 @@ def apply_to_snips(rules: Sequence[Derivation], corpus: Sequence[Snips]) -> pd.D
         grid, chances = snips.snipper.grid, np.zeros(len(snips))
         for chosen, (known, values) in lookups.items():
             np.maximum(chances, values[known.get_indexer(_keys(snips.codes, chosen))], out=chances)
-        frames, bridged = np.flatnonzero(chances), max(rules[0].within / grid.hop, BRIDGED_FRAMES)
-        first = np.flatnonzero(np.diff(frames, prepend=-np.inf) > bridged + 1)
-        sizes = np.diff(first, append=len(frames))
-        edges = grid.seconds(snips.first + np.c_[frames[first], frames[first + sizes - 1] + 1])
+        runs = cut(chances, 0, gap=max(rules[0].within / grid.hop, BRIDGED_FRAMES))
+        frames = np.flatnonzero(chances)
+        first, stop = np.searchsorted(frames, runs.T)
+        sizes = stop - first
+        edges = grid.seconds(snips.first + runs)
         scores = np.add.reduceat(chances[frames], first) / sizes
         enough = sizes >= rules[0].fewest_frames
         found += [(snips.recording, *row) for row in np.c_[edges, scores][enough]]
@@ -151,7 +154,7 @@ def _keys(codes: np.ndarray, columns: Sequence[int]) -> np.ndarray:
 
 def _reviewed_frames(lesson: RuleTarget, corpus: Sequence[Snips]) -> tuple[np.ndarray, np.ndarray]:
     """An even sample of the reviewed frames, and whether each lies in an event."""
-    seconds = calculus.durations(lesson.reviewed.assign(label="")).sum()
+    seconds = durations(lesson.reviewed.assign(label="")).sum()
     stride = 1 + int(seconds / corpus[0].snipper.grid.hop) // MOST_FRAMES
     tables = [dict(list(each.groupby("recording"))) for each in (lesson.reviewed, lesson.events)]
     codes, inside = [corpus[0].codes[:0]], [np.zeros(0, bool)]
@@ -165,14 +168,5 @@ def _reviewed_frames(lesson: RuleTarget, corpus: Sequence[Snips]) -> tuple[np.nd
 
 
 def _mask(snips: Snips, spans: pd.DataFrame | None) -> np.ndarray:
-    mask = np.zeros(len(snips), bool)
-    if spans is not None:
-        for first, stop in snips.snipper.grid.frame_at(calculus.times(spans)):
-            mask[first:stop] = True
-    return mask
-
-
-def _centred_in(spans: pd.DataFrame, regions: pd.DataFrame) -> np.ndarray:
-    middle = (spans["start"] + spans["end"]) / 2
-    met, _ = calculus.meeting(spans.assign(start=middle, end=middle), regions)
-    return np.isin(np.arange(len(spans)), met)
+    edges = np.empty((0, 2)) if spans is None else times(spans)
+    return to_mask(snips.snipper.grid.frame_at(edges), len(snips))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...annotations.calculus import sources
+from ...spans.algebra import pauses, sources
 from .model import EDGE
 
 PAUSES, DURATIONS = 5, 3
@@ -21,8 +21,7 @@ class Bouts:
         files = pd.factorize(sources(spans))[0]
         order = np.lexsort((spans["end"], spans["start"], files))
         spans, files = spans.iloc[order].reset_index(drop=True), files[order]
-        reached = spans["end"].groupby(files).cummax().groupby(files).shift()
-        self.pauses = (spans["start"] - reached).to_numpy(float)
+        self.pauses = pauses(spans, files)
         """The seconds before each span, or NaN before a recording's first."""
         opens = ~(self.pauses <= gap)
         self.spans = spans.assign(bout=opens.cumsum() - 1)
@@ -44,6 +43,6 @@ class Bouts:
 
 def usual_gap(spans: pd.DataFrame) -> float:
     """A pause that is long for these spans: five typical pauses, or three typical spans."""
-    pauses = Bouts(spans, np.inf).pauses
-    pause = np.median(pauses[np.isfinite(pauses)]) if np.isfinite(pauses).any() else 0
+    between = Bouts(spans, np.inf).pauses
+    pause = np.nanmedian(between) if np.isfinite(between).any() else 0
     return float(max(PAUSES * pause, DURATIONS * (spans["end"] - spans["start"]).median()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from ...snips.runs import true_runs
+from ...spans.intervals import cut
 from .cues import ROWS_PER_SECOND
 
 CHANCE_BEAT = 0.1
@@ -26,12 +26,7 @@ def passages(cues: np.ndarray) -> list[tuple[float, ...]]:
     # Clocks and birds keep time too, so a beat without bass counts only as far as notes back it.
     score = notes + (beat - CHANCE_BEAT).clip(0, notes) + (bass_beat - CHANCE_BEAT).clip(0)
     least = np.maximum(GOES_ON, SMEARED * maximum_filter1d(score, 8 * ROWS_PER_SECOND + 1))
-    runs: list[list[int]] = []
-    for first, stop in true_runs(score > least).tolist():
-        if runs and first - runs[-1][1] <= LONGEST_REST * ROWS_PER_SECOND:
-            runs[-1][1] = stop
-        else:
-            runs.append([first, stop])
+    runs = cut(score, least, gap=LONGEST_REST * ROWS_PER_SECOND).tolist()
     return [
         (a / ROWS_PER_SECOND, b / ROWS_PER_SECOND, *(x[a:b].mean() for x in (score, notes, beat)))
         for a, b in runs

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ...snips.runs import true_runs
+from ...spans.intervals import true_runs
 
 RECENT = 200  # A hit is measured against the rises in this many frames before it.
 APART = 4  # A hit is the strongest within this many frames.

@@ -11,6 +11,7 @@ from ..._base.errors import InputError
 from ..._base.parallel import ordered_map
 from ..._base.progress import progress
 from ...snips import SILENCE
+from ...spans.intervals import indices
 from .found import SHARED_AT_MOST
 from .growth import SHORTEST, grow, stretches, surprise
 from .matching import occurrences, with_closing_symbol
@@ -75,7 +76,7 @@ def mine(
     covered = np.zeros(len(runs.symbols), bool)
     patterns: list[Pattern] = []
     for each in sorted(checked, key=lambda each: -each.score):
-        inside = _inside(each.found)
+        inside = indices(*each.found.T)
         if len(patterns) < top and covered[inside].mean() <= SHARED_AT_MOST:
             covered[inside] = True
             patterns.append(
@@ -93,13 +94,13 @@ def _checked(
     shuffled = local_shuffle(symbols, np.random.default_rng(0))
     covered, matched = np.zeros(len(symbols), bool), []
     for lift, snips, witnesses in grown:
-        if covered[_inside(witnesses)].mean() > SHARED_AT_MOST:
+        if covered[indices(*witnesses.T)].mean() > SHARED_AT_MOST:
             continue
-        covered[_inside(witnesses)] = True
+        covered[indices(*witnesses.T)] = True
         core, repeats = _core(snips, witnesses, symbols, halos)
         if len(core) >= SHORTEST:
             found = occurrences(symbols, core, halos)
-            covered[_inside(found)] = True
+            covered[indices(*found.T)] = True
             matched.append((lift ** (1 / repeats), core, found))
             if len(matched) == tries:
                 break
@@ -127,7 +128,7 @@ def _core(
     telling = np.flatnonzero(shares < AMBIENT_SHARE)
     if not len(telling):
         return (), 1
-    heard = np.append(symbols[_inside(witnesses)], symbols[-1])
+    heard = np.append(symbols[indices(*witnesses.T)], symbols[-1])
     phrases = np.split(telling, np.flatnonzero(np.diff(telling) > 1) + 1)
     for count in range(1, (len(phrases) + 1) // 2 + 1):
         for first in range(min(len(phrases) - count + 1, 2)):  # The first may be cut short.
@@ -178,9 +179,3 @@ def roots(halos: np.ndarray) -> list[int]:
             chosen.append(snip)
             held += halos[snip]
     return chosen
-
-
-def _inside(found: np.ndarray) -> np.ndarray:
-    """Every run in the (first, stop) rows."""
-    lengths = found[:, 1] - found[:, 0]
-    return np.arange(lengths.sum()) + np.repeat(found[:, 1] - lengths.cumsum(), lengths)

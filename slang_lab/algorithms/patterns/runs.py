@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from ...snips.runs import run_starts
+from ...spans.intervals import run_starts
 
 SHUFFLED_PAIRS = 64
 PASSAGE_RUNS = 1024

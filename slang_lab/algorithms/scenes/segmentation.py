@@ -10,7 +10,7 @@ import pandas as pd
 
 from ... import spans
 from ...snips import Snips
-from ...snips.runs import run_starts
+from ...spans.intervals import run_starts
 from . import alignment, change_points, clustering
 from .background import Background, background, seconds_in
 

@@ -10,7 +10,8 @@ import pandas as pd
 from ... import spans
 from ...annotations import qualities
 from ...snips import SILENCE, Snips
-from ...snips.runs import true_runs
+from ...spans.frames import from_frames
+from ...spans.intervals import cut
 
 Limits = tuple[float, float]
 
@@ -47,21 +48,13 @@ def stretches(
         by_snip &= (frequency[0] <= hertz) & (hertz <= frequency[1])
     by_snip[SILENCE] = tonal is None and frequency is None
     held = (by_level.take(each.levels.view(np.uint16)) & by_snip.take(each[0]) for each in searched)
-    return as_spans(searched, [_lasting(each) for each in held])
+    runs = [cut(each, 0, gap=BRIDGED_FRAMES, shortest=FEWEST_FRAMES) for each in held]
+    return as_spans(searched, runs)
 
 
 def as_spans(corpus: Sequence[Snips], frames: Sequence[np.ndarray], **more: object) -> pd.DataFrame:
     """Spans from rows of (first frame, stop frame) in each of `corpus`."""
     if not corpus:
         return spans.table(**more)  # type: ignore[arg-type]
-    names = np.repeat(np.array([each.recording for each in corpus], object), list(map(len, frames)))
-    edges = np.concatenate([rows + each.first for each, rows in zip(corpus, frames, strict=True)])
-    return spans.table(names, *corpus[0].snipper.grid.seconds(edges).T, **more)  # type: ignore[arg-type]
-
-
-def _lasting(holds: np.ndarray) -> np.ndarray:
-    edges = true_runs(holds).ravel()
-    kept = np.ones(len(edges), bool)
-    kept[1:-1] = np.repeat(edges[2::2] - edges[1:-1:2] > BRIDGED_FRAMES, 2)
-    rows = edges[kept].reshape(-1, 2)
-    return rows[rows[:, 1] - rows[:, 0] >= FEWEST_FRAMES]
+    edges = [rows + each.first for each, rows in zip(corpus, frames, strict=True)]
+    return from_frames(corpus[0].snipper.grid, [each.recording for each in corpus], edges, **more)

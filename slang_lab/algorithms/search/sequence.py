@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...snips import Snips
-from ...snips.runs import run_starts
+from ...spans.intervals import run_starts
 from . import ranking
 from .dtw import Template
 from .space import Space

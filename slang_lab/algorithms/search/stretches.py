@@ -29,25 +29,20 @@ def places(part: int | np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.nd
     return rows
 
 
-def cut(snips: Snips, first: int, stop: int) -> Snips:
-    codes, levels = snips.codes[first:stop], snips.levels[first:stop]
-    return Snips(snips.snipper, codes, levels, snips.recording, snips.first + first)
-
-
 def cuts(corpus: Sequence[Snips], rows: np.ndarray) -> list[Snips]:
-    return [cut(corpus[part], first, stop) for part, first, stop in rows.tolist()]
+    return [corpus[part].part(first, stop) for part, first, stop in rows.tolist()]
 
 
 def divided(snips: Snips, parts: int) -> list[Snips]:
     """Nearly equal parts. None is empty: where there are too few frames, parts share them."""
     edges = [len(snips) * at // parts for at in range(parts + 1)]
-    return [cut(snips, first, max(stop, first + 1)) for first, stop in pairwise(edges)]
+    return [snips.part(first, max(stop, first + 1)) for first, stop in pairwise(edges)]
 
 
 def spread_through(corpus: Sequence[Snips], width: int, count: int) -> list[Snips]:
     """`count` evenly spaced stretches of up to `width` frames."""
     firsts = ((snips, max(at - width // 2, 0)) for snips, at in spread_frames(corpus, count))
-    return [cut(snips, first, first + width) for snips, first in firsts]
+    return [snips.part(first, first + width) for snips, first in firsts]
 
 
 def shortlist(scores: Iterable[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:

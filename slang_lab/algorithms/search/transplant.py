@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...audio import Sound, Source
 from ...snips import SILENCE, Snipper, Snips
 from .space import Space
-from .stretches import cut, spread_through
+from .stretches import spread_through
 
 BACKGROUNDS = 8
 CONSIDERED = 48
@@ -94,7 +94,7 @@ def quiet_places(corpus: Sequence[Snips], width: int, space: Space) -> list[Snip
     """Quiet stretches from all over `corpus` that differ as much as typical ones can."""
     quiet = []
     for each in spread_through(corpus, 4 * width, CONSIDERED):
-        parts = [cut(each, at, at + width) for at in range(0, max(len(each) - width, 0) + 1, width)]
+        parts = [each.part(at, at + width) for at in range(0, max(len(each) - width, 0) + 1, width)]
         part = min(parts, key=lambda part: part.levels.max())
         quiet += [part] if (part[0] != SILENCE).any() else []
     vectors = space.vectors(quiet)

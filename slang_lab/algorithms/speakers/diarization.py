@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...features.gaussians import moments
+from ...spans.intervals import to_mask
 from .cepstra import PER_SECOND
 from .clustering import cluster
 from .roster import Roster
@@ -95,10 +96,7 @@ def _alone(frames: np.ndarray, spans: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _inside(frames: np.ndarray, spans: pd.DataFrame) -> np.ndarray:
-    inside = np.zeros(len(frames), bool)
-    for first, stop in _ranges(frames, spans):
-        inside[first:stop] = True
-    return np.flatnonzero(inside)
+    return np.flatnonzero(to_mask(_ranges(frames, spans), len(frames)))
 
 
 def _ranges(frames: np.ndarray, spans: pd.DataFrame) -> np.ndarray:

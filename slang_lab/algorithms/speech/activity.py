@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...audio.measure import Measure, MeasuredPiece
+from ...spans.intervals import join, peaks, true_runs
 from .periodicity import CLEARLY_VOICED, VOICED, suspicion, voicing
 from .spectra import FRAMES_PER_SECOND
 
@@ -42,14 +43,12 @@ def suspected(strength: np.ndarray, duration: float) -> np.ndarray:
 
 def _runs(voiced: np.ndarray, pause: float, pad: float) -> np.ndarray:
     """Rows of first and stop frame. Runs are padded, and joined where less than `pause` is left."""
-    frames = np.flatnonzero(voiced)
     reach = round(pad * FRAMES_PER_SECOND)
-    apart = np.diff(frames, prepend=-np.inf, append=np.inf) > pause * FRAMES_PER_SECOND + 2 * reach
-    runs = np.stack([frames[apart[:-1]] - reach, frames[apart[1:]] + 1 + reach], axis=1)
-    return runs.clip(0, len(voiced))
+    runs = join(true_runs(voiced), pause * FRAMES_PER_SECOND + 2 * reach - 1)
+    return (runs + np.array([-reach, reach])).clip(0, len(voiced))
 
 
 def _scored(runs: np.ndarray, values: np.ndarray, threshold: float, duration: float) -> np.ndarray:
     """The score is 0.5 where a run's peak is at `threshold`, and rises towards 1."""
-    peaks = np.array([values[first:stop].max() for first, stop in runs], float)
-    return np.c_[np.minimum(runs / FRAMES_PER_SECOND, duration), 1 - threshold / (2 * peaks)]
+    scores = 1 - threshold / (2 * peaks(values, runs).astype(float))
+    return np.c_[np.minimum(runs / FRAMES_PER_SECOND, duration), scores]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ... import spans
 from ..._base.errors import InputError
-from ...annotations.calculus import joined, meeting
 from ...features import Grid
+from ...spans.algebra import difference, meeting, middles, union
 from ..classification.training_set import MOST_EXAMPLES
 
 PAUSE = ""
@@ -22,7 +22,7 @@ class WordTrainingSet:
         self.words, self.labels = words, sorted(words["label"].unique())
         if len(self.labels) > MOST_LABELS:
             raise InputError(f"There are {len(self.labels):,} labels; the limit is {MOST_LABELS}.")
-        by_label = joined(reviewed, ["recording", "label"]).assign(depth=1)
+        by_label = union(reviewed, ["recording", "label"]).assign(depth=1)
         self.reviewed = _stretches(by_label, len(self.labels))
         """The time that was searched for every label."""
         if self.reviewed.empty:
@@ -33,8 +33,7 @@ class WordTrainingSet:
 
     def inside(self, table: pd.DataFrame) -> pd.DataFrame:
         """The spans whose middle is reviewed, in order, each with the number of its `region`."""
-        middles = (table["start"] + table["end"]).to_numpy() / 2
-        rows, regions = meeting(table.assign(start=middles, end=middles), self.reviewed)
+        rows, regions = meeting(middles(table), self.reviewed)
         return table.iloc[rows].assign(region=regions).sort_values(["region", "start"])
 
     def runs(self) -> list[list[int]]:
@@ -45,7 +44,7 @@ class WordTrainingSet:
     def examples(self, grid: Grid) -> pd.DataFrame:
         """A bounded sample of each word's spans, and of short pieces of the pauses."""
         words = self.words.sample(frac=1, random_state=0).groupby("label")
-        gaps = _stretches(pd.concat([self.reviewed.assign(depth=1), self.words.assign(depth=2)]), 1)
+        gaps = difference(self.reviewed, self.words)
         step = PAUSE_FRAMES * grid.hop
         gaps = gaps[gaps["end"] - gaps["start"] >= grid.hop]
         pieces = gaps.loc[gaps.index.repeat(np.ceil((gaps["end"] - gaps["start"]) / step))]

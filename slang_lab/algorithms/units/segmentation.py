@@ -5,7 +5,7 @@ from __future__ import annotations
 import numba
 import numpy as np
 
-from ...snips.runs import true_runs
+from ...spans.intervals import peaks, true_runs
 
 BLOCK = 8
 """Frames that are averaged before the background is judged."""
@@ -48,9 +48,7 @@ def cut(level: np.ndarray) -> np.ndarray:
 def clear_lengths(level: np.ndarray) -> np.ndarray:
     """The frames in each sound that stands well out and is no click, even if `cut` drops it."""
     found = _divided(level, true_runs(level > EDGE_DB))
-    lengths = np.array(
-        [stop - first for first, stop in found if level[first:stop].max() > CLEAR_DB]
-    )
+    lengths = np.diff(found)[peaks(level, found) > CLEAR_DB, 0]
     return lengths[lengths >= FEWEST_FRAMES / 2]
 
 

@@ -14,15 +14,14 @@ import pandas as pd
 
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ...algorithms.search import transplant
-from ...algorithms.search.regions import union
 from ...algorithms.search.space import Space
-from ...algorithms.search.stretches import cut
 from ...annotations import fields
 from ...audio import AudioFile, Sound, open_audio
 from ...audio.locations import place
-from ...features import Grid
 from ...project import Project, checked_project
 from ...snips import SILENCE, Snips
+from ...spans.algebra import union
+from ...spans.frames import to_frames
 
 Query: TypeAlias = (
     str
@@ -112,13 +111,7 @@ def region_spans(project: Project, within: fields.SpansLike) -> pd.DataFrame:
 
 def cropped(whole: Snips, start: float, end: float) -> Snips:
     """As `Snips.crop`, but a span shorter than a frame still means the frame that it lies in."""
-    return cut(whole, *_frames(whole.snipper.grid, len(whole), start, end))
-
-
-def _frames(grid: Grid, count: int, start: float, end: float) -> tuple[int, int]:
-    first, stop = grid.frame_at([start, min(end, float(grid.seconds(count)))]).tolist()
-    first = min(first, count - 1)
-    return first, max(stop, first + 1)
+    return whole.part(*to_frames(whole.snipper.grid, [start, end], len(whole)))
 
 
 def _written(project: Project, span: Span) -> Snips:
@@ -126,7 +119,8 @@ def _written(project: Project, span: Span) -> Snips:
     if audio is None:
         return cropped(project.snips(span.recording), span.start, span.end)
     count = snipper.grid.count(audio.length, audio.sample_rate)
-    return snipper.join(snipper.blocks(audio, *_frames(snipper.grid, count, span.start, span.end)))
+    first, stop = to_frames(snipper.grid, [span.start, span.end], count).tolist()
+    return snipper.join(snipper.blocks(audio, first, stop))
 
 
 def _in_band(project: Project, query: Any) -> Span:

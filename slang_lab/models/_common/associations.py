@@ -8,6 +8,7 @@ from typing import Self
 import pandas as pd
 
 from ... import spans as span_tables
+from ..._base import checks
 from ..._base.errors import InputError, NotLearnedError
 from ...algorithms.grammar import association_rules
 from ...annotations import fields
@@ -37,9 +38,8 @@ class Associations:
         `parts` is "snips", "labels" for the other true labels, or spans such as units. Two parts
         occur together when they are at most `within` seconds apart.
         """
-        within, store = fields.seconds("within", within), project.annotations
-        if not 0 < min_probability < 1:
-            raise InputError(f"min_probability lies between 0 and 1, not {min_probability!r}.")
+        within, store = checks.seconds("within", within), project.annotations
+        checks.number("min_probability", min_probability, 0, 1, above=True, below=True)
         if isinstance(parts, str) and parts not in ("snips", "labels"):
             raise InputError(f'parts is "snips", "labels" or a table of spans, not {parts!r}.')
         lessons = []

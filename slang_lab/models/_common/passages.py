@@ -8,13 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._base.errors import InputError, unknown
+from ..._base import checks
+from ..._base.errors import InputError
 from ...algorithms.common.batch import SOUND_NAME
 from ...annotations import fields
 from ...audio import AudioFile, Sound, Source, open_audio
 from ...audio.discover import printable
 from ...features import FEATURIZERS, PRESETS, Grid, chunk, reaches
 from ...project import Project
+from ...spans.checks import check_starts
 
 Audio = str | os.PathLike[str] | Sound | AudioFile
 Within = str | fields.SpansLike | None
@@ -48,9 +50,7 @@ def grid_for(audio: Project | Audio, preset: str | Grid | None) -> Grid:
     if isinstance(preset, Grid):
         return preset
     if preset is not None:
-        if preset not in GRIDS:
-            raise unknown("preset", preset, GRIDS)
-        return GRIDS[preset]
+        return GRIDS[checks.choice("preset", preset, GRIDS)]
     if not (isinstance(audio, Project) and audio.is_learned):
         return MUSIC
     grid = audio.snipper.grid
@@ -75,10 +75,7 @@ def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage
     found = []
     for place, start, end in zip(places, rows["start"], rows["end"], strict=True):
         each = opened[place]
-        if start > each.source.duration:
-            raise InputError(
-                f"A span starts at {start:g} s, but {place[0]} lasts {each.source.duration:g} s."
-            )
+        check_starts(start, place[0], each.source.duration)
         first, stop = np.minimum(grid.frame_at([start, end]), each.stop).tolist()
         if first < stop:
             found.append(replace(each, first=first, stop=stop))

@@ -15,6 +15,7 @@ from ...annotations import fields
 from ...audio import AudioFile
 from ...features import Grid, coverage
 from ...project import Project, checked_project
+from ...spans.checks import check_starts
 
 WHOLE = 0.95  # A span that covers this share of its recording is a tag.
 
@@ -98,10 +99,6 @@ def readable(
 def _placed(given: pd.DataFrame, lengths: pd.Series) -> pd.DataFrame:
     table = fields.checked(fields.as_table(given))
     chosen(table["recording"].unique(), lengths.index)
-    late = table[table["start"] > table["recording"].map(lengths)]
-    for row in late.head(1).itertuples():
-        raise InputError(
-            f"A span starts at {row.start:g} s, but {row.recording} lasts only "
-            f"{lengths[row.recording]:g} s."
-        )
+    for name, latest in table.groupby("recording")["start"].max().items():
+        check_starts(latest, name, lengths[name])
     return table

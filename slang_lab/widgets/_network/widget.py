@@ -14,7 +14,7 @@ from ...plot.colors import CATEGORIES
 from ...plot.layout import network_layout
 from ...project import Project
 from ...snips import Codebook
-from ...snips.runs import run_starts
+from ...spans.intervals import run_starts
 from .._base.view import answers
 from .._parts.view import PartsView, checked_height
 

@@ -212,7 +212,7 @@ def test_mistakes_get_messages_that_name_them(detector, labelled):
         (lambda: sl.Detector().predict("x.wav"), r"fit\(project\)"),
         (lambda: sl.Detector("owl").fit(project, truth), "'owl'"),
         (lambda: sl.Detector().fit(project, truth.assign(recording="x.wav")), "x.wav"),
-        (lambda: sl.Detector().fit(project, truth.assign(start=90, end=91)), "lasts only"),
+        (lambda: sl.Detector().fit(project, truth.assign(start=90, end=91)), "starts at 90 s, but"),
         (lambda: sl.Detector.from_pattern(project, "a1 * "), "gap"),
         (lambda: detector.why(truth.iloc[0]), "where its sound is"),
         (lambda: detector.stream(0), "sample_rate"),
