@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..project import Project, checked_project
 from . import evaluations, findings
 from .document import Document, checked_path
 from .media import Sharing
+from .private import private_in
 from .sections import SECTIONS, Sections
 
 
@@ -35,18 +37,46 @@ def report(
     audio: bool = True,
     speech: bool = False,
     redact: bool = True,
+    diary_notes: bool = False,
 ) -> Path:
     """Write one HTML file that opens offline, and begins with the findings in plain words.
 
-    `sections` picks from places, common, odd, detections, diary, map, network, patterns, units,
-    models and settings. `notes` is text for the top, or texts by section. `models` is one, a list
-    or a dict by name of: a model, an evaluation, or a pair of both. `detections` are spans to count
-    by hour and day; by default, what the detectors in `models` find. Annotations count too.
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    path : str or Path
+        The file to write. Its name must end in .html.
+    title : str, optional
+        The page's heading. By default it is the project's name.
+    sections : str or list of str, optional
+        Which of places, common, odd, detections, diary, map, network, patterns, units, models and
+        settings to show. By default it shows all that have something in them.
+    notes : str or dict, optional
+        Your own plain text for the top of the page, or texts by section. It is never redacted.
+    detections : DataFrame, optional
+        Spans to count by hour and by day, beside the annotations. By default they are what the
+        detectors in `models` find in the project.
+    models : model, evaluation, pair, list or dict, optional
+        What to appraise: a model, an evaluation, a pair ``(model, evaluation)``, or a list of
+        those, or a dictionary of them by name.
+    audio : bool, default True
+        Whether the page holds any sound.
+    speech : bool, default False
+        Whether to let in the clips that may hold speech.
+    redact : bool, default True
+        Whether to take out absolute paths, your account's name and geographic positions.
+    diary_notes : bool, default False
+        Whether the diary shows the notes that were written in the project.
 
-    Clips that may hold speech are withheld unless `speech`, and with `audio=False` there are none.
-    Absolute paths, the user's name and positions are taken out unless `redact` is False.
+    Returns
+    -------
+    Path
+        The file that was written.
 
-    >>> report(project, "garden.html", notes="The second week.", models={"Owls": detector})
+    Examples
+    --------
+    >>> sl.report(project, "garden.html", sections="detections", notes="The second week.")
     """
     checked_project(project)
     path = checked_path(path)
@@ -54,7 +84,9 @@ def report(
     texts = {} if notes is None else notes if isinstance(notes, Mapping) else {"summary": notes}
     if strangers := [each for each in (*wanted, *texts) if each not in ("summary", *SECTIONS)]:
         raise InputError(f"{unknown('section', strangers[0], ())} They are {', '.join(SECTIONS)}.")
-    document = Document(Sharing(audio, speech, redact))
+    document = Document(Sharing(audio, speech, redact, diary_notes))
+    # The views leave notes out themselves, and a label may have the same words as a note.
+    document.redactor.know(replace(private_in(project), notes=[]))
     # The page itself says which recordings are missed.
     with warnings.catch_warnings(action="ignore", category=SlangWarning), ExitStack() as stack:
         gathered = Sections(project, document, stack, evaluations.named(models), detections)

@@ -85,10 +85,12 @@ def labelled(project: Project) -> pd.DataFrame:
 def detected(project: Project, recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
     """Checked spans, which keep their `path` only if it is not a recording of the project."""
     table = fields.checked(fields.as_table(spans))
-    own = {(each.name, place) for each in project.catalog.all() for place in each.places}
-    paths = fields.outside(table)
-    is_own = [pair in own for pair in zip(table["recording"], paths, strict=True)]
-    table = table.assign(path=paths.mask(pd.Series(is_own, table.index, bool), ""))
+    own = pd.Series(
+        [each and each.name for each in project.recordings_of(table)], table.index, object
+    )
+    table = table.assign(
+        recording=own.fillna(table["recording"]), path=fields.outside(table).where(own.isna(), "")
+    )
     placed(recordings, table[table["path"] == ""])
     by = np.where(table["origin"].isin(fields.TRUE_ORIGINS), "person", "model")
     return table[["recording", "start", "end", "label", "path"]].assign(by=by)

@@ -187,6 +187,8 @@ def _(widget: Diary, media: Media) -> Answers:
         start=shown["typical"], end=(shown["typical"] + seconds).clip(0, shown["end"])
     )
     media.add(rows(shown), longest=seconds, framing=lambda _: {"context": 0})
+    if not media.sharing.diary_notes:
+        overview["notes"] = {name: values[:0] for name, values in overview["notes"].items()}
     return _once(overview=overview | {"unasked": False}, show=None)
 
 

@@ -5,8 +5,10 @@ There, widgets show as their recorded answers, and a sound is judged with the re
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -20,10 +22,13 @@ from .._base.errors import SlangError
 from ..audio import AudioFile, Sound
 from ..audio.sound import in_a_row
 from ..plot import gallery
+from ..project import Project
 from .frozen import can_freeze, freeze
 from .media import Media, Sharing
+from .private import private_in
 
 VIEW = "application/vnd.slang-lab.view+json"
+PRIVATE = "application/vnd.slang-lab.private+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 FIGURE = "application/vnd.plotly.v1+json"
 WITHHOLDS, DROPPED_PARTS = "withholds", "dropped_parts"
@@ -40,6 +45,14 @@ def prepare(**options: bool) -> None:
     formatters.ipython_display_formatter.for_type(ipywidgets.Widget, _Widgets(sharing).show)
     if sharing.audio and not sharing.speech:
         formatters.formatters["text/html"].for_type(Sound, _Players().html)
+
+
+def publish_private() -> None:
+    """Tell the exporter what is private in each project that the notebook has open."""
+    projects = {each.path: each for each in gc.get_objects() if type(each) is Project}
+    for project in projects.values():
+        if project.path.exists():
+            publish_display_data({PRIVATE: asdict(private_in(project))})
 
 
 class _Widgets:

@@ -6,6 +6,7 @@ import base64
 import io
 import re
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
@@ -16,11 +17,14 @@ from PIL import Image
 
 from .. import privacy
 from .._base.errors import AudioError
+from .._base.files import write_errors
 from ..audio import AudioFile, Sound, open_audio
 from ..audio.playback import data_url
 from .document import Document
 from .media import REASONS, WITHHELD, image_url
-from .redaction import POSITION, is_placed
+from .positions import is_placed
+from .private import NOTE_COLUMNS, is_place_column
+from .redaction import NOTE, POSITION
 
 KEPT = set(
     "a b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i kbd li ol p "  # noqa: SIM905
@@ -34,7 +38,6 @@ LINK = re.compile(r"#|https?://|mailto:")
 DATA = re.compile(r"data:[\w/+.-]*(?:;[\w=-]+)*;base64,([\w+/=]*)")
 SVG_TEXT = re.compile(r'(?<=>)[^<]+|(?<=<!--).+?(?=-->)|(?<==")(?:[/~]|\w:|file:)[^"]*')
 PACED = re.compile(r"(slowed|sped up) ([\d.]+) times")
-PLACE_COLUMN = re.compile(r"long|location|position|loc", re.IGNORECASE)
 
 
 def absent(text: str) -> Markup:
@@ -42,23 +45,25 @@ def absent(text: str) -> Markup:
 
 
 class Cleaner:
-    """`folder` holds the notebook, and `placed` says that the present cell speaks of positions."""
+    """`folder` holds the notebook. `placed` and `timed` are as for `Redactor.text`."""
 
     def __init__(self, document: Document, folder: Path) -> None:
         self.document, self.folder = document, folder
-        self.placed = False
+        self.placed = self.timed = False
 
     def text(self, text: str, placed: bool = False) -> str:
         """Sound can also come as the printed source of a player."""
         plain = DATA.sub("[data]", text)
-        return self.document.redactor.text(plain, placed=placed or self.placed)
+        return self.document.redactor.text(plain, placed=placed or self.placed, timed=self.timed)
 
     def html(self, html: str, withheld: bool | None = None) -> Markup:
         """`withheld` is the screen's verdict on its players, if that is known."""
         soup = bs4.BeautifulSoup(html, "html.parser")
-        if self.document.redactor.active:
-            for table in soup.find_all("table"):
-                _blank_positions(table)
+        for table in soup.find_all("table"):
+            if self.document.sharing.redact:
+                _blank(table, is_place_column, r"\d", POSITION)
+            if not self.document.sharing.diary_notes:
+                _blank(table, NOTE_COLUMNS.fullmatch, r"^(?!(?:NaN|None|<NA>)?$)", NOTE)
         placed = not soup.find("table") and is_placed(soup.get_text(" "))
         return self._inside(soup, withheld, placed)
 
@@ -137,8 +142,13 @@ class Cleaner:
 
     def _screened(self, address: str, tag: bs4.Tag, withheld: bool | None) -> str | None:
         """The sound encoded anew, without its tags, or None if it may not be shared."""
-        with suppress(OSError, ValueError, AudioError), tempfile.TemporaryDirectory() as scratch:
-            (path := Path(scratch, "sound")).write_bytes(self._content(address))
+        try:
+            content = self._content(address)
+        except (OSError, ValueError):
+            return None
+        with suppress(ValueError, AudioError), tempfile.TemporaryDirectory() as scratch:
+            with write_errors(path := Path(scratch, "sound")):
+                path.write_bytes(content)
             audio = open_audio(path)
             sound = audio.sound()
             if withheld is None and not self.document.sharing.speech:
@@ -153,22 +163,18 @@ class Cleaner:
         return None
 
 
-def _blank_positions(table: bs4.Tag) -> None:
-    """Columns and rows that are named for a position. Cells are counted from the right."""
-
-    def is_named(cell: bs4.Tag) -> bool:
-        text = cell.get_text().strip()
-        return is_placed(text) or bool(PLACE_COLUMN.fullmatch(text))
-
+def _blank(table: bs4.Tag, is_private: Callable[[str], object], filled: str, mark: str) -> None:
+    """Put `mark` in the `filled` cells of private columns and rows, counted from the right."""
     columns: set[int] = set()
     for row in table.find_all("tr"):
         cells = row.find_all(["th", "td"])[::-1]
-        named = {at for at, cell in enumerate(cells) if is_named(cell)}
+        named = {at for at, cell in enumerate(cells) if is_private(cell.get_text().strip())}
         if not row.find("td"):
             columns |= named
             continue
+        # A row is named by its heading. A mere "note" among its cells may be an origin.
+        headings = [at for at in named if cells[at].name == "th" or mark == POSITION]
         for at, cell in enumerate(cells):
-            if (at in columns or any(at < each for each in named)) and re.search(
-                r"\d", cell.get_text()
-            ):
-                cell.string = POSITION
+            is_hidden = at in columns or any(at < each for each in headings)
+            if is_hidden and re.search(filled, cell.get_text().strip()):
+                cell.string = mark

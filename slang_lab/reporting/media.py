@@ -20,8 +20,7 @@ from .._base.parallel import ordered_map
 from ..audio import AudioFile
 from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, data_url
 from ..plot.spectra import thumbnail
-from ..project import Project
-from ..widgets._selection import audio_of
+from ..project import Project, SpanSource, audio_of
 
 SCREENED_WHOLE_SECONDS = 2 * 3600
 """Of a longer project, only the surroundings of each clip are screened."""
@@ -45,6 +44,7 @@ class Sharing:
     audio: bool = True
     speech: bool = False
     redact: bool = True
+    diary_notes: bool = False
 
 
 class Media:
@@ -56,7 +56,7 @@ class Media:
         self._band = (grid.low, grid.high) if grid else None
 
     def new_clips(self) -> list[dict[str, Any]]:
-        """Those that were added since the last call, as `views/page/clips.js` takes them."""
+        """Those that were added since the last call, as `widgets/_page/clips.js` takes them."""
         first, self._taken = self._taken, len(self._clips)
         return list(self._clips.values())[first:]
 
@@ -94,7 +94,7 @@ class Media:
     @cached_property
     def _withheld(self) -> dict[str, np.ndarray]:
         """The stretches to withhold, for each recording that was screened whole."""
-        recordings = self.project.catalog.all()
+        recordings = self.project.all_recordings()
         if not self._screens or sum(each.duration for each in recordings) > SCREENED_WHOLE_SECONDS:
             return {}
         with warnings.catch_warnings(action="ignore", category=SlangWarning):
@@ -103,7 +103,9 @@ class Media:
         return {each.name: times[rows.get(each.name, [])] for each in recordings}
 
     def _is_screened(self, span: Span) -> bool:
-        return not span.get("path") and span["recording"] in self._withheld
+        """The project's screen heard neither other files nor one channel alone."""
+        source = SpanSource.of(span)
+        return not source.path and source.channel is None and source.recording in self._withheld
 
     def _is_known_withheld(self, span: Span) -> bool:
         if not self._is_screened(span):
@@ -120,7 +122,7 @@ class Media:
         framing: dict[str, float],
     ) -> dict[str, Any]:
         try:
-            audio = audio_of(self.project, span)
+            audio = audio_of(span, self.project)
             start = min(span["start"], audio.duration)
             until = min(span["end"], start + longest, audio.duration)
             drawn = thumbnail(audio, start, until, shape, band=self._band, **framing)

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,11 @@ from .._base.errors import InputError, SlangWarning
 from .._base.progress import counted, progress
 from . import kernel
 from .document import Document, checked_path
-from .kernel import DROPPED_PARTS, FIGURE, VIEW, WIDGET, WITHHOLDS
+from .kernel import DROPPED_PARTS, FIGURE, PRIVATE, VIEW, WIDGET, WITHHOLDS
 from .markup import Cleaner, absent
 from .media import WITHHELD, Sharing
-from .redaction import is_placed
+from .positions import in_file_names, is_placed, is_timed
+from .private import Private
 
 COLOR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 MAY_BE_A_MAP = "This figure is withheld: it may show positions."
@@ -42,6 +43,7 @@ def export_notebook(
     audio: bool = True,
     speech: bool = False,
     redact: bool = True,
+    diary_notes: bool = False,
 ) -> Path:
     """Write a notebook as HTML. It is `run` first if it has no outputs, and is never changed."""
     source, path = Path(notebook).expanduser().resolve(), checked_path(path)
@@ -49,11 +51,12 @@ def export_notebook(
         book = nbformat.read(source, as_version=4)
     except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
         raise InputError(f"{notebook} is not a notebook that can be read: {error}") from error
-    document = Document(Sharing(audio, speech, redact))
+    document = Document(Sharing(audio, speech, redact, diary_notes))
     if run is None:
         run = not any(cell.get("outputs") for cell in book.cells)
-    if run:
-        _run(book, source.parent, document.sharing)
+    known = _run(book, source.parent, document.sharing) if run else []
+    for private in [Private(folders=[str(source.parent)], positions=_named(book)), *known]:
+        document.redactor.know(replace(private, notes=[]) if diary_notes else private)
     writer = _Writer(Cleaner(document, source.parent), run)
     cells = [writer.cell(cell) for cell in book.cells if cell.cell_type != "raw"]
     document.write("notebook.html", path, title=source.stem, cells=cells)
@@ -66,9 +69,22 @@ def export_notebook(
     return path
 
 
-def _run(book: Any, folder: Path, sharing: Sharing) -> None:
-    """In this Python. As in JupyterLab, a cell that fails is the last to run."""
-    preparing = f"__import__({kernel.__name__!r}, fromlist=['_']).prepare(**{asdict(sharing)})"
+def _named(book: Any) -> list[str]:
+    """The positions in the file names that a notebook shows, for it may show them bare as well."""
+    outputs = [each for cell in book.cells for each in cell.get("outputs", [])]
+    texts = [cell.source for cell in book.cells]
+    texts += [each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs]
+    return [text[slice(*at)] for text in texts for at in in_file_names(text)]
+
+
+def _run(book: Any, folder: Path, sharing: Sharing) -> list[Private]:
+    """Run in this Python, and give what is private in the projects that it opened.
+
+    As in JupyterLab, a cell that fails is the last to run.
+    """
+    module = f"__import__({kernel.__name__!r}, fromlist=['_'])"
+    preparing = f"{module}.prepare(**{asdict(sharing)})"
+    asking = nbformat.v4.new_code_cell(f"{module}.publish_private()")
     for cell in book.cells:
         if cell.cell_type == "code":
             cell.outputs = []
@@ -86,9 +102,16 @@ def _run(book: Any, folder: Path, sharing: Sharing) -> None:
                     message = f"Cell {at} failed, so those after it were not run. {problem}"
                     warnings.warn(message, SlangWarning, stacklevel=3)
                     break
+            book.cells.append(asking)
+            client.execute_cell(asking, len(book.cells) - 1, store_history=False)
     except DeadKernelError as error:
         raise InputError("The notebook's kernel died, so nothing was written.") from error
-    del book.cells[0]
+    del book.cells[0], book.cells[-1]
+    if errors := [each for each in asking.outputs if each.output_type == "error"]:
+        raise InputError(
+            f"The notebook's projects cannot be read, so nothing was written: {errors[0].evalue}"
+        )
+    return [Private(**it.data[PRIVATE]) for it in asking.outputs if PRIVATE in it.get("data", {})]
 
 
 class _Writer:
@@ -99,7 +122,7 @@ class _Writer:
         self.has_dead_widget = False
 
     def cell(self, cell: Any) -> dict[str, Any]:
-        self._clean.placed = is_placed(cell.source)
+        self._clean.placed, self._clean.timed = is_placed(cell.source), False
         if cell.cell_type == "markdown":
             text = cell.source
             for name, forms in cell.get("attachments", {}).items():
@@ -110,6 +133,7 @@ class _Writer:
         code = highlight(
             self._clean.text(cell.source), PythonLexer(), HtmlFormatter(cssclass="code")
         )
+        self._clean.timed = is_timed(cell.source)
         outputs = [self._output(each) for each in _joined_streams(cell.outputs)]
         return {"source": Markup(code if cell.source.strip() else ""), "outputs": outputs}
 

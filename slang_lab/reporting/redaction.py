@@ -1,8 +1,12 @@
-"""Take absolute paths, the user's name and positions out of text that is about to be shared."""
+"""Take absolute paths, the user's name and positions out of text that is about to be shared.
+
+What is known to be private is taken out wherever it stands. Only the rest is guessed from its form.
+"""
 
 from __future__ import annotations
 
 import getpass
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +14,15 @@ from typing import Any
 
 from markupsafe import Markup
 
-USER, POSITION = "[user]", "[position]"
+from . import positions
+from .private import Private
+
+USER, POSITION, NOTE = "[user]", "[position]", "[note]"
 NOBODY = {"root", "user", "admin", "home", "jovyan", "ubuntu"}
 """Accounts that name no one, and are ordinary words in prose."""
 SHORTEST_NAME = 3
+FEWEST_DECIMALS = 4  # A known position is also sought rounded, but not until it is like any score.
+NOTE_OPENING = 24  # Characters by which a note is known, since tables cut long texts short.
 
 _WORD = r"""[^\s/\\"<>|]+"""
 _PATH = re.compile(
@@ -25,37 +34,20 @@ _PATH = re.compile(
 )
 _SIGN_IN = re.compile(r"(?<=://)[^\s/@]+@")
 
-_PLACED = re.compile(
-    r"(?<![a-z])(?:lat|lon|lng|l(?:at|ong)itude|gps|gnss|coord(?:inate)?|easting|northing|utm"
-    r"|loc.position|geometry|geojson)s?(?![a-z])",
-    re.IGNORECASE,
-)
-_DEGREES = r"[-+]?(?:1[0-8]\d|0?\d?\d)\.\d{4,}"
-_ANGLE = r"""\d{1,3}(?:\.\d+)?\s?[°º](?:\s?[\d.]+\s?['′’](?:\s?[\d.]+\s?(?:["″”]|''))?)?"""  # noqa: RUF001
-_POSITION = re.compile(
-    rf"""(?<![\d.]) (?:
-        {_ANGLE}\s?[NSEW]\b | \b[NSEW]\s?{_ANGLE} | (?=\d+\s?[°º]\s?[\d.]+\s?['′’]){_ANGLE}
-      | \d{{1,5}}\.\d{{3,}}[,\ ]?[NSEW](?![A-Za-z]) | (?<![A-Za-z])[NSEW]\d{{1,3}}\.\d{{3,}}
-      | (?<!\d,\ )(?<!\d\ )(?![-+]?0\.\d+[,;\ _]+[-+]?0\.)
-        {_DEGREES} (?:[,;/_]\ ?|\ |(?=[-+])) {_DEGREES} (?!\d|,?\ +-?\d+\.\d{{4}})
-    )""",  # noqa: RUF001
-    re.VERBOSE,
-)
-_PRECISE = re.compile(r"(?<![\d.])-?(?:\d+\.\d{2,}(?:e[-+]\d+)?|\d{6,7}(?:\.\d)?)(?!\d)")
-
-
-def is_placed(text: str) -> bool:
-    """Whether text speaks of latitudes and the like, so that its numbers may be a position."""
-    return bool(_PLACED.search(text))
+_NUMBER = re.compile(r"(?<![\d.])-?(\d+\.\d{3,})")
 
 
 class Redactor:
-    """One that is not `active` changes nothing."""
+    """One that is not `active` takes out only the notes that it was told of."""
 
     def __init__(self, active: bool = True) -> None:
         self.active = active
         self._names: dict[str, str] = {}
         self._given: set[str] = set()
+        self._folders: list[str] = []
+        self._recordings: set[str] = set()
+        self._numbers: set[str] = set()
+        self._notes: list[str] = []
         found = []
         for look in (getpass.getuser, lambda: Path.home().name):
             with suppress(OSError, KeyError, RuntimeError):  # Not every account has a name.
@@ -64,13 +56,43 @@ class Redactor:
         either = "|".join(map(re.escape, sorted(users, key=len, reverse=True))) or "(?!)"
         self._user = re.compile(rf"(?<![^\W\d_])(?:{either})(?![^\W\d_])", re.IGNORECASE)
 
-    def text(self, text: str, *, placed: bool = False) -> str:
-        """Where the text or what surrounds it is `placed`, every precise number goes."""
+    def know(self, private: Private) -> None:
+        """Take these out of all text from now on."""
+        deep = (each for each in private.folders if len(Path(each).parts) > 2)
+        self._folders = sorted({*self._folders, *deep}, key=len, reverse=True)
+        self._recordings.update(private.recordings)
+        # A note of one short word cannot be told from the same word elsewhere.
+        self._notes += [each for each in private.notes if " " in each or len(each) > 11]
+        named = [name[slice(*at)] for name in private.recordings for at in positions.in_name(name)]
+        for number in _NUMBER.findall(" ".join([*private.positions, *named])):
+            self._numbers |= _spellings(number)
+
+    def text(self, text: str, *, placed: bool = False, timed: bool = False) -> str:
+        """`placed` and `timed` say that the code which printed it speaks of positions, or times."""
+        clean = self._without_notes(text)
         if not self.active:
-            return text
-        clean = _PATH.sub(_ending, self._user.sub(USER, _SIGN_IN.sub("", text)))
-        clean = _POSITION.sub(POSITION, clean)
-        return _PRECISE.sub(POSITION, clean) if placed or is_placed(clean) else clean
+            return clean
+        clean = self._without_paths(clean)
+        found = positions.in_text(clean, placed=placed, timed=timed)
+        found += positions.in_name(clean) if text in self._recordings else []
+        found += [it.span() for it in _NUMBER.finditer(clean) if _plain(it[1]) in self._numbers]
+        return self._user.sub(USER, _replaced(clean, found))
+
+    def _without_paths(self, text: str) -> str:
+        if "/" in text or "\\" in text:
+            for folder in filter(text.__contains__, self._folders):
+                # A stand-in that is sure to be taken for a path, whatever the folder is called.
+                text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w-])", "/…/…", text)
+        return _PATH.sub(_ending, _SIGN_IN.sub("", text))
+
+    def _without_notes(self, text: str) -> str:
+        for note in self._notes:
+            opening = note[:NOTE_OPENING]
+            first, *others = text.split(opening)
+            rest = note[len(opening) :]
+            cut = (each[len(os.path.commonprefix([each, rest])) :] for each in others)  # noqa: RUF071
+            text = NOTE.join([first, *cut])
+        return text
 
     def name(self, name: str) -> str:
         """As `text`, but names that differ stay different."""
@@ -94,7 +116,30 @@ class Redactor:
 
 
 def _ending(path: re.Match[str]) -> str:
-    """A file's own name is kept, unless it is that of someone's home folder."""
+    """A file's own name is kept, unless it is someone's home folder, or the path was cut short."""
     is_home = re.search(r"[/\\](?:home|users)[/\\]+[^/\\]+$", path[0], re.IGNORECASE)
     name = path["name"]
+    if name.rstrip("'),;").endswith("..."):
+        return "…"
     return "…" + (name[len(name.rstrip("'),.;")) :] if is_home else f"/{name}")
+
+
+def _plain(number: str) -> str:
+    return number.strip("0")
+
+
+def _spellings(number: str) -> set[str]:
+    """A number as it is, and rounded or cut to fewer decimals."""
+    point = number.index(".") + 1
+    shorter = range(FEWEST_DECIMALS, len(number) - point)
+    rounded = (f"{float(number):.{decimals}f}" for decimals in shorter)
+    return set(map(_plain, [number, *rounded, *(number[: point + each] for each in shorter)]))
+
+
+def _replaced(text: str, found: list[positions.Extent]) -> str:
+    parts, done = [], 0
+    for start, stop in sorted(found):
+        if start >= done:
+            parts += [text[done:start], POSITION]
+        done = max(done, stop)
+    return "".join([*parts, text[done:]])

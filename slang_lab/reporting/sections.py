@@ -187,7 +187,7 @@ class Sections:
 
     def settings(self) -> dict[str, Any]:
         contents = sorted(
-            f"{each.fingerprint} {each.channel}" for each in self.project.catalog.all()
+            f"{each.fingerprint} {each.channel}" for each in self.project.all_recordings()
         )
         versions = {name: metadata.version(name) for name in LIBRARIES}
         return {

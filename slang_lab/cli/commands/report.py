@@ -17,6 +17,9 @@ SpeechOption = Annotated[
 RedactOption = Annotated[
     bool, typer.Option(help="Whether to take out absolute paths, your user name and positions.")
 ]
+NotesOption = Annotated[
+    bool, typer.Option("--diary-notes", help="Let in the notes that were written in the project.")
+]
 
 
 @app.command()
@@ -44,6 +47,7 @@ def report(
     clips: ClipsOption = True,
     speech: SpeechOption = False,
     redact: RedactOption = True,
+    diary_notes: NotesOption = False,
 ) -> None:
     """Write a project's findings as one HTML file that opens offline."""
     from ... import reporting
@@ -63,6 +67,7 @@ def report(
         audio=clips,
         speech=speech,
         redact=redact,
+        diary_notes=diary_notes,
     )
     say(f"Wrote {written}")
 
@@ -91,10 +96,12 @@ def export_notebook(
     clips: ClipsOption = True,
     speech: SpeechOption = False,
     redact: RedactOption = True,
+    diary_notes: NotesOption = False,
 ) -> None:
     """Write a notebook as one HTML file, with its figures and sounds, that opens offline."""
     from ..._base.progress import say
     from ...reporting.notebook import export_notebook as export
 
     target = output or notebook.with_name(f"{notebook.stem}.html")
-    say(f"Wrote {export(notebook, target, run=run, audio=clips, speech=speech, redact=redact)}")
+    sharing = {"audio": clips, "speech": speech, "redact": redact, "diary_notes": diary_notes}
+    say(f"Wrote {export(notebook, target, run=run, **sharing)}")
