@@ -33,6 +33,7 @@ dependencies:
   - pygments
   - pysoundfile
   - python-dateutil
+  - python-xxhash
   - requests
   - scikit-learn
   - scipy

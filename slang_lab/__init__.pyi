@@ -23,6 +23,6 @@ from .models._grammar import Grammar as Grammar
 from .models._mixture import Mixture as Mixture
 from .models._oracle import Oracle as Oracle
 from .models._transcriber import Transcriber as Transcriber
-from .plot.gallery import hear as hear
+from .plot._hear import hear as hear
 from .project import Project as Project
 from .reporting import report as report

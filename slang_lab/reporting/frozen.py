@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..plot.gallery import spread
+from ..plot._hear import spread
 from ..snips import Codebook
 from ..widgets._base.view import View, pack
 from ..widgets._codebook_map.widget import CodebookMap

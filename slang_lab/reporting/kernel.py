@@ -21,7 +21,7 @@ from .. import privacy
 from .._base.errors import SlangError
 from ..audio import AudioFile, Sound
 from ..audio.sound import in_a_row
-from ..plot import gallery
+from ..plot import _hear
 from ..project import Project
 from .frozen import can_freeze, freeze
 from .media import Media, Sharing
@@ -105,7 +105,7 @@ class _Players:
             return row
 
         AudioFile.sound = noted_cut  # type: ignore[assignment, method-assign]
-        gallery.in_a_row = noted_row
+        _hear.in_a_row = noted_row
 
     def html(self, sound: Sound) -> tuple[str, dict[str, Any]]:
         if sound in self._rows:

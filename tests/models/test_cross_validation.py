@@ -10,7 +10,7 @@ from slang_lab._base.errors import InputError
 from slang_lab.metrics import ALL, evaluate_clips
 from slang_lab.metrics.folds import assign_folds
 from slang_lab.models._common import clips
-from slang_lab.plot.evaluation import confusion, curves
+from slang_lab.plot import confusion, curves
 
 
 @given(st.integers(0, 10_000), st.integers(3, 6))

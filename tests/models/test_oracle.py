@@ -155,7 +155,7 @@ def test_a_band_repeats_itself_after_whole_bars(real_data):
         (lambda: sl.Oracle().fit(Sound(0 * A, RATE)), InputError, "silent"),
         (lambda: sl.Oracle().fit(Sound(np.zeros(10**7), 1000)), InputError, "holds up to 60"),
         (lambda: sl.Oracle(threshold=1).fit(SONG).rates, InputError, "was given"),
-        (lambda: sl.plot.arcs(SONG), InputError, "Expected an oracle"),
+        (lambda: sl.plot.arcs(SONG), InputError, "must be an oracle"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(call, error, message):

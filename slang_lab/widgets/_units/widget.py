@@ -16,7 +16,7 @@ from ..._base.errors import InputError, ProjectError, unknown
 from ..._base.files import written_atomically
 from ...algorithms.units import UNKNOWN, Transcript, Vocabulary, halves
 from ...annotations.fields import tidy
-from ...plot.gallery import hear
+from ...plot._hear import hear
 from ...project import Project
 from ...project.units import MIN_COUNT, project_units
 from .._base.view import answers, saves

@@ -1,4 +1,4 @@
-"""Figures of an oracle: where a sound repeats itself, as arcs and as a matrix."""
+"""An oracle's repeats, as arcs over the sound."""
 
 from __future__ import annotations
 
@@ -6,16 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from .._base.errors import InputError
 from .._base.progress import spoken_frequency
-from ..algorithms.oracle.divergence import as_points, divergences
 from ..models._oracle import Oracle
-from .style import HEAT, INK, as_text, category_color, styled
+from .oracle_axis import MOST_REPEATS, axis_title, cell_means, cells, checked_oracle
+from .style import HEAT, as_text, category_color, styled
 
 COLUMNS = 1000
-CELLS = 600
 MOST_LINKS = 400
-MOST_REPEATS = 30
 _TURN = np.linspace(0, np.pi, 41)
 
 
@@ -23,8 +20,24 @@ def arcs(oracle: Oracle, *, shortest: float | None = None) -> go.Figure:
     """A band from each of the 30 surest repeats back to its earlier playing, over the sound.
 
     The thin arcs are the suffix links that end the longest matches. The information rate is below.
+
+    Parameters
+    ----------
+    oracle : Oracle
+        A fitted oracle. All that it has heard lies end to end.
+    shortest : float, optional
+        The shortest repeat to show, in seconds. By default it is 48 frames.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure, which a notebook shows.
+
+    Examples
+    --------
+    >>> figure = sl.plot.arcs(sl.Oracle().fit("encore.flac"))
     """
-    memory, hop = _checked(oracle).memory, oracle.grid.hop
+    memory, hop = checked_oracle(oracle).memory, oracle.grid.hop
     figure = make_subplots(3, shared_xaxes=True, row_heights=[6, 3, 1.3], vertical_spacing=0.015)
     links, lengths = memory.oracle.links, memory.oracle.lengths
     ends = np.flatnonzero((lengths > 0) & (np.r_[links[1:], -1] != links + 1))
@@ -52,15 +65,15 @@ def arcs(oracle: Oracle, *, shortest: float | None = None) -> go.Figure:
         )
         figure.add_trace(band, 1, 1)
 
-    bounds, times = _cells(oracle, COLUMNS)
-    levels = np.log(_means(memory.shares, bounds)).T
+    bounds, times = cells(oracle, COLUMNS)
+    levels = np.log(cell_means(memory.shares, bounds)).T
     low, high = np.percentile(levels, [10, 99.9])
     picture = (255 * np.clip((levels - low) / max(high - low, 1e-6), 0, 1)).astype(np.uint8)
     heatmap = go.Heatmap(z=picture, x=times, colorscale=HEAT, showscale=False, hoverinfo="skip")
     figure.add_trace(heatmap, 2, 1)
     rate = go.Scatter(
         x=times,
-        y=_means(memory.oracle.information_rate()[memory.states, None], bounds)[:, 0],
+        y=cell_means(memory.oracle.information_rate()[memory.states, None], bounds)[:, 0],
         text=_places(oracle, bounds[:-1]),
         fill="tozeroy",
         line={"color": category_color(0), "width": 1},
@@ -73,59 +86,9 @@ def arcs(oracle: Oracle, *, shortest: float | None = None) -> go.Figure:
     figure.update_yaxes(tickvals=ticks, ticktext=list(map(spoken_frequency, bands[ticks])), row=2)
     figure.update_yaxes(title="bits", rangemode="nonnegative", row=3)
     figure.update_xaxes(range=[0, bounds[-1] * hop], showgrid=False)
-    return styled(figure.update_xaxes(title=_axis(oracle), row=3), height=520, showlegend=False)
-
-
-def similarity(oracle: Oracle) -> go.Figure:
-    """Every moment against every other. A repeat is a stripe beside the diagonal.
-
-    Above the diagonal are all pairs. Below it are only those that the oracle's suffix links join,
-    with a line along each of the 30 surest repeats.
-    """
-    memory, hop = _checked(oracle).memory, oracle.grid.hop
-    bounds, times = _cells(oracle, CELLS)
-    points = as_points(_means(memory.shares, bounds))
-    apart = divergences(points, points)
-    alike = 0.5 ** (apart / max(np.quantile(apart, 0.15), 1e-6))
-    symbols = memory.oracle.symbols[memory.states[(bounds[:-1] + bounds[1:]) // 2]]
-    alike[np.triu(symbols[:, None] != symbols)] = 0
-    heatmap = go.Heatmap(
-        z=(100 * alike).round().astype(np.uint8),
-        x=times,
-        y=times,
-        zmin=0,
-        zmax=100,
-        colorscale=HEAT,
-        zsmooth="fast",
-        showscale=False,
-        hovertemplate="%{x:.2f} s and %{y:.2f} s: %{z}% alike<extra></extra>",
-    )
-    rows = oracle.repeated_frames()[0][:MOST_REPEATS] * hop
-    x = np.c_[rows[:, :2], np.full(len(rows), np.nan)]
-    lines = go.Scatter(
-        x=x.ravel(),
-        y=(x - rows[:, 2:]).ravel(),
-        mode="lines",
-        line={"color": category_color(4), "width": 2},
-        hoverinfo="skip",
-    )
-    axis = {"range": [0, bounds[-1] * hop], "showgrid": False, "constrain": "domain"}
-    axis |= {"title": _axis(oracle), "ticks": "outside", "tickcolor": INK}
     return styled(
-        go.Figure([heatmap, lines]),
-        height=620,
-        showlegend=False,
-        xaxis=axis,
-        yaxis=axis | {"scaleanchor": "x"},
+        figure.update_xaxes(title=axis_title(oracle), row=3), height=520, showlegend=False
     )
-
-
-def _checked(oracle: Oracle) -> Oracle:
-    if not isinstance(oracle, Oracle):
-        raise InputError(
-            f"Expected an oracle, as from `sl.Oracle().fit(...)`, not {type(oracle).__name__}."
-        )
-    return oracle
 
 
 def _arches(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -136,22 +99,6 @@ def _arches(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return x.ravel().astype(np.float32), y.ravel().astype(np.float32)
 
 
-def _cells(oracle: Oracle, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that bound up to `most` equal cells, and the seconds at their middles."""
-    frames = len(oracle.memory.shares)
-    count = min(most, frames)
-    bounds = np.arange(count + 1) * frames // count
-    return bounds, (np.arange(count) + 0.5) * frames / count * oracle.grid.hop
-
-
-def _means(rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    return (np.add.reduceat(rows, bounds[:-1]) / np.diff(bounds)[:, None]).astype(np.float32)
-
-
 def _places(oracle: Oracle, frames: np.ndarray) -> list[str]:
     rows = oracle.spans(frames, frames + 1, "", np.nan)
     return [f"{as_text(row.recording)}, {row.start:.1f} s" for row in rows.itertuples()]
-
-
-def _axis(oracle: Oracle) -> str:
-    return "seconds heard" + (", end to end" if len(oracle.memory.bounds) > 2 else "")
