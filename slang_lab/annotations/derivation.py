@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .. import spans as span_tables
-from .calculus import holds, joined, meeting, needed, sources, times
+from ..spans.algebra import meeting, sources, times, union
+from .calculus import holds, needed
 from .ontology import DerivationRule, Ontology
 
 ORIGIN = "derived"
@@ -52,7 +53,7 @@ def _applied(rule: DerivationRule, known: pd.DataFrame, ontology: Ontology) -> p
     parts = [known[known["label"].isin(ontology.expand(part))] for part in rule.parts]
     if any(part.empty for part in parts):
         return known[:0]
-    parts = [joined(part, ["recording"], need="min") for part in parts]
+    parts = [union(part, need="min") for part in parts]
     chosen = [np.arange(len(parts[0]))]
 
     def edges() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -76,5 +77,5 @@ def _applied(rule: DerivationRule, known: pd.DataFrame, ontology: Ontology) -> p
         for whole, part, rows in zip(picked, parts, chosen, strict=True)
     ]
     found = pd.DataFrame({"recording": recordings, "start": extent[:, 0], "end": extent[:, 1]})
-    found = joined(found[np.all(each_holds, axis=0)], ["recording"]).assign(label=rule.label)
+    found = union(found[np.all(each_holds, axis=0)]).assign(label=rule.label)
     return found.assign(need=needed(found, ontology))

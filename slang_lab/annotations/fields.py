@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +16,9 @@ PERSON, IMPORT, MODEL = "person", "import", "model"
 TRUE_ORIGINS = (PERSON, IMPORT)
 FIELDS = ("recording", "start", "end", "label", "score", "low", "high", "channel", "origin")
 NUMBERS = ("start", "end", "score", "low", "high", "channel")
-NOT_PROPERTIES = (*FIELDS, "id", "path")
+NOT_PROPERTIES = (*FIELDS, "id", "path", "fingerprint")
+FORMERLY, UNLABELLED = "relabelled_from", "(no label)"
+"""The property that holds the label in whose place a person gave one, and its value for none."""
 LONGEST_LABEL = 10_000
 LATEST_SECOND = 1e9
 EARLY_SECONDS = 0.05
@@ -95,6 +95,12 @@ def tidy(label: object) -> str:
     return unicodedata.normalize("NFC", str(label)).replace("\xa0", " ").strip()
 
 
+def checked_label(label: object) -> str:
+    if not 0 < len(text := tidy(label)) <= LONGEST_LABEL or "\0" in text:
+        raise InputError(f"A label is text of 1 to {LONGEST_LABEL:,} characters.")
+    return text
+
+
 def lookalikes(labels: Iterable[str]) -> list[str]:
     """Two words that differ only in case or punctuation, if any. Not syllables like a and A."""
     seen: dict[str, str] = {}
@@ -103,12 +109,6 @@ def lookalikes(labels: Iterable[str]) -> list[str]:
         if len(key) > 2 and seen.setdefault(key, label) != label:
             return [seen[key], label]
     return []
-
-
-def seconds(name: str, value: float, *, endless: bool = False) -> float:
-    if not isinstance(value, Real) or not float(value) >= 0 or (value == math.inf and not endless):
-        raise InputError(f"{name} must be a number of seconds from 0, not {value!r}.")
-    return float(value)
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._base import checks
 from .._base.errors import InputError, unknown
-from . import fields
 from .fields import as_labels, tidy
 
 SYNONYM, IS_A, RELATED = "synonym", "is-a", "related-to"
@@ -101,7 +101,7 @@ class Ontology:
     def add_rule(self, label: str, parts: Iterable[str], *, within: float = 0.0) -> None:
         """Derive `label` where all of `parts` sound together, or at most `within` seconds apart."""
         rule = DerivationRule(
-            label := tidy(label), tuple(sorted(as_labels(parts))), fields.seconds("within", within)
+            label := tidy(label), tuple(sorted(as_labels(parts))), checks.seconds("within", within)
         )
         if not label or not rule.parts or "" in rule.parts or label in rule.parts:
             raise InputError(f"A rule needs a label and other labels as its parts, not {rule}.")
@@ -122,7 +122,7 @@ class Ontology:
 
     def set_shortest(self, label: str, seconds: float) -> None:
         """State the shortest part that is still `label`. `math.inf` means only the whole."""
-        self._shortest[tidy(label)] = fields.seconds("The shortest part", seconds, endless=True)
+        self._shortest[tidy(label)] = checks.seconds("The shortest part", seconds, endless=True)
 
     def to_json(self) -> str:
         shortest = {name: None if s == math.inf else s for name, s in self._shortest.items()}
@@ -159,8 +159,7 @@ class Ontology:
 
 
 def _link(label: str, relation: str, other: str) -> Link:
-    if relation not in RELATIONS:
-        raise unknown("relation", relation, RELATIONS)
+    checks.choice("relation", relation, RELATIONS)
     label, other = tidy(label), tidy(other)
     if not label or not other or label == other:
         raise InputError(f"A link joins two different labels, not {label!r} and {other!r}.")

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ..spans import algebra
 from . import calculus
 from .ontology import IS_A, RELATED, SYNONYM, Ontology
 
@@ -59,7 +60,7 @@ def suggest(
         if scores[i, j] >= LIKE_SOUND:
             relation = SYNONYM if scores[i, j] >= SAME_SOUND else RELATED
             offer(alike.index[i], relation, alike.index[j], scores[i, j], "they sound alike")
-    chance = calculus.durations(spans) / max(seconds, 1e-9)
+    chance = algebra.durations(spans) / max(seconds, 1e-9)
     together = calculus.cooccurrence(spans, ontology)[["label", "other", "spans", "share"]]
     for label, other, count, share in together.itertuples(index=False):
         if count >= FEWEST_SPANS and share >= max(OFTEN, BEYOND_CHANCE * chance[other]):
@@ -70,7 +71,7 @@ def suggest(
 
 def _same_spans(spans: pd.DataFrame) -> dict[tuple[str, str], float]:
     """For labels most of whose spans coincide with another label's, the share that does."""
-    first, second = calculus.coinciding(spans, spans, SAME_SPAN)
+    first, second = algebra.coinciding(spans, spans, SAME_SPAN)
     labels, sizes = spans["label"].to_numpy(), spans["label"].value_counts()
     pairs = pd.DataFrame({"span": first, "label": labels[first], "other": labels[second]})
     counts = pairs[pairs["label"] != pairs["other"]].groupby(["label", "other"])["span"].nunique()

@@ -7,13 +7,15 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from .._base.errors import SlangWarning, unknown
+from .._base import checks
+from .._base.errors import SlangWarning
 from .._base.progress import counted
 from ..algorithms.scenes import clock_seconds
-from ..annotations import calculus, fields
+from ..annotations import fields
 from ..annotations.fields import SpansLike
 from ..find._scenes import scenes
 from ..project import Project, checked_project
+from ..spans import algebra
 
 HOUR = 3600
 PERIODS = ("label", "hour", "day", "week")
@@ -32,8 +34,7 @@ def totals(
     >>> totals(project, detections, by="hour", share=True)
     """
     checked_project(project)
-    if by not in PERIODS:
-        raise unknown("period", by, PERIODS)
+    checks.choice("period", by, PERIODS)
     recordings = project.recordings
     table = placed(recordings, scenes(project) if spans is None else spans)
     if by != "label" and (left_out := recordings["started_at"].isna().sum()):
@@ -56,12 +57,12 @@ def placed(recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
 
 def summed(recordings: pd.DataFrame, spans: pd.DataFrame, by: str, share: bool) -> pd.DataFrame:
     if by == "label":
-        seconds = calculus.durations(spans).sort_values(ascending=False, kind="stable")
+        seconds = algebra.durations(spans).sort_values(ascending=False, kind="stable")
         return seconds.to_frame("seconds").assign(share=seconds / recordings["duration"].sum())
     began = clock_seconds(recordings.set_index("recording")["started_at"])
     whole = recordings.assign(start=0.0, end=recordings["duration"], label="")
     recorded = _by_period(whole, began, by).groupby(by)["seconds"].sum()
-    parts = _by_period(calculus.joined(spans, ["recording", "label"]), began, by)
+    parts = _by_period(algebra.union(spans, ["recording", "label"]), began, by)
     table = parts.groupby([by, "label"])["seconds"].sum().unstack(fill_value=0.0)
     table = table.reindex(recorded.index, fill_value=0.0)
     return table.div(recorded, axis=0) if share else table
@@ -71,7 +72,7 @@ def _by_period(spans: pd.DataFrame, began: pd.Series, by: str) -> pd.DataFrame:
     """Spans cut on the hour: each part's label, seconds and period."""
     offsets = spans["recording"].map(began).to_numpy(float)
     timed = ~np.isnan(offsets)
-    starts, ends = (calculus.times(spans) + offsets[:, None])[timed].T
+    starts, ends = (algebra.times(spans) + offsets[:, None])[timed].T
     counts = (np.ceil(ends / HOUR) - starts // HOUR).astype(int)
     rows = np.repeat(np.arange(len(starts)), counts)
     hours = (starts[rows] // HOUR + np.arange(len(rows)) - (counts.cumsum() - counts)[rows]) * HOUR

@@ -6,10 +6,10 @@ import math
 
 import pandas as pd
 
+from .._base import checks
 from ..algorithms.scenes import timelines, visits
 from ..algorithms.scenes.naming import ORIGIN, UNNAMED, named
 from ..project import Project, checked_project
-from ._common import options
 
 SHORTEST = 20
 MOST_ASKED = 100
@@ -34,8 +34,8 @@ def unnamed_scenes(
     project: Project, places: int | None = None, shortest: float = SHORTEST
 ) -> pd.DataFrame:
     checked_project(project)
-    count = None if places is None else options.whole("places", places, 1, MOST_ASKED)
-    least = math.ceil(options.seconds("shortest", shortest, 1))
+    count = None if places is None else checks.whole("places", places, 1, MOST_ASKED)
+    least = math.ceil(checks.seconds("shortest", shortest, 1, 86_400))
     corpus = {each.recording: each for each in project.corpus()}
     recordings = project.recordings.loc[lambda table: table["recording"].isin(corpus)]
     runs = [[corpus[name] for name in run] for run in timelines(recordings)]

@@ -23,7 +23,7 @@ from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
 from . import learning
-from .annotations import Annotations, StoredOntology
+from .annotations import Annotations, StoredOntology, journal
 from .cache import measured
 from .catalog import Catalog
 from .database import Database
@@ -46,7 +46,7 @@ class Project:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
-        self.database = Database(self.path)
+        self.database = Database(self.path, journal.seal)
         self.catalog = Catalog(self.database)
         self.ontology = StoredOntology(self.database)
         self.annotations = Annotations(self.database, self.catalog, self.ontology, self.snips)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ...annotations.calculus import meeting, times
+from ...spans.algebra import shared, times
 
 ORIGIN = "place"
 """Of the annotations that hold names. Models do not learn from it."""
@@ -14,9 +14,8 @@ UNNAMED = r"place \d+"
 
 def covering(outer: pd.DataFrame, inner: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the pairs in which the `outer` span holds over half of the `inner`."""
-    holders, held = meeting(outer, inner)
-    (starts, ends), (firsts, lasts) = times(outer)[holders].T, times(inner)[held].T
-    most = np.minimum(ends, lasts) - np.maximum(starts, firsts) > (lasts - firsts) / 2
+    holders, held, common = shared(outer, inner)
+    most = np.diff(common)[:, 0] > np.diff(times(inner))[held, 0] / 2
     return holders[most], held[most]
 
 

@@ -46,8 +46,13 @@ def import_labels(
     ] = False,
     origin: Annotated[str | None, _option("NAME", '"import", or the model that made them.')] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Drop what files of the same name gave before.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--replace/--keep",
+            help="Drop all that files of the same name gave before, or drop nothing. By default a "
+            "file is followed on the recordings that it names.",
+        ),
+    ] = None,
     column: Annotated[
         list[str] | None, _option("FIELD=HEADER", "Such as label=Species. Repeatable.")
     ] = None,

@@ -11,10 +11,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from ..._base import checks
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ...annotations import aggregates, fields, qualities, suggestions
 from ...annotations.ontology import Ontology
 from ...snips import Codebook, Snips
+from ...spans.algebra import times
+from ...spans.frames import to_frames
 from ..recording import Recording
 
 SnipsOf = Callable[[str], Snips]
@@ -48,8 +51,7 @@ def notable(snips_of: SnipsOf, spans: pd.DataFrame, recordings: list[Recording])
 
 
 def windows(recordings: list[Recording], seconds: float) -> pd.DataFrame:
-    if fields.seconds("window", seconds) < SHORTEST_WINDOW:
-        raise InputError(f"A window lasts at least {SHORTEST_WINDOW} s, not {seconds}.")
+    seconds = checks.seconds("window", seconds, SHORTEST_WINDOW)
     if sum(each.duration for each in recordings) / seconds > MOST_WINDOWS:
         raise InputError(f"That would be more than {MOST_WINDOWS:,} windows. Make them longer.")
     rows = [
@@ -108,13 +110,12 @@ def _located(
         fields.row_number,
         lambda _: "its audio is outside the project, and so has no snips",
     )
-    starts, ends = spans["start"].to_numpy(), spans["end"].to_numpy()
+    edges = times(spans)
     for name, rows in spans.groupby("recording", sort=False).indices.items():
         try:
             snips = snips_of(str(name))
         except AudioError as error:
             warnings.warn(f"Left out {error}.", SlangWarning, stacklevel=4)
             continue
-        grid = snips.snipper.grid
-        first = np.minimum(grid.frame_at(starts[rows]), len(snips) - 1)
-        yield snips, rows, first, np.clip(grid.frame_at(ends[rows]), first + 1, len(snips))
+        first, stop = to_frames(snips.snipper.grid, edges[rows], len(snips)).T
+        yield snips, rows, first, stop

@@ -4,52 +4,23 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from pathlib import Path
 
 import pandas as pd
 
-from ..._base.errors import AudioError, InputError
-from ..._base.progress import counted, say
+from ..._base.errors import InputError
+from ..._base.progress import counted
 from ...annotations import fields
-from ...annotations.fields import FIELDS, Where, refuse, row_number
-from ...audio import FoundFile
-from ...audio.locations import place
+from ...annotations.fields import FIELDS, SpansLike, Where, refuse, row_number
 from ..catalog import Catalog
-from ..recording import Recording
 
 OVERHANG_SECONDS = 3.0
 """Tools with fixed windows let the last one run past the end of the sound."""
 
 
-def recordings_of(catalog: Catalog, spans: pd.DataFrame) -> pd.Series:
-    """The `Recording` of each span. A `path` counts for more than a name, which may be reused."""
-    paths, names = fields.outside(spans), spans["recording"]
-    by_name = {name: catalog.get(name) for name in names[paths == ""].unique()}
-    found = names.map(by_name).astype(object)
-    if (paths != "").any():
-        files = dict(zip(paths[paths != ""], names[paths != ""], strict=True))
-        found = found.where(paths == "", paths.map(_adopted(catalog, files)))
-    return found
-
-
-def _adopted(catalog: Catalog, files: dict[str, str]) -> dict[str, Recording]:
-    """The recordings at these paths, which join the project if they are new to it."""
-    places = {path: place(path) for path in files}
-
-    def known() -> dict[str, Recording]:
-        wanted = {each.name for each in places.values()}
-        near = (r for r in catalog.all() if any(Path(p).name in wanted for p in r.places))
-        at = {file.resolve(): each for each in near if (file := each.find())}
-        return {path: at[p.resolve()] for path, p in places.items() if p.resolve() in at}
-
-    found = known()
-    if new := [path for path in files if path not in found]:
-        catalog.add([FoundFile(places[path], files[path]) for path in new], None)
-        found = known()
-        if missing := [path for path in new if path not in found]:
-            raise AudioError(missing[0], "the file is missing, or holds no audio")
-        say(f"Added {counted(len(new), 'recording')} to the project. `learn()` will snip them.")
-    return found
+def as_rows(catalog: Catalog, spans: SpansLike) -> pd.DataFrame:
+    """Any spans as rows to store. Audio outside the project joins it."""
+    table = fields.checked(fields.as_table(spans))
+    return placed(table, pd.Series(catalog.adopt(table), table.index, object))
 
 
 def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError, SlangWarning
@@ -19,7 +20,7 @@ from ...audio import Paths
 from ...audio.discover import SYSTEM_FOLDERS, printable
 from ..database import Database
 from ..recording import Recording
-from . import conversion, journal, times_of_day, verdicts
+from . import conversion, journal, rereading, times_of_day, verdicts
 from .file_names import Names, same_file
 from .journal import EVENT, REJECTION, REVIEWED
 
@@ -43,15 +44,23 @@ class ImportedLabels:
     """True or False where a file says that a person found the span right or wrong."""
     by_model: bool = False
     """A model wrote one of the files, even if it found nothing."""
+    folders: dict[int, set[str]] | None = None
+    """For labels from folder names: those of all the folders above each recording."""
 
 
 def read_files(
-    paths: Paths, names: Names, recording: str | None, label: str | None, hints: Hints
+    paths: Paths,
+    names: Names,
+    recording: str | None,
+    label: str | None,
+    hints: Hints,
+    project: Path = Path(),
 ) -> ImportedLabels:
     given = None if recording is None else names.find(os.fspath(recording))
     found = _label_files(paths)
     read: list[tuple[str, LabelFile]] = []
     on: list[Recording] = []
+    sources, part = [], {"sheet": hints.sheet, "columns": dict(hints.columns), "label": label}
     covered: dict[int, tuple[Recording, str]] = {}
     remarks, passed_over = [], []
     with progress("Reading labels", len(found)) as bar:
@@ -71,7 +80,8 @@ def read_files(
             spans = times_of_day.elapsed(file, own, hints.time_of_day)
             read.append((name, dataclasses.replace(file, spans=spans)))
             on += own
-            covered |= {each.id: (each, name) for each in meant.values()}
+            sources.append(rereading.source_of(path, project, part))
+            covered |= {each.id: (each, sources[-1]) for each in meant.values()}
             remarks += [f"{name}: {remark}" for remark in file.remarks]
     if not read:
         raise InputError(f"There are no label files in {paths}.")
@@ -95,7 +105,7 @@ def read_files(
     spans.loc[whole, "end"] = [each.duration for each in recordings[whole]]
     if label is not None:
         spans["label"] = spans["label"].mask(spans["label"] == "", label)
-    files = pd.Series([read[n][0] for n in places.get_level_values(0)], dtype=object)
+    files = pd.Series([sources[n] for n in places.get_level_values(0)], dtype=object)
     name = read[0][0] if len(read) == 1 else counted(len(read), "file")
     by_model = any(file.format == "birdnet" for _, file in read)
     said = pd.concat(
@@ -105,16 +115,16 @@ def read_files(
     return ImportedLabels(name, spans, recordings, files, where, covered, said, by_model)
 
 
-def from_folders(recordings: list[Recording], level: int) -> ImportedLabels:
+def from_folders(project: Path, recordings: list[Recording], level: int) -> ImportedLabels:
     """Each recording, whole, under the name of the folder `level` steps above it."""
-    paths = [Path(each.places[1]) for each in recordings]
-    folders = {path.parent for path in paths}
-    # A file that lies beside the labelled folders, not in one, has no label.
-    above = {parent for folder in folders for parent in folder.parents}
+    paths = {each.id: Path(str(each.find() or each.path)) for each in recordings}
+    # A file that lies beside the labelled folders, not in one, has no label. Nor has kept sound.
+    paths = {key: path for key, path in paths.items() if not path.is_relative_to(project)}
+    above = {parent for folder in {p.parent for p in paths.values()} for parent in folder.parents}
     chosen = [
         (each, printable(path.parents[level - 1].name))
-        for each, path in zip(recordings, paths, strict=True)
-        if path.parent not in above and level < len(path.parents) and not _is_kept(each)
+        for each in recordings
+        if (path := paths.get(each.id)) and path.parent not in above and level < len(path.parents)
     ]
     if not chosen:
         raise InputError(f"No recording has a folder {level} above it. `add` the audio first.")
@@ -126,50 +136,55 @@ def from_folders(recordings: list[Recording], level: int) -> ImportedLabels:
     covered = {each.id: (each, name) for each in on}
     files = pd.Series(name, spans.index, object)
     unsaid = pd.Series(None, spans.index, "boolean")
+    folders = {key: set(map(fields.tidy, map(printable, paths[key].parts[:-1]))) for key in covered}
     return ImportedLabels(
-        name, fields.checked(spans), on, files, lambda i: on[i].name, covered, unsaid
+        name,
+        fields.checked(spans),
+        on,
+        files,
+        lambda i: on[i].name,
+        covered,
+        unsaid,
+        False,
+        folders,
     )
 
 
 def store(
-    database: Database, batch: ImportedLabels, complete: Complete, origin: str | None, replace: bool
+    database: Database,
+    batch: ImportedLabels,
+    complete: Complete,
+    origin: str | None,
+    replace: bool | None,
 ) -> None:
     """Add a batch in one step, and say what came of it."""
     rows = conversion.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
     rows["origin"] = origin or rows["origin"]
     rows["origin"] = rows["origin"].mask(batch.verdicts.notna(), IMPORT)
     wrong = ~batch.verdicts.fillna(True).astype(bool)
-    regions = _regions(batch, rows, complete, origin)
-    files = sorted({file for _, file in batch.covered.values()} | set(batch.files))
+    rows["kind"] = np.where(wrong, REJECTION, EVENT)
+    regions = _regions(batch, rows, complete, origin).assign(kind=REVIEWED)
+    sources = sorted({file for _, file in batch.covered.values()} | set(batch.files))
     with journal.step(database, f"read {batch.name}") as step:
-        windows = [(key, 0.0, each.duration + 1) for key, (each, _) in batch.covered.items()]
-        kinds = [EVENT, REJECTION, REVIEWED]
-        earlier = journal.overlapping(step.connection, kinds, windows, files=files)
-        gone = earlier[~verdicts.among(earlier, pd.concat([rows, regions]), "file")]
-        corrected = pd.Series(False, rows.index)
-        if replace:
-            step.remove(earlier)
-        else:
-            retired = journal.retired(step.connection, files)
-            retired = retired[~verdicts.among(retired, earlier, "file")]
-            corrected = verdicts.among(rows, retired, "file")
-            regions = regions[~verdicts.among(regions, retired, "file")]
-        denied = earlier[earlier["kind"] == REJECTION]
-        step.remove(denied[verdicts.among(denied, rows[batch.verdicts.notna() & ~wrong], "file")])
-        verdicts.add_events(step, rows[~corrected & ~wrong])
-        if wrong.any():
-            verdicts.add_rejections(step, rows[~corrected & wrong])
-        new = step.added
-        verdicts.add_reviewed(step, regions)
+        earlier = rereading.Earlier.of(step, sources, strict=bool(replace))
+        known, held = earlier.unchanged(rows, batch.verdicts.notna())
+        removed, kept = _follow(step, batch, earlier, held, rows, regions, replace)
+        corrected = ~known & earlier.are_corrected(rows)
+        fresh, before = rows[~known & ~corrected], step.added
+        events, rejections = (fresh[fresh["kind"] == kind] for kind in (EVENT, REJECTION))
+        verdicts.add_events(step, events, lists=events["file"], redraw=True)
+        verdicts.add_rejections(step, rejections, lists=rejections["file"])
+        new = step.added - before
+        verdicts.add_reviewed(step, earlier.new_regions(regions))
 
     guessed = rows["origin"][~rows["origin"].isin(TRUE_ORIGINS)]
     cut = (batch.spans["end"] - rows["end"] > fields.EARLY_SECONDS).sum()
     lines = {
         f"Read {counted(len(rows), 'span')} from {batch.name}: {new:,} new.": True,
-        f"Left as they were since edited or deleted here: {corrected.sum():,}. "
-        "replace=True reads them again.": corrected.any(),
-        f"Kept, though no longer in the file: {(gone['kind'] == EVENT).sum():,}. "
-        "replace=True removes them.": not replace and (gone["kind"] == EVENT).any(),
+        f"Removed, as they have changed or gone since the last reading: {removed:,}. "
+        "`undo` brings them back.": removed,
+        f"Left as they were since edited or deleted here: {corrected.sum():,}.": corrected.any(),
+        f"Kept, though no longer in the file: {kept:,}. replace=True removes them.": kept,
         f"Marked wrong or absent, and so stored as rejections: {wrong.sum():,}.": wrong.any(),
         f"Cut at the end of their recording: {cut:,}.": cut,
         f"Without a label: {(rows['label'] == '').sum():,}.": (rows["label"] == "").any(),
@@ -179,6 +194,37 @@ def store(
     say(" ".join(line for line, applies in lines.items() if applies))
     if twins := fields.lookalikes(rows["label"].unique()):
         say(f"Kept apart, though they look alike: {twins}. `rename` joins them.")
+
+
+def _follow(
+    step: journal.UndoStep,
+    batch: ImportedLabels,
+    earlier: rereading.Earlier,
+    held: np.ndarray,
+    rows: pd.DataFrame,
+    regions: pd.DataFrame,
+    replace: bool | None,
+) -> tuple[int, int]:
+    """Remove what the files no longer say. Counts the spans that go, and those that stay.
+
+    A name such as labels.csv is often used again for other recordings, or by somebody else. So
+    unless asked, only the very same file is followed, and only on recordings that it still names.
+    """
+    live = earlier.live
+    is_own, is_covered = live["file"].isin(earlier.sources), live["recording"].isin(batch.covered)
+    is_region = live["kind"] == REVIEWED
+    if batch.folders is not None:  # Another `level` gave the names of other folders.
+        pairs = zip(live["recording"], live["label"], strict=True)
+        held = held | np.array([label in batch.folders.get(key, ()) for key, label in pairs], bool)
+    in_reach = is_own | is_covered
+    followed = in_reach if replace or batch.folders is not None else is_own & is_covered
+    if replace is False:  # A verdict that has been turned round must still give way.
+        followed &= verdicts.among(live, rows[batch.verdicts.notna()])
+    gone = ~held & ~is_region
+    stale = earlier.stale_regions(live[gone & followed], rows) | (is_region & bool(replace))
+    stale = (stale & ~live["label"].isin(regions["label"])) | (is_region & ~is_covered)
+    step.remove(live[(gone | stale) & followed])
+    return int((gone & followed).sum()), int((gone & in_reach & ~followed).sum())
 
 
 def _regions(
@@ -246,8 +292,3 @@ def _recordings(
     if "" in places or not places:
         meant[""] = given or found(path.name, names.after, path)
     return meant
-
-
-def _is_kept(recording: Recording) -> bool:
-    """Whether it is an array that the project wrote into its own folder."""
-    return Path(recording.places[1]).stem not in recording.name

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..._base.errors import InputError, SlangWarning, unknown
+from ..._base import checks
+from ..._base.errors import SlangWarning, unknown
 from ...annotations import calculus, derivation, fields, formats
 from ...annotations.fields import TRUE_ORIGINS, SpansLike
 from ...audio import Paths
@@ -51,7 +52,7 @@ class Annotations(Store):
         complete: Complete = False,
         label: str | None = None,
         origin: str | None = None,
-        replace: bool = False,
+        replace: bool | None = None,
         columns: Mapping[str, str | None] | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
@@ -66,15 +67,15 @@ class Annotations(Store):
         and the error that refuses one says which to give.
         """
         hints = formats.Hints(columns or {}, decimal, encoding, sheet, time_of_day)
-        batch = importing.read_files(path, Names(self._catalog.all()), recording, label, hints)
+        names = Names(self._catalog.all())
+        batch = importing.read_files(path, names, recording, label, hints, self._database.folder)
         importing.store(self._database, batch, complete, origin, replace)
 
     def read_folders(self, *, level: int = 1, complete: Complete = False) -> None:
         """Label each recording, whole, with the name of its folder, or of one `level` up."""
-        if not isinstance(level, int) or level < 1:
-            raise InputError(f"level counts folders upwards from 1, not {level!r}.")
-        batch = importing.from_folders(self._catalog.all(), level)
-        importing.store(self._database, batch, complete, None, False)
+        level = checks.whole("level", level, 1)
+        batch = importing.from_folders(self._database.folder, self._catalog.all(), level)
+        importing.store(self._database, batch, complete, None, None)
 
     def write(
         self,
@@ -130,7 +131,7 @@ class Annotations(Store):
         """Write each annotation, or each of `spans`, as a WAV file in a folder for its label,
         with `padding` seconds on both sides. Gives the spans with each one's `clip`."""
         exporter = Exporter(self._database, self._catalog, overwrite)
-        padding = fields.seconds("padding", padding)
+        padding = checks.seconds("padding", padding)
         table = self._chosen(spans, recording, label, origin)
         return exporter.write_clips(Path(folder).expanduser(), table, padding)
 

@@ -7,7 +7,7 @@ import math
 import os
 import sqlite3
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
@@ -16,10 +16,14 @@ import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
+from ..._base.files import DAMAGED
 from ...annotations.fields import PERSON
 from ..database import Database
+from .checksums import checksums
 
 EVENT, REJECTION, REVIEWED = "event", "rejection", "reviewed"
+GROUPING = "grouping"
+"""Not an annotation, but an edit of unit types or patterns, kept here to share the history."""
 TYPES = {
     "id": "int64",
     "kind": object,
@@ -35,23 +39,67 @@ TYPES = {
     "properties": object,
     "file": object,
 }
+TEXTS = [name for name, kind in TYPES.items() if kind is object]
 REACHES = 8.0 ** np.arange(12)
 CACHE_KIB = 64_000
 NEXT_TURN = "SELECT coalesce(max(turn), 0) + 1 FROM step"
+ROWS_SEALED_AT_ONCE = 100_000
+_ADDED = "row >= :first_row AND row < :first_row + :added"
 _RUN = uuid.uuid4().hex[:12]
 
 
 def rows_where(connection: sqlite3.Connection, source: str, values: Any = ()) -> pd.DataFrame:
     """The rows of `source`, which calls the table `a`, indexed by their row numbers."""
+    index, columns, stored = _cells(connection, source, values)
+    wrong = checksums(columns.values()) != stored
+    if (wrong & pd.notna(stored)).any():
+        raise sqlite3.DatabaseError(DAMAGED)
+    return pd.DataFrame({name: pd.Series(columns[name], index, TYPES[name]) for name in TYPES})
+
+
+def _cells(
+    connection: sqlite3.Connection, source: str, values: Any
+) -> tuple[pd.Index, dict[str, np.ndarray], np.ndarray]:
+    """Row numbers, typed columns and stored checksums."""
     cursor = connection.cursor()
     cursor.row_factory = None
-    query = f"SELECT a.row, {', '.join(f'a.{name}' for name in TYPES)} FROM {source}"
-    cells = np.array(cursor.execute(query, values).fetchall(), object).reshape(-1, len(TYPES) + 1)
-    index = pd.Index(cells[:, 0].astype(np.int64))
-    columns = zip(TYPES.items(), cells.T[1:], strict=True)
-    return pd.DataFrame(
-        {name: pd.Series(cell.astype(kind), index, kind) for (name, kind), cell in columns}
+    query = f"SELECT a.row, a.checksum, {', '.join(f'a.{name}' for name in TYPES)} FROM {source}"
+    found = cursor.execute(query, values).fetchall()
+    numbers, stored, *cells = np.array(found, object).reshape(-1, len(TYPES) + 2).T
+    try:
+        columns = {name: cell.astype(TYPES[name]) for name, cell in zip(TYPES, cells, strict=True)}
+    except (TypeError, ValueError, OverflowError) as error:
+        raise sqlite3.DatabaseError(DAMAGED) from error
+    return pd.Index(numbers.astype(np.int64)), columns, stored
+
+
+def seal(connection: sqlite3.Connection) -> None:
+    """Give the rows of an older format their checksums."""
+    source, last = "annotation a WHERE row > ? ORDER BY row LIMIT ?", 0
+    while len((found := _cells(connection, source, [last, ROWS_SEALED_AT_ONCE]))[0]):
+        numbers, sums = found[0].tolist(), checksums(found[1].values()).tolist()
+        update = "UPDATE annotation SET checksum = ? WHERE row = ?"
+        connection.executemany(update, zip(sums, numbers, strict=True))
+        last = numbers[-1]
+
+
+def forget(connection: sqlite3.Connection, recording: int) -> None:
+    """Drop a recording's rows, and leave the steps that touched others as they were."""
+    rows = "annotation WHERE recording = :recording"
+    added = "row >= first_row AND row < first_row + added"
+    connection.execute(
+        f"""UPDATE step
+        SET removed = removed - (SELECT count(*) FROM {rows} AND removed_by = step.id)
+        WHERE id IN (SELECT removed_by FROM {rows})""",
+        {"recording": recording},
     )
+    connection.execute(
+        f"""UPDATE step SET first_row = first_row + added, added = 0
+        WHERE EXISTS (SELECT 1 FROM {rows} AND {added})
+            AND NOT EXISTS (SELECT 1 FROM annotation WHERE recording != :recording AND {added})""",
+        {"recording": recording},
+    )
+    connection.execute(f"DELETE FROM {rows}", {"recording": recording})
 
 
 def overlapping(
@@ -59,7 +107,6 @@ def overlapping(
     kinds: Iterable[str],
     windows: Iterable[tuple[int, float, float]],
     labels: list[str] | None = None,
-    files: list[str] | None = None,
 ) -> pd.DataFrame:
     """The live rows that share time with a window, which is (recording, start, end).
 
@@ -75,10 +122,9 @@ def overlapping(
             AND a.start BETWEEN w.start - r.value AND w.end
             AND (a.start = w.start OR a.start < w.end AND a.end > w.start)"""
     values = {"windows": list(windows), "kinds": list(kinds), "reaches": REACHES.tolist()}
-    for name, wanted in (("label", labels), ("file", files)):
-        if wanted is not None:
-            source += f" AND a.{name} IN (SELECT value FROM json_each(:{name}))"
-            values[name] = wanted
+    if labels is not None:
+        source += " AND a.label IN (SELECT value FROM json_each(:labels))"
+        values["labels"] = labels
     return rows_where(connection, source, {name: json.dumps(v) for name, v in values.items()})
 
 
@@ -90,6 +136,11 @@ def of_kind(
         return rows_where(connection, source, [kind])
     source += " AND label IN (SELECT value FROM json_each(?))"
     return rows_where(connection, source, [kind, json.dumps(labels)])
+
+
+def labels(connection: sqlite3.Connection) -> list[str]:
+    query = "SELECT DISTINCT label FROM annotation WHERE live AND kind = ? ORDER BY label"
+    return [label for (label,) in connection.execute(query, [EVENT])]
 
 
 def with_ids(connection: sqlite3.Connection, ids: list[int]) -> pd.DataFrame:
@@ -106,12 +157,11 @@ def corrected(connection: sqlite3.Connection, origins: list[str]) -> pd.DataFram
     return rows_where(connection, source, [json.dumps(origins), PERSON])
 
 
-def retired(connection: sqlite3.Connection, files: list[str]) -> pd.DataFrame:
-    """The rows from these files that a person has since edited or deleted."""
-    source = """annotation a INDEXED BY annotation_by_removal JOIN step s ON s.id = a.removed_by
-        WHERE a.removed_by IS NOT NULL AND NOT a.live AND NOT s.undone
-            AND s.action NOT LIKE 'read %' AND a.file IN (SELECT value FROM json_each(?))"""
-    return rows_where(connection, source, [json.dumps(files)])
+def earlier_states(connection: sqlite3.Connection, ids: list[int]) -> pd.DataFrame:
+    """What these annotations were before they were changed."""
+    source = """annotation a JOIN step s ON s.id = a.removed_by
+        WHERE NOT a.live AND NOT s.undone AND a.id IN (SELECT value FROM json_each(?))"""
+    return rows_where(connection, source, [json.dumps(ids)])
 
 
 class UndoStep:
@@ -120,37 +170,48 @@ class UndoStep:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         (self.id,) = connection.execute(NEXT_TURN).fetchone()
-        query = "SELECT coalesce(max(row), 0) + 1 FROM annotation"
+        query = """SELECT max(coalesce((SELECT max(row) FROM annotation), 0) + 1,
+            coalesce((SELECT first_row + added FROM step ORDER BY id DESC LIMIT 1), 0))"""
         (self.first_row,) = connection.execute(query).fetchone()
         self.added = self.removed = 0
 
     def insert(self, rows: pd.DataFrame) -> np.ndarray:
         """Store rows, and give their ids. One that has an `id` is that annotation's new state."""
         numbers = self.first_row + self.added + np.arange(len(rows))
+        if rows.empty:
+            return numbers
         rows = rows.reindex(columns=list(TYPES))
-        ids = np.where(rows["id"].isna(), numbers, rows["id"]).astype(np.int64)
-        lengths = (rows["end"] - rows["start"]).to_numpy(float)
-        reach = REACHES[np.searchsorted(REACHES, lengths * 1.001)]
-        # SQLite stores NaN as NULL.
-        columns = [rows[name].to_numpy(object, na_value=math.nan) for name in list(TYPES)[1:]]
+        columns = {
+            name: rows[name].astype(object).to_numpy(object, na_value=None, copy=True)
+            if name in TEXTS
+            else rows[name].to_numpy(float, na_value=math.nan)  # SQLite stores NaN as NULL.
+            for name in TYPES
+        }
+        ids = columns["id"] = np.where(np.isnan(columns["id"]), numbers, columns["id"]).astype(int)
+        reach = REACHES[np.searchsorted(REACHES, (columns["end"] - columns["start"]) * 1.001)]
+        cells = [numbers, reach, checksums(columns.values()), *columns.values()]
         self.connection.executemany(
-            f"INSERT INTO annotation (row, {', '.join(TYPES)}, reach) "
-            f"VALUES ({', '.join('?' * (len(TYPES) + 2))})",
-            zip(numbers.tolist(), ids.tolist(), *columns, reach.tolist(), strict=True),
+            f"INSERT INTO annotation (row, reach, checksum, {', '.join(TYPES)}) "
+            f"VALUES ({', '.join('?' * len(cells))})",
+            zip(*(each.tolist() for each in cells), strict=True),
         )
         self.added += len(rows)
         return ids
 
     def remove(self, rows: pd.DataFrame) -> None:
+        # What this step itself has added was never there, for its undoing as for any reader.
+        own = rows.index >= self.first_row
+        delete = "DELETE FROM annotation WHERE row = ?"
+        self.connection.executemany(delete, zip(rows.index[own].tolist()))
         self.removed += self.connection.executemany(
             "UPDATE annotation SET live = 0, removed_by = ? WHERE row = ? AND live",
-            zip(repeat(self.id), rows.index.tolist()),
+            zip(repeat(self.id), rows.index[~own].tolist()),
         ).rowcount
 
     def replace(self, rows: pd.DataFrame) -> None:
         """Store new states of rows that were read in this step."""
         self.remove(rows)
-        self.insert(rows.assign(file=None))
+        self.insert(rows)
 
 
 @contextmanager
@@ -170,40 +231,59 @@ def step(database: Database, action: str) -> Iterator[UndoStep]:
             )
 
 
-def undo(database: Database) -> str | None:
+Clash = Callable[[sqlite3.Connection, pd.DataFrame, int], bool]
+"""Whether rows would repeat or contradict a live one, from the given row number on."""
+
+
+def undo(database: Database, clash: Clash) -> str | None:
     """This process's own edits go first, so that it does not undo another notebook's."""
-    query = "SELECT * FROM step WHERE NOT undone ORDER BY writer = :me DESC, id DESC LIMIT 1"
-    return _turn_over(database, query)
+    query = """SELECT * FROM step WHERE NOT undone AND added + removed
+        ORDER BY writer = :me DESC, id DESC LIMIT 1"""
+    return _turn_over(database, query, clash)
 
 
-def redo(database: Database) -> str | None:
+def redo(database: Database, clash: Clash) -> str | None:
     query = """
-        SELECT * FROM step s WHERE undone AND NOT EXISTS (
+        SELECT * FROM step s WHERE undone AND added + removed AND NOT EXISTS (
             SELECT 1 FROM step WHERE id > s.turn AND writer IN (:me, s.writer))
         ORDER BY writer = :me DESC, turn DESC LIMIT 1"""
-    return _turn_over(database, query)
+    return _turn_over(database, query, clash)
 
 
-def _turn_over(database: Database, query: str) -> str | None:
+def _turn_over(database: Database, query: str, clash: Clash) -> str | None:
     with database.write() as connection:
         found = connection.execute(query, {"me": _writer()}).fetchone()
         if found is None:
             return None
-        added = "row >= :first_row AND row < :first_row + :added", found["added"]
-        removed = "removed_by = :id", found["removed"]
-        (going, count), (coming, _) = (removed, added) if found["undone"] else (added, removed)
+        values, removed = dict(found), "removed_by = :id"
+        going, coming = (removed, _ADDED) if found["undone"] else (_ADDED, removed)
+        query = f"SELECT count(*) FROM annotation WHERE {going}"
+        expected = found["removed"] if found["undone"] else _one(connection, query, values)
         update = "UPDATE annotation SET live = {} WHERE {}"
-        if connection.execute(update.format(0, f"live AND {going}"), dict(found)).rowcount != count:
+        gone = connection.execute(update.format(0, f"live AND {going}"), values).rowcount
+        later = _one(
+            connection, "SELECT min(first_row) FROM step WHERE id > :id AND NOT undone", values
+        )
+        if gone != expected or (
+            later
+            and clash(
+                connection, rows_where(connection, f"annotation a WHERE {coming}", values), later
+            )
+        ):
             raise InputError(
                 f"Another process has since changed the annotations of {found['action']!r}, so "
                 f"it cannot be {'redone' if found['undone'] else 'undone'}."
             )
-        connection.execute(update.format(1, coming), dict(found))
+        connection.execute(update.format(1, coming), values)
         connection.execute(
             f"UPDATE step SET undone = NOT undone, writer = ?, turn = ({NEXT_TURN}) WHERE id = ?",
             [_writer(), found["id"]],
         )
         return found["action"]
+
+
+def _one(connection: sqlite3.Connection, query: str, values: Any) -> Any:
+    return connection.execute(query, values).fetchone()[0]
 
 
 def _writer() -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Iterable
-from numbers import Real
 
 import pandas as pd
 
+from ..._base import checks
 from ..._base.errors import InputError
 from ..._base.progress import counted
 from ...annotations import fields
@@ -16,7 +16,7 @@ from ...annotations.fields import TRUE_ORIGINS, as_labels
 from ..catalog import Catalog
 from ..database import Database
 from . import conversion, journal
-from .journal import EVENT, REJECTION, REVIEWED
+from .journal import EVENT, GROUPING, REJECTION, REVIEWED
 from .ontology import StoredOntology
 
 Labels = str | Iterable[str]
@@ -110,8 +110,15 @@ class Queries:
 
     def labels(self) -> list[str]:
         """Every label in use, sorted."""
-        query = "SELECT DISTINCT label FROM annotation WHERE live AND kind = ? ORDER BY label"
-        return [label for (label,) in self._database.read(query, [EVENT])]
+        with self._database.connect() as connection:
+            return journal.labels(connection)
+
+    def groups(self) -> pd.DataFrame:
+        """The sounds that a person has put into a group `label`, or with no label into none.
+
+        `origin` names the grouping, such as the units. See `Changes.regroup`.
+        """
+        return self._spans(GROUPING, None, None, None)
 
     def history(self) -> pd.DataFrame:
         """A row per edit, the oldest first, with its time in UTC."""
@@ -122,7 +129,8 @@ class Queries:
             "removed": int,
             "undone": bool,
         }
-        rows = self._database.read(f"SELECT {', '.join(types)} FROM step ORDER BY id")
+        query = f"SELECT {', '.join(types)} FROM step WHERE added + removed ORDER BY id"
+        rows = self._database.read(query)
         return pd.DataFrame(map(tuple, rows), columns=list(types)).astype(types)
 
     @property
@@ -142,7 +150,7 @@ class Queries:
         end: float | None,
         labels: list[str] | None = None,
     ) -> pd.DataFrame:
-        first, last = _moment(start, -math.inf), _moment(end, math.inf)
+        first, last = _moment("start", start, -math.inf), _moment("end", end, math.inf)
         if last < first:
             raise InputError(f"The end, {end:g} s, comes before the start, {start:g} s.")
         ids = None if recording is None else [self._catalog.get(recording).id]
@@ -156,11 +164,9 @@ class Queries:
             return conversion.as_spans(connection, rows)
 
 
-def _moment(seconds: float | None, default: float) -> float:
-    if seconds is not None and (not isinstance(seconds, Real) or math.isnan(seconds)):
-        raise InputError(f"A time is a number of seconds, not {seconds!r}.")
-    limit = 2 * fields.LATEST_SECOND
-    return min(max(default if seconds is None else float(seconds), -limit), limit)
+def _moment(name: str, seconds: float | None, default: float) -> float:
+    given = default if seconds is None else checks.seconds(name, seconds, -math.inf, endless=True)
+    return min(max(given, -2 * fields.LATEST_SECOND), 2 * fields.LATEST_SECOND)
 
 
 def _only(spans: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:

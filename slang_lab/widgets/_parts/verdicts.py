@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..._base.errors import InputError
-from ...annotations.calculus import coinciding, times
 from ...annotations.fields import TRUE_ORIGINS, tidy
+from ...annotations.sameness import same_sound
 from ...audio.locations import place
 from ...project import Project
-from ...project.annotations.verdicts import SAME_EVENT
+from ...spans.algebra import times
 
 ACCEPTED, REJECTED, RELABELLED = "accepted", "rejected", "relabelled"
 FORMERLY = "relabelled_from"
@@ -202,7 +202,7 @@ def _same_events(spans: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     A detection need not have its annotation's very edges. Where spans overlap each other, a stored
     row belongs only to the one that it fits best.
     """
-    ours, theirs = coinciding(spans, stored, SAME_EVENT, by=["recording", "label"])
+    ours, theirs = same_sound(spans, stored, by=["recording", "label"])
     misfits = pd.Series(np.abs(times(spans)[ours] - times(stored)[theirs]).sum(axis=1))
     best = misfits[misfits == misfits.groupby(theirs).transform("min")]
     pairs = best.groupby(ours[best.index]).idxmin().to_numpy(int)

@@ -13,13 +13,12 @@ import traitlets
 from ... import find, spans
 from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
-from ...annotations.calculus import coinciding
 from ...annotations.fields import as_labels
+from ...annotations.sameness import same_sound
 from ...find._common.queries import MOST_MARKS
 from ...plot.colors import CATEGORIES
 from ...plot.spectra import Rows
 from ...project import Project
-from ...project.annotations.verdicts import SAME_EVENT
 from .._base.view import View, answers, saves
 from .._selection import stretch
 from .lanes import Lane, checked_spans
@@ -184,7 +183,7 @@ class Timeline(View):
     def _marks(self, verdicts: pd.DataFrame, query: pd.DataFrame) -> pd.DataFrame:
         """The latest verdicts that a search can use, less the query's own."""
         snipped = verdicts["recording"].isin([each.recording for each in self.project.corpus()])
-        own = coinciding(verdicts, query, SAME_EVENT)[0]
+        own = same_sound(verdicts, query)[0]
         usable = verdicts[snipped & ~verdicts.index.isin(verdicts.index[own])]
         return usable.nlargest(MOST_MARKS, "id")[["recording", "start", "end"]]
 

@@ -46,7 +46,7 @@ def test_an_undone_import_can_be_read_again(annotations, file):
 def test_replace_follows_a_corrected_file(annotations, file, capsys):
     annotations.read(file(TWO), complete=True)
     corrected = file(TWO.replace("robin", "owl"))
-    annotations.read(corrected)
+    annotations.read(corrected, replace=False)
     assert "no longer in the file: 1" in capsys.readouterr().err
     annotations.read(corrected, complete=True, replace=True)
     assert annotations.labels() == ["owl", "wren"]
@@ -152,8 +152,8 @@ def test_times_of_day_are_never_taken_for_elapsed_time(project, annotations, fil
         annotations.read(path)
     annotations.read(path, time_of_day=True)
     path.write_text("start,duration,label\n00:00:10.5,2,fox\n")
-    annotations.read(path, time_of_day=True)
-    annotations.read(path, time_of_day=False)
+    annotations.read(path, time_of_day=True, replace=False)
+    annotations.read(path, time_of_day=False, replace=False)
     assert rows(annotations.table(), "start", "end") == [(10.5, 12.5), (60, 180), (130.5, 132.5)]
     with pytest.raises(InputError, match="does not say when it began"):
         annotations.read(path, recording="a.wav", time_of_day=True)

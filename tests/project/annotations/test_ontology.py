@@ -136,7 +136,7 @@ def test_spans_on_namesakes_outside_a_project_do_not_meet():
 def test_too_many_pairs_are_refused():
     crowd = pd.DataFrame({"recording": "a", "start": np.zeros(5000), "end": 1.0})
     with pytest.raises(InputError, match="pairs of spans overlap"):
-        calculus.meeting(crowd, crowd)
+        calculus.overlaps(crowd, Ontology())
 
 
 @pytest.mark.skipif(wordnet.FOLDER_VARIABLE not in os.environ, reason="WNSEARCHDIR is not set")

@@ -198,10 +198,10 @@ def test_a_span_outside_the_project_never_lands_on_a_namesake(project, annotatio
 
 
 def test_rename_reaches_rejections_and_reviewed_regions(annotations):
-    annotations.add(table("a.wav", [1, 3], [2, 4], ["wern", "Wren"]))
+    annotations.add(table("a.wav", [1, 3], [2, 4], ["wern", "Wern"]))
     annotations.reject(table("a.wav", 5, 6, "wern"))
     annotations.mark_reviewed("a.wav", 0, None, ["wern", "owl"])
-    annotations.rename(["wern", "Wren"], "wren")
+    annotations.rename(["wern", "Wern"], "wren")
     assert annotations.labels() == list(annotations.rejections().label) == ["wren"]
     assert list(annotations.reviewed().labels) == [("owl", "wren")]
     with pytest.raises(InputError, match="no label 'wern'"):

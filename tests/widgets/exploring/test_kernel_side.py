@@ -78,12 +78,12 @@ def test_undo_leaves_an_edit_from_elsewhere_alone(songs):
 
 def test_a_verdict_spares_other_labels_and_neighbours(songs):
     songs.annotations.add(spans.table(NAMES[0], 0, 3, "rain"))
-    verdicts = verdicts_on(songs, spans.table(NAMES[0], [0, 0.5], [3, 3.5], "dog", 0.5))
+    verdicts = verdicts_on(songs, spans.table(NAMES[0], [0, 1.5], [3, 4.5], "dog", 0.5))
     verdicts.reject(0)
     verdicts.accept(0)
     assert verdicts.state["verdict"].tolist() == ["accepted", ""]
     verdicts.reject(1)
-    assert stored(songs) == [[(0, "dog"), (0, "rain")], [(0.5, "dog")]]
+    assert stored(songs) == [[(0, "dog"), (0, "rain")], [(1.5, "dog")]]
 
 
 def test_a_detection_of_an_annotated_event_is_that_event(songs):
