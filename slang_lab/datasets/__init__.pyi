@@ -1,3 +1,4 @@
+from ._chorus import chorus as chorus
 from ._demo import demo as demo
 from .dataset import Dataset as Dataset
 from .dataset import DatasetError as DatasetError

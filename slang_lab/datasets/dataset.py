@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from .. import spans
 from .._base.errors import SlangError
-from .._base.files import written_atomically
+from .._base.files import cause, written_atomically
 
 DATA_VARIABLE = "SLANG_LAB_DATA"
 
@@ -24,16 +24,29 @@ class DatasetError(SlangError):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Recordings on disk, with their labels."""
+    """Recordings on disk, with their labels.
+
+    Parameters
+    ----------
+    audio : Path
+        A folder that holds only audio, ready for `Project.add`.
+    labels : DataFrame
+        Spans with a `kind` column, whose `recording` is the path below `audio`.
+    labels_file : Path
+        The same spans as CSV, beside `audio`.
+    credit : str
+        Who made the recordings, and their licence.
+
+    Examples
+    --------
+    >>> isinstance(sl.datasets.demo(), sl.datasets.Dataset)
+    True
+    """
 
     audio: Path
-    """A folder that holds only audio, ready for `Project.add`."""
     labels: pd.DataFrame = field(repr=False)
-    """Spans, whose `recording` is the path below `audio`."""
     labels_file: Path
-    """The same spans as CSV, beside `audio`."""
     credit: str
-    """Who made the recordings, and their licence."""
 
 
 class DatasetFolder:
@@ -56,8 +69,9 @@ class DatasetFolder:
             with FileLock(self.folder / ".lock"):
                 yield
         except OSError as error:
+            first = error.__cause__ if isinstance(error.__cause__, OSError) else error
             raise DatasetError(
-                f"Cannot write to {self.folder}: {error.strerror or error}. "
+                f"Cannot write to {self.folder}: {cause(first)}. "
                 f"Set {DATA_VARIABLE} to another folder."
             ) from error
 

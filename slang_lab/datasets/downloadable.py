@@ -30,42 +30,67 @@ CREDITS_FILE = "CREDITS.txt"
 
 
 def esc10(*, url: str = ESC10_URL) -> Dataset:
-    """ESC-10: 400 clips of about five seconds, in 10 classes and 5 folds. Downloads 41 MB once.
+    """ESC-10: 400 real clips of about five seconds, in 10 classes. Downloads 41 MB once.
 
-    Each clip has one span, with its `fold`. `url` can name a mirror of the publisher's folders;
-    its files must have the same checksums.
+    Parameters
+    ----------
+    url : str, optional
+        A mirror of the publisher's folders. Its files must have the same checksums.
+
+    Returns
+    -------
+    Dataset
+        Each clip has one span, with its `fold` from 1 to 5. Clips that were cut from one source
+        share a fold, so cross-validate by it.
+
+    Examples
+    --------
+    >>> clips = sl.datasets.esc10()
+    >>> project.add(clips.audio)
     """
-    shelf = DatasetFolder("downloads", "esc10")
+    cache = DatasetFolder("downloads", "esc10")
     clips = pd.read_csv(ESC10_CHECKSUMS)
     named = clips["path"].str.extract(r"\d+ - (?P<title>.+)/(?P<file>(?P<fold>\d)-.+)")
     labels = named["title"].str.lower().str.replace(" ", "-")
     recordings = list(labels + "/" + named["file"])
     files = [
-        Download(f"{url.rstrip('/')}/{quote(path)}", sha256, shelf.audio / recording)
+        Download(f"{url.rstrip('/')}/{quote(path)}", sha256, cache.audio / recording)
         for path, sha256, recording in zip(clips["path"], clips["sha256"], recordings, strict=True)
     ]
-    if not shelf.holds(recordings) or not all(file.is_intact() for file in files):
-        with shelf.locked():
-            download("ESC-10", files, scratch=shelf.folder)
-            whole = _whole_clips(shelf, recordings, list(labels))
-            _finish(shelf, ESC10_CREDIT, whole.assign(fold=named["fold"].astype(int)))
-    return shelf.dataset(ESC10_CREDIT)
+    if not cache.holds(recordings) or not all(file.is_intact() for file in files):
+        with cache.locked():
+            download("ESC-10", files, scratch=cache.folder)
+            whole = _whole_clips(cache, recordings, list(labels))
+            _finish(cache, ESC10_CREDIT, whole.assign(fold=named["fold"].astype(int)))
+    return cache.dataset(ESC10_CREDIT)
 
 
 def librosa_example(name: str) -> Dataset:
-    """One of librosa's example recordings, such as "robin", "humpback", "libri1" or "nutcracker".
+    """One of librosa's example recordings, which is downloaded once.
 
-    `librosa.util.list_examples()` lists them all. The recording has one span, labelled `name`.
+    Parameters
+    ----------
+    name : str
+        A name from `librosa.util.list_examples()`, such as "robin", "humpback" or "libri1".
+
+    Returns
+    -------
+    Dataset
+        The recording with one span, labelled `name`. Its `credit` gives its licence.
+
+    Examples
+    --------
+    >>> project.add(sl.datasets.librosa_example("robin").audio)
     """
-    shelf, recording = DatasetFolder("downloads", f"librosa-{name}"), f"{name}.ogg"
-    credits_file = shelf.folder / CREDITS_FILE
-    if not (shelf.holds([recording]) and credits_file.is_file()):
+    cache, recording = DatasetFolder("downloads", f"librosa-{name}"), f"{name}.ogg"
+    credits_file = cache.folder / CREDITS_FILE
+    if not (cache.holds([recording]) and credits_file.is_file()):
         source, credit = _from_librosa(name)
-        with shelf.locked():
-            with written_atomically(shelf.audio / recording) as file:
+        with cache.locked():
+            with written_atomically(cache.audio / recording) as file:
                 file.write(source.read_bytes())
-            _finish(shelf, credit, _whole_clips(shelf, [recording], [name]))
-    return shelf.dataset(credits_file.read_text(encoding="utf-8"))
+            _finish(cache, credit, _whole_clips(cache, [recording], [name]))
+    return cache.dataset(credits_file.read_text(encoding="utf-8"))
 
 
 def _from_librosa(name: str) -> tuple[Path, str]:
@@ -86,12 +111,12 @@ def _printed(show: Callable[[], None]) -> str:
     return text.getvalue()
 
 
-def _whole_clips(shelf: DatasetFolder, recordings: list[str], labels: list[str]) -> pd.DataFrame:
-    ends = [open_audio(shelf.audio / recording).duration for recording in recordings]
+def _whole_clips(cache: DatasetFolder, recordings: list[str], labels: list[str]) -> pd.DataFrame:
+    ends = [open_audio(cache.audio / recording).duration for recording in recordings]
     return spans.table(recordings, [0.0] * len(ends), ends, labels, 1.0, kind="clip")
 
 
-def _finish(shelf: DatasetFolder, credit: str, labels: pd.DataFrame) -> None:
-    with written_atomically(shelf.folder / CREDITS_FILE) as file:
+def _finish(cache: DatasetFolder, credit: str, labels: pd.DataFrame) -> None:
+    with written_atomically(cache.folder / CREDITS_FILE) as file:
         file.write(credit.encode())
-    shelf.write_labels(labels)
+    cache.write_labels(labels)

@@ -184,7 +184,7 @@ def test_the_seed_decides_the_day(day, short_day):
 
 
 def test_a_second_call_generates_nothing_and_has_its_own_labels(day, monkeypatch):
-    monkeypatch.delattr(mixer, "record")
+    monkeypatch.setattr(mixer, "record", pytest.fail)
     spoilt = sl.datasets.demo().labels
     spoilt["label"] = "spoilt"
     pd.testing.assert_frame_equal(sl.datasets.demo().labels, day.labels)
@@ -202,12 +202,11 @@ def test_a_deleted_recording_comes_back(short_day):
 
 
 def test_an_interrupted_run_is_not_taken_for_a_whole_one(short_day, monkeypatch):
-    def interrupted(file, samples, rate, *args, **options):
-        file.write(b"RIFF")
+    def interrupted(file, samples):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(soundfile, "write", interrupted)
+        patch.setattr(soundfile.SoundFile, "write", interrupted)
         with pytest.raises(KeyboardInterrupt):
             sl.datasets.demo()
     assert [open_audio(path).duration for path in sl.datasets.demo().audio.iterdir()] == [120]
@@ -216,10 +215,10 @@ def test_an_interrupted_run_is_not_taken_for_a_whole_one(short_day, monkeypatch)
 def test_processes_that_ask_at_once_generate_once(short_day):
     script = f"""
 import time
-from slang_lab.datasets import generated
-generated.DAY, generate = [{FIRST!r}], generated._generate
-generated._generate = lambda *args: (print("generated"), time.sleep(2), generate(*args))
-print(len(generated.demo().labels))
+from slang_lab.datasets import _demo
+_demo.DAY, record = [{FIRST!r}], _demo.mixer.record
+_demo.mixer.record = lambda *args: (print("generated"), time.sleep(2), record(*args))[-1]
+print(len(_demo.demo().labels))
 """
     command = [sys.executable, "-c", script]
     running = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(3)]

@@ -52,7 +52,8 @@ def record(name: str, seed: int) -> tuple[np.ndarray, pd.DataFrame]:
         add(track, arrival - lead, _background(rng, visit, lead, trail))
         for offset, label, sound in _happenings(rng, visit):
             start = count(arrival + offset) / RATE
-            add(track, start, _heard(rng, sound.samples, label, PLACES[visit.place].echo))
+            level, echo = SOURCES[label][1], PLACES[visit.place].echo
+            add(track, start, heard(rng, sound.samples, level, LEVEL_SPREAD, echo))
             kind = "oddity" if label == visit.oddity else "event"
             parts.append(LabelledPart(start, start + len(sound.samples) / RATE, label, kind))
             parts += [p._replace(start=start + p.start, end=start + p.end) for p in sound.parts]
@@ -92,13 +93,15 @@ def _happenings(rng: Generator, visit: Visit) -> Iterator[tuple[float, str, Sign
             time += gap + len(sound.samples) / RATE
 
 
-def _heard(rng: Generator, samples: np.ndarray, label: str, echo: float) -> np.ndarray:
-    """A sound from some distance, with the reverberation of its place."""
+def heard(
+    rng: Generator, samples: np.ndarray, level: float, spread: float, echo: float
+) -> np.ndarray:
+    """A sound within `spread` dB of `level`, with `echo` seconds of reverberation."""
     response = faded(burst(rng, echo, {500: 0, 4000: -4, 12000: -12}), 0.008, echo / 2)
     response *= gain(ECHO_LEVEL) / np.linalg.norm(response)
     response[0] = 1
     length = len(samples) + len(response)
     size = fft.next_fast_len(length, real=True)
-    level = SOURCES[label][1] + rng.uniform(-LEVEL_SPREAD, LEVEL_SPREAD)
-    heard = fft.irfft(fft.rfft(at_level(samples, level), size) * fft.rfft(response, size), size)
-    return heard[:length] * min(1, LOUDEST_PEAK / np.abs(heard).max())
+    level += rng.uniform(-spread, spread)
+    wet = fft.irfft(fft.rfft(at_level(samples, level), size) * fft.rfft(response, size), size)
+    return wet[:length] * min(1, LOUDEST_PEAK / np.abs(wet).max())

@@ -20,6 +20,7 @@ SONG_GRAMMAR: dict[str, dict[tuple[str, ...], float]] = {
     "Turn": {("f", "g"): 1.0},
     "Coda": {("h", "i"): 0.7, ("h", "h", "i"): 0.3},
 }
+BREATH: dict[float, float] = {1000: -40, 3500: 0, 6000: 0, 11000: -25}
 
 
 class Syllable(NamedTuple):
@@ -50,8 +51,8 @@ def derive(rng: Generator, symbol: str = "Song") -> Iterator[str]:
     if symbol not in SONG_GRAMMAR:
         yield symbol
         return
-    expansions, chances = zip(*SONG_GRAMMAR[symbol].items(), strict=True)
-    for child in expansions[rng.choice(len(chances), p=chances)]:
+    expansions, probabilities = zip(*SONG_GRAMMAR[symbol].items(), strict=True)
+    for child in expansions[rng.choice(len(probabilities), p=probabilities)]:
         yield from derive(rng, child)
 
 
@@ -61,7 +62,7 @@ def song(rng: Generator) -> Signal:
         (
             (
                 name,
-                _sing(rng, SYLLABLES[name], key, tempo),
+                sing(rng, SYLLABLES[name], key, tempo),
                 SYLLABLES[name].pause * tempo * rng.uniform(0.85, 1.2),
             )
             for name in derive(rng)
@@ -70,12 +71,13 @@ def song(rng: Generator) -> Signal:
     )
 
 
-def _sing(rng: Generator, syllable: Syllable, key: float, tempo: float) -> np.ndarray:
+def sing(rng: Generator, syllable: Syllable, key: float, tempo: float) -> np.ndarray:
     seconds = syllable.seconds * tempo * rng.uniform(0.92, 1.08)
     contour = key * rng.normal(syllable.contour, 0.012 * np.array(syllable.contour))
     rate, depth = syllable.warble
     pitch = curve(contour, seconds) * (1 + depth * np.sin(2 * np.pi * rate * clock(seconds)))
     voiced = at_level(tone(pitch, [h * gain(rng.normal(0, 1.5)) for h in syllable.harmonics]))
-    breath = syllable.rasp * noise(rng, seconds, {1000: -40, 3500: 0, 6000: 0, 11000: -25})
+    if syllable.rasp:
+        voiced = voiced + syllable.rasp * noise(rng, seconds, BREATH)
     swell = curve(rng.normal((0.7, 1, 1, 0.65), 0.08), seconds)
-    return faded((voiced + breath) * swell, 0.006, 0.01) * gain(rng.normal(syllable.level, 1.2))
+    return faded(voiced * swell, 0.006, 0.01) * gain(rng.normal(syllable.level, 1.2))
