@@ -22,7 +22,6 @@ import slang_lab as sl
 from slang_lab.algorithms.nmf.factorization import FRAME_ROUNDS
 from slang_lab.algorithms.nmf.templates import finer
 from slang_lab.features import chunk
-from slang_lab.models._common.cross_validation import cross_validate_detector
 
 HOURS = 0.25
 BANDS = {"KD": (0, 120), "SD": (150, 3000), "HH": (7000, 11_000)}
@@ -37,7 +36,7 @@ def speed(folder: Path) -> None:
     mixture = sl.Mixture()
     print(f"fit on the demo: {median_seconds(lambda: mixture.fit(project, truth), 2):.1f} s")
     (path,) = generated_audio(folder / "long", HOURS).iterdir()
-    spectra, grid = mixture.model.snipper.spectra, mixture.model.snipper.grid
+    spectra, grid = mixture.model.encoder.spectra, mixture.model.encoder.grid
 
     def recipe() -> None:
         samples, rate = librosa.load(path, sr=None)
@@ -77,6 +76,13 @@ def flux_peaks(project: sl.Project, bands: dict[str, tuple[float, float]]) -> pd
     return pd.concat(tables, ignore_index=True)
 
 
+class DetectorOfOnsets(sl.Detector):
+    """Scored as a mixture's hits are."""
+
+    def _collar(self, project: sl.Project, known: object) -> float:
+        return COLLAR
+
+
 def with_held_out_thresholds(truth: pd.DataFrame, peaks: pd.DataFrame) -> pd.DataFrame:
     kept, levels = [], np.linspace(0.05, 0.95, 19)
     for (name, label), own in peaks.groupby(["recording", "label"]):
@@ -100,9 +106,7 @@ def drums(folder: Path, tracks: Path) -> None:
     folds = len(project.recordings)
     for name, options in {"": {}, ", seed 1": {"seed": 1}, ", beta 0.5": {"beta": 0.5}}.items():
         rows[f"Mixture{name}"] = sl.Mixture(BANDS, **options).cross_validate(project, folds=folds)
-    rows["Detector"] = cross_validate_detector(
-        sl.Detector(BANDS), project, folds=folds, collar=COLLAR
-    )
+    rows["Detector"] = DetectorOfOnsets(BANDS).cross_validate(project, folds=folds)
     print(pd.DataFrame({name: each.scores["f1"] for name, each in rows.items()}).T.round(2))
     print(repr(rows["Mixture"]).splitlines()[0])
 

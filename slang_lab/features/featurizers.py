@@ -27,10 +27,23 @@ MOST_FEATURES = 1024
 class Featurizer:
     """A function from `Frames` to an array with a row per frame, and an alphabet's name.
 
-    `context` is how many frames the function looks back or ahead. `divergence` is "euclidean" for
-    k-means on standardised features, or "kl" for KL k-means on rows that are distributions.
+    Parameters
+    ----------
+    name : str
+        The alphabet's name, which must not be that of a built-in featurizer.
+    function : callable
+        It gets a block of frames, and returns a value or a row of up to 1,024 features for each.
+        The block has `log_mel` (dB), `mel` (power), `level` (dB), `power` with its `frequencies`
+        (Hz), and `samples`.
+    context : int, default 0
+        How many frames the function looks back or ahead, up to 512.
+    divergence : {"euclidean", "kl"}, default "euclidean"
+        K-means on standardised features, or KL k-means on rows that are distributions.
 
-    >>> brightness = Featurizer("brightness", lambda f: f.log_mel[:, -1] - f.log_mel[:, 0])
+    Examples
+    --------
+    >>> tilt = sl.features.Featurizer("tilt", lambda f: f.log_mel[:, -1] - f.log_mel[:, 0])
+    >>> sl.features.extract(project.sound("dawn.wav", 0, 1), tilt)
     """
 
     name: str
@@ -113,7 +126,24 @@ def extract(
 ) -> pd.DataFrame:
     """Features of a sound: a row per frame, indexed by the time of its middle in seconds.
 
-    >>> extract(project.sound("dawn.wav", 0, 5), "mfcc", preset="birdsong")
+    Parameters
+    ----------
+    source : Sound or AudioFile
+        What `project.sound` or `project.audio` gives.
+    features : str, Featurizer or callable, default "log_mel"
+        "log_mel", "mfcc", "chroma", "entropy", "spectrum", "timbre", "flutter", "rhythm",
+        "texture", "vowel" or "contrast", or your own.
+    preset : str or Grid, default "general"
+        The frames and bands: "general", "birdsong", "speech", "bats" or your own grid.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by `seconds`, with a numbered float32 column for each feature.
+
+    Examples
+    --------
+    >>> sl.features.extract(project.sound("dawn.wav", 0, 5), "mfcc", preset="birdsong")
     """
     grid = preset if isinstance(preset, Grid) else PRESETS[checks.choice("preset", preset, PRESETS)]
     chosen = featurizer(features)

@@ -10,8 +10,8 @@ import scipy.fft
 
 from . import kernels
 from .grid import COARSE_BANDS, Grid
+from .stft import grouped_spectra, hann
 
-CACHED_SAMPLES = 1 << 17  # Windows go through the FFT in groups that stay in the cache.
 DYNAMIC_RANGE = 1e-7  # Bands this far below their frame hold only codec and rounding noise.
 
 
@@ -22,9 +22,9 @@ class FilterBank:
         width = grid.width(sample_rate)
         self.size = scipy.fft.next_fast_len(width, real=True)
         self.frequencies = np.fft.rfftfreq(self.size, 1 / sample_rate)
-        hann = np.hanning(width + 1)[:-1]
+        window = hann(width)
         # Scaled so that the bins add up to the mean square of the samples, at any rate.
-        self.taper = (hann * np.sqrt(2 / (self.size * np.sum(hann**2)))).astype(np.float32)
+        self.taper = (window * np.sqrt(2 / (self.size * np.sum(window**2)))).astype(np.float32)
         edges = grid.edges
         self.weights = np.array(
             [np.interp(self.frequencies, edges[b : b + 3], [0, 1, 0]) for b in range(grid.bands)],
@@ -34,12 +34,7 @@ class FilterBank:
         self.sparse = (used.argmax(axis=1), np.r_[0, used.sum(axis=1).cumsum()], self.weights[used])
 
     def spectra(self, signal: np.ndarray, starts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        step = max(CACHED_SAMPLES // self.size, 8)
-        windows = np.zeros((min(step, len(starts)), self.size), np.float32)
-        for first in range(0, len(starts), step):
-            rows = slice(first, first + step)
-            kernels.cut_windows(signal, starts[rows], self.taper, windows)
-            yield rows, scipy.fft.rfft(windows[: len(starts) - first])
+        return grouped_spectra(signal, starts, self.taper, self.size)
 
     def band_power(self, signal: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Shape (windows, bands), for the windows that begin at `starts`."""

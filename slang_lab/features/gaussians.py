@@ -2,7 +2,7 @@
 
 The *moments* of rows with `d` columns are a (d + 1, d + 1) matrix: the sums of products of the
 rows with a 1 put before each. So `[0, 0]` is the count, and the moments of two sets together are
-the sum of theirs. Every function broadcasts over leading axes. `floor` is added to each variance,
+the sum of theirs. Leading axes hold several sets. `floor` is added to each variance,
 so that few or constant rows still make a Gaussian.
 """
 
@@ -27,16 +27,15 @@ def fitted(moments: np.ndarray, *, floor: float = FLOOR) -> tuple[np.ndarray, np
     return mean, covariance + floor * np.eye(mean.shape[-1])
 
 
-def kl2(one: np.ndarray, other: np.ndarray, *, floor: float = FLOOR) -> np.ndarray:
-    """The Kullback-Leibler divergences both ways, summed. `kl2(m[:, None], m)` gives all pairs."""
-    (mean, covariance), (mean_2, covariance_2) = (fitted(m, floor=floor) for m in (one, other))
-    gap = mean - mean_2
-    total = sum(
-        np.einsum("...ij,...ij", precision, spread)
-        + np.einsum("...i,...ij,...j", gap, precision, gap)
-        for precision, spread in (
-            (np.linalg.inv(covariance), covariance_2),
-            (np.linalg.inv(covariance_2), covariance),
-        )
-    )
-    return total / 2 - gap.shape[-1]
+def described(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The second moments of (x, 1) and their inverse, in which `divergences` is bilinear."""
+    padded = np.concatenate([mean, np.ones((*mean.shape[:-1], 1))], axis=-1)
+    second = padded[..., :, None] * padded[..., None, :]
+    second[..., :-1, :-1] += covariance
+    return np.stack([second, np.linalg.inv(second)], axis=-3)
+
+
+def divergences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """KL(p, q) + KL(q, p) for each pair from two lists of `described` Gaussians."""
+    traces = first[:, ::-1].reshape(len(first), -1) @ second.reshape(len(second), -1).T
+    return traces / 2 - first.shape[-1]

@@ -21,6 +21,29 @@ class Grid:
 
     Audio is analysed at its own rate. Frame `i` is the window that starts at `i * hop`, and it
     stands for the `hop` seconds in the middle of that window.
+
+    Parameters
+    ----------
+    name : str
+        What the grid is called in messages.
+    window : float
+        The length of a frame's window, in seconds.
+    hop : float
+        Seconds from one frame to the next, at most `window`.
+    low, high : float
+        The ends of the band, in hertz.
+    bands : int
+        How many bands lie between them: a multiple of 8 from 16 to 256.
+    knee : float, default 700
+        Bands are evenly spaced below this many hertz, and widen above it. 700 is the mel scale.
+    silence : float, default -110
+        A frame below this level, in dB of full scale, is silence.
+
+    Examples
+    --------
+    >>> grid = sl.features.Grid("frogs", window=0.04, hop=0.01, low=200, high=4000, bands=32)
+    >>> grid.frequencies
+    >>> sl.features.extract(project.sound("dawn.wav", 0, 1), preset=grid)
     """
 
     name: str
@@ -30,9 +53,7 @@ class Grid:
     high: float
     bands: int
     knee: float = MEL_KNEE
-    """Bands are evenly spaced below this frequency and widen above it. 700 Hz is the mel scale."""
     silence: float = -110.0
-    """A frame below this level, in dB of full scale, is silence."""
 
     def __post_init__(self) -> None:
         if not (0 < self.hop <= self.window < math.inf and 0 <= self.low < self.high < math.inf):

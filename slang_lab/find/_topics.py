@@ -12,7 +12,8 @@ from .._base import checks
 from .._base.checks import DAY
 from .._base.parallel import ordered_map
 from .._base.progress import progress
-from ..algorithms.topics import Windows, fit, fold_in, leading
+from ..algorithms.common.viterbi import cheapest_path
+from ..algorithms.topics import Windows, fit, fold_in
 from ..project import Project
 from ..snips import Snips
 from ..spans.intervals import run_starts
@@ -69,7 +70,7 @@ def _stretches(windows: Windows, model: np.ndarray, snips: Snips) -> tuple[np.nd
     """One recording's starts, ends, leading topics and mixtures."""
     edges = windows.edges(snips, PARTS)
     mixtures = np.concatenate([fold_in(each, model) for each in windows.blocks(snips, edges)])
-    path = leading(mixtures, SWITCH * PARTS)
+    path = cheapest_path(-mixtures, SWITCH * PARTS)
     firsts = run_starts(path)
     bounds = np.r_[firsts, len(path)]
     times = snips.snipper.grid.seconds(edges[bounds])

@@ -8,19 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .._base.errors import InputError, NotLearnedError, unknown
+from .._base import checks
+from .._base.errors import InputError
 from .._base.parallel import Client
 from .._base.progress import say
 from ..algorithms.classification.methods.registry import DEFAULT, Method
 from ..algorithms.classification.model import ClipModel
 from ..algorithms.classification.training_set import Examples, examples
 from ..algorithms.common.batch import Audio
+from ..algorithms.common.cepstra import Cepstra
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
 from ..annotations import fields
 from ..features.featurizers import FeaturizerLike
 from ..project import Project
-from ..snips import Snipper, Snips
-from ._common import clips, targets
+from ..snips import Rows, Snipper
+from ._common import clips, targets, training_set
+from ._common.base import LabelModel
 
 if TYPE_CHECKING:
     from ..metrics import Evaluation
@@ -29,7 +32,7 @@ if TYPE_CHECKING:
 KIND = "classifier"
 
 
-class Classifier:
+class Classifier(LabelModel[ClipModel]):
     """Learns from a project's labelled spans, then labels clips anywhere.
 
     `labels` picks some of the labels. `method` is "snips", or another that `compare` tries.
@@ -40,6 +43,8 @@ class Classifier:
     >>> classifier.predict("clips/")
     """
 
+    MOST_LABELS = 1000
+
     def __init__(
         self,
         labels: str | Iterable[str] | None = None,
@@ -48,44 +53,34 @@ class Classifier:
         estimator: Any = None,
         multi_label: bool | None = None,
     ) -> None:
-        if isinstance(labels, Project):
-            raise InputError("A project goes to `fit`, as in `Classifier().fit(project)`.")
         if hasattr(labels, "fit"):
             raise InputError("Name the estimator, as in `Classifier(estimator=SVC())`.")
-        self._wanted = None if labels is None else fields.as_labels(labels)
-        self._method, self._multi_label = Method(method, estimator), multi_label
-        self._model: ClipModel | None = None
+        super().__init__(labels)
+        Method(method, estimator)  # It refuses a bad pair.
+        self.method, self.estimator, self._asked_multi_label = method, estimator, multi_label
 
-    def __repr__(self) -> str:
-        if self._model is None:
-            return "<Classifier: not fitted yet>"
+    def _described(self) -> str:
         kind = "any of" if self.multi_label else "one of"
-        by = "" if self._method.name == DEFAULT else f", by {self._method.name}"
-        return f"<Classifier: {kind} {', '.join(self.labels)}{by}; {self.snipper.grid}>"
+        by = "" if self.model.method.name == DEFAULT else f", by {self.model.method.name}"
+        return f": {kind} {', '.join(self.labels)}{by}; {self.snipper.grid}"
 
     @property
-    def model(self) -> ClipModel:
-        if self._model is None:
-            raise NotLearnedError("This classifier has not learned yet. Run `fit(project)` first.")
-        return self._model
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self.model.labels)
+    def _method(self) -> Method:
+        return Method(self.method, self.estimator)
 
     @property
     def multi_label(self) -> bool:
         return self.model.multi_label
 
     @property
-    def snipper(self) -> Snipper:
-        return self.model.snipper
+    def snipper(self) -> Snipper | Cepstra:
+        return self.model.encoder
 
     @property
     def weights(self) -> pd.DataFrame:
         """How much each alphabet counts, through its snips' counts, order and n-grams."""
-        if self._method.hears != "snips":
-            raise InputError(f"Method {self._method.name!r} hears MFCCs, so it has no alphabets.")
+        if (method := self.model.method).hears != "snips":
+            raise InputError(f"Method {method.name!r} hears MFCCs, so it has no alphabets.")
         return self.model.vectors.evidence()
 
     def fit(
@@ -104,12 +99,12 @@ class Classifier:
         labels count as true.
         """
         self._method.check_installed()
-        heard = None if recordings is None else clips.chosen(project, recordings)
+        heard = None if recordings is None else training_set.chosen(project, recordings)
         taught = self._examples(project, spans, heard, complete, trust)
         taught.check()
         taught.warn_if_few()
-        snipper = clips.snipper_for(project, self._method.hears, heard)
-        self._model = clips.fitted(self._method, *clips.heard(project, snipper, taught))
+        encoder = clips.encoder_for(project, self._method.hears, heard)
+        self._model = clips.fitted(self._method, encoder, *clips.heard(project, encoder, taught))
         return self
 
     def predict(
@@ -141,10 +136,9 @@ class Classifier:
         span = fields.checked(fields.as_table(prediction))
         if len(span) != 1:
             raise InputError(f"`why` explains one span, such as `found.iloc[0]`, not {len(span)}.")
-        if (label := span["label"].iloc[0]) not in self.labels:
-            raise unknown("label", label, self.labels)
+        label = checks.choice("label", span["label"].iloc[0], self.labels)
 
-        def reasons(places: pd.DataFrame, snips: list[Snips]) -> pd.DataFrame:
+        def reasons(places: pd.DataFrame, snips: list[Rows]) -> pd.DataFrame:
             return self.model.reasons(places.iloc[0], snips[0], label)
 
         source, given = (span, None) if audio is None else (audio, span)
@@ -188,8 +182,11 @@ class Classifier:
         """
         with stored_model(path, KIND, featurizers) as stored:
             model = ClipModel.restored(stored, trusted)
-        classifier = cls(model.labels, multi_label=model.multi_label)
-        classifier._model, classifier._method = model, model.method
+        name, estimator = model.method.name, model.method.estimator
+        classifier = cls(
+            model.labels, method=name, estimator=estimator, multi_label=model.multi_label
+        )
+        classifier._model = model
         return classifier
 
     def _examples(
@@ -200,8 +197,15 @@ class Classifier:
         complete: bool,
         trust: Iterable[str],
     ) -> Examples:
-        evidence = clips.evidence(project, spans, self._wanted, recordings, complete, trust)
-        taught = examples(evidence, self._multi_label)
-        if self._multi_label is None and taught.multi_label and len(taught.labels) > 1:
+        trust = list(trust)
+        known = self._training_labels(
+            project, spans, recordings=recordings, complete=complete, tags=False, trust=trust
+        )
+        others = known.events
+        if self._asked_labels is not None:
+            others = training_set.true_spans(project, spans, None, trust)
+        evidence = clips.evidence(project, known, others, recordings)
+        taught = examples(evidence, self._asked_multi_label)
+        if self._asked_multi_label is None and taught.multi_label and len(taught.labels) > 1:
             say("Some clips have several labels or none, so this classifier is multi-label.")
         return taught

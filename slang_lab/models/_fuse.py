@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -100,8 +99,7 @@ def fuse(
     if aligned(taught.clips, given).columns.empty:
         raise InputError("No outside score lies on a labelled span, so there is nothing to fuse.")
     groups = by_file(project) if groups is None else groups
-    classifier = copy.copy(classifier)
-    classifier._multi_label = taught.multi_label
+    classifier = classifier._unfitted(multi_label=taught.multi_label)
 
     # A classifier is too sure of clips that taught it, so only held-out scores are combined.
     ours = classifier.cross_validate(project, spans, folds=folds, groups=groups, complete=complete)
@@ -139,7 +137,7 @@ def _read(project: Project, outside: Outside) -> pd.DataFrame:
     checked_project(project)
     if not (sources := _named(outside)):
         raise InputError("There are no outside scores.")
-    names, tables = Names(project.catalog.all()), []
+    names, tables = Names(project.all_recordings()), []
     for source, scores in sources.items():
         if isinstance(scores, pd.DataFrame):
             table = fields.checked(fields.as_table(scores))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import spans as span_tables
 from .._base import checks
-from .._base.errors import InputError, NotLearnedError
+from .._base.errors import InputError
 from .._base.progress import counted
 from ..algorithms.common.batch import Input, run_on_audio
 from ..algorithms.grammar import Bouts, Language, synthesis, usual_gap
@@ -21,6 +21,7 @@ from ..project.units import project_units
 from ..snips import Snipper
 from ..spans.algebra import coinciding
 from ._common.associations import Associations, labelled
+from ._common.base import Model
 
 SAME_SOUND = 0.5
 """The overlap at which a span is one of the units, and the share of spans that must be."""
@@ -28,7 +29,7 @@ SAME_SOUND = 0.5
 Passage: TypeAlias = pd.DataFrame | Paths | Sound | None
 
 
-class Grammar(Associations):
+class Grammar(Model[tuple[Language, Bouts]], Associations):
     """A hierarchy of rules with probabilities, learned from sequences of labels.
 
     A pause of more than `gap` seconds ends a bout; by default it is chosen from the spans. A rule
@@ -39,23 +40,16 @@ class Grammar(Associations):
     >>> grammar.parse("next-morning.wav")
     """
 
-    gap: float | None
-    _asked_gap: float | None
-
     def __init__(self, *, gap: float | None = None, min_count: int = 5) -> None:
-        checks.whole("min_count", min_count, 2)
-        super().__init__(min_count)
+        super().__init__(checks.whole("min_count", min_count, 2))
         self._asked_gap = None if gap is None else checks.seconds("gap", gap, endless=True)
-        self._fitted: tuple[Language, Bouts] | None = None
         self.gap = self._asked_gap
 
-    def __repr__(self) -> str:
-        if self._fitted is None:
-            return "<Grammar: not fitted>"
+    def _described(self) -> str:
         spans = self._bouts.spans
         sizes = self.rules["rule"].nunique(), spans["label"].nunique(), spans["bout"].nunique()
         rules, labels, bouts = map(counted, sizes, ("rule", "label", "bout"))
-        return f"<Grammar: {rules} over {labels}, from {bouts}>"
+        return f": {rules} over {labels}, from {bouts}"
 
     def fit(self, project: Project | pd.DataFrame, spans: pd.DataFrame | None = None) -> Self:
         """Learn from the project's units, or from `spans`: edited units, annotations or snip runs.
@@ -74,7 +68,7 @@ class Grammar(Associations):
             raise InputError("There are no units or labelled spans to learn a grammar from.")
         gap = usual_gap(table) if self._asked_gap is None else self._asked_gap
         bouts = Bouts(table, gap)
-        self._fitted = Language(bouts, self.min_count), bouts
+        self._model = Language(bouts, self.min_count), bouts
         self.gap, self._project = gap, owner
         self._listener: tuple[Snipper, Vocabulary] | None = None
         return self
@@ -186,16 +180,11 @@ class Grammar(Associations):
 
     @property
     def _language(self) -> Language:
-        return self._required()[0]
+        return self.model[0]
 
     @property
     def _bouts(self) -> Bouts:
-        return self._required()[1]
-
-    def _required(self) -> tuple[Language, Bouts]:
-        if self._fitted is None:
-            raise NotLearnedError("The grammar has no rules yet. Run `fit` first.")
-        return self._fitted
+        return self.model[1]
 
 
 def _with_attrs(table: pd.DataFrame, bouts: Bouts) -> pd.DataFrame:

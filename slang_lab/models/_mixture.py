@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from .._base import checks
-from .._base.errors import InputError, NotLearnedError
+from .._base.errors import InputError
 from ..algorithms.common.batch import AudioBatch
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
-from ..algorithms.detection.training_set import ABSENT, REJECTED, read_lessons
+from ..algorithms.detection.training_set import ABSENT, REJECTED, Labels, read_lessons
 from ..algorithms.detection.trigger import FrameEvent
 from ..algorithms.nmf.events import ActivationRule, Tracker
 from ..algorithms.nmf.templates import Templates, finer
@@ -22,15 +22,11 @@ from ..algorithms.nmf.training import Excerpt, learn
 from ..audio import AudioFile, Sound, Source, open_audio
 from ..features import Grid
 from ..features.featurizers import FeaturizerLike
-from ..metrics.matching import OVERLAP
 from ..project import Project
-from ..snips import Snipper, Snips
+from ..snips import Rows, Snipper
 from ._common import training_set
+from ._common.event_model import EventModel
 from ._detector import Detector
-
-if TYPE_CHECKING:
-    from ..metrics import Evaluation
-    from ..metrics.evaluation import Groups
 
 KIND = "mixture"
 REST = "(rest)"
@@ -41,10 +37,10 @@ ARRAYS = ("usual", "spectra", "owners")
 
 @dataclass(frozen=True, eq=False)
 class _Model:
-    """What a detector's listener asks of a model, so that files and streams take its path."""
+    """What a mixture has learned: an `EventFinder`."""
 
     labels: list[str]
-    snipper: Templates
+    encoder: Templates
     rules: list[ActivationRule]
 
     @property
@@ -63,11 +59,11 @@ class _Run:
     def chances(self) -> np.ndarray:
         return self.tracker.strengths[None]
 
-    def push(self, activations: Snips, *, last: bool = False) -> list[FrameEvent]:
+    def push(self, activations: Rows, *, last: bool = False) -> list[FrameEvent]:
         return [FrameEvent(*each) for each in self.tracker.push(activations.codes, last=last)]
 
 
-class Mixture(Detector):
+class Mixture(EventModel[_Model]):
     """Learns each label's spectra, then says how much of each is in every frame of any audio.
 
     It predicts and streams as a `Detector` does.
@@ -78,27 +74,13 @@ class Mixture(Detector):
     >>> mixture.separate("band.wav")["snare"]
     """
 
-    _model: Any
     _snipper: Snipper
 
     def __init__(
         self, labels: str | Iterable[str] | None = None, *, beta: float = 1.0, seed: int = 0
     ) -> None:
-        if isinstance(labels, Project):
-            raise InputError("A project goes to `fit`, as in `Mixture().fit(project)`.")
         super().__init__(labels, seed=seed)
-        self.beta: float = checks.number("beta", beta, 0, 2)
-
-    def __repr__(self) -> str:
-        if self._model is None:
-            return "<Mixture: not fitted yet>"
-        return f"<Mixture of {', '.join(self.labels)}; {self.model.snipper.grid}>"
-
-    @property
-    def model(self) -> _Model:  # type: ignore[override]
-        if self._model is None:
-            raise NotLearnedError("This mixture has not learned yet. Run `fit(project)` first.")
-        return self._model
+        self.beta = checks.number("beta", beta, 0, 2)
 
     @property
     def snipper(self) -> Snipper:
@@ -109,7 +91,7 @@ class Mixture(Detector):
     @property
     def templates(self) -> pd.DataFrame:
         """Each source's mean template, with a row per band, relative to the usual spectrum."""
-        learned = self.model.snipper
+        learned = self.model.encoder
         means = [learned.spectra[own].mean(axis=0) for own in learned.ownership]
         hertz = pd.Index(learned.grid.frequencies, name="hertz")
         return pd.DataFrame(np.transpose(means) * len(hertz), hertz, [*self.labels, REST])
@@ -130,15 +112,15 @@ class Mixture(Detector):
         """
         if tags:
             raise InputError("A mixture needs to know where each sound is, which tags do not say.")
-        if recordings is not None and not isinstance(recordings, str):
-            recordings = list(recordings)
-        options: dict[str, Any] = {"recordings": recordings, "complete": complete, "trust": trust}
-        labels = training_set.gather(project, spans, self._wanted, tags=False, **options)
+        heard = training_set.chosen(project, recordings)
+        labels = self._training_labels(
+            project, spans, recordings=heard, complete=complete, tags=False, trust=trust
+        )
         if REST in labels.names:
             raise InputError(f"{REST!r} names what is left of the sound, so rename that label.")
         snipper = Snipper(project.snipper.codebooks[:1])
         grid = finer(snipper.grid)
-        sources = training_set.readable(project, grid, labels, recordings)
+        sources = training_set.readable(project, grid, labels, heard)
         excerpts = [
             Excerpt(each.mel, each.events, np.isin(each.known, (ABSENT, REJECTED)))
             for each in read_lessons(sources, grid, labels, np.random.default_rng(self.seed))
@@ -149,8 +131,8 @@ class Mixture(Detector):
 
     def activations(self, sound: Sound | AudioFile | FilePath) -> pd.DataFrame:
         """How strongly each label, and the rest, sounds in each frame. The index is seconds."""
-        templates, source = self.model.snipper, self._source(sound)
-        batch = AudioBatch(templates, {"the sound": lambda: source})
+        templates, source = self.model.encoder, self._source(sound)
+        batch = AudioBatch(cast(Any, templates), {"the sound": lambda: source})
         heard = [snips.codes for _, snips in batch]
         batch.report("Skipped")
         (values,) = heard
@@ -166,40 +148,21 @@ class Mixture(Detector):
                 f"Up to {most:,.0f} s can be separated at once, not {source.duration:,.0f}. "
                 "Take a stretch, as in `project.sound(recording, start, end)`."
             )
-        parts = self.model.snipper.separate(source)
+        parts = self.model.encoder.separate(source)
         return {n: Sound(part, source.sample_rate) for n, part in zip(names, parts, strict=True)}
 
-    def cross_validate(
-        self,
-        project: Project,
-        spans: pd.DataFrame | None = None,
-        *,
-        folds: int = 5,
-        groups: Groups = None,
-        complete: bool = False,
-        trust: Iterable[str] = (),
-        overlap: float = OVERLAP,
-    ) -> Evaluation:
-        """Score each reviewed recording with templates that never heard it, or its group.
-
-        A hit is right within 50 ms, and any other event by its overlap.
-        """
-        from ._common.cross_validation import cross_validate_detector
-
-        events = training_set.gather(project, spans, self._wanted, trust=trust).events
-        hits = _lengths(events) < project.snipper.grid.window
+    def _collar(self, project: Project, known: Labels) -> float | None:
+        hits = _lengths(known.events) < project.snipper.grid.window
         if hits.any() and not hits.all():
             raise InputError(
                 f"{hits.idxmax()!r} is marked by moments and {hits.idxmin()!r} by stretches, which "
                 "are scored differently. Cross-validate each kind with `Mixture(labels)`."
             )
-        options: dict[str, Any] = {"groups": groups, "complete": complete, "trust": trust}
-        options |= {"folds": folds, "overlap": overlap, "collar": COLLAR if hits.any() else None}
-        return cross_validate_detector(self, project, spans, **options)
+        return COLLAR if hits.any() else None
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds all that `predict` needs, and no code."""
-        templates = self.model.snipper
+        templates = self.model.encoder
         settings = {
             "labels": self.labels,
             "beta": templates.beta,
@@ -223,11 +186,6 @@ class Mixture(Detector):
             )
             return mixture._take(model, stored.snipper, settings["thresholds"])
 
-    def _unavailable(*_: object, **__: object) -> NoReturn:
-        raise InputError("That works on snips, so it needs a Detector. See `activations` instead.")
-
-    why = review = from_pattern = _unavailable
-
     def _take(self, model: _Model, snipper: Snipper, thresholds: list[float]) -> Mixture:
         self._model, self._snipper = model, snipper
         self.thresholds = dict(zip(model.labels, thresholds, strict=True))
@@ -249,3 +207,6 @@ class Mixture(Detector):
 
 def _lengths(events: pd.DataFrame) -> pd.Series:
     return (events["end"] - events["start"]).groupby(events["label"]).median()
+
+
+Detector.register(Mixture)  # Until live sound and reports ask for an EventModel.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import spans
 from .._base import checks
-from .._base.errors import InputError, NotLearnedError
+from .._base.errors import InputError
 from .._base.parallel import ordered_map
 from .._base.progress import counted, progress, spoken_duration
 from ..algorithms.oracle import guidage
@@ -23,6 +23,7 @@ from ..algorithms.oracle.splice import spliced
 from ..audio import Sound
 from ..features import Grid
 from ..project import Project
+from ._common.base import Model
 from ._common.passages import Audio, Passage, Within, grid_for, passages, whole
 
 MOST_FRAMES = {"segments": 170_000, "frames": 30_000}
@@ -30,7 +31,7 @@ MOST_QUERY_FRAMES = 6000
 SHORTEST_REPEAT_FRAMES = 48
 
 
-class Oracle:
+class Oracle(Model[Memory]):
     """Listens to sound in order, and links each moment to where it was heard before.
 
     Its states are `on` "segments", which are Bregman balls of `radius`, or on "frames". States
@@ -56,24 +57,21 @@ class Oracle:
                 checks.number(name, value, above=True)
         if on == "frames" and radius is not None:
             raise InputError("`radius` is the size of segments, and this oracle is on frames.")
-        self.on, self._asked = on, (threshold, radius, preset)
-        self._memory: Memory | None = None
+        self.on, self._asked_threshold, self.radius, self.preset = on, threshold, radius, preset
         self._passages: list[Passage] = []
         self._rates: pd.Series | None = None
 
-    def __repr__(self) -> str:
-        if self._memory is None:
-            return f"<Oracle on {self.on}: not fitted yet>"
-        oracle, seconds = self._memory.oracle, self._memory.bounds[-1] * self.grid.hop
+    def _described(self) -> str:
+        oracle, seconds = self.memory.oracle, self.memory.bounds[-1] * self.grid.hop
         return (
-            f"<Oracle: {spoken_duration(seconds)} as {counted(len(oracle), self.on[:-1])} of "
-            f"{counted(oracle.symbols.max() + 1, 'symbol')}, threshold {self.threshold:.3g}>"
+            f": {spoken_duration(seconds)} as {counted(len(oracle), self.on[:-1])} of "
+            f"{counted(oracle.symbols.max() + 1, 'symbol')}, threshold {self.threshold:.3g}"
         )
 
     def fit(self, audio: Project | Audio, *, within: Within = None) -> Self:
         """Start afresh on a file, a `Sound`, or a project or the recording or spans `within` it."""
-        threshold, radius, preset = self._asked
-        grid = grid_for(audio, preset)
+        threshold, radius = self._asked_threshold, self.radius
+        grid = grid_for(audio, self.preset)
         heard = passages(audio, within, grid)
         spectra, sounds = self._spectra(heard, grid, 0)
         if not sounds:
@@ -90,7 +88,7 @@ class Oracle:
             threshold = float(rates.idxmax())
         memory = Memory(grid, radius, threshold)
         memory.add(spectra)
-        self._memory, self._passages, self._rates = memory, heard, rates
+        self._model, self._passages, self._rates = memory, heard, rates
         return self
 
     def add(self, audio: Project | Audio, *, within: Within = None) -> Self:
@@ -102,9 +100,7 @@ class Oracle:
 
     @property
     def memory(self) -> Memory:
-        if self._memory is None:
-            raise NotLearnedError("The oracle has heard nothing yet. Run `fit` first.")
-        return self._memory
+        return self.model
 
     @property
     def grid(self) -> Grid:

@@ -2,6 +2,9 @@
 
 from .codebook import Codebook as Codebook
 from .convert import merge, translate
+from .encoder import Encoder as Encoder
+from .encoder import FeatureEncoder as FeatureEncoder
+from .encoder import Rows as Rows
 from .learn import learn_snipper as learn_snipper
 from .learn import size_curve as size_curve
 from .letters import SILENCE as SILENCE

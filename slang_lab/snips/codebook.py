@@ -21,9 +21,10 @@ EXEMPLARS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Codebook:
-    """Every array has a row per snip, and describes the sample that the codebook learned from.
+    """One alphabet of snips, with what is known of each from the sample that it learned from.
 
-    Snip 0 is silence, and snip `i + 1` is the quantizer's centroid `i`.
+    Every array has a row per snip. Snip 0 is silence, and snip `i + 1` is the quantizer's centroid
+    `i`.
     """
 
     name: str
@@ -71,7 +72,7 @@ class Codebook:
 
     @cached_property
     def confusion(self) -> np.ndarray:
-        """Row `i`: the chance that snip `i` becomes each snip when frames start a little later."""
+        """Row `i`: how likely snip `i` is to become each snip when frames start a little later."""
         counts = self.confusion_counts + np.diag(self.confusion_counts.sum(axis=1) == 0)
         return counts / counts.sum(axis=1, keepdims=True)
 
@@ -88,21 +89,53 @@ class Codebook:
         checks.number("mass", mass, 0, 1)
         itself = np.eye(len(self), dtype=bool)
         order = np.lexsort((-self.similarity, -self.confusion, ~itself))
-        chances = np.take_along_axis(self.confusion, order, axis=1)
-        wanted = (chances.cumsum(axis=1) - chances < mass - 1e-12) & (chances > 0)
+        probabilities = np.take_along_axis(self.confusion, order, axis=1)
+        wanted = (probabilities.cumsum(axis=1) - probabilities < mass - 1e-12) & (probabilities > 0)
         marked = np.zeros_like(itself)
         np.put_along_axis(marked, order, wanted, axis=1)
         return marked | itself
 
     def halo(self, snip: int | str, mass: float = HALO_MASS) -> pd.Series:
-        """The members of one snip's halo with their probabilities, the likeliest first."""
+        """The members of one snip's halo with their probabilities, the likeliest first.
+
+        Parameters
+        ----------
+        snip : int or str
+            Its number or its spelling, such as "k3".
+        mass : float, default 0.95
+            The share of the snip's confusion that the halo holds, from 0 to 1.
+
+        Returns
+        -------
+        pandas.Series
+            By spelling, the probability that the snip becomes that one when frames start a little
+            later.
+
+        Examples
+        --------
+        >>> project.codebook().halo(5, mass=0.9)
+        """
         index = self.index(snip)
         members = self.halos(mass)[index]
-        chances = pd.Series(self.confusion[index, members], self.letters[members], name="confusion")
-        return chances.rename_axis("snip").sort_values(ascending=False, kind="stable")
+        probabilities = pd.Series(
+            self.confusion[index, members], self.letters[members], name="confusion"
+        )
+        return probabilities.rename_axis("snip").sort_values(ascending=False, kind="stable")
 
     def table(self) -> pd.DataFrame:
-        """A row per snip: count, level (dB), level deviation, spread and strongest frequency."""
+        """A row per snip: how common and how loud it is, and what it sounds like.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by spelling. `count` is its frames in the sample, `level` and `level_deviation`
+            are in dB of full scale, `spread` is the root of its frames' mean divergence from its
+            centroid, and `peak_frequency` is in hertz.
+
+        Examples
+        --------
+        >>> project.codebook("timbre").table()
+        """
         peak = self.grid.frequencies[self.spectrum.argmax(axis=1)]
         peak[SILENCE] = np.nan
         columns = {
@@ -115,7 +148,24 @@ class Codebook:
         return pd.DataFrame(columns, pd.Index(self.letters, name="snip"))
 
     def exemplars(self, snip: int | str | None = None, *, context: int = 4) -> pd.DataFrame:
-        """Spans to hear: the most typical frames of a snip, or of all, with `context` frames."""
+        """Spans to hear: the most typical frames of a snip, or of all, with `context` frames.
+
+        Parameters
+        ----------
+        snip : int or str, optional
+            Its number or its spelling. By default every snip.
+        context : int, default 4
+            The frames to add on either side.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Up to five spans for each snip, the most typical first, with its spelling as `label`.
+
+        Examples
+        --------
+        >>> sl.hear(project, project.codebook().exemplars(5))
+        """
         known = self.exemplar_frame >= 0
         if snip is not None:
             known &= (np.arange(len(self)) == self.index(snip))[:, None]

@@ -41,14 +41,52 @@ class Merged:
 
 
 def translate(source: Codebook, target: Codebook) -> Translation:
-    """Send each snip to the target snip that its centroid would be given."""
+    """Send each snip to the target snip that its centroid would be given.
+
+    Parameters
+    ----------
+    source, target : Codebook
+        As from `project.codebook`. They must have the same features, frames and band.
+
+    Returns
+    -------
+    callable
+        It takes an array of the source's snips, and gives the target's. Its `loss` is the
+        divergence from each snip to its translation, as a share of the features' variation.
+
+    Examples
+    --------
+    >>> codebook = project.codebook()
+    >>> small = sl.snips.merge(codebook, codebook, size=16).codebook
+    >>> to_small = sl.snips.translate(codebook, small)
+    >>> to_small(project.snips("dawn.wav", 0, 1)[codebook.name]), to_small.loss
+    """
     _check_comparable(source, target)
     nearest = target.quantizer(_centroids(source).astype(np.float32))
     return _translation(source, target, np.r_[SILENCE, nearest + 1])
 
 
 def merge(first: Codebook, second: Codebook, *, size: int | None = None) -> Merged:
-    """One codebook for the sounds of both: all their snips, or the closest joined to `size`."""
+    """One codebook for the sounds of both: all their snips, or the closest joined to `size`.
+
+    Parameters
+    ----------
+    first, second : Codebook
+        As from `project.codebook`. They must have the same features, frames and band.
+    size : int, optional
+        The number of snips to keep, with silence, from 2. By default none are joined.
+
+    Returns
+    -------
+    Merged
+        `codebook` is the new one. `first` and `second` translate each old one's snips into it, as
+        what `translate` returns does.
+
+    Examples
+    --------
+    >>> merged = sl.snips.merge(project.codebook(), project.codebook(), size=16)
+    >>> merged.codebook, merged.first.loss
+    """
     _check_comparable(first, second)
     if size is not None:
         checks.whole("size", size, 2)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._base.files import written_atomically
 from .codebook import HALO_MASS, Codebook
 
 if TYPE_CHECKING:
@@ -82,10 +84,23 @@ def communities(codebook: Codebook) -> np.ndarray:
 
 
 def write_graphml(graph: nx.Graph, path: str | os.PathLike[str]) -> None:
-    """Save a network for Gephi, Cytoscape or yEd."""
+    """Save a network for Gephi, Cytoscape or yEd.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        What `project.network` gives, or a part of it.
+    path : str or Path
+        The GraphML file to write. One that exists is replaced.
+
+    Examples
+    --------
+    >>> sl.snips.write_graphml(project.network(), "snips.graphml")
+    """
     import networkx as nx
 
-    nx.write_graphml(graph, os.fspath(path), named_key_ids=True)
+    with written_atomically(Path(path).expanduser()) as file:
+        nx.write_graphml(graph, file, named_key_ids=True)
 
 
 def _strongest(table: np.ndarray, most: int) -> np.ndarray:

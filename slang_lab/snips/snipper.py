@@ -3,70 +3,61 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from .. import spans
 from .._base.errors import InputError, unknown
-from ..audio import Source, as_samples
-from ..audio.sound import checked_rate
-from ..features import FEATURIZERS, Chunker, Featurizer, Frames, Grid, chunk, reaches
+from ..features import FEATURIZERS, Featurizer, Frames, Grid
 from ..spans.intervals import run_starts
 from .codebook import Codebook
+from .encoder import LEVEL_TYPE as LEVEL_TYPE
+from .encoder import Encoder, Rows
 from .quantizer import Quantizer
 
 PRINTED_RUNS = 400
-LEVEL_TYPE = np.dtype("<f2")
 _QUANTIZER_ARRAYS = ("mean", "scale", "centroids")
 _CODEBOOK_ARRAYS = [f.name for f in fields(Codebook) if f.name not in ("name", "grid", "quantizer")]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Snips:
-    """Consecutive frames of one recording. It prints as text, and `np.asarray` gives `codes`."""
+class Snips(Rows):
+    """Consecutive frames of one recording. It prints as text.
 
-    snipper: Snipper
-    codes: np.ndarray
-    """Shape (frames, alphabets)."""
-    levels: np.ndarray
-    """Each frame's level in dB of full scale, as float16."""
-    recording: str = ""
-    first: int = 0
-    """The recording's frame at which these begin."""
+    `np.asarray` gives shape (frames, alphabets), and `snips["texture"]` one alphabet's column.
+    `levels` has each frame's level in dB of full scale.
+    """
 
-    def __len__(self) -> int:
-        return len(self.codes)
+    encoder: Snipper
 
-    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.codes, dtype=dtype, copy=copy)
+    @property
+    def snipper(self) -> Snipper:
+        return self.encoder
 
     def __getitem__(self, alphabet: str | int | None) -> np.ndarray:
         """The snips in one alphabet. None means the first."""
         return self.codes[:, self.snipper.column(alphabet)]
 
-    @property
-    def times(self) -> np.ndarray:
-        """When each frame begins, in seconds of the recording."""
-        return self.snipper.grid.seconds(self.first + np.arange(len(self)))
-
-    def crop(self, start: float = 0, end: float | None = None) -> Snips:
-        """The frames whose middle lies between `start` and `end` seconds of the recording."""
-        grid = self.snipper.grid
-        first = int(np.clip(grid.frame_at(start) - self.first, 0, len(self)))
-        stop = len(self) if end is None else max(int(grid.frame_at(end)) - self.first, first)
-        return self.part(first, stop)
-
-    def part(self, first: int, stop: int) -> Snips:
-        """Frames `first` up to `stop`, counted from the first of these."""
-        codes, levels = self.codes[first:stop], self.levels[first:stop]
-        return Snips(self.snipper, codes, levels, self.recording, self.first + int(first))
-
     def runs(self, alphabet: str | None = None) -> pd.DataFrame:
-        """Spans: one for each run of the same snip, labelled with its spelling."""
+        """Spans: one for each run of the same snip, labelled with its spelling.
+
+        Parameters
+        ----------
+        alphabet : str, optional
+            By default the first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans that tile these frames: `recording`, `start`, `end` and `label`.
+
+        Examples
+        --------
+        >>> project.snips("dawn.wav", 10, 11).runs("texture")
+        """
         starts = run_starts(self[alphabet])
         edges = self.snipper.grid.seconds(self.first + np.r_[starts, len(self)])
         letters = self.snipper.codebook(alphabet).letters[self[alphabet][starts]]
@@ -86,7 +77,7 @@ class Snips:
         return self.snipper.codebook(alphabet).letters[self[alphabet][frames]]
 
 
-class Snipper:
+class Snipper(Encoder[Snips]):
     """Parallel codebooks on one grid. `featurizers` supplies those that are not built in."""
 
     def __init__(
@@ -129,18 +120,12 @@ class Snipper:
         """How many frames a snip looks back and ahead."""
         return max(each.context for each in self.featurizers)
 
-    def snip(self, source: Source, *, recording: str = "") -> Snips:
-        """All the snips of a file or a `Sound`."""
-        return self.join(self.blocks(source), recording=recording)
+    def encode(self, frames: Frames) -> Snips:
+        return self.quantize(frames)
 
-    def blocks(self, source: Source, first: int = 0, stop: int | None = None) -> Iterator[Snips]:
-        """The snips of frames `first` up to `stop`, a bounded block at a time."""
-        self.check_rate(source.sample_rate)
-        return map(self.quantize, chunk(source, self.grid, self.context, first, stop))
-
-    def stream(self, sample_rate: int) -> SnipStream:
-        """For live sound: `push` samples, then `close`."""
-        return SnipStream(self, checked_rate(sample_rate))
+    def empty(self) -> Snips:
+        codes = np.empty((0, len(self.codebooks)), self.dtype)
+        return Snips(self, codes, np.empty(0, LEVEL_TYPE))
 
     def quantize(self, frames: Frames) -> Snips:
         level = frames.trim(frames.level)
@@ -148,18 +133,6 @@ class Snipper:
         for column, featurize in enumerate(self.featurizers):
             codes[:, column] = self.codebooks[column].quantize(featurize(frames), level)
         return Snips(self, codes, level.astype(LEVEL_TYPE), first=frames.first)
-
-    def join(self, blocks: Iterable[Snips], *, recording: str = "", first: int = 0) -> Snips:
-        """Consecutive blocks as one. `first` is where the result lies if there are none."""
-        parts = list(blocks)
-        codes = [np.empty((0, len(self.codebooks)), self.dtype), *(part.codes for part in parts)]
-        levels = [np.empty(0, LEVEL_TYPE), *(part.levels for part in parts)]
-        first = parts[0].first if parts else first
-        return Snips(self, np.concatenate(codes), np.concatenate(levels), recording, first)
-
-    def check_rate(self, sample_rate: int) -> None:
-        if not reaches(self.grid, sample_rate):
-            raise InputError(f"Audio at {sample_rate:,} Hz lies outside the band ({self.grid}).")
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Everything but the user's own functions, as plain arrays for `np.savez`."""
@@ -190,27 +163,3 @@ class Snipper:
             parts = {name: arrays[f"codebook{at}.{name}"] for name in _CODEBOOK_ARRAYS}
             codebooks.append(Codebook(alphabet["name"], grid, quantizer, **parts))
         return cls(codebooks, featurizers)
-
-
-class SnipStream:
-    """Snips of sound that arrives in blocks of any size: the same as from a file."""
-
-    def __init__(self, snipper: Snipper, sample_rate: int) -> None:
-        snipper.check_rate(sample_rate)
-        self.snipper = snipper
-        self._chunker = Chunker(snipper.grid, sample_rate, snipper.context)
-        self._closed = False
-
-    def push(self, samples: ArrayLike) -> Snips:
-        """Take (samples,) or (samples, channels), and return the snips that are now settled."""
-        if self._closed:
-            raise InputError("This stream is closed. Start another with `stream`.")
-        return self._snips(self._chunker.push(as_samples(samples)))
-
-    def close(self) -> Snips:
-        """Return the snips that were waiting for their look-ahead."""
-        was_closed, self._closed = self._closed, True
-        return self._snips(() if was_closed else self._chunker.close())
-
-    def _snips(self, blocks: Iterable[Frames]) -> Snips:
-        return self.snipper.join(map(self.snipper.quantize, blocks), first=self._chunker.next_frame)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import multivariate_normal
 from sklearn.base import clone
 from sklearn.mixture import GaussianMixture
 from sklearn.svm import SVC
@@ -18,17 +17,16 @@ import slang_lab as sl
 from slang_lab._base.errors import InputError
 from slang_lab.algorithms.classification.methods import gmm_histogram, gmm_hmm, plsa, svm, tdsn
 from slang_lab.algorithms.classification.methods.gmm import log_joint
-from slang_lab.algorithms.classification.methods.mfcc_kl import divergences, gaussian
 from slang_lab.algorithms.classification.methods.stacking import hidden_layer
 from slang_lab.algorithms.common.cepstra import Cepstra
 from slang_lab.algorithms.transcription import decoder, ngrams
 from slang_lab.features import PRESETS, extract
 from slang_lab.metrics.transcripts import word_errors
-from slang_lab.snips import Snips
+from slang_lab.snips import Rows
 
 
 def as_clip(rows):
-    return Snips(Cepstra(PRESETS["general"], False), rows, np.zeros(len(rows)))
+    return Rows(Cepstra(PRESETS["general"], False), rows, np.zeros(len(rows)))
 
 
 def test_plain_cepstra_are_the_mfcc_feature():
@@ -48,17 +46,6 @@ def test_normalising_takes_out_gain_and_in_speech_a_microphones_colour():
 
     assert change("general", samples / 10) < 0.01
     assert change("speech", coloured) < 1 < 10 < change("general", coloured)
-
-
-def test_the_divergence_of_two_gaussians_is_what_sampling_gives():
-    rng = np.random.default_rng(0)
-    shapes = [(rng.normal(size=3), np.cov(rng.normal(size=(3, 12)))) for _ in range(2)]
-    p, q = (multivariate_normal(*each, seed=0) for each in shapes)
-    sampled = sum(
-        np.mean(a.logpdf(x) - b.logpdf(x)) for a, b in ((p, q), (q, p)) for x in [a.rvs(100_000)]
-    )
-    rows = np.array([gaussian(*each) for each in shapes])
-    assert np.allclose(divergences(rows, rows), [[0, sampled], [sampled, 0]], rtol=0.02)
 
 
 def test_mixture_densities_are_scikit_learns():

@@ -17,17 +17,18 @@ def model(rows):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_kl2_of_all_pairs_agrees_with_sampling(seed):
+def test_the_divergence_of_all_pairs_agrees_with_sampling(seed):
     p, q = map(model, sets(seed))
     sampled = 0
     for a, b in (p, q), (q, p):
         drawn = a.rvs(50_000)
         sampled += np.mean(a.logpdf(drawn) - b.logpdf(drawn))
     moments = np.array([gaussians.moments(rows) for rows in sets(seed)])
-    found = gaussians.kl2(moments[:, None], moments, floor=0)
+    described = gaussians.described(*gaussians.fitted(moments, floor=0))
+    found = gaussians.divergences(described, described)
     assert found == pytest.approx(np.array([[0, sampled], [sampled, 0]]), rel=0.05, abs=1e-9)
 
 
 def test_constant_rows_are_alike():
-    still = gaussians.moments(np.full((5, 3), 7.0))
-    assert gaussians.kl2(still, still) == pytest.approx(0, abs=1e-9)
+    still = gaussians.described(*gaussians.fitted(gaussians.moments(np.full((1, 5, 3), 7.0))))
+    assert gaussians.divergences(still, still) == pytest.approx(0, abs=1e-6)

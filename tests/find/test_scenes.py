@@ -1,5 +1,4 @@
 import io
-from itertools import groupby, product
 
 import numpy as np
 import pandas as pd
@@ -88,18 +87,6 @@ def test_a_forest_has_a_night_a_dawn_and_a_day(real_data, tmp_path):
     usual = sl.diary.totals(project, by="hour").idxmax(axis=1)
     night, dawn, day = set(usual[1:4]), set(usual[6:9]), set(usual[10:18])
     assert len(night | dawn | day) == len(night) + len(dawn) + len(day)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_path_is_the_cheapest_of_all_with_long_enough_stays(seed):
-    costs = np.random.default_rng(seed).exponential(size=(8, 3)).astype(np.float32)
-
-    def price(path):
-        stays = [len(list(run)) for _, run in groupby(path)]
-        return costs[range(8), path].sum() + 0.3 * len(stays) if min(stays) >= 2 else np.inf
-
-    best = min(map(price, product(range(3), repeat=8)))
-    assert price(alignment.cheapest_path(costs, 2, 0.3)) == pytest.approx(best)
 
 
 def test_bic_is_the_gain_in_likelihood_less_the_price_and_peaks_at_the_change():

@@ -12,7 +12,6 @@ import slang_lab as sl
 from slang_lab._base.errors import InputError, SlangWarning
 from slang_lab.algorithms.speakers import diarization
 from slang_lab.algorithms.speakers.cepstra import CEPSTRA
-from slang_lab.algorithms.speakers.clustering import best_path
 from slang_lab.audio.measure import Measure
 from slang_lab.cli.application import app
 from slang_lab.datasets.synthesis.signals import RATE
@@ -129,17 +128,6 @@ def test_pieces_give_the_frames_of_one_pass(talks):
     whole, pieces = CEPSTRA.of(sound), Measure("", CEPSTRA.rows, CEPSTRA.margin, 3).of(sound)
     assert pieces["frame"].tolist() == whole["frame"].tolist()
     assert np.abs(pieces["features"] - whole["features"]).mean() < 0.001
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_best_path_beats_every_other(seed):
-    rng = np.random.default_rng(seed)
-    fits, costs = rng.normal(size=(6, 3)), rng.uniform(0, 2, 6)
-
-    def total(path):
-        return fits[range(6), path].sum() - costs[1:] @ (np.diff(path) != 0)
-
-    assert tuple(best_path(fits, costs)) == max(product(range(3), repeat=6), key=total)
 
 
 def counted_errors(truth, found, collar):

@@ -11,7 +11,7 @@ from sounds import RATE, noise
 import slang_lab as sl
 from slang_lab._base.errors import InputError
 from slang_lab.algorithms.common import plsa
-from slang_lab.algorithms.topics import Windows, fit, fold_in, leading, windows
+from slang_lab.algorithms.topics import Windows, fit, fold_in, windows
 
 
 @given(st.integers(0, 999))
@@ -36,17 +36,6 @@ def test_planted_topics_and_their_mixtures_are_recovered():
     order = np.abs(topics[:, :, None] - found).sum(axis=1).argmin(axis=1)
     assert np.abs(found.T[order] - topics).sum(axis=1).max() < 0.1
     assert np.abs(fold_in(counts, found)[:, order] - mixtures).mean() < 0.025
-
-
-@given(st.integers(0, 999), st.floats(0, 1))
-def test_the_leading_topics_are_the_best_of_all_choices(seed, switch):
-    mixtures = np.random.default_rng(seed).dirichlet(np.ones(3), 5)
-
-    def worth(path):
-        return mixtures[range(5), path].sum() - switch * np.count_nonzero(np.diff(path))
-
-    best = max(map(worth, itertools.product(range(3), repeat=5)))
-    assert worth(leading(mixtures, switch)) == pytest.approx(best)
 
 
 def test_windows_count_every_snip_of_every_alphabet(learned, monkeypatch):

@@ -16,9 +16,8 @@ from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab._base.errors import AudioError, InputError, NotLearnedError, SlangWarning
-from slang_lab.algorithms.classification import kernel_ridge
 from slang_lab.algorithms.classification.training_set import Evidence, examples
-from slang_lab.algorithms.common import batch
+from slang_lab.algorithms.common import batch, kernel_ridge
 from slang_lab.audio import Sound, open_audio
 
 pytestmark = pytest.mark.filterwarnings("error::slang_lab._base.errors.SlangWarning")

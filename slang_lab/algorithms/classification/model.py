@@ -12,7 +12,7 @@ import pandas as pd
 
 from ... import spans
 from ...metrics._evaluate_clips import PRESENT
-from ...snips import SILENCE, Snipper, Snips
+from ...snips import SILENCE, Rows, Snipper
 from ..common.cepstra import Cepstra
 from ..common.model_file import StoredModel
 from .counts import ClipCounter
@@ -29,7 +29,7 @@ class ClipModel:
     labels: list[str]
     multi_label: bool
     method: Method
-    snipper: Snipper
+    encoder: Snipper | Cepstra
     vectors: Any
     """The method's describer, fitted: it gives each clip a row."""
     scorer: Any
@@ -37,7 +37,8 @@ class ClipModel:
     @classmethod
     def fit(
         cls,
-        clips: Sequence[Snips],
+        encoder: Snipper | Cepstra,
+        clips: Sequence[Rows],
         truth: np.ndarray,
         labels: list[str],
         multi_label: bool,
@@ -49,9 +50,9 @@ class ClipModel:
             scorer = method.scorer.fit(rows, truth, multi_label)
         else:
             scorer = OwnEstimator.fit(method.estimator, rows, truth, multi_label)
-        return cls(labels, multi_label, method, clips[0].snipper, vectors, scorer)
+        return cls(labels, multi_label, method, encoder, vectors, scorer)
 
-    def scores(self, clips: Sequence[Snips]) -> np.ndarray:
+    def scores(self, clips: Sequence[Rows]) -> np.ndarray:
         """From 0 to 1, with a row per clip and a column per label."""
         scores = np.empty((len(clips), len(self.labels)))
         for first in range(0, len(clips), CLIPS_AT_ONCE):
@@ -59,7 +60,7 @@ class ClipModel:
             scores[rows] = self.scorer.scores(self.vectors(clips[rows]), self.multi_label)
         return scores
 
-    def labelled(self, places: pd.DataFrame, clips: list[Snips], all_labels: bool) -> pd.DataFrame:
+    def labelled(self, places: pd.DataFrame, clips: list[Rows], all_labels: bool) -> pd.DataFrame:
         """The rows of `places`, each with the `label` and `score` of its clip."""
         scores = self.scores(clips)
         if all_labels or self.multi_label:
@@ -68,7 +69,7 @@ class ClipModel:
             rows, columns = np.arange(len(scores)), scores.argmax(axis=1)
         return _spans(places.iloc[rows], np.array(self.labels)[columns], scores[rows, columns])
 
-    def reasons(self, place: pd.Series, clip: Snips, label: str) -> pd.DataFrame:
+    def reasons(self, place: pd.Series, clip: Rows, label: str) -> pd.DataFrame:
         """Equal stretches of a clip, by how far the label's log-odds fall when one is silenced.
 
         Cepstra have no symbol for silence, so there the stretch is cut out.
@@ -87,7 +88,7 @@ class ClipModel:
             return np.log((score + 1e-9) / (1 - score + 1e-9))
 
         falls = log_odds(0, 0) - np.array([log_odds(*stretch) for stretch in pairwise(edges)])
-        times = self.snipper.grid.seconds(clip.first + edges)
+        times = self.encoder.grid.seconds(clip.first + edges)
         places = pd.DataFrame({**place, "start": times[:-1], "end": times[1:]})
         reasons = _spans(places, label, falls)
         spelled = [repr(clip.crop(*stretch)) if has_snips else "" for stretch in pairwise(times)]
@@ -106,23 +107,24 @@ class ClipModel:
 
     @classmethod
     def restored(cls, stored: StoredModel, trusted: Iterable[str]) -> ClipModel:
-        settings, arrays, snipper = stored.settings, stored.arrays, stored.snipper
+        settings, arrays, encoder = stored.settings, stored.arrays, stored.encoder
         method = Method(settings.get("method", DEFAULT))
-        if isinstance(snipper, Cepstra):
-            vectors, frame = rebuilt(method.describer, arrays), np.zeros((1, snipper.width))
+        if isinstance(encoder, Cepstra):
+            vectors = rebuilt(method.describer, arrays)
         else:
-            counter = ClipCounter(snipper, settings["parts"], settings["ngram"])
+            counter = ClipCounter(encoder, settings["parts"], settings["ngram"])
             vectors = rebuilt(Vectors, arrays, counter=counter)
-            frame = np.zeros((1, len(snipper.codebooks)), int)
         if "estimator" in arrays:
             scorer = OwnEstimator.from_array(arrays["estimator"], trusted)
             method = Method(estimator=scorer.fitted[0])
         else:
             scorer = rebuilt(method.scorer, arrays)
         labels, multi_label = list(settings["labels"]), bool(settings["multi_label"])
-        model = cls(labels, multi_label, method, snipper, vectors, scorer)
+        model = cls(labels, multi_label, method, encoder, vectors, scorer)
         # Parts that do not fit each other fail here, not in the middle of a batch.
-        model.scores([Snips(snipper, frame, np.zeros(1))])
+        nothing = encoder.empty()
+        frame = np.pad(nothing.codes, ((0, 1), (0, 0)))
+        model.scores([replace(nothing, codes=frame, levels=np.zeros(1))])
         return model
 
 

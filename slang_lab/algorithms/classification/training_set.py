@@ -11,11 +11,10 @@ import pandas as pd
 from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
 from ...spans.algebra import coinciding, meets, shared, times
-from .kernel_ridge import balanced_rows
+from ..common.kernel_ridge import balanced_rows
 
 PLACE = ["recording", "start", "end"]
 MOST_EXAMPLES = 10_000
-MOST_LABELS = 1000
 WHOLE = 0.9
 """A span over this share of its recording is about the recording."""
 FEW = 3
@@ -75,8 +74,6 @@ def examples(evidence: Evidence, multi_label: bool | None) -> Examples:
     """Each distinct span is a clip. With `multi_label` None, it is whatever the labels need."""
     truth = _rounded(evidence.truth).drop_duplicates([*PLACE, "label"])
     labels = sorted(truth["label"].unique())
-    if len(labels) > MOST_LABELS:
-        raise InputError(f"There are {len(labels):,} labels, and the limit is {MOST_LABELS:,}.")
     first, second = coinciding(truth, truth, WHOLE)
     names = truth["label"].to_numpy()
     doubled = truth.iloc[first[names[first] != names[second]]]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
-from ...snips import Snipper, Snips
+from ...snips import Encoder, Snipper, Snips
 from .counts import LEVEL_FEATURES, ClipCounter
 
 PARTS, NGRAM = 3, 2
@@ -83,10 +83,11 @@ class Vectors:
         return rows
 
 
-def same_snipper(first: Snipper, second: Snipper) -> bool:
+def same_snipper(first: Encoder, second: Snipper) -> bool:
     """Whether both write any sound as the same snips."""
     return first is second or (
-        (first.grid, first.alphabets) == (second.grid, second.alphabets)
+        isinstance(first, Snipper)
+        and (first.grid, first.alphabets) == (second.grid, second.alphabets)
         and all(
             np.array_equal(a.quantizer.centroids, b.quantizer.centroids)
             for a, b in zip(first.codebooks, second.codebooks, strict=True)

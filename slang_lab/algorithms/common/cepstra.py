@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import numpy as np
 
-from ...audio import Source
-from ...features import Frames, Grid, chunk, descriptors
+from ...features import Frames, Grid, descriptors
 from ...features.kernels import filter_in_time
-from ...snips import Snipper, Snips
-from ...snips.snipper import LEVEL_TYPE
+from ...snips import FeatureEncoder, Rows
 
 ENVELOPE = 13
 SURROUNDINGS = np.hanning(203)[None, 1:-1].astype(np.float32)
@@ -20,31 +18,19 @@ DELTA = np.array([[-2, -1, 0, 1, 2]], np.float32) / 10
 TENTH_WEIGHT_DB = 30
 
 
-class Cepstra(Snipper):
-    """A snipper that does not quantize: the `codes` of its `Snips` are rows of features.
-
-    They are 20 MFCCs, or if `normalised`, 13 with their deltas and second deltas.
-    """
+class Cepstra(FeatureEncoder):
+    """Rows of 20 MFCCs, or if `normalised`, of 13 with their deltas and second deltas."""
 
     def __init__(self, grid: Grid, normalised: bool) -> None:
         self.grid, self.normalised = grid, normalised
-        self.codebooks, self.alphabets = (), ()
         self.width = 3 * ENVELOPE if normalised else descriptors.CEPSTRA
 
     @property
     def context(self) -> int:
         return SURROUNDINGS.size // 2 if self.normalised else 0
 
-    def blocks(self, source: Source, first: int = 0, stop: int | None = None) -> Iterator[Snips]:
-        for frames in chunk(source, self.grid, self.context, first, stop):
-            rows = _normalised(frames) if self.normalised else descriptors.mfcc(frames)
-            levels = frames.trim(frames.level).astype(LEVEL_TYPE)
-            yield Snips(self, frames.trim(rows).copy(), levels, first=frames.first)
-
-    def join(self, blocks: Iterable[Snips], *, recording: str = "", first: int = 0) -> Snips:
-        parts = list(blocks)
-        rows, levels = [each.codes for each in parts], [each.levels for each in parts]
-        return Snips(self, np.concatenate(rows), np.concatenate(levels), recording, parts[0].first)
+    def features(self, frames: Frames) -> np.ndarray:
+        return _normalised(frames) if self.normalised else descriptors.mfcc(frames)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         described = {"grid": asdict(self.grid), "normalised": self.normalised}
@@ -56,11 +42,11 @@ class Cepstra(Snipper):
         return cls(Grid(**described["grid"]), described["normalised"])
 
 
-def is_silent(clip: Snips) -> np.ndarray:
-    return clip.levels < clip.snipper.grid.silence
+def is_silent(clip: Rows) -> np.ndarray:
+    return clip.levels < clip.encoder.grid.silence
 
 
-def audible(clip: Snips) -> np.ndarray:
+def audible(clip: Rows) -> np.ndarray:
     """A clip's plain MFCCs without its silence, and with the level measured from its loudest."""
     heard = ~is_silent(clip)
     rows = clip.codes[heard if heard.any() else slice(1)].astype(float)

@@ -33,7 +33,13 @@ FilePath = str | os.PathLike[str]
 class StoredModel:
     settings: dict[str, Any]
     arrays: dict[str, np.ndarray]
-    snipper: Snipper
+    encoder: Snipper | Cepstra
+
+    @property
+    def snipper(self) -> Snipper:
+        if not isinstance(self.encoder, Snipper):
+            raise ValueError("This kind of model needs alphabets.")
+        return self.encoder
 
 
 def save_model(
@@ -41,14 +47,14 @@ def save_model(
     kind: str,
     settings: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray],
-    snipper: Snipper,
+    encoder: Snipper | Cepstra,
 ) -> None:
     """Write `settings` as JSON, with `arrays` of numbers or text. Only a model is overwritten."""
     path = Path(path).expanduser()
     check_writable(path)
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": settings}
     members = {"header": np.array(json.dumps(header))}
-    for prefix, group in (("model", arrays), ("snipper", snipper.to_arrays())):
+    for prefix, group in (("model", arrays), ("snipper", encoder.to_arrays())):
         members |= {f"{prefix}/{name}": array for name, array in group.items()}
     with written_atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in members.items():
@@ -85,8 +91,11 @@ def stored_model(
             prefix, _, name = member.removesuffix(".npy").partition("/")
             if prefix in groups:
                 groups[prefix][name] = _array(archive, member)
-        ears = groups["snipper"]
-        snipper = Cepstra.restored(ears) if "cepstra" in ears else Snipper.from_arrays(ears, own)
+        written = groups["snipper"]
+        if "cepstra" in written:
+            yield StoredModel(header["settings"], groups["model"], Cepstra.restored(written))
+            return
+        snipper = Snipper.from_arrays(written, own)
         if missing := set(snipper.alphabets) - set(FEATURIZERS) - {each.name for each in own}:
             raise ProjectError(
                 f"{path} uses alphabet {min(missing)!r}, which is not built in, and code is never "

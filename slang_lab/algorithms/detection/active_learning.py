@@ -10,8 +10,8 @@ from scipy.special import ndtr
 
 from ...snips import Snips
 from ..classification.vectors import Vectors
+from ..common.kernel_ridge import gaussian_kernel
 from .candidates import Sweep
-from .pieces import likeness
 
 CANDIDATES = 1500
 MOST_VERDICTS = 400  # Of each kind. The latest are kept.
@@ -49,7 +49,10 @@ class Ranking:
         for _ in range(min(count, int(allowed.sum()))):
             doubt = np.abs(self.margin) / np.sqrt(variance + 1e-6)
             at = int(np.argmin(np.where(allowed, doubt, np.inf)))
-            shared = likeness(self._vectors[[at]], self._vectors)[0] - explained[:, at] @ explained
+            shared = (
+                gaussian_kernel(self._vectors[[at]], self._vectors)[0]
+                - explained[:, at] @ explained
+            )
             shared /= np.sqrt(variance[at] + NOISE)
             explained, variance = np.vstack([explained, shared]), (variance - shared**2).clip(0)
             allowed[at] = False
@@ -84,7 +87,7 @@ class Ranker:
         sizes = [len(right), len(wrong), len(unlabelled)]
         truth = np.repeat([1.0, -1.0, -1.0], sizes)
         noise = np.repeat([NOISE, NOISE, UNLABELLED_NOISE], sizes)
-        covariance = likeness(self._known, self._known) + np.diag(noise)
+        covariance = gaussian_kernel(self._known, self._known) + np.diag(noise)
         self._whitening = np.linalg.inv(np.linalg.cholesky(covariance))
         self._weights = self._whitening.T @ (self._whitening @ (truth - PRIOR))
         precision = np.square(self._whitening).sum(axis=0)
@@ -102,7 +105,7 @@ class Ranker:
 
     def _ranked(self, sweep: Sweep, places: np.ndarray) -> Ranking:
         vectors = self._vectors(sweep, places) if len(places) else self._known[:0]
-        shared = likeness(self._known, vectors)
+        shared = gaussian_kernel(self._known, vectors)
         margin = self._weights @ shared + PRIOR
         return Ranking(places, margin, vectors, self._whitening @ shared)
 
@@ -112,8 +115,4 @@ class Ranker:
 
 
 def _clips(sweep: Sweep, places: np.ndarray) -> list[Snips]:
-    return [
-        Snips(whole.snipper, whole.codes[first:stop], whole.levels[first:stop])
-        for part, first, stop in places.tolist()
-        for whole in [sweep.corpus[part]]
-    ]
+    return [sweep.corpus[part].part(first, stop) for part, first, stop in places.tolist()]

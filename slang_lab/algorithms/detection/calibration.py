@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from ..common.calibration import fit_logistic
 from .trigger import FrameEvent, Timing
 
 USUAL = np.array([1.3, 2.0, 0.0])
@@ -30,15 +30,8 @@ def calibrate(events: Sequence[FrameEvent], right: np.ndarray, timing: Timing) -
     """Logistic regression on held-out events, drawn towards the usual weights."""
     evidence, usual = _evidence(events, timing), usual_weights(len(timing.brief))
     stiffness = np.where(np.arange(len(usual)) < len(USUAL), STIFFNESS, CLASS_STIFFNESS)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, pull = evidence @ weights, stiffness * (weights - usual)
-        value = (np.logaddexp(0, odds) - right * odds).sum() + pull @ (weights - usual) / 2
-        return value, evidence.T @ (expit(odds) - right) + pull
-
     # More confidence, or a less stunted length, never counts against an event.
-    bounds = [(0.3, None), (0.5, None), *[(None, None)] * (len(usual) - 2)]
-    return minimize(loss, usual, jac=True, bounds=bounds).x
+    return fit_logistic(evidence, right, usual, stiffness, least=[0.3, 0.5])
 
 
 def threshold(found: np.ndarray, right: np.ndarray, true_events: int) -> float:

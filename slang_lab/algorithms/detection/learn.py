@@ -34,7 +34,6 @@ FULL_EFFORT_EVENTS = 100
 FOLD_STEPS = 0.2
 FEWEST_TO_CALIBRATE = 4 * FOLDS
 LONGEST_BRIDGE, WIDEST_SMOOTHING = 48, 4
-MOST_CLASSES = 200
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,6 @@ class Fitted:
 
 def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, seed: int) -> Fitted:
     classes = len(labels.names)
-    if classes > MOST_CLASSES:
-        raise InputError(
-            f"A detector learns at most {MOST_CLASSES} labels, not {classes:,}. "
-            "Choose some with `Detector(labels=[...])`."
-        )
     rng = np.random.default_rng(seed)
     with progress("Learning", 5) as bar, threadpool_limits(1, user_api="blas"):
         lessons = read_lessons(sources, grid, labels, rng)

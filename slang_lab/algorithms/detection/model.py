@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,8 @@ class Run(Protocol):
     def chances(self) -> np.ndarray:
         """Shape (frames, classes), for the frames that the last push settled."""
 
-    def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]: ...
+    def push(self, snips: Any, *, last: bool = False) -> list[FrameEvent]:
+        """Take the next rows of the model's encoder, and give the events that have now ended."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,10 @@ class LearnedModel:
     """Spans of the events that it learned from."""
     likeness: Likeness
     """Its rows follow `examples`."""
+
+    @property
+    def encoder(self) -> Snipper:
+        return self.snipper
 
     def start(self) -> Run:
         return _LearnedRun(self)

@@ -29,7 +29,7 @@ class PatternModel:
     def __init__(self, snipper: Snipper, rules: Sequence[PatternRule]) -> None:
         names = dict.fromkeys(each.alphabet for each in rules)
         codebooks = [snipper.codebook(name) for name in names]
-        self.snipper = Snipper(
+        self.encoder = self.snipper = Snipper(
             codebooks, [each for each in snipper.featurizers if each.name in names]
         )
         self.rules = list(rules)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from ...snips import Snips
 from ..classification.vectors import Vectors
+from ..common.kernel_ridge import GroupRidge, gaussian_kernel, nystrom
 from .foreground import ForegroundSnipper, foreground
 from .training_set import TrainingExcerpt
 
@@ -33,7 +33,7 @@ def solid(flags: np.ndarray, width: int) -> np.ndarray:
     return ndimage.grey_opening(ndimage.grey_closing(flags, width), width)
 
 
-class PieceRidge:
+class PieceRidge(GroupRidge):
     """Kernel ridge regression on pieces' counts of snips, in which no group judges itself.
 
     `pieces` has rows of (lesson, first, stop), and `groups` a number for each.
@@ -48,41 +48,15 @@ class PieceRidge:
         rng: np.random.Generator,
     ) -> None:
         whole = [snipper.write(foreground(each.mel)) for each in lessons]
-        clips = [
-            Snips(snipper, whole[at].codes[first:stop], whole[at].levels[first:stop])
-            for at, first, stop in pieces.tolist()
-        ]
+        clips = [whole[at].part(first, stop) for at, first, stop in pieces.tolist()]
         _, vectors = Vectors.fit(clips, None, parts=1, ngram=1)
         self._vectors = vectors
         chosen = rng.permutation(len(vectors))[:LANDMARKS]
-        kernel = likeness(vectors, vectors[chosen])
-        values, axes = np.linalg.eigh(kernel[chosen])
-        features = kernel @ (axes[:, values > 1e-5] / np.sqrt(values[values > 1e-5]))
-        inverse = np.linalg.inv(features.T @ features + RIDGE * np.eye(features.shape[1]))
-        self._features, self._solved = features, features @ inverse
-        self._groups = [
-            (rows, np.linalg.inv(np.eye(len(rows)) - self._solved[rows] @ features[rows].T))
-            for group in np.unique(groups)
-            for rows in [np.flatnonzero(groups == group)]
-        ]
-
-    def __call__(self, targets: np.ndarray) -> np.ndarray:
-        """For each piece and column of `targets`, what the other groups predict."""
-        centred = targets - targets.mean(axis=0)
-        errors = centred - self._features @ (self._solved.T @ centred)
-        for rows, correction in self._groups:
-            errors[rows] = correction @ errors[rows]
-        return targets - errors
+        kernel = gaussian_kernel(vectors, vectors[chosen])
+        super().__init__(kernel @ nystrom(kernel[chosen], 1e-5), groups, RIDGE)
 
     def nearest(self, rows: np.ndarray) -> np.ndarray:
         """Each piece's likeness to the nearest other piece among `rows`. One alone has 1."""
-        table = likeness(self._vectors, self._vectors[rows])
+        table = gaussian_kernel(self._vectors, self._vectors[rows])
         table[rows, np.arange(len(rows))] = len(rows) == 1
         return table.max(axis=1)
-
-
-def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A Gaussian kernel between rows that lie about 1 apart."""
-    squares = [np.einsum("ij,ij->i", each, each) for each in (first, second)]
-    distances = squares[0][:, None] + squares[1] - 2 * first @ second.T
-    return np.exp(-distances.clip(0), dtype=float)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,29 +11,42 @@ from numpy.typing import ArrayLike
 
 from ... import spans
 from ..._base.errors import InputError
-from ...snips import Snips
-from .model import LearnedModel
-from .pattern import PatternModel
+from ...snips import Encoder, Rows
+from .model import Run
 from .trigger import FrameEvent
 
 ORIGIN = "detector"
 CHANCES_AT_ONCE = 1 << 20
 
-Model = LearnedModel | PatternModel
+
+class EventFinder(Protocol):
+    """What a model has learned, as a pass over a recording needs it."""
+
+    @property
+    def labels(self) -> list[str]: ...
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    @property
+    def look_ahead(self) -> int:
+        """The frames that pass between an event's end and its report."""
+
+    def start(self) -> Run: ...
 
 
 class DetectorPass:
     """One recording's pass through a model: snips in, spans out. Files and streams both use it."""
 
-    def __init__(self, model: Model, thresholds: Sequence[float], recording: str) -> None:
+    def __init__(self, model: EventFinder, thresholds: Sequence[float], recording: str) -> None:
         self.model, self.thresholds, self.recording = model, list(thresholds), recording
         self.run = model.start()
 
-    def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
+    def push(self, snips: Rows, *, last: bool = False) -> list[FrameEvent]:
         events = self.run.push(snips, last=last)
         return [each for each in events if each.score >= self.thresholds[each.label]]
 
-    def whole(self, snips: Snips, duration: float) -> pd.DataFrame:
+    def whole(self, snips: Rows, duration: float) -> pd.DataFrame:
         events, step = [], CHANCES_AT_ONCE // (len(self.thresholds) + 4)
         for at in range(0, len(snips), step):
             events += self.push(snips.part(at, at + step), last=at + step >= len(snips))
@@ -42,7 +56,7 @@ class DetectorPass:
         rows = np.array(sorted(events), float).reshape(-1, len(FrameEvent._fields))
         first, stop, label, score, _ = rows.T
         start, end = (
-            np.minimum(self.model.snipper.grid.seconds(f), duration) for f in (first, stop)
+            np.minimum(self.model.encoder.grid.seconds(f), duration) for f in (first, stop)
         )
         names = np.array(self.model.labels, object)[label.astype(int)]
         return spans.table(self.recording, start, end, names, score, origin=ORIGIN)
@@ -53,9 +67,9 @@ class DetectorStream:
 
     def __init__(self, listener: DetectorPass, sample_rate: int) -> None:
         self._listener, self._closed = listener, False
-        self._snipping = listener.model.snipper.stream(sample_rate)
+        self._snipping = listener.model.encoder.stream(sample_rate)
         self._nothing, self._rate, self._samples = listener.spans([]), sample_rate, 0
-        self.snips = listener.model.snipper.join([])
+        self.snips = listener.model.encoder.join([])
         """The snips that the last push settled."""
         self.meters = dict.fromkeys(listener.model.labels, 0.0)
         """Each label's chance in the latest frame that is settled."""
@@ -63,7 +77,7 @@ class DetectorStream:
     @property
     def delay(self) -> float:
         """The seconds of further sound that it takes to report an event that has ended."""
-        grid = self._listener.model.snipper.grid
+        grid = self._listener.model.encoder.grid
         return self._listener.model.look_ahead * grid.hop + grid.window
 
     def push(self, samples: ArrayLike) -> pd.DataFrame:
@@ -79,7 +93,7 @@ class DetectorStream:
         was_closed, self._closed = self._closed, True
         return self._nothing.copy() if was_closed else self._events(self._snipping.close(), True)
 
-    def _events(self, snips: Snips, last: bool) -> pd.DataFrame:
+    def _events(self, snips: Rows, last: bool) -> pd.DataFrame:
         self.snips, events = snips, []
         if len(snips) or last:
             events = self._listener.push(snips, last=last)

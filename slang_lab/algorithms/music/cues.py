@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ...audio.measure import Measure, MeasuredPiece
+from ...features.stft import Stft
 
 RATE = 4000
 ROWS_PER_SECOND = 2
@@ -62,9 +63,8 @@ def beats(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _magnitudes(samples: np.ndarray, per_second: int, overlap: int) -> np.ndarray:
     hop = RATE / per_second
     width = round(hop * overlap)
-    starts = (np.arange(math.ceil(len(samples) / hop)) * hop).astype(int)
-    frames = sliding_window_view(np.pad(samples, width // 2 + 1), width)[starts]
-    return np.abs(scipy.fft.rfft(frames * np.hanning(width).astype(np.float32)))
+    stft = Stft(np.hanning(width).astype(np.float32), hop, width // 2 + 1)
+    return np.abs(stft(samples, math.ceil(len(samples) / hop)))
 
 
 def _windows(

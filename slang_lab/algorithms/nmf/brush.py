@@ -14,6 +14,7 @@ from scipy import ndimage
 from scipy.cluster.vq import kmeans, vq
 
 from ...audio import Sound
+from ...features.stft import Stft, hann
 
 STANDS_OUT = 6.0  # Decibels above the floor.
 SLOPPY = 12.0  # Paint this many decibels below a neighbour has missed what it aimed at.
@@ -124,15 +125,14 @@ def _joined(area: np.ndarray, marks: np.ndarray, least: int = 1) -> np.ndarray:
 
 def filtered(sound: Sound, gains: np.ndarray, band: Sequence[float], window: int) -> Sound:
     """`sound` through a picture of gains that spans `band`, with softened edges."""
-    from scipy.signal import ShortTimeFFT
-
-    transform = ShortTimeFFT.from_window("hann", sound.sample_rate, window, window * 3 // 4)
-    samples = np.pad(sound.samples, (0, max(window - sound.length, 0)))
+    rate, hop = sound.sample_rate, -(-window // 4)
+    stft = Stft(hann(window), hop, window // 2 + 2 * hop)
+    spectra = stft(sound.samples)
+    hertz, seconds = np.fft.rfftfreq(window, 1 / rate), (np.arange(len(spectra)) - 2) * (hop / rate)
     (low, high), (rows, columns) = band, gains.shape
-    down = ((high - transform.f) / (high - low) * rows).clip(0, rows - 1)
-    right = (transform.t(len(samples)) / sound.duration * columns).clip(0, columns - 1)
+    down = ((high - hertz) / (high - low) * rows).clip(0, rows - 1)
+    right = (seconds / sound.duration * columns).clip(0, columns - 1)
     soft = ndimage.gaussian_filter(gains.astype(np.float32), 0.8)
     spread = soft[np.ix_(down.astype(int), right.astype(int))]
-    spread[(transform.f < low) | (transform.f > high)] = 0
-    heard = transform.istft(transform.stft(samples) * spread, k1=len(samples))
-    return Sound(heard[: sound.length].astype(np.float32), sound.sample_rate)
+    spread[(hertz < low) | (hertz > high)] = 0
+    return Sound(stft.inverse(spectra * spread.T, sound.length), rate)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numba
 import numpy as np
-import scipy.fft
 import soxr
 
 from ...audio.measure import Measure, MeasuredPiece
-from ...features.kernels import cut_windows
+from ...features.stft import grouped_spectra, hann
 
 RATE, WINDOW, HOP = 16_000, 1024, 256
 BINS = WINDOW // 2
@@ -22,7 +21,7 @@ PROMINENCE = 3.0
 QUIETEST, DYNAMIC_RANGE = 1e-7, 1e-5
 RISE_FRAMES, CLEAR_FRAMES, CLEAR_BINS = 3, 4, 5
 MOST_NEARBY, NEARBY_FRAMES = 40, 31
-TAPER = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+TAPER = hann(WINDOW).astype(np.float32)
 
 
 def landmarks(piece: MeasuredPiece) -> np.ndarray:
@@ -51,11 +50,8 @@ def _spectrogram(samples: np.ndarray, rate: int) -> np.ndarray:
     starts = np.arange(0, len(samples) + 1, HOP)
     samples = np.pad(samples, WINDOW // 2)
     power = np.empty((len(starts), BINS), np.float32)
-    windows = np.empty((128, WINDOW), np.float32)  # Few enough to stay in the cache.
-    for first in range(0, len(starts), len(windows)):
-        rows = slice(first, first + len(windows))
-        cut_windows(samples, starts[rows], TAPER, windows)
-        _square(scipy.fft.rfft(windows).view(np.float32), power[rows])
+    for rows, spectra in grouped_spectra(samples, starts, TAPER, WINDOW):
+        _square(spectra.view(np.float32), power[rows])
     return power
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 
 from .background import Background
@@ -29,28 +28,3 @@ def costs(timeline: Background, places: Gaussians) -> np.ndarray:
     np.minimum(result, MOST_EVIDENCE, out=result)
     result *= np.sqrt(timeline.weights)[:, None]
     return result
-
-
-@numba.njit(cache=True, nogil=True)
-def cheapest_path(costs: np.ndarray, shortest: int, price: float) -> np.ndarray:
-    """The place of each row, where a change has a `price` and a stay lasts `shortest` rows."""
-    length, count = costs.shape
-    shortest = min(shortest, length)
-    best = np.full(length + 1, np.inf)  # Of the rows before each edge, if a stay ends there.
-    best[0] = 0
-    place, began = np.zeros(length + 1, np.int64), np.zeros(length + 1, np.int64)
-    staying, since, recent = np.full(count, np.inf), np.zeros(count, np.int64), np.zeros(count)
-    for stop in range(1, length + 1):
-        start = stop - shortest
-        for each in range(count):
-            staying[each] += costs[stop - 1, each]
-            recent[each] += costs[stop - 1, each] - (costs[start - 1, each] if start > 0 else 0.0)
-            if start >= 0 and best[start] + price + recent[each] < staying[each]:
-                staying[each], since[each] = best[start] + price + recent[each], start
-            if staying[each] < best[stop]:
-                best[stop], place[stop], began[stop] = staying[each], each, since[each]
-    path, stop = np.empty(length, np.int64), length
-    while stop:
-        path[began[stop] : stop] = place[stop]
-        stop = int(began[stop])
-    return path

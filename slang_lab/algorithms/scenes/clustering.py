@@ -51,9 +51,8 @@ class Gaussians:
 
     def kl2(self) -> np.ndarray:
         """The divergence of every pair."""
-        moments = gaussians.moments(self.means[:, None])
-        moments[:, 1:, 1:] += self.covariances
-        return gaussians.kl2(moments[:, None], moments, floor=0)
+        described = gaussians.described(self.means, self.covariances)
+        return gaussians.divergences(described, described)
 
 
 def places(pieces: Sequence[Background], count: int | None, shortest: float) -> Gaussians:

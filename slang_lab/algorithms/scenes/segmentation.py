@@ -11,6 +11,7 @@ import pandas as pd
 from ... import spans
 from ...snips import Snips
 from ...spans.intervals import run_starts
+from ..common.viterbi import cheapest_path
 from . import alignment, change_points, clustering
 from .background import Background, background, seconds_in
 
@@ -35,7 +36,7 @@ def visits(
     rows, scenes = [], 0
     for timeline, sound in zip(timelines, described, strict=True):
         costs = alignment.costs(sound, places)
-        path = alignment.cheapest_path(costs, shortest, alignment.CHANGE_PRICE)
+        path = cheapest_path(costs, alignment.CHANGE_PRICE, shortest)
         agrees = costs[np.arange(len(path)), path] == 0
         starts = run_starts(path)
         for name, first, stop, offset, length in _stays(timeline, path):

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...audio import Sound, Source
+from ...features.stft import Stft
 from ...snips import SILENCE, Snipper, Snips
 from .space import Space
 from .stretches import spread_through
@@ -86,7 +86,7 @@ def lifted(
     wide = samples[before - lead : before + length + margin]
     spectra = _spectra(wide, half)
     spectra *= _rising(_blurred(np.abs(spectra) ** 2), floor) * wanted
-    sound = Sound(_samples(spectra, half)[: len(wide)], rate)
+    sound = Sound(_transform(half).inverse(spectra, len(wide)), rate)
     return Lifted(sound, lead / rate, (lead + length) / rate, _quietest(around, len(wide)))
 
 
@@ -140,19 +140,13 @@ def _with_its_own(power: np.ndarray, band: np.ndarray) -> np.ndarray:
     return band
 
 
-def _window(half: int) -> np.ndarray:
-    """Its squares add up to 1 at half overlap."""
-    return np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))
+def _transform(half: int) -> Stft:
+    taper = np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))
+    return Stft(taper, half, half)
 
 
 def _spectra(samples: np.ndarray, half: int) -> np.ndarray:
-    frames = sliding_window_view(np.pad(samples, (half, 2 * half)), 2 * half)[::half]
-    return scipy.fft.rfft(frames * _window(half))
-
-
-def _samples(spectra: np.ndarray, half: int) -> np.ndarray:
-    frames = scipy.fft.irfft(spectra) * _window(half)
-    return (frames[:-1, half:] + frames[1:, :half]).astype(np.float32).ravel()
+    return _transform(half)(samples, len(samples) // half + 2)
 
 
 def _blurred(power: np.ndarray) -> np.ndarray:

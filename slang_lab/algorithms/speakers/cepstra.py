@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 import scipy.fft
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ...audio.measure import Measure, MeasuredPiece
 from ...features.frames import filter_bank
 from ...features.grid import Grid
+from ...features.stft import Stft
 
 RATE = 8000
 """The telephone band is in every recording of speech, so a voice is the same at any sample rate."""
@@ -28,8 +28,8 @@ ROW = np.dtype([("frame", "<u4"), ("features", "<f2", COEFFICIENTS + 1)])
 def _rows(piece: MeasuredPiece) -> np.ndarray:
     samples = soxr.resample(piece.samples, piece.sample_rate, RATE)
     bank, hop = filter_bank(GRID, RATE), RATE // PER_SECOND
-    windows = sliding_window_view(np.pad(samples, hop), 2 * hop)[::hop]
-    bands = np.abs(scipy.fft.rfft(windows * bank.taper)) ** 2 @ bank.weights.T
+    windows = Stft(bank.taper, hop, hop).windows(samples, len(samples) // hop + 1)
+    bands = np.abs(scipy.fft.rfft(windows)) ** 2 @ bank.weights.T
     level = 10 * np.log10(bands[:, 3:].sum(axis=1) + 1e-12)
     frames = np.arange(len(level)) + piece.origin * PER_SECOND
     kept = np.flatnonzero(
@@ -38,7 +38,7 @@ def _rows(piece: MeasuredPiece) -> np.ndarray:
         & (frames >= piece.start * PER_SECOND)
         & (frames < piece.end * PER_SECOND)
     )
-    voicing, pitch = _pitch(windows[kept] * bank.taper)
+    voicing, pitch = _pitch(windows[kept])
     kept, pitch = kept[voicing > VOICED], pitch[voicing > VOICED]
     floor = 1e-6 * bands[kept].sum(axis=1, keepdims=True)
     rows = np.empty(len(kept), ROW)

@@ -6,11 +6,12 @@ to give a covariance of its own: that would tell what was said rather than who s
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import find_peaks
+
+from ..common.viterbi import cheapest_path
 
 # Lengths are in voiced frames.
 SYLLABLE = 12
@@ -37,7 +38,7 @@ def cluster(frames: np.ndarray, features: np.ndarray) -> np.ndarray:
     for _ in range(2):
         counts, sums = _totals(rows, owners)
         means = sums / counts[:, None]
-        path = best_path(rows @ means.T - (means**2).sum(axis=1) / 2, costs)
+        path = cheapest_path((means**2).sum(axis=1) / 2 - rows @ means.T, costs)
         owners = merged(rows, np.unique(path, return_inverse=True)[1])
     return owners
 
@@ -93,19 +94,3 @@ def merged(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
 def _totals(rows: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sums = np.column_stack([np.bincount(owners, column) for column in rows.T])
     return np.bincount(owners), sums
-
-
-@numba.njit(cache=True, nogil=True)
-def best_path(fits: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The column for each row with the highest total fit, where a switch at row `i` costs."""
-    totals = fits.copy()
-    for i in range(1, len(fits)):
-        switched = totals[i - 1].max() - costs[i]
-        for k in range(fits.shape[1]):
-            totals[i, k] += max(totals[i - 1, k], switched)
-    path = np.full(len(fits), totals[-1].argmax())
-    for i in range(len(fits) - 1, 0, -1):
-        best = totals[i - 1].argmax()
-        stays = totals[i - 1, path[i]] >= totals[i - 1, best] - costs[i]
-        path[i - 1] = path[i] if stays else best
-    return path

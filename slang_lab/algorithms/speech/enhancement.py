@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 import soxr
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from ..._base.errors import InputError
 from ...audio import Sound
 from ...audio.measure import Measure, MeasuredPiece
 from .activity import VOICING
 from .periodicity import CLEARLY_VOICED, voicing
-from .spectra import FRAMES_PER_SECOND, background, spectra, window
+from .spectra import FRAMES_PER_SECOND, background, transform
 
 RATE = 16_000
 HOP = RATE // FRAMES_PER_SECOND
+STFT = transform(RATE)
 LEAST_GAIN = 0.1
 SYLLABLE_FRAMES = 15
 VOWEL_HERTZ = 1_000
@@ -36,10 +37,9 @@ def enhance(sound: Sound) -> Sound:
 def _enhanced(piece: MeasuredPiece) -> np.ndarray:
     rate = piece.sample_rate
     found = voicing(piece.samples, rate)
-    samples = soxr.resample(piece.samples, rate, RATE)
-    spectrum = spectra(np.pad(samples, (0, len(found.pitch) * HOP - len(samples))), RATE)
+    spectrum = STFT(soxr.resample(piece.samples, rate, RATE), len(found.pitch))
     gain = _gain(np.abs(spectrum) ** 2, found.pitch, found.clarity)
-    samples = soxr.resample(_overlap_added(spectrum * gain), RATE, rate)
+    samples = soxr.resample(STFT.inverse(spectrum * gain, HOP * len(gain)), RATE, rate)
     return samples[(piece.start - piece.origin) * rate : round((piece.end - piece.origin) * rate)]
 
 
@@ -65,16 +65,3 @@ def _nearby(values: np.ndarray) -> np.ndarray:
     """The highest value within a syllable's reach, without sudden steps."""
     highest = ndimage.maximum_filter1d(values, SYLLABLE_FRAMES, axis=0)
     return np.abs(ndimage.uniform_filter1d(highest, 5, axis=0))
-
-
-def _overlap_added(spectrum: np.ndarray) -> np.ndarray:
-    """The inverse of `spectra`."""
-    taper = window(RATE)
-    frames = fft.irfft(spectrum)[:, : len(taper)] * taper
-    where = (HOP * np.arange(len(frames))[:, None] + np.arange(len(taper))).ravel()
-    inside = slice((len(taper) - HOP) // 2, (len(taper) - HOP) // 2 + HOP * len(frames))
-    total, weight = (
-        np.bincount(where, each)[inside]
-        for each in (frames.ravel(), np.tile(taper**2, len(frames)))
-    )
-    return (total / weight).astype(np.float32)

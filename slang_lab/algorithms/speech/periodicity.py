@@ -9,11 +9,12 @@ import numpy as np
 import soxr
 from scipy import fft, ndimage
 
-from .spectra import FRAMES_PER_SECOND, background, spectra, window
+from .spectra import FRAMES_PER_SECOND, background, transform
 
 RATE = 4_000
 VOICED, CLEARLY_VOICED = 2.7, 3.5  # Of clarity.
-HERTZ = fft.rfftfreq(2 * len(window(RATE)), 1 / RATE)
+STFT = transform(RATE)
+HERTZ = fft.rfftfreq(STFT.size, 1 / RATE)
 PITCHES = 70 * 2 ** (np.arange(133) / 36)
 VOICE_PITCHES = int(np.searchsorted(PITCHES, 400))  # Those above are there to expose animals.
 LOW_BINS = int(np.searchsorted(HERTZ, 500))
@@ -46,9 +47,7 @@ class Voicing(NamedTuple):
 
 def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     count = -(-len(samples) * FRAMES_PER_SECOND // sample_rate)
-    low = soxr.resample(samples, sample_rate, RATE)
-    low = np.pad(low, (0, count * RATE // FRAMES_PER_SECOND - len(low)))
-    power = np.abs(spectra(low, RATE)) ** 2
+    power = np.abs(STFT(soxr.resample(samples, sample_rate, RATE), count)) ** 2
     steady = background(power)
     excess = np.log(1 + power / (ABOVE_BACKGROUND * steady))
     # Levelling each subband leaves the ripple of its harmonics, whatever the formants do.

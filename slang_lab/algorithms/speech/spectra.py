@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
+from scipy import ndimage
+
+from ...features.stft import Stft
 
 FRAMES_PER_SECOND = 50
 WINDOW_SECONDS = 0.064
@@ -14,16 +15,10 @@ SHORT_BLOCKS, VALLEY_BINS = 8, 15
 DEEPEST = 1e-7  # Of a frame's mean power. Below this lies only what the window leaks.
 
 
-def window(rate: int) -> np.ndarray:
-    return np.hanning(round(WINDOW_SECONDS * rate)).astype(np.float32)
-
-
-def spectra(samples: np.ndarray, rate: int) -> np.ndarray:
-    """Shape (frames, bins), 7.8 Hz apart. Frame n is centred on the nth fiftieth of a second."""
-    hop, taper = rate // FRAMES_PER_SECOND, window(rate)
-    padded = np.pad(samples, ((len(taper) - hop) // 2, len(taper)))
-    frames = sliding_window_view(padded, len(taper))[: len(samples) : hop]
-    return fft.rfft(frames * taper, 2 * len(taper))
+def transform(rate: int) -> Stft:
+    """Its bins are 7.8 Hz apart, and frame n is centred on the nth fiftieth of a second."""
+    hop, width = rate // FRAMES_PER_SECOND, round(WINDOW_SECONDS * rate)
+    return Stft(np.hanning(width).astype(np.float32), hop, (width - hop) // 2, 2 * width)
 
 
 def background(power: np.ndarray) -> np.ndarray:

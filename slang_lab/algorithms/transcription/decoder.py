@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from scipy.special import softmax
 
-from ...snips import Snips
+from ...snips import Rows
 from ..classification.methods.gmm_hmm import GmmHmm
 from ..common.cepstra import is_silent
 from .ngrams import Ngrams
@@ -22,7 +22,7 @@ SILENCE_COST = 10.0
 WINDOW, LOOK_AHEAD = 8192, 1024
 
 
-def transcribe(blocks: Iterable[Snips], chains: GmmHmm, ngrams: Ngrams) -> np.ndarray:
+def transcribe(blocks: Iterable[Rows], chains: GmmHmm, ngrams: Ngrams) -> np.ndarray:
     """Rows of first frame, stop frame, word and score, from blocks of features.
 
     A word is settled once `LOOK_AHEAD` frames follow it, so memory does not grow with the sound.

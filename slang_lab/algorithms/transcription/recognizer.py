@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from ..._base.parallel import ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
-from ...snips import Snips
+from ...snips import Rows
 from ..classification.methods.gmm import evenly
 from ..classification.methods.gmm_hmm import MOST_FRAMES, GmmHmm
 from ..classification.methods.registry import arrays_of, rebuilt
@@ -38,7 +39,7 @@ class Recognizer:
 
     @classmethod
     def fit(
-        cls, script: WordTrainingSet, clips: list[Snips], said: Iterable[str], order: int
+        cls, script: WordTrainingSet, clips: Sequence[Rows], said: Iterable[str], order: int
     ) -> Recognizer:
         """`said` is each clip's label. Without enough pauses, the quietest frames stand in."""
         heard: dict[str, list[np.ndarray]] = {label: [] for label in (*script.labels, PAUSE)}
@@ -50,7 +51,7 @@ class Recognizer:
         if sum(map(len, pauses)) < FEWEST_PAUSE_FRAMES:
             for clip in clips:
                 pauses.append(clip.codes[clip.levels <= np.quantile(clip.levels, QUIET_SHARE)])
-        grid = clips[0].snipper.grid
+        grid = clips[0].encoder.grid
         return cls(
             script.labels,
             Cepstra(grid, normalised=True),
@@ -59,7 +60,7 @@ class Recognizer:
         )
 
     def transcribe(self, audio: Audio, channel: int | None) -> pd.DataFrame:
-        batch = _Streams(self.cepstra, audio, channel=channel)
+        batch = _Streams(cast(Any, self.cepstra), audio, channel=channel)
         return batch.labelled(pd.concat([spans.table(), *batch.words(self)], ignore_index=True))
 
     def words(self, name: str, source: Source) -> pd.DataFrame:
@@ -73,7 +74,7 @@ class Recognizer:
 
     @classmethod
     def restored(cls, stored: StoredModel) -> Recognizer:
-        labels, cepstra = list(stored.settings["labels"]), stored.snipper
+        labels, cepstra = list(stored.settings["labels"]), stored.encoder
         chains, ngrams = rebuilt(GmmHmm, stored.arrays), rebuilt(Ngrams, stored.arrays)
         histories, states = len(ngrams.last), chains.weights.shape[1]
         # The decoder does not check its indices, so they are checked here.

@@ -12,7 +12,6 @@ from ...spans.algebra import difference, meeting, middles, union
 from ..classification.training_set import MOST_EXAMPLES
 
 PAUSE = ""
-MOST_LABELS = 200
 PAUSE_FRAMES, MOST_PAUSES = 64, 2000
 
 
@@ -20,8 +19,6 @@ class WordTrainingSet:
     def __init__(self, words: pd.DataFrame, reviewed: pd.DataFrame) -> None:
         """`reviewed` has a row for each label that a region was searched for."""
         self.words, self.labels = words, sorted(words["label"].unique())
-        if len(self.labels) > MOST_LABELS:
-            raise InputError(f"There are {len(self.labels):,} labels; the limit is {MOST_LABELS}.")
         by_label = union(reviewed, ["recording", "label"]).assign(depth=1)
         self.reviewed = _stretches(by_label, len(self.labels))
         """The time that was searched for every label."""

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from time import process_time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError
 from ..._base.progress import counted, progress
 from ...algorithms.classification.methods.registry import Method
 from ...algorithms.classification.training_set import Examples
-from ...metrics import Evaluation, evaluate_events
+from ...algorithms.common.batch import Opener
+from ...metrics import Evaluation
 from ...metrics._evaluate_clips import clip_evaluation
 from ...metrics.evaluation import Groups, group_numbers
 from ...metrics.folds import assign_folds
-from ...metrics.matching import OVERLAP
 from ...project import Project, openers
-from . import clips, training_set
-
-LOWEST_THRESHOLD = 0.02
+from . import clips
 
 
 class Tested(NamedTuple):
@@ -52,16 +48,16 @@ def cross_validate_clips(
         training, rows = (np.flatnonzero(recordings.isin(each)) for each in (heard, tested))
         for hears in dict.fromkeys(each.hears for each in methods):
             clock = [process_time()]
-            snipper = clips.snipper_for(project, hears, heard)
-            lesson = clips.heard(project, snipper, taught[training])
+            encoder = clips.encoder_for(project, hears, heard)
+            examples = clips.heard(project, encoder, taught[training])
             clock.append(process_time())
-            batch, found = clips.snips_of(project, snipper, taught.clips.iloc[rows])
+            batch, found = clips.snips_of(project, encoder, taught.clips.iloc[rows])
             kept, snips = clips.usable(found)
             batch.report(f"Could not test {counted(len(rows) - len(kept), 'clip')}, such as in")
             listening = np.diff([*clock, process_time()])
             for at in np.flatnonzero([each.hears == hears for each in methods]):
                 clock = [process_time()]
-                model = clips.fitted(methods[at], *lesson)
+                model = clips.fitted(methods[at], encoder, *examples)
                 clock.append(process_time())
                 scores[at, rows[kept]] = model.scores(snips)
                 seconds[at].append(listening + np.diff([*clock, process_time()]))
@@ -76,60 +72,21 @@ def cross_validate_clips(
     ]
 
 
-def cross_validate_detector(
-    detector: Any,
-    project: Project,
-    spans: pd.DataFrame | None = None,
-    *,
-    folds: int = 5,
-    groups: Groups = None,
-    complete: bool = False,
-    trust: Iterable[str] = (),
-    overlap: float = OVERLAP,
-    collar: float | None = None,
-    segment: float = 1.0,
-) -> Evaluation:
-    """Score each reviewed recording with a detector that never heard it, or its group.
-
-    Each fold learns its own alphabets, evidence and thresholds. `detector` is left as it is.
-    """
-    options: dict[str, Any] = {"complete": complete, "trust": trust}
-    known = training_set.gather(project, spans, detector._wanted, **options)
-    groups = by_file(project) if groups is None else groups
-    if len(known.tags):
-        raise InputError("A label on a whole recording does not say where its events are.")
-    if known.reviewed.empty:
-        raise InputError(
-            "False alarms can be counted only in reviewed time, and there is none. Mark some as "
-            "reviewed, or pass complete=True if every event is labelled."
-        )
-    reviewed = known.reviewed.assign(labels=[(label,) for label in known.reviewed["label"]])
-    counts = pd.crosstab(known.events["recording"], known.events["label"]).rename(columns=repr)
-    counts = counts.reindex(counts.index.union(reviewed["recording"].unique()), fill_value=0)
-    rule: dict[str, Any] = {"overlap": overlap, "collar": collar, "segment": segment}
-    evaluate_events(known.events, known.events, reviewed, **rule)  # A bad rule fails at once.
-    audio = openers(project)
-    found, candidates, skipped = [], [], set[str]()
+def reviewed_splits(
+    project: Project, events: pd.DataFrame, reviewed: pd.DataFrame, folds: int, groups: Groups
+) -> Iterator[tuple[list[str], Mapping[str, Opener]]]:
+    """For each fold with reviewed time: the recordings that may be heard, and the audio to test."""
+    names, audio = reviewed["recording"].unique(), openers(project)
+    counts = pd.crosstab(events["recording"], events["label"]).rename(columns=repr)
+    counts = counts.reindex(counts.index.union(names), fill_value=0)
     for heard, tested in splits(project, counts, folds, groups):
-        if unheard := {name: audio[name] for name in reviewed["recording"] if name in tested}:
-            fold = copy.copy(detector).fit(project, spans, recordings=heard, **options)
-            found.append(fold.predict(unheard))
-            lowest = {label: min(each, LOWEST_THRESHOLD) for label, each in fold.thresholds.items()}
-            candidates.append(fold.predict(unheard, threshold=lowest))
-            skipped |= set(found[-1].attrs["skipped"])
-    return evaluate_events(
-        known.events,
-        pd.concat(found),
-        reviewed[~reviewed["recording"].isin(skipped)],
-        candidates=pd.concat(candidates),
-        groups=groups,
-        **rule,
-    )
+        if unheard := {name: audio[name] for name in names if name in tested}:
+            yield heard, unheard
 
 
 def by_file(project: Project) -> Groups:
     """Channels of one file are separate recordings of the same moment, so they stay together."""
-    files = {each.name: each.fingerprint for each in project.catalog.all()}
+    files = {each.name: each.fingerprint for each in project.all_recordings()}
     return files if len(set(files.values())) < len(files) else None
 
 
@@ -141,7 +98,7 @@ def splits(
     An unlabelled recording may be heard only if it is known to be outside the test's groups.
     """
     dealt = assign_folds(counts, folds, groups)
-    names = [name for name in clips.durations(project).index if groups is None or name in groups]
+    names = [name for name in project.durations.index if groups is None or name in groups]
     numbers = group_numbers(names, groups)
     with progress("Cross-validating", dealt.nunique()) as bar:
         for _, tested in dealt.groupby(dealt):

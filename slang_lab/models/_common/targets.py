@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -25,10 +26,10 @@ Part = tuple[pd.DataFrame, list[Snips]]
 
 
 def results(
-    snipper: Snipper,
+    snipper: Any,
     audio: Audio | Project | pd.DataFrame,
     given: pd.DataFrame | None,
-    work: Callable[[pd.DataFrame, list[Snips]], pd.DataFrame],
+    work: Callable[[pd.DataFrame, list[Any]], pd.DataFrame],
     *,
     channel: int | None = None,
     client: Client | None = None,

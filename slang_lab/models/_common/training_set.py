@@ -1,7 +1,8 @@
-"""Gather what a detector may learn from, out of a project's annotations or a table of spans."""
+"""Gather what a model may learn from, out of a project's annotations or a table of spans."""
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 
@@ -29,13 +30,11 @@ def gather(
     complete: bool = False,
     tags: bool | None = None,
     trust: Iterable[str] = (),
+    most: float = math.inf,
 ) -> Labels:
-    checked_project(project)
-    lengths = pd.Series({each.name: each.duration for each in project.catalog.all()}, dtype=float)
-    store = project.annotations
-    truth = store.truth(label=names, trust=trust) if given is None else _placed(given, lengths)
-    if recordings is not None:
-        lengths = lengths[chosen(recordings, lengths.index)]
+    """More than `most` labels are refused before anything is gathered for each."""
+    truth = true_spans(project, given, names, trust)
+    lengths, store = project.durations[chosen(project, recordings)], project.annotations
     truth = truth[truth["recording"].isin(lengths.index)]
     present = sorted(set(truth["label"]) - {""})
     if not present and names is None:
@@ -46,6 +45,11 @@ def gather(
     if missing := [name for name in names or () if name not in present]:
         raise unknown("example of", missing[0], present or store.labels())
     names = list(names or present)
+    if len(names) > most:
+        raise InputError(
+            f"This model learns at most {most:,} labels, not {len(names):,}. "
+            "Choose some with `labels=[...]`."
+        )
     truth = truth[truth["label"].isin(names)].drop_duplicates(list(spans.COLUMNS[:4]))
     whole = (truth["end"] - truth["start"]) >= WHOLE * truth["recording"].map(lengths)
     is_tag = whole if tags is None else pd.Series(tags, truth.index, bool)
@@ -60,8 +64,13 @@ def gather(
     return Labels(names, truth[~is_tag], truth[is_tag], rejections, pd.concat(reviewed))
 
 
-def chosen(recordings: Iterable[str], known: Iterable[str]) -> list[str]:
-    names, known = [recordings] if isinstance(recordings, str) else list(recordings), set(known)
+def chosen(project: Project, recordings: Iterable[str] | None) -> list[str]:
+    """The project's recordings of these names, each once, or by default all of them."""
+    checked_project(project)
+    known = project.durations.index
+    if recordings is None:
+        return list(known)
+    names = [recordings] if isinstance(recordings, str) else list(recordings)
     if missing := [name for name in names if name not in known]:
         raise unknown("recording", missing[0], sorted(known))
     return list(dict.fromkeys(names))
@@ -72,9 +81,9 @@ def readable(
 ) -> dict[str, AudioFile]:
     """The audio to learn from, by name. Labelled audio that cannot be used is never passed over
     in silence."""
-    everything = {each.name: each for each in project.catalog.all()}
+    everything = {each.name: each for each in project.all_recordings()}
     sources, problems = {}, {}
-    for name in sorted(everything if recordings is None else chosen(recordings, everything)):
+    for name in sorted(chosen(project, recordings)):
         try:
             audio = everything[name].audio()
         except AudioError as error:
@@ -96,9 +105,15 @@ def readable(
     return sources
 
 
-def _placed(given: pd.DataFrame, lengths: pd.Series) -> pd.DataFrame:
-    table = fields.checked(fields.as_table(given))
-    chosen(table["recording"].unique(), lengths.index)
+def true_spans(
+    project: Project, given: pd.DataFrame | None, names: Sequence[str] | None, trust: Iterable[str]
+) -> pd.DataFrame:
+    """The project's true annotations of `names`, or the `given` spans once they are checked."""
+    checked_project(project)
+    if given is None:
+        return project.annotations.truth(label=names, trust=trust)
+    table, lengths = fields.checked(fields.as_table(given)), project.durations
+    chosen(project, table["recording"].unique())
     for name, latest in table.groupby("recording")["start"].max().items():
         check_starts(latest, name, lengths[name])
     return table

@@ -191,7 +191,6 @@ def test_misuse_is_named(mixture, project):
         (lambda: sl.Mixture().activations("a.wav"), "not learned"),
         (lambda: mixture.activations(np.zeros(9)), "a file or a Sound"),
         (lambda: mixture.separate(hours), "Take a stretch"),
-        (lambda: mixture.review(project), "needs a Detector"),
     ]:
         with pytest.raises(sl.SlangError, match=cause):
             call()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from ....snips import Snips
+from ....snips import Rows
 from ...common.cepstra import audible
 from .gmm import in_blocks, log_joint
 
@@ -28,7 +28,7 @@ class Histograms:
     variances: np.ndarray
 
     @classmethod
-    def fit(cls, clips: Sequence[Snips], truth: np.ndarray) -> tuple[Histograms, np.ndarray]:
+    def fit(cls, clips: Sequence[Rows], truth: np.ndarray) -> tuple[Histograms, np.ndarray]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
 
@@ -47,7 +47,7 @@ class Histograms:
         fitted = cls(mixture.weights_, mixture.means_, mixture.covariances_)
         return fitted, fitted(clips)
 
-    def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
+    def __call__(self, clips: Sequence[Rows]) -> np.ndarray:
         counts = np.zeros((len(clips), len(self.weights)))
         for row, clip in zip(counts, clips, strict=True):
             for block in in_blocks(audible(clip)):

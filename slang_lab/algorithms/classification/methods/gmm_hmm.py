@@ -10,8 +10,8 @@ import numba
 import numpy as np
 from scipy.special import softmax
 
-from ....snips import Snips
-from ..calibration import USUAL_SLOPE, calibrated, probabilities
+from ....snips import Rows
+from ...common.calibration import USUAL_SLOPE, calibrated, probabilities
 from .gmm import evenly, in_blocks, log_joint
 
 MOST_STATES = 12
@@ -50,13 +50,13 @@ class GmmHmm:
         return cls(np.cumsum([0, *states]), np.concatenate(stay), *joined)
 
     @classmethod
-    def fit(cls, clips: Sequence[Snips], truth: np.ndarray) -> tuple[GmmHmm, np.ndarray]:
+    def fit(cls, clips: Sequence[Rows], truth: np.ndarray) -> tuple[GmmHmm, np.ndarray]:
         frames = [clip.codes for clip in clips]
         examples = [list(compress(frames, each == 1)) for each in truth.T]
         fitted = cls.trained(examples, frames)
         return fitted, fitted(clips)
 
-    def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
+    def __call__(self, clips: Sequence[Rows]) -> np.ndarray:
         """Per frame, how much likelier each clip's best path is under each label than the rest."""
         rows, longest = np.empty((len(clips), len(self.bounds) - 1)), np.diff(self.bounds).max()
         for row, clip in zip(rows, clips, strict=True):

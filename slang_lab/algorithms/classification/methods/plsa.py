@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from ....snips import Snips
+from ....snips import Rows
 from ...common import plsa
-from ..kernel_ridge import balanced_rows
+from ...common.kernel_ridge import balanced_rows
 from .gmm_histogram import Histograms
 
 TOPICS = 64
@@ -26,13 +26,13 @@ class Topics(Histograms):
     topics: np.ndarray
 
     @classmethod
-    def fit(cls, clips: Sequence[Snips], truth: np.ndarray) -> tuple[Topics, np.ndarray]:
+    def fit(cls, clips: Sequence[Rows], truth: np.ndarray) -> tuple[Topics, np.ndarray]:
         histograms, roots = Histograms.fit(clips, truth)
         sample = _counts(roots[balanced_rows(truth, SAMPLED_CLIPS)])
         topics = plsa.fit(sample, min(TOPICS, *sample.shape))
         return cls(**vars(histograms), topics=topics), _mixtures(roots, topics)
 
-    def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
+    def __call__(self, clips: Sequence[Rows]) -> np.ndarray:
         return _mixtures(super().__call__(clips), self.topics)
 
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ...._base.errors import InputError, unknown
+from ...common.kernel_ridge import KernelRidge
 from ..estimator import check_estimator
-from ..kernel_ridge import KernelRidge
 from ..vectors import Vectors
 from .gmm_histogram import Histograms
 from .gmm_hmm import GmmHmm, LikelihoodScorer

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..calibration import USUAL_SLOPE, probabilities
+from ...common.calibration import USUAL_SLOPE, probabilities
 
 INSTALL_JAX = "JAX: pip install 'slang-lab[deep]'"
 

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ..calibration import calibrated, probabilities
-from ..kernel_ridge import balanced_rows
+from ...common.calibration import calibrated, probabilities
+from ...common.kernel_ridge import balanced_rows
 
 MOST_EXAMPLES = 3000
 COST = 10.0

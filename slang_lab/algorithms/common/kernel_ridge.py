@@ -36,8 +36,7 @@ class KernelRidge:
         chosen = balanced_rows(truth, MOST_LANDMARKS)
         landmarks = np.rint(vectors[chosen] * gain).astype(np.int16)
         kernel = cls(landmarks, gain, np.empty(0), np.empty(0))._kernel(vectors)
-        values, axes = np.linalg.eigh(kernel[chosen])
-        whitening = axes[:, values > 1e-6] / np.sqrt(values[values > 1e-6])
+        whitening = nystrom(kernel[chosen])
         features = kernel @ whitening
         weights, left_out = (
             np.empty((features.shape[1], truth.shape[1])),
@@ -64,6 +63,43 @@ class KernelRidge:
         rounded, (points, squares) = np.rint(vectors * self.gain), self._points
         distances = _squares(rounded)[:, None] + squares - 2 * (rounded @ points.T)
         return np.exp(distances / (-2 * float(self.gain) ** 2)) + 1
+
+
+class GroupRidge:
+    """Ridge regression on fixed features, for many targets, in which no group predicts itself."""
+
+    def __init__(self, features: np.ndarray, groups: np.ndarray, ridge: float) -> None:
+        inverse = np.linalg.inv(features.T @ features + ridge * np.eye(features.shape[1]))
+        self._features, self._solved = features, features @ inverse
+        self._groups = [
+            (rows, np.linalg.inv(np.eye(len(rows)) - self._solved[rows] @ features[rows].T))
+            for group in np.unique(groups)
+            for rows in [np.flatnonzero(groups == group)]
+        ]
+
+    def __call__(self, targets: np.ndarray) -> np.ndarray:
+        """For each row and column of `targets`, what the other groups predict."""
+        centred = targets - targets.mean(axis=0)
+        errors = centred - self._features @ (self._solved.T @ centred)
+        for rows, correction in self._groups:
+            errors[rows] = correction @ errors[rows]
+        return targets - errors
+
+
+def gaussian_kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between all pairs of rows, which should lie about 1 apart."""
+    squares = [np.einsum("ij,ij->i", each, each) for each in (first, second)]
+    distances = squares[0][:, None] + squares[1] - 2 * first @ second.T
+    return np.exp(-distances.clip(0), dtype=float)
+
+
+def nystrom(among_landmarks: np.ndarray, least: float = 1e-6) -> np.ndarray:
+    """The matrix that turns a row's kernel with the landmarks into features for a linear model.
+
+    Axes with an eigenvalue under `least` hold only rounding, and are left out.
+    """
+    values, axes = np.linalg.eigh(among_landmarks)
+    return axes[:, values > least] / np.sqrt(values[values > least])
 
 
 def balanced_rows(truth: np.ndarray, most: int) -> np.ndarray:
