@@ -1,14 +1,14 @@
 from ._anomalies import anomalies as anomalies
 from ._contrasts import contrasts as contrasts
+from ._likely_labels import likely_labels as likely_labels
 from ._music import music as music
 from ._patterns import patterns as patterns
 from ._repeats import repeats as repeats
 from ._scenes import scenes as scenes
 from ._sets import sets as sets
-from ._similar import likely_labels as likely_labels
 from ._similar import similar as similar
-from ._similar import where as where
 from ._speakers import speakers as speakers
 from ._speech import speech as speech
 from ._topics import topics as topics
 from ._units import units as units
+from ._where import where as where

@@ -15,10 +15,10 @@ from .._base import checks
 from .._base.errors import AudioError, InputError, SlangWarning, unknown
 from .._base.progress import counted, spoken_duration
 from ..algorithms import anomalies as method
-from ..project import Project
+from ..project import Project, checked_project
 from ..snips import Snips
 from ..spans.algebra import union
-from ..spans.checks import checked_spans
+from ._common.project_spans import project_spans
 
 USUAL_FRAMES = 32
 FEWEST_WINDOWS = 40
@@ -32,20 +32,39 @@ def anomalies(
 ) -> pd.DataFrame:
     """The `k` stretches that are least like `normal`, or like the rest of the project.
 
-    `normal` is recordings by name, or spans, and is left out of the result. `duration` is the time
-    over which sound is judged, by default 32 frames. `score` adds `surprise`, how rare the snips
-    are, and `distance`, how badly the codebooks fit; both count deviations from the usual.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    normal : str, list of str or pandas.DataFrame, optional
+        Recordings by name, or spans, that show what is usual. They are left out of the result. By
+        default each stretch is judged against the rest of the project.
+    k : int, default 20
+        The most stretches to return.
+    duration : float, optional
+        The seconds over which sound is judged, by default 32 frames. It takes 40 times this much
+        normal sound.
 
-    >>> anomalies(project, normal=["monday.wav", "tuesday.wav"])
+    Returns
+    -------
+    pandas.DataFrame
+        Spans labelled "anomaly", the strangest first. `score` adds `surprise`, how rare the snips
+        are, and `distance`, how badly the codebooks fit. Both count deviations from the usual, and
+        `distance` is empty where the audio is not at hand.
+
+    Examples
+    --------
+    >>> sl.find.anomalies(project, normal=["monday.wav", "night.wav"], k=5)
     """
     checks.whole("k", k, 1)
     if duration is not None:
         checks.seconds("duration", duration, above=True)
+    checked_project(project)
     corpus = project.corpus()
     snipper = project.snipper_of(corpus)
     grid = snipper.grid
     width = USUAL_FRAMES if duration is None else max(round(duration / grid.hop), 1)
-    usual, judged = (None, corpus) if normal is None else _split(corpus, normal)
+    usual, judged = (None, corpus) if normal is None else _split(project, corpus, normal)
     if (frames := sum(map(len, corpus if usual is None else usual))) < FEWEST_WINDOWS * width:
         raise InputError(
             f"It takes {spoken_duration(FEWEST_WINDOWS * width * grid.hop)} of sound to learn what "
@@ -53,7 +72,7 @@ def anomalies(
         )
     if not judged:
         raise InputError("All of the project is given as normal, which leaves nothing to judge.")
-    recordings, lost = {each.name: each for each in project.catalog.all()}, set()
+    recordings, lost = {each.name: each for each in project.all_recordings()}, set()
 
     def distances(snips: Snips) -> np.ndarray | None:
         try:
@@ -81,7 +100,9 @@ def anomalies(
     )
 
 
-def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips]]:
+def _split(
+    project: Project, corpus: list[Snips], normal: Normal
+) -> tuple[list[Snips], list[Snips]]:
     """The stretches that are normal, and the others."""
     table: pd.DataFrame = normal
     if not isinstance(normal, pd.DataFrame):
@@ -89,7 +110,7 @@ def _split(corpus: list[Snips], normal: Normal) -> tuple[list[Snips], list[Snips
         table = pd.DataFrame({"recording": list(names)})
     whole = {"start": 0.0, "end": FOREVER}
     table = table.assign(**{name: v for name, v in whole.items() if name not in table})
-    regions = union(checked_spans(table, "normal").astype({"recording": str}))
+    regions = union(project_spans(project, table, "normal"))
     known = {each.recording for each in corpus}
     if missing := set(regions["recording"]) - known:
         raise unknown("recording", min(missing), sorted(known))

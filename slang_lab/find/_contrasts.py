@@ -8,7 +8,6 @@ from datetime import time
 import numpy as np
 import pandas as pd
 
-from .. import spans
 from .._base import checks
 from .._base.errors import InputError, unknown
 from ..algorithms.patterns.contrast import Side, contrasted, rest_of
@@ -21,7 +20,8 @@ from ..algorithms.patterns.runs import Runs
 from ..annotations import fields
 from ..project import Project
 from ..spans.algebra import union
-from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Material, Snipped, on_recordings
+from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Material, Snipped
+from ._common.project_spans import project_spans
 from ._where import where
 
 Choice = str | tuple[str | time, str | time] | fields.SpansLike
@@ -42,12 +42,35 @@ def contrasts(
 ) -> pd.DataFrame:
     """Patterns of snips, or of the labels in `of`, that are far more frequent on one of two sides.
 
-    A side is a label of the annotations, two times of day, or spans. With no `second`, it is all
-    the rest. There is a span for each occurrence on the `side` where the pattern belongs. `rate`
-    and `other_rate` are per minute, and `score` is the evidence that they differ, in nats.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    first : str, pair of times or pandas.DataFrame
+        One side: a label of the annotations, two times of day such as ("05:00", "08:00"), or spans.
+    second : str, pair of times or pandas.DataFrame, optional
+        The other side, by default all the rest.
+    of : pandas.DataFrame, optional
+        Spans whose labels are mined in place of snips. Time without one counts as time in which
+        nothing happened, so keep both sides to what is labelled.
+    top : int, default 20
+        The most patterns to return.
+    min_count : int, default 5
+        The fewest occurrences that one may have, from 2.
+    alphabet : str, optional
+        The alphabet to mine, by default the first. Not with `of`.
 
-    >>> contrasts(project, "wren", "robin")
-    >>> contrasts(project, ("05:00", "08:00"), ("18:00", "21:00"), of=units)
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each occurrence on the `side` where its pattern belongs. `label` is "C1", "C2"
+        and so on, and `pattern` spells it. `rate` and `other_rate` are occurrences per minute on
+        that side and on the other, and the first is at least twice the second. `score` is the
+        evidence that they differ, in nats. Patterns of snips also have their `alphabet` and `mass`.
+
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.contrasts(project, "wren", "robin", top=3))
     """
     top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     material: Snipped | Labelled
@@ -89,9 +112,8 @@ def _side(project: Project, material: Material, choice: Choice, role: str) -> Si
     elif isinstance(choice, tuple | list) and choice and isinstance(choice[0], str | time):
         name, rows = "-".join(map(str, choice)), where(project, between=choice)
     else:
-        name, rows = role, fields.as_table(choice)
-    everything = pd.Index([each.name for each in project.catalog.all()])
-    rows = union(on_recordings(rows.filter([*spans.COLUMNS[:3], "path"]), everything, role))
+        name, rows = role, choice
+    rows = union(project_spans(project, rows, role))
     rows = rows[rows["recording"].isin(material.names)]
     sequence = material.names.get_indexer(rows["recording"])
     start = rows["start"].to_numpy(float)

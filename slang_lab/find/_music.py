@@ -14,9 +14,23 @@ from ..project import Project, checked_project
 def music(project: Project, *, client: Client | None = None) -> pd.DataFrame:
     """Passages of 4 s or more with sustained notes, a beat, or both.
 
-    `notes` and `beat` say how strong each cue is, from 0 to 1, and `score` combines them.
+    Parameters
+    ----------
+    project : Project
+        It need not have learned.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the decoding. What is measured is stored for later
+        calls.
 
-    >>> music(project).query("beat > 0.2")
+    Returns
+    -------
+    pandas.DataFrame
+        Spans labelled "music". `notes` says how well partials hold their pitch, and `beat` how well
+        onsets recur, each from 0 to 1. `score` is `notes` plus what `beat` has above chance.
+
+    Examples
+    --------
+    >>> sl.find.music(project).query("beat > 0.2")
     """
     checked_project(project)
     columns = ["recording", "start", "end", "score", "notes", "beat"]

@@ -37,16 +37,41 @@ def patterns(
 ) -> pd.DataFrame:
     """Sequences of snips that recur far more often than chance, the most surprising first.
 
-    There is a span for each occurrence. `label` is "P1", "P2" and so on, `pattern` spells the
-    snips, and `score` is the pattern's surprise in nats. `mass` is the size of the halos that it
-    is matched through; by default both 0.99 and 0.8 are tried.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    of : pandas.DataFrame, optional
+        Spans whose labels are mined in place of snips, such as units or annotations. They are read
+        in order of their starts, so pass one level of nested labels at a time.
+    gaps : float, optional
+        Find the patterns that have gaps of up to this many seconds, in which anything may happen.
+        Among snips the limit is 60.
+    top : int, default 20
+        The most patterns to return.
+    min_count : int, default 5
+        The fewest occurrences that one may have, from 2.
+    alphabet : str, optional
+        The alphabet to mine, by default the first. Not with `of`.
+    mass : float, optional
+        The size of the halos that snips are matched through, from 0 to 1. By default both 0.99 and
+        0.8 are tried. Not with `of`.
+    pause : float, optional
+        With `of`, a silence of more than this many seconds ends a pattern. By default it is eight
+        times the usual time from one span to the next.
 
-    With `of`, the labels of those spans are mined in place of snips, and a `pause` of more than so
-    many seconds ends a pattern. With `gaps`, the patterns are those that have gaps of up to so
-    many seconds, in which anything may happen.
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each occurrence. `label` is "P1", "P2" and so on, `pattern` spells the snips or
+        labels, and `score` is the pattern's surprise in nats. Patterns of snips also have the
+        `alphabet` and `mass` that `where` needs to match them. The table is empty if nothing recurs
+        more than chance allows.
 
-    >>> spans.summary(patterns(project))
-    >>> patterns(project, of=project.annotations.table(), gaps=5)
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.patterns(project, top=5))
+    >>> sl.find.patterns(project, of=project.annotations.table(), gaps=5)
     """
     top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     if gaps is not None:

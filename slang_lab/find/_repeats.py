@@ -21,14 +21,34 @@ def repeats(
 ) -> pd.DataFrame:
     """Every occurrence of each sound that recurs exactly, or of the sound in `query`.
 
-    Occurrences of one sound share a label, and "repeat 1" is the most frequent. `score` is the
-    share of the sound's landmarks that an occurrence has.
+    This is for ringtones, alarms and jingles. For sounds that differ a little each time, use
+    `units` or `similar`.
 
-    >>> repeats(project)
-    >>> repeats(project, "ringtone.mp3")
+    Parameters
+    ----------
+    project : Project
+        It need not have learned, and may hold up to 4,000 hours.
+    query : path, Sound, span or tuple, optional
+        A file, a `Sound`, one row of spans, or (recording, start, end) in seconds. One from outside
+        the project lasts up to 10 minutes.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the decoding. What is measured is stored for later
+        calls.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each occurrence, from its first onset to its last. Those of one sound share a
+        `label`: "repeat 1" for the most frequent, or "repeat" with a query. `score` is the share of
+        the sound's landmarks that the occurrence has.
+
+    Examples
+    --------
+    >>> sl.find.repeats(project)
+    >>> sl.find.repeats(project, "ringtone.mp3")
     """
     checked_project(project)
-    check_size([each.duration for each in project.catalog.all()])
+    check_size(project.durations.tolist())
     span = None if query is None else query_span(project, query)
     clip = None if span is None else _clip(span)
     measured = project.measured(FINGERPRINT, client=client)

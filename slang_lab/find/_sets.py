@@ -37,11 +37,32 @@ def sets(
 ) -> pd.DataFrame:
     """Snips, or the labels of the spans in `of`, that keep sounding within one `window` of seconds.
 
-    There is a span for each occasion. `label` is "S1", "S2" and so on, `pattern` lists the members,
-    and `score` is the evidence against their meeting by chance, in nats. The window is by default
-    64 frames for snips, and four times the usual time from one span to the next for spans.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    of : pandas.DataFrame, optional
+        Spans, with up to 2,000 labels, that are mined in place of snips.
+    window : float, optional
+        The seconds within which all members sound. By default 64 frames for snips, and four times
+        the usual time from one span to the next for spans.
+    top : int, default 20
+        The most patterns to return.
+    min_count : int, default 5
+        The fewest occurrences that one may have, from 2.
+    alphabet : str, optional
+        The alphabet to mine, by default the first. Not with `of`.
 
-    >>> spans.summary(sets(project, of=project.annotations.table(), window=30))
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each occasion: a stretch of windows that hold the whole set. `label` is "S1",
+        "S2" and so on, `pattern` lists the two to eight members, and `score` is the evidence
+        against their meeting by chance, in nats. Sets of snips also have their `alphabet`.
+
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.sets(project, of=project.annotations.table(), window=30))
     """
     top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     if of is None:

@@ -1,4 +1,4 @@
-"""Search a project by example, and find the labels that a sound resembles."""
+"""Search a project by example."""
 
 from __future__ import annotations
 
@@ -10,31 +10,25 @@ import pandas as pd
 
 from .. import spans
 from .._base import checks
-from .._base.errors import InputError
-from ..algorithms.search import ranking
 from ..algorithms.search.kind import same_kind
 from ..algorithms.search.sequence import same_sequence
 from ..algorithms.search.space import Space
 from ..annotations.fields import SpansLike
 from ..project import Project
 from ..snips import SILENCE, Snips
+from ..spans.algebra import union
+from ._common.project_spans import project_spans
 from ._common.queries import (
     Marks,
     Query,
-    cropped,
     marked_snips,
     query_settings,
     query_snips,
     query_span,
-    region_spans,
 )
-from ._where import where as where
 
 SENSES = {"kind": same_kind, "sequence": same_sequence}
 MOST_HITS = 2000
-EXAMPLES_PER_LABEL = 300
-VOTERS = 3
-VOTE_SHARPNESS = 8.0
 
 
 def similar(
@@ -65,7 +59,11 @@ def similar(
     checks.whole("k", k, 1, MOST_HITS)
     liked = [query_snips(project, query), *marked_snips(project, right)]
     disliked, corpus = marked_snips(project, wrong), project.corpus()
-    parts = corpus if within is None else _confined(corpus, region_spans(project, within))
+    parts = (
+        corpus
+        if within is None
+        else _confined(corpus, union(project_spans(project, within, "within")))
+    )
     parts = _without(parts, [*liked, *disliked], len(liked[0]) // 2)
     hits = []
     if parts:
@@ -86,36 +84,6 @@ def similar(
     if asked.low > 0 or asked.high < np.inf:
         found = found.assign(low=asked.low, high=asked.high if asked.high < np.inf else np.nan)
     return _inside_recordings(project, found)
-
-
-def likely_labels(project: Project, query: Query, k: int = 5) -> pd.DataFrame:
-    """The `k` labels whose annotations sound most like `query`, the likeliest first.
-
-    Each row is the label's nearest annotation, so it can be heard. `score` is the label's share of
-    the vote among all labels, and `similarity` says how near that annotation is.
-
-    >>> likely_labels(project, "mystery.wav")
-    """
-    checks.whole("k", k, 1)
-    snips, corpus = query_snips(project, query), project.corpus()
-    by_name, truth = {each.recording: each for each in corpus}, project.annotations.truth()
-    truth = truth.loc[truth["recording"].isin(by_name), list(spans.COLUMNS[:4])]
-    if truth.empty:
-        raise InputError("The project has no labels yet. Add or read some annotations first.")
-    truth = truth.sample(frac=1, random_state=0).groupby("label").head(EXAMPLES_PER_LABEL)
-    space = Space(corpus, len(snips))
-    wanted = space.vectors([snips])[0]
-    truth["similarity"] = [
-        float(space.vectors([cropped(by_name[name], start, end)])[0] @ wanted)
-        for name, start, end, _ in truth.itertuples(index=False)
-    ]
-    voters = truth.sort_values("similarity", ascending=False).groupby("label").head(VOTERS)
-    nearness = voters["similarity"].pipe(ranking.closeness)
-    closeness = nearness.groupby(voters["label"]).mean()
-    votes = np.exp(VOTE_SHARPNESS * closeness)
-    nearest = voters.drop_duplicates("label")
-    nearest.insert(4, "score", nearest["label"].map(votes / votes.sum()).astype(float))
-    return nearest.sort_values("score", ascending=False, ignore_index=True).head(k)
 
 
 def _confined(corpus: Sequence[Snips], regions: pd.DataFrame) -> list[Snips]:
@@ -150,7 +118,7 @@ def _without(parts: Sequence[Snips], known: Sequence[Snips], least: int) -> list
 
 def _inside_recordings(project: Project, found: pd.DataFrame) -> pd.DataFrame:
     """A recording shorter than a window has a frame that outlasts it."""
-    durations = {name: project.catalog.get(name).duration for name in set(found["recording"])}
+    durations = {name: project.recording(name).duration for name in set(found["recording"])}
     ends = found["recording"].map(durations).astype(float)
     starts = found["start"].where(found["start"] < ends, 0.0)
     return found.assign(start=starts, end=np.minimum(found["end"], ends))

@@ -18,7 +18,7 @@ from ..algorithms.speakers.roster import FEWEST_FRAMES, Roster
 from ..annotations.fields import as_labels
 from ..project import Project, checked_project
 from ..spans.algebra import union
-from ..spans.checks import checked_spans
+from ._common.project_spans import project_spans
 from ._speech import speech
 
 KIND = "speaker"
@@ -33,16 +33,40 @@ def speakers(
 ) -> pd.DataFrame:
     """Turns, labelled with a name that a person gave the voice, or else "speaker 1" and so on.
 
-    A true annotation names a voice if its `kind` is "speaker", as that of these turns is, or if
-    its label is among `names`. A named turn has a `score` from 0.5 to 1. `within` is spans of
-    speech, by default those of `speech(project)`.
+    A true annotation names a voice if its `kind` is "speaker", as that of these turns is, or if its
+    label is among `names`. A name is a hint for browsing, and no proof of who spoke.
 
-    >>> turns = speakers(project)
-    >>> project.annotations.accept(turns[turns.label == "speaker 2"].assign(label="chair"))
+    Parameters
+    ----------
+    project : Project
+        It need not have learned.
+    names : str or list of str, default ()
+        Further labels of the annotations that name a voice.
+    within : pandas.DataFrame, optional
+        The spans that hold speech, by default those of `speech(project)`.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the decoding. What is measured is stored for later
+        calls.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each turn, with `kind` "speaker" and `origin` "speakers". `label` is a name,
+        "speaker 1" and so on, or "unknown speaker" for a voice that is heard too briefly. A named
+        turn has a `score` from 0.5 to 1, and the others have none.
+
+    Examples
+    --------
+    >>> turns = sl.find.speakers(project)
+    >>> project.annotations.accept(turns[turns.label == "speaker 1"].assign(label="chair"))
     """
     checked_project(project)
     named = _named(project, as_labels(names))
-    talk = speech(project, client=client) if within is None else checked_spans(within, "within")
+    talk = (
+        speech(project, client=client)
+        if within is None
+        else project_spans(project, within, "within")
+    )
     labels, rejected = set(named["label"]), project.annotations.rejections()
     spoken = _by_recording(union(talk))
     given, denied = _by_recording(named), _by_recording(rejected[rejected["label"].isin(labels)])

@@ -12,10 +12,25 @@ from ..project import Project, checked_project
 
 
 def speech(project: Project, *, client: Client | None = None) -> pd.DataFrame:
-    """Spans labelled "speech", scored from 0.5 to 1 by how clear the voice is.
+    """Where people talk.
 
     This aims to be right as often as it can. To keep speech private, use `sl.privacy`.
 
+    Parameters
+    ----------
+    project : Project
+        It need not have learned.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the decoding. What is measured is stored for later
+        calls.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Spans labelled "speech", with a `score` from 0.5 to 1 for how clear the voice is.
+
+    Examples
+    --------
     >>> sl.find.speech(project)
     """
     checked_project(project)

@@ -29,12 +29,26 @@ SWITCH = 0.75  # A new topic must gain as much as it would by having this much o
 def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.DataFrame:
     """Stretches that keep to one topic: a mix of snips that tend to be heard together.
 
-    The spans tile every recording. `label` is "T1", "T2" and so on, the longest in all first, and
-    `score` is that topic's share of the span. A column for each topic holds the whole mixture.
-    `window` is the time, by default 256 frames, over which snips count as together: short for
-    kinds of sound, long for places.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    k : int, default 8
+        The number of topics, up to 64.
+    window : float, optional
+        The seconds over which snips count as heard together, by default 256 frames. A short window
+        gives kinds of sound, and one of about 20 s gives places.
 
-    >>> spans.summary(topics(project, 6, window=20))
+    Returns
+    -------
+    pandas.DataFrame
+        Spans that tile every recording. `label` is the leading topic, from "T1" for the one that
+        leads longest, and `score` is its share of the span. The columns `T1`, `T2` and so on hold
+        the whole mixture.
+
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.topics(project, 4, window=10))
     """
     k = checks.whole("k", k, 1, MOST_TOPICS)
     corpus = project.corpus()

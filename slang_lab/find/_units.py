@@ -12,10 +12,23 @@ from ..project.units import MIN_COUNT, project_units
 def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
     """Sounds that recur at least `min_count` times, grouped into types. Needs no labels.
 
-    There is a span for each sound, with its band in `low` and `high`. `label` is its type, from
-    "U1" for the commonest, and `score` says from 0 to 1 how typical of it the sound is.
+    Parameters
+    ----------
+    project : Project
+        One that has learned. The first call reads all its audio, and the result is stored.
+    min_count : int, default 5
+        The fewest sounds that a type may have, from 2.
 
-    >>> spans.summary(units(project))
+    Returns
+    -------
+    pandas.DataFrame
+        A span for each sound, with its band in `low` and `high`, in hertz. `label` is its type,
+        from "U1" for the commonest, and `score` says from 0 to 1 how typical of it the sound is.
+        Adding audio or learning again numbers the types anew.
+
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.units(project))
     """
     vocabulary, transcript = project_units(project, min_count)
     table = transcript.table(vocabulary)

@@ -23,8 +23,8 @@ from ..algorithms.search.times_of_day import daily
 from ..annotations.fields import SpansLike, as_labels
 from ..project import Project, checked_project
 from ..project.recording import recording_table
-from ..spans.algebra import intersection, mostly_inside, union
-from ._common.queries import region_spans
+from ..spans.algebra import intersection, mostly_inside
+from ._common.project_spans import project_spans
 
 Limits = Sequence[float | None]
 
@@ -47,15 +47,49 @@ def where(
 ) -> pd.DataFrame:
     """The spans that meet every condition, in order of time.
 
-    With a `pattern` they are its matches, through halos of `mass` in one `alphabet`. Else with a
-    `label` they are its annotations, kinds included. Either must lie at least half where the other
-    conditions hold. With neither, they are the stretches in which the conditions hold.
+    With a `pattern` they are its matches. Else with a `label` they are its annotations. Either must
+    lie at least half where the other conditions hold. With neither, they are the stretches in which
+    the conditions hold.
 
-    `level` (dB of full scale), `frequency` (Hz) and `duration` (s) are (least, most), with None for
-    no limit. `between` is two times of day on the recorder's clock.
+    Parameters
+    ----------
+    project : Project
+        It must have learned for a pattern, or for a condition on the sound.
+    pattern : str, optional
+        Snips in order, as in "k3 m1|m2 *0.5 p": `|` gives a choice, `*0.5` a gap of up to half a
+        second, and a letter alone any snip of its family.
+    label : str or list of str, optional
+        Labels of the annotations, with their synonyms and kinds.
+    loud : bool, optional
+        Whether the sound is loud for this project, or is not.
+    tonal : bool, optional
+        Whether the sound has a clear pitch, or has none.
+    level : (float, float), optional
+        The least and the most, in dB of full scale. In each pair, None means no limit.
+    frequency : (float, float), optional
+        Limits of the sound's main frequency, in hertz.
+    duration : (float, float), optional
+        Limits of a span's length, in seconds.
+    between : (str, str), optional
+        Two times of day on the recorder's clock, such as ("22:00", "05:30").
+    recording : str or list of str, optional
+        Search only these recordings.
+    within : pandas.DataFrame, optional
+        Search only these spans.
+    alphabet : str, optional
+        The alphabet that `pattern` is written in, by default the first.
+    mass : float, default 0.99
+        The size of the halos that `pattern` is matched through, from 0 to 1.
 
-    >>> where(project, "k3 m1|m2 *0.5 p", between=("05:00", "07:00"))
-    >>> where(project, label="animal", loud=True, frequency=(2000, None))
+    Returns
+    -------
+    pandas.DataFrame
+        Spans. Matches have their `pattern`, and annotations keep all their columns.
+
+    Examples
+    --------
+    >>> sl.find.where(project, "k3 m1|m2 *0.5 p", between=("05:00", "07:00"))
+    >>> sl.find.where(project, label="wren", loud=True, frequency=(2000, None))
     """
     checked_project(project)
     sounds: dict[str, Any] = {
@@ -71,9 +105,9 @@ def where(
     if pattern is None and (alphabet is not None or mass != PATTERN_MASS):
         raise InputError("`alphabet` and `mass` say how to match a `pattern`, and there is none.")
     recordings = recording_table(
-        project.catalog.all()
+        project.all_recordings()
         if recording is None
-        else [project.catalog.get(each) for each in as_labels(recording)]
+        else [project.recording(each) for each in as_labels(recording)]
     )
     names = pd.Index(recordings["recording"])
     corpus = project.corpus() if listens or pattern is not None else []
@@ -87,12 +121,11 @@ def where(
         tables.append(conditions.as_spans(searched, matches, pattern=" ".join(pattern.split())))
     if label is not None:
         labelled = _labelled(project, as_labels(label))
-        labelled = labelled[labelled["recording"].isin(names)]
-        tables.append(union(labelled) if tables else labelled)
+        tables.append(labelled[labelled["recording"].isin(names)])
     if not tables:
         tables.append(spans.table(names, np.zeros(len(names)), recordings["duration"].to_numpy()))
     if within is not None:
-        tables.append(region_spans(project, within))
+        tables.append(project_spans(project, within, "within"))
     if between is not None:
         tables.append(_at_times_of_day(recordings, between))
     if listens:

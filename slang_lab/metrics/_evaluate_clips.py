@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
+from ..spans import source_columns
 from .evaluation import NOTHING, Evaluation, Groups
 from .matching import checked_events, scores_of
 
@@ -33,9 +34,10 @@ def evaluate_clips(
     rounded = both[place].round({"start": 3, "end": 3})
     clip = rounded.groupby(place[:1] if whole else place, sort=False).ngroup().to_numpy()
     column, labels = pd.factorize(both["label"], sort=True)
-    if "path" in both:
-        both["path"] = both["path"].groupby(clip).transform("first")
-    clips = both.loc[~pd.Series(clip).duplicated(), [c for c in (*place, "path") if c in both]]
+    sources = source_columns(both)
+    for name in sources:
+        both[name] = both[name].groupby(clip).transform("first")
+    clips = both.loc[~pd.Series(clip).duplicated(), [*place, *sources]]
     is_true = np.zeros((len(clips), len(labels)))
     is_true[clip[: len(truth)], column[: len(truth)]] = 1
     scores = np.full(is_true.shape, -np.inf)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._base import checks
 from .._base.errors import InputError
+from ..spans import COLUMNS, source_columns
 from ..spans.algebra import SLACK
 from ..spans.intervals import contains, join
 from .evaluation import NOTHING, Evaluation, Groups
@@ -89,10 +90,9 @@ def _outcomes(truth: pd.DataFrame, found: pd.DataFrame, rule: dict) -> pd.DataFr
     names = np.array([*truth["label"], NOTHING])
     unheard = truth.iloc[missed].assign(label=NOTHING, score=np.nan, truth=names[missed])
     rows = pd.concat([found.assign(truth=names[partner]), unheard], ignore_index=True)
-    columns = ["recording", "start", "end", "label", "score", "truth"]
-    if "path" in rows:  # A missed event is in the same file as the detections beside it.
-        rows["path"] = rows.groupby("recording")["path"].transform("first")
-        columns.append("path")
+    columns = [*COLUMNS, "truth", *source_columns(rows)]
+    for name in source_columns(found):  # A missed event is on the sound of the detections by it.
+        rows[name] = rows[name].fillna(rows.groupby("recording")[name].transform("first"))
     return rows[columns].sort_values(["recording", "start"], ignore_index=True)
 
 

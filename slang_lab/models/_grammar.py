@@ -14,9 +14,8 @@ from .._base.progress import counted
 from ..algorithms.common.batch import Input, run_on_audio
 from ..algorithms.grammar import Bouts, Language, synthesis, usual_gap
 from ..algorithms.units import UNKNOWN, Vocabulary
-from ..annotations.fields import outside
-from ..audio import Paths, Sound, open_audio
-from ..project import Project
+from ..audio import Paths, Sound
+from ..project import Project, audio_of
 from ..project.units import project_units
 from ..snips import Snipper
 from ..spans.algebra import coinciding
@@ -70,7 +69,7 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         bouts = Bouts(table, gap)
         self._model = Language(bouts, self.min_count), bouts
         self.gap, self._project = gap, owner
-        self._listener: tuple[Snipper, Vocabulary] | None = None
+        self._types: tuple[Snipper, Vocabulary] | None = None
         return self
 
     @property
@@ -94,7 +93,7 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         There is a span per node, with its `bout`, its `depth` and the row of its `parent` (-1 at
         the top). `score` is its surprise in bits per unit.
         """
-        bouts = self._heard(passage, channel)
+        bouts = self._bouts_of(passage, channel)
         return _with_attrs(self._language.parse(bouts), bouts)
 
     def surprise(
@@ -103,11 +102,9 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         """A span per "bout" or "unit". `score` is in bits per unit, given all that came before."""
         if per not in ("bout", "unit"):
             raise InputError(f'per is "bout" or "unit", not {per!r}.')
-        bouts = self._heard(passage, channel)
+        bouts = self._bouts_of(passage, channel)
         units = bouts.spans.assign(score=self._language.bits(bouts))
-        extra = [
-            name for name in ("path", "channel") if name in units and units[name].notna().any()
-        ]
+        extra = span_tables.source_columns(units)
         if per == "unit":
             return _with_attrs(units[[*span_tables.COLUMNS, "bout", *extra]], bouts)
         table = units.groupby("bout").agg(
@@ -131,25 +128,22 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
     def sing(self, *, rule: str | None = None, seed: int | None = None) -> Sound:
         """What `sample` gives, spoken with recorded sounds and their usual pauses."""
         labels, spans = self.sample(rule=rule, seed=seed), self._bouts.spans
-        takes = synthesis.takes(
-            spans.assign(path=outside(spans)), labels, np.random.default_rng(seed)
-        )
         sounds = {
-            take.label: (
-                open_audio(take.path) if take.path else self._owner("sing").audio(take.recording)
-            ).sound(take.start, min(take.end, take.start + synthesis.LONGEST_SECONDS))
-            for take in takes.itertuples()
+            take.label: audio_of(take, self._project).sound(
+                take.start, min(take.end, take.start + synthesis.LONGEST_SECONDS)
+            )
+            for take in synthesis.takes(spans, labels, np.random.default_rng(seed)).itertuples()
         }
         return synthesis.spoken(labels, sounds, synthesis.pauses(self._bouts))
 
-    def _heard(self, passage: Passage, channel: int | None) -> Bouts:
+    def _bouts_of(self, passage: Passage, channel: int | None) -> Bouts:
         learned = self._bouts
         if passage is None:
             return learned
         assert self.gap is not None
         if isinstance(passage, pd.DataFrame):
             return Bouts(labelled(passage), self.gap)
-        snipper, vocabulary = self._listener = self._listener or self._learned_ear()
+        snipper, vocabulary = self._types = self._types or self._unit_types()
 
         def written(given: Input, _: object) -> pd.DataFrame:
             assert given.source is not None
@@ -160,9 +154,11 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         bouts.spans.attrs = found.attrs
         return bouts
 
-    def _learned_ear(self) -> tuple[Snipper, Vocabulary]:
+    def _unit_types(self) -> tuple[Snipper, Vocabulary]:
         """The project's unit types, under the labels of the spans that the grammar learned from."""
-        project, spans = self._owner("parse audio"), self._bouts.spans
+        project, spans = self._project, self._bouts.spans
+        if project is None:
+            raise InputError("To parse audio, a grammar needs its project: `fit(project, spans)`.")
         vocabulary, transcript = project_units(project)
         ours, theirs = coinciding(transcript.table(vocabulary), spans, SAME_SOUND)
         if len(np.unique(theirs)) < SAME_SOUND * len(spans):
@@ -172,11 +168,6 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
             )
         given = spans["label"].to_numpy()[theirs]
         return project.snipper, vocabulary.renamed(transcript.prototype[ours], given)
-
-    def _owner(self, purpose: str) -> Project:
-        if self._project is None:
-            raise InputError(f"To {purpose}, a grammar needs its project: `fit(project, spans)`.")
-        return self._project
 
     @property
     def _language(self) -> Language:

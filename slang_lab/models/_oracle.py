@@ -186,9 +186,10 @@ class Oracle(Model[Memory]):
         """From frames counted through all that was heard to spans on the recordings."""
         heard, rows = self._passages, self.memory.stretch(first)
         shift = (np.array([each.first for each in heard]) - self.memory.bounds[:-1])[rows]
-        if any(each.path for each in heard):
-            more["path"] = np.array([each.path for each in heard])[rows]
-        names = np.array([each.recording for each in heard])[rows]
+        origins = pd.DataFrame([each.origin for each in heard]).astype({"channel": "Int64"})
+        stated = spans.source_columns(origins.replace("", None))
+        more |= {name: origins[name].array[rows] for name in stated}
+        names = origins["recording"].to_numpy()[rows]
         start, end = self.grid.seconds([first + shift, stop + shift])
         return spans.table(names, start, end, label, score, **more)
 

@@ -85,3 +85,8 @@ def summary(spans: pd.DataFrame) -> pd.DataFrame:
         score=("score", "mean"),
     )
     return rows.assign(pattern=groups["pattern"].first()) if "pattern" in spans else rows
+
+
+def source_columns(spans: pd.DataFrame) -> list[str]:
+    """Those of `SOURCE_COLUMNS` that say something in this table."""
+    return [name for name in SOURCE_COLUMNS if name in spans and spans[name].notna().any()]

@@ -138,7 +138,7 @@ def test_labels_stay_text_and_apart_from_rule_names():
     assert names == ("pause", "R1", "&lt;b&gt;two words&lt;/b&gt;", "end")
     assert grammar.parse(sl.spans.table()).empty
     assert grammar.surprise(sl.spans.table()).empty
-    with pytest.raises(sl.SlangError, match="needs its project"):
+    with pytest.raises(sl.SlangError, match="its project"):
         grammar.sing()
     with pytest.raises(sl.SlangError, match="Run `fit`"):
         sl.Grammar().sample()

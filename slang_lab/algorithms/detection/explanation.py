@@ -38,7 +38,7 @@ class Why:
     def _repr_html_(self) -> str:
         shown = (
             f"<h4>{name.title()}</h4>"
-            + table.head().drop(columns="path", errors="ignore").to_html()
+            + table.head().drop(columns=["path", "fingerprint"], errors="ignore").to_html()
             for name, table in vars(self).items()
         )
         return "".join(shown)

@@ -18,7 +18,6 @@ from .parsing import Parser
 MOST_LABELS = 2000
 LONGEST_EXAMPLE = 24
 OTHER = "?"
-CARRIED = ("path", "channel")
 
 
 class Language:
@@ -104,11 +103,7 @@ class Language:
             bout=leaves["bout"].to_numpy(),
             depth=depths,
             parent=parents,
-            **{
-                name: leaves[name].to_numpy()
-                for name in CARRIED
-                if name in leaves and leaves[name].notna().any()
-            },
+            **{name: leaves[name].to_numpy() for name in span_tables.source_columns(leaves)},
         )
 
     def sample(self, rng: np.random.Generator, rule: str | None) -> list[str]:

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ... import spans
-from ..._base.errors import InputError, unknown
+from ..._base.errors import InputError
 from ...algorithms.patterns import PATTERN_MASS, mine
 from ...algorithms.patterns.found import FoundPattern
 from ...algorithms.patterns.phrases import Text
 from ...annotations import fields
 from ...project import Project
 from ...snips import Snips
+from .project_spans import project_spans
 
 # Wide halos carry long patterns in clean sound, and narrow ones tell sounds apart in noise.
 MASSES = (PATTERN_MASS, 0.8)
@@ -102,25 +103,15 @@ class Labelled(Material):
     def __init__(self, project: Project, of: fields.SpansLike, **for_snips: object) -> None:
         if given := [name for name, value in for_snips.items() if value is not None]:
             raise InputError(f"`{given[0]}` is for snips, and `of` has spans.")
-        recordings = project.catalog.all()
-        super().__init__([each.name for each in recordings], [each.duration for each in recordings])
+        durations = project.durations
+        super().__init__(list(durations.index), list(durations))
         table = fields.as_table(of)
         if "label" not in table:
             raise InputError("The spans in `of` need the column 'label'.")
-        rows = on_recordings(table.filter([*fields.FIELDS[:4], "path"]), self.names, "of")
+        rows = project_spans(project, table, "of")
         sequence = self.names.get_indexer(rows["recording"])
         symbols, labels = pd.factorize(rows["label"], sort=True)
         start = rows["start"].to_numpy()
         end = np.maximum(rows["end"].to_numpy(), start + INSTANT)  # Or a point would follow itself.
         order = np.lexsort((symbols, end, start, sequence))
         self.text = Text(list(labels), *(x[order] for x in (symbols, sequence, start, end)))
-
-
-def on_recordings(table: pd.DataFrame, names: pd.Index, role: str) -> pd.DataFrame:
-    """The spans checked, all of which must lie on the recordings `names`."""
-    rows = fields.checked(table)
-    if (fields.outside(rows) != "").any():
-        raise InputError(f"`{role}` has spans on audio outside the project. Add that audio first.")
-    if len(missing := rows["recording"][~rows["recording"].isin(names)]):
-        raise unknown("recording", missing.iloc[0], names)
-    return rows

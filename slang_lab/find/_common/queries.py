@@ -1,4 +1,4 @@
-"""From what a user offers as a query, a mark or a region to snips."""
+"""From what a user offers as a query or a mark to snips."""
 
 from __future__ import annotations
 
@@ -15,12 +15,10 @@ import pandas as pd
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ...algorithms.search import transplant
 from ...algorithms.search.space import Space
-from ...annotations import fields
-from ...audio import AudioFile, Sound, open_audio
+from ...audio import AudioFile, Sound
 from ...audio.locations import place
-from ...project import Project, checked_project
+from ...project import Project, SpanSource, audio_of, checked_project
 from ...snips import SILENCE, Snips
-from ...spans.algebra import union
 from ...spans.frames import to_frames
 
 Query: TypeAlias = (
@@ -99,16 +97,6 @@ def marked_snips(project: Project, marks: Marks) -> list[Snips]:
     return [_written(project, _in_band(project, each)) for each in several]
 
 
-def region_spans(project: Project, within: fields.SpansLike) -> pd.DataFrame:
-    """The time that `within` covers, all of which must be in the project's recordings."""
-    rows = fields.checked(fields.as_table(within).filter([*fields.FIELDS[:3], "path"]))
-    if "path" in rows and (fields.as_text(rows["path"]) != "").any():
-        raise InputError("`within` has spans on audio outside the project. Add that audio first.")
-    for name in set(rows["recording"]) - {each.name for each in project.catalog.all()}:
-        project.catalog.get(name)
-    return union(rows)
-
-
 def cropped(whole: Snips, start: float, end: float) -> Snips:
     """As `Snips.crop`, but a span shorter than a frame still means the frame that it lies in."""
     return whole.part(*to_frames(whole.snipper.grid, [start, end], len(whole)))
@@ -136,19 +124,20 @@ def query_span(project: Project, query: Any) -> Span:
         if not query.length:
             raise InputError("The query has no samples.")
         return Span("", outside=query)
-    name, path, (start, end, low, high) = _parts(query)
+    source, (start, end, low, high) = _parts(query)
+    name = source.recording
     span = Span(name, start, end, low, high)
     if not span.start <= span.end or math.isinf(span.start):
         raise InputError(f"{span.start:g} to {span.end:g} s is not a stretch of time.")
-    span = _located(project, span, path)
-    duration = (span.outside or project.catalog.get(span.recording)).duration
+    span = _located(project, span, source)
+    duration = (span.outside or project.recording(span.recording)).duration
     if span.start >= duration or span.end < 0:
         raise InputError(f"{span.start:g} to {span.end:g} s lies outside {name} ({duration:g} s).")
     return span
 
 
-def _parts(query: Any) -> tuple[str, str, list[float]]:
-    """A query's name, its `path` if it has one, and its start, end, low and high."""
+def _parts(query: Any) -> tuple[SpanSource, list[float]]:
+    """Which sound a query is on, and its start, end, low and high."""
     if isinstance(query, pd.DataFrame):
         if len(query) != 1:
             raise InputError(f"A query is one span, not {len(query)}. Pick one, as in `.iloc[0]`.")
@@ -159,32 +148,32 @@ def _parts(query: Any) -> tuple[str, str, list[float]]:
     try:
         if isinstance(query, str | os.PathLike):
             row = {"recording": query, "start": 0, "end": None}
-            row["path"] = query if Path(query).expanduser().is_file() else None
+            file = Path(query).expanduser()
+            row["path"] = file.resolve() if file.is_file() else None
         elif not isinstance(query, pd.Series | Mapping):
             row = dict(zip(("recording", "start", "end"), query, strict=True))
         start, end = float(row["start"]), math.inf if row["end"] is None else float(row["end"])
-        low, high, path = (
-            default if pd.isna(row.get(name)) else row[name]
-            for name, default in (("low", 0), ("high", math.inf), ("path", ""))
+        low, high = (
+            default if pd.isna(row.get(name)) else float(row[name])
+            for name, default in (("low", 0.0), ("high", math.inf))
         )
-        return str(row["recording"]), str(path), [start, end, float(low), float(high)]
+        name = str(row["recording"])
     except (KeyError, TypeError, ValueError):
         raise InputError(f"A query is {FORMS}, not this {type(query).__name__}.") from None
+    return SpanSource.of(row)._replace(recording=name), [start, end, low, high]
 
 
-def _located(project: Project, span: Span, path: str) -> Span:
+def _located(project: Project, span: Span, source: SpanSource) -> Span:
     """Without a `path`, the name is a recording's or else a file's. A recording's own file counts
-    as that recording."""
-    file = place(path or span.recording)
-    if not path:
+    as that recording, unless the span is on another channel of it."""
+    if not source.path:
         try:
-            project.catalog.get(span.recording)
-            return span
+            project.recording(span.recording)
         except InputError as error:
-            if isinstance(file, Path) and not file.is_file():
+            if isinstance(file := place(span.recording), Path) and not file.is_file():
                 raise InputError(f"{error} There is no file {span.recording!r} either.") from None
-    file = file.resolve()
-    for each in project.catalog.all():
-        if str(file) in each.places and each.find() == file:
-            return span._replace(recording=each.name)
-    return span._replace(outside=open_audio(file))
+            source = source._replace(path=str(file.resolve()))
+    (own,) = project.recordings_of(pd.DataFrame([source]))
+    if own and (source.channel in (None, own.channel) or own.layout.channels == 1):
+        return span._replace(recording=own.name)
+    return span._replace(outside=audio_of(source, project))

@@ -15,7 +15,8 @@ from ...annotations import fields
 from ...audio import AudioFile, Sound, Source, open_audio
 from ...audio.discover import printable
 from ...features import FEATURIZERS, PRESETS, Grid, chunk, reaches
-from ...project import Project
+from ...project import Project, SpanSource, audio_of
+from ...spans import SOURCE_COLUMNS
 from ...spans.checks import check_starts
 
 Audio = str | os.PathLike[str] | Sound | AudioFile
@@ -28,10 +29,9 @@ GRIDS = {MUSIC.name: MUSIC} | PRESETS
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    """Frames `first` up to `stop` of a recording. `path` is set for a file outside any project."""
+    """Frames `first` up to `stop` of `source`, which spans name as `origin` does."""
 
-    recording: str
-    path: str
+    origin: SpanSource
     source: Source
     first: int
     stop: int
@@ -64,18 +64,15 @@ def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage
             raise InputError("`within` picks spans of a project, and this is a single sound.")
         return [whole(audio, grid)]
     if within is None or isinstance(within, str):
-        names = [each.name for each in audio.catalog.all()] if within is None else [within]
-        return [_passage(name, "", audio.audio(name), grid) for name in names]
-    rows = fields.checked(fields.as_table(within).filter([*fields.FIELDS[:3], "path"]))
-    places = list(zip(rows["recording"], fields.outside(rows), strict=True))
-    opened = {
-        (name, path): _passage(name, path, open_audio(path) if path else audio.audio(name), grid)
-        for name, path in dict.fromkeys(places)
-    }
+        names = audio.durations.index if within is None else [within]
+        return [_passage(SpanSource.of({"recording": n}), audio.audio(n), grid) for n in names]
+    rows = fields.checked(fields.as_table(within).filter([*fields.FIELDS[:3], *SOURCE_COLUMNS]))
+    origins = SpanSource.of_each(rows)
+    opened = {each: _passage(each, audio_of(each, audio), grid) for each in dict.fromkeys(origins)}
     found = []
-    for place, start, end in zip(places, rows["start"], rows["end"], strict=True):
-        each = opened[place]
-        check_starts(start, place[0], each.source.duration)
+    for origin, start, end in zip(origins, rows["start"], rows["end"], strict=True):
+        each = opened[origin]
+        check_starts(start, origin.recording, each.source.duration)
         first, stop = np.minimum(grid.frame_at([start, end]), each.stop).tolist()
         if first < stop:
             found.append(replace(each, first=first, stop=stop))
@@ -84,7 +81,7 @@ def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage
 
 def whole(audio: Audio, grid: Grid) -> Passage:
     if isinstance(audio, Sound):
-        return _passage(SOUND_NAME, "", audio, grid)
+        return _passage(SpanSource.of({"recording": SOUND_NAME}), audio, grid)
     if isinstance(audio, np.ndarray):
         raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
     if isinstance(audio, str | os.PathLike):
@@ -96,12 +93,14 @@ def whole(audio: Audio, grid: Grid) -> Passage:
             f"Expected a file or a Sound, not {type(audio).__name__}. For a span of a project, "
             "pass `project.sound(recording, start, end)`."
         )
-    return _passage(printable(audio.path.name), str(audio.path), audio, grid)
+    span = {"recording": printable(audio.path.name), "path": audio.path, "channel": audio.channel}
+    return _passage(SpanSource.of(span), audio, grid)
 
 
-def _passage(name: str, path: str, source: Source, grid: Grid) -> Passage:
+def _passage(origin: SpanSource, source: Source, grid: Grid) -> Passage:
+    name = origin.recording
     if not source.length:
         raise InputError(f"{name} has no samples.")
     if not reaches(grid, source.sample_rate):
         raise InputError(f"At {source.sample_rate:,} Hz, {name} lies outside the band ({grid}).")
-    return Passage(name, path, source, 0, grid.count(source.length, source.sample_rate))
+    return Passage(origin, source, 0, grid.count(source.length, source.sample_rate))

@@ -15,9 +15,10 @@ from ...algorithms.classification.model import CLIPS_AT_ONCE
 from ...algorithms.classification.training_set import PLACE
 from ...algorithms.common.batch import Audio, AudioBatch
 from ...annotations import fields
-from ...audio import Sound, open_audio
-from ...project import Project, openers
-from ...snips import Snipper, Snips
+from ...audio import Sound
+from ...project import Project, SpanSource, audio_of, openers
+from ...snips import Snips
+from ...spans import SOURCE_COLUMNS
 from . import clips
 
 FRAMES_AT_ONCE = 1 << 20
@@ -26,7 +27,7 @@ Part = tuple[pd.DataFrame, list[Snips]]
 
 
 def results(
-    snipper: Any,
+    encoder: Any,
     audio: Audio | Project | pd.DataFrame,
     given: pd.DataFrame | None,
     work: Callable[[pd.DataFrame, list[Any]], pd.DataFrame],
@@ -45,27 +46,31 @@ def results(
         if isinstance(audio, Project) and channel is None:
             audio = openers(audio)
     if given is None and not isinstance(audio, Project):
-        batch = AudioBatch(snipper, audio, channel=channel)
+        batch = AudioBatch(encoder, audio, channel=channel)
         tables = batch.tables(lambda share: [work(*part) for part in _whole(share)], client)
         return _finished(batch, tables)
     table = clips.whole_recordings(audio) if given is None else _checked(given)  # type: ignore[arg-type]
     if table.empty:
         raise InputError("There are no recordings or spans to label.")
-    places = table[[*PLACE, *(name for name in ("low", "high", "path") if name in table)]]
-    if "path" in places:
-        if channel is not None or "channel" in table:
-            places = places.assign(channel=table["channel"] if channel is None else channel)
-        batch, found = _by_path(snipper, places)
-    elif isinstance(audio, Project):
-        if channel is not None:
+    if channel is not None:
+        if isinstance(audio, Project) and "path" not in table:
             raise InputError("A project's channels are chosen in `add`, not here.")
-        batch, found = clips.snips_of(audio, snipper, places)
+        table = table.assign(channel=channel)
+    places = table.filter([*PLACE, "low", "high", *SOURCE_COLUMNS])
+    project = audio if isinstance(audio, Project) else None
+    if project and "path" not in places and _as_snipped(project, places):
+        batch, found = clips.snips_of(project, encoder, places)
+    elif project or "path" in places:
+        batch, found = _by_source(encoder, places, project)
     else:
         # One sound needs no name to be told apart, so its spans may call it anything.
-        source = audio
+        source: Any = audio
         if isinstance(source, Sound):
             audio = dict.fromkeys(places["recording"], lambda: source)
-        batch = AudioBatch(snipper, audio, channel=channel)
+        channel, *others = {each.channel for each in SpanSource.of_each(places)}
+        if others:
+            raise InputError("These spans lie on several channels, so give each its `path`.")
+        batch = AudioBatch(encoder, audio, channel=channel)  # type: ignore[arg-type]
         found = batch.excerpts(places)
     rows, snips = clips.usable(found)
     return _finished(batch, [work(places.iloc[rows], snips)] if snips else [])
@@ -80,18 +85,28 @@ def _checked(given: pd.DataFrame) -> pd.DataFrame:
     table = fields.checked(fields.as_table(given))
     if "path" in table:
         table["path"] = fields.as_text(table["path"]).mask(lambda paths: paths == "")
-        if table["path"].isna().nunique() > 1:
-            raise InputError("Only some of these spans have a `path`. Label each kind on its own.")
     return table.dropna(axis=1, how="all") if len(table) else table
 
 
-def _by_path(snipper: Snipper, places: pd.DataFrame) -> tuple[AudioBatch, list[Snips | None]]:
-    names, files = [], {}
-    for path, channel in places.reindex(columns=["path", "channel"]).itertuples(index=False):
-        channel = None if pd.isna(channel) else int(channel)
-        names.append(path if channel is None else f"{path} (channel {channel})")
-        files[names[-1]] = partial(open_audio, path, channel=channel)
-    batch = AudioBatch(snipper, files)
+def _as_snipped(project: Project, places: pd.DataFrame) -> bool:
+    """Whether no span is on another channel than the one that its recording is heard on."""
+    return "channel" not in places or all(
+        own and (source.channel in (None, own.channel) or own.layout.channels == 1)
+        for source, own in zip(
+            SpanSource.of_each(places), project.recordings_of(places), strict=True
+        )
+    )
+
+
+def _by_source(
+    encoder: Any, places: pd.DataFrame, project: Project | None
+) -> tuple[AudioBatch, list[Snips | None]]:
+    names, audio = [], {}
+    for source in SpanSource.of_each(places):
+        channel = "" if source.channel is None else f" (channel {source.channel})"
+        names.append((source.path or source.recording) + channel)
+        audio[names[-1]] = partial(audio_of, source, project)
+    batch = AudioBatch(encoder, audio)
     return batch, batch.excerpts(places.assign(recording=names))
 
 
