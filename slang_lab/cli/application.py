@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._base.errors import InputError, ProjectError
+from .._base.errors import InputError, ProjectError, WriteError
+from .._base.files import cause
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,12 +70,25 @@ def connected(scheduler: str | None) -> Iterator[Client | None]:
         yield client
 
 
+def write_out(content: bytes) -> None:
+    """Write to stdout, which may be a file on a full disk, or a pipe that `head` has closed."""
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise WriteError(f"The output cannot be written: {cause(error)}.") from error
+
+
 def show(table: pd.DataFrame) -> None:
     """Print a table: aligned on a terminal, and as CSV when piped."""
     from ..annotations.formats import csv_text
 
     if not sys.stdout.isatty():
-        sys.stdout.buffer.write(csv_text(table).encode())
+        write_out(csv_text(table).encode())
     elif table.empty:
         print("Found nothing.")
     else:

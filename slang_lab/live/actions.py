@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import spans
+from .._base.files import write_errors
 from ..project import Project, checked_project
 from .events import Event
 from .recorder import take_in, write_clip
@@ -44,9 +45,26 @@ class ActionRule:
 
 
 def save_clip(folder: str | os.PathLike[str]) -> Action:
-    """Write each event's sound, with what came `before` and `after`, as a WAV file in `folder`."""
+    """Write each event's sound, with what came `before` and `after`, as a WAV file.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Where to write. It is made if it is missing.
+
+    Returns
+    -------
+    callable
+        An action for `Pipeline.when`.
+
+    Examples
+    --------
+    >>> pipeline = sl.live.Pipeline(project)
+    >>> pipeline.when("wren", sl.live.save_clip("heard/"), before=1, after=1)
+    """
     place = Path(folder).expanduser().resolve()
-    place.mkdir(parents=True, exist_ok=True)
+    with write_errors(place):
+        place.mkdir(parents=True, exist_ok=True)
 
     def save_clip(event: Event) -> None:
         assert event.clip
@@ -56,7 +74,23 @@ def save_clip(folder: str | os.PathLike[str]) -> Action:
 
 
 def annotate(project: Project) -> Action:
-    """Store each event as a model's annotation: on the replayed file, or else on a kept clip."""
+    """Store each event as a model's annotation: on the replayed file, or else on a kept clip.
+
+    Parameters
+    ----------
+    project : Project
+        Where to store them. Clips go to its folder `audio/heard/`.
+
+    Returns
+    -------
+    callable
+        An action for `Pipeline.when`.
+
+    Examples
+    --------
+    >>> pipeline = sl.live.Pipeline(project)
+    >>> pipeline.when(None, sl.live.annotate(project))
+    """
     checked_project(project)
 
     def annotate(event: Event) -> None:

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from .._base.checks import DAY, seconds, whole
 from .._base.errors import InputError
 from ..annotations.derivation import derive
 from ..annotations.fields import tidy
 from ..annotations.ontology import Ontology
-from ..find._common.options import seconds, whole
 from ..snips import Snips
 from .events import Event, as_spans
 
@@ -44,9 +44,23 @@ def checked_label(label: str) -> str:
 
 @dataclass(eq=False)
 class Count:
-    """`times` events of the label `of` that begin `within` some seconds. Each counts once.
+    """A condition that is met when several events of one label begin close together.
 
-    >>> Count("knock", 3, within=2)
+    Parameters
+    ----------
+    of : str
+        The label to count. Its kinds count too, and each event counts once.
+    times : int
+        How many events it takes.
+    within : float
+        The most seconds from the first one's start to the last one's.
+    label : str, optional
+        The label of the event that it fires. By default it spells the condition.
+
+    Examples
+    --------
+    >>> sl.live.Count("knock", 3, within=2).label
+    '3 knock in 2 s'
     """
 
     of: str
@@ -57,7 +71,7 @@ class Count:
 
     def __post_init__(self) -> None:
         self.of, self.times = checked_label(self.of), whole("times", self.times, 1, 100_000)
-        self.within = seconds("within", self.within, 0)
+        self.within = seconds("within", self.within, 0, DAY)
         self.label = checked_label(self.label or f"{self.times} {self.of} in {self.within:g} s")
 
     def start(self, ontology: Ontology) -> Follower:
@@ -79,14 +93,29 @@ class Count:
 
 @dataclass(eq=False)
 class Window:
-    """A ledger, an aggregator over the last `seconds`, and a trigger. It fires as it turns on.
+    """A condition that is met when a measure of the last seconds passes a threshold.
 
-    `ledger` gives a number for each frame of some `Snips`: by default its level in dB.
-    `aggregator` makes one number of a window of them: by default their mean. The trigger turns on
-    at `on`, and off again beyond `off`; if `off` is the greater, it watches for low values. Your
-    own `trigger` takes the aggregate and whether it is on, and says whether it is on now.
+    It fires as it turns on. Your own functions run in the stream, so keep them quick.
 
-    >>> Window("loud", seconds=0.5, on=-25, off=-35)
+    Parameters
+    ----------
+    label : str
+        The label of the event that it fires, whose `score` is the aggregate.
+    seconds : float, default 1
+        The length of the window, up to an hour.
+    on, off : float, optional
+        It turns on when the aggregate reaches `on`, and off again beyond `off`. If `off` is the
+        greater, it watches for low values. They are needed unless there is a `trigger`.
+    ledger : callable, optional
+        Gives a number for each frame of some `Snips`. By default it is the level in dB.
+    aggregator : callable, optional
+        Makes one number of a window of those. By default it is their mean.
+    trigger : callable, optional
+        Takes the aggregate and whether the condition is on, and says whether it is on now.
+
+    Examples
+    --------
+    >>> loud = sl.live.Window("loud", seconds=0.5, on=-25, off=-35)
     """
 
     label: str

@@ -22,7 +22,34 @@ class Clip:
 
 @dataclass(frozen=True)
 class Event:
-    """A span of the stream, in seconds from its first sample."""
+    """What an action gets: a span of the stream, with the sound around it.
+
+    Parameters
+    ----------
+    recording : str
+        The name of the stream.
+    start, end : float
+        Seconds from the stream's first sample.
+    label : str
+        What was heard.
+    score : float
+        The detector's score, or a window's aggregate.
+    origin : str
+        What found it.
+    clock : datetime, optional
+        When it began, by this machine's clock or by that of a replayed file.
+    path : str, optional
+        The file that is being replayed.
+    clip : Clip, optional
+        Its `sound` holds the event and what lies around it, from its `start` second of the
+        stream. An action's event always has one.
+
+    Examples
+    --------
+    >>> def announce(event: sl.live.Event):
+    ...     print(event.label, event.clock, event.clip.sound.duration)
+    >>> sl.live.Pipeline().when(None, announce)
+    """
 
     recording: str
     start: float
@@ -31,11 +58,8 @@ class Event:
     score: float
     origin: str
     clock: datetime | None = None
-    """When it began: by this machine's clock, or by that of a replayed file if it has one."""
     path: str | None = field(default=None, repr=False)
-    """The file that is being replayed."""
     clip: Clip | None = field(default=None, repr=False, compare=False)
-    """The sound in and around it. An action's event always has one."""
 
 
 def as_spans(events: Iterable[Event]) -> pd.DataFrame:

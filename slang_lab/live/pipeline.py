@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .._base.checks import seconds
 from .._base.errors import InputError, NotLearnedError
 from .._base.files import cause
 from ..annotations.ontology import Ontology
-from ..find._common.options import seconds
 from ..models._detector import Detector
 from ..project import Project
 from .actions import Action, ActionRule
@@ -39,11 +39,28 @@ LONGEST_STEP = 10  # Seconds. A longer block is taken in parts, so that pre-roll
 
 
 class Pipeline:
-    """Listens to one source at a time. With a `project`, it can be taught, and derives labels.
+    """Listens to one source at a time, detects events in it, and acts on them.
 
-    >>> pipeline = Pipeline(project, detector)
-    >>> pipeline.when(Count("knock", 3, within=2), print, cooldown=10)
-    >>> pipeline.start(sound_card())
+    Parameters
+    ----------
+    project : Project, optional
+        With a project, the pipeline can be taught, detects what was taught before, and derives
+        labels by the ontology's rules.
+    detector : Detector or Mixture, optional
+        A fitted model whose events to report. `when` adds more.
+
+    Examples
+    --------
+    >>> pipeline = sl.live.Pipeline(detector=sl.Detector.load("garden.slangmodel"))
+    >>> pipeline.when("wren", print, cooldown=10)
+    >>> events = pipeline.run(sl.live.replay("call.wav", speed=np.inf))
+
+    The same in the background, with a recording of all that is heard:
+
+    >>> pipeline.record("recorded/")
+    >>> pipeline.start(sl.live.replay("call.wav"))
+    >>> pipeline.stop()
+    >>> pipeline.wait()
     """
 
     def __init__(self, project: Project | None = None, detector: Detector | None = None) -> None:
@@ -78,15 +95,25 @@ class Pipeline:
         before: float = 2.0,
         after: float = 0.0,
     ) -> None:
-        """Watch for a label, a `Count`, a `Window` or a `Detector`'s labels; None is any event.
+        """Watch for a condition, and call each action with the `Event` when it is met.
 
-        Each action is called with the `Event`, unless one of its label began less than `cooldown`
-        seconds earlier and was acted on. Its clip reaches `before` and `after` seconds beyond it.
+        Parameters
+        ----------
+        condition : str, Count, Window, Detector or None
+            A label stands for each event of it or of its kinds, a detector for each of its
+            events, and None for every event.
+        *actions : callable
+            Functions of an `Event`. Each runs on a thread of its own, and gets its events in order.
+        cooldown : float, default 0
+            After an event is acted on, those of its label that begin within this many seconds
+            are only logged.
+        before, after : float, default 2 and 0
+            How many seconds the event's `clip` reaches beyond it on each side, up to 50.
         """
         if strange := [each for each in actions if not callable(each)]:
             raise InputError(f"An action is a function of the event, not {strange[0]!r}.")
         rolls = seconds("before", before, 0, LONGEST_ROLL), seconds("after", after, 0, LONGEST_ROLL)
-        cooldown = seconds("cooldown", cooldown, 0, math.inf)
+        cooldown = seconds("cooldown", cooldown, endless=True)
         labels: list[str] | None
         if isinstance(condition, Detector):
             labels = condition.labels
@@ -106,7 +133,18 @@ class Pipeline:
             self._rules.append(ActionRule(labels, workers, cooldown, *rolls))
 
     def run(self, source: LiveSource) -> pd.DataFrame:
-        """Listen until the source ends or `stop` is called, wait for the actions, give `events`."""
+        """Listen until the source ends or `stop` is called, and wait for the actions.
+
+        Parameters
+        ----------
+        source : LiveSource
+            What `replay`, `sound_card`, `pcm` or `arrays` gives. It stops the last source.
+
+        Returns
+        -------
+        DataFrame
+            The `events`.
+        """
         self.wait()
         try:
             self._drain(self.open(source))
@@ -117,12 +155,24 @@ class Pipeline:
         return self.events
 
     def start(self, source: LiveSource) -> None:
-        """Listen in the background, and return at once."""
+        """Listen in the background, and return at once.
+
+        Parameters
+        ----------
+        source : LiveSource
+            What `replay`, `sound_card`, `pcm` or `arrays` gives. It stops the last source.
+        """
         drain = self.reports.catching("Listening")(self._drain)
         threading.Thread(target=drain, args=[self.open(source)], daemon=True).start()
 
     def stop(self, stream: Stream | None = None) -> None:
-        """Close the source, and report the events that were still sounding."""
+        """Close the source, and report the events that were still sounding.
+
+        Parameters
+        ----------
+        stream : Stream, optional
+            Stop only if this is still the present stream. Views pass it; you need not.
+        """
         with self.lock:
             if self._stages and self.stream and stream in (None, self.stream):
                 stages, self._stages = self._stages, None
@@ -137,7 +187,13 @@ class Pipeline:
             worker.wait()
 
     def record(self, folder: str | os.PathLike[str] | None) -> None:
-        """Write all that is heard to `folder`, until `record(None)` or the end of the stream."""
+        """Write all that is heard as 24-bit WAV files, until the stream ends.
+
+        Parameters
+        ----------
+        folder : str, Path or None
+            Where to write them. None stops the recording.
+        """
         with self.lock:
             recorder, self.recorder = self.recorder, None
             if recorder:
@@ -151,9 +207,25 @@ class Pipeline:
                 self.recorder = Recorder(Path(folder).expanduser().resolve())
 
     def teach(self, label: str, holds: Iterable[tuple[float, float]] = ()) -> None:
-        """Name the sound made during `holds`, each (start, end) in seconds of the latest stream.
+        """Name a sound that was just heard, so that it is detected from then on.
 
-        It is kept in the project, learned in the background, and detected from then on.
+        Its clips are kept in the project, and it is learned in the background.
+
+        Parameters
+        ----------
+        label : str
+            The sound's name.
+        holds : list of (float, float)
+            The start and end of each time that it sounded, in seconds of the latest stream. They
+            need not be exact. Each lasts up to 30 s, and lies in the last two minutes.
+
+        Examples
+        --------
+        >>> pipeline = sl.live.Pipeline(project)
+        >>> events = pipeline.run(sl.live.replay("ringtone.mp3", speed=np.inf))
+        >>> pipeline.teach("phone", [(0.5, 2.5)])
+        >>> pipeline.taught.labels
+        ['phone']
         """
         label = checked_label(label)
         with self.lock:
@@ -182,12 +254,15 @@ class Pipeline:
 
     @property
     def events(self) -> pd.DataFrame:
-        """The latest stream's last 10,000 events, as spans."""
+        """The latest stream's last 10,000 events.
+
+        They are spans in seconds from its first sample, with their `origin` and `clock` time.
+        """
         return as_spans(self.stream.events.copy() if self.stream else ())
 
     @property
     def meters(self) -> dict[str, float]:
-        """Each detected label's latest chance."""
+        """Each detected label's latest probability."""
         silent = {label: 0.0 for each in self.detectors for label in each.labels}
         return silent | (stages.meters if (stages := self._stages) else {})
 

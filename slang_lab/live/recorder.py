@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import re
 import wave
 from collections.abc import Sequence
@@ -13,9 +12,9 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import soundfile as sf
 
-from .._base.files import written_atomically
+from .._base.files import write_errors
+from ..audio.writing import write_wav
 from ..project import Project
 from .events import Clip
 from .stream import Stream
@@ -35,17 +34,14 @@ def write_clip(folder: Path, label: str, clip: Clip) -> Path:
     digest = hashlib.sha256(clip.sound.samples.data).hexdigest()[:8]
     path = folder / f"{_stamp(clip.clock, clip.start)}_{word}_{digest}.wav"
     if not path.exists():
-        wav = io.BytesIO()  # Writing to a file itself, soundfile would hide why that failed.
-        sf.write(wav, clip.sound.samples, clip.sound.sample_rate, "FLOAT", format="WAV")
-        with written_atomically(path) as file:
-            file.write(wav.getbuffer())
+        write_wav(path, [clip.sound.samples], clip.sound.sample_rate, length=clip.sound.length)
     return path
 
 
 def take_in(project: Project, paths: Sequence[Path | str]) -> None:
     """Add files and snip them: a project cannot be searched while a recording has no snips."""
     project.add(paths)
-    if project.is_learned and project.catalog.all():
+    if project.is_learned and project.all_recordings():
         project.learn()
 
 
@@ -53,7 +49,8 @@ class Recorder:
     """24-bit WAV files whose headers are right after every block, so a crash leaves them whole."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        with write_errors(folder):
+            folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.paths: list[Path] = []
         self._open = ExitStack()

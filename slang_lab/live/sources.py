@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base.checks import number, whole
 from .._base.errors import AudioError, InputError, unknown
 from ..audio import AudioFile, Sound, as_samples, open_audio
 from ..audio.sound import MOST_CHANNELS, checked_rate, to_mono
-from ..find._common.options import whole
 
 BLOCK_SECONDS = 0.04
 CARD_SECONDS = 20
@@ -56,9 +56,26 @@ def checked_source(source: LiveSource) -> LiveSource:
 
 
 def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 1.0) -> LiveSource:
-    """A file or a `Sound` as if it were happening now. `speed=math.inf` does not wait at all."""
-    if not speed > 0:
-        raise InputError(f"speed must be above 0, not {speed!r}.")
+    """A file or a `Sound` as if it were happening now.
+
+    Parameters
+    ----------
+    audio : str, Path or Sound
+        What to play.
+    speed : float, default 1
+        How many times faster than real time it comes. With `math.inf` it does not wait at all.
+
+    Returns
+    -------
+    LiveSource
+        A source for `Pipeline.run`, `Pipeline.start` or the live view.
+
+    Examples
+    --------
+    >>> sl.live.replay("call.wav", speed=2)
+    <Source 'call.wav' at 24,000 Hz>
+    """
+    speed = number("speed", speed, above=True, endless=True)
     sound = audio if isinstance(audio, AudioFile | Sound) else open_audio(os.fspath(audio))
     rate = sound.sample_rate
     step = max(round(min(BLOCK_SECONDS * speed, 10) * rate), 1)
@@ -77,7 +94,24 @@ def replay(audio: str | os.PathLike[str] | AudioFile | Sound, *, speed: float = 
 
 
 def arrays(blocks: Iterable[ArrayLike], sample_rate: int) -> LiveSource:
-    """Any iterator of arrays, each of shape (samples,) or (samples, channels)."""
+    """Sound from any iterator of arrays.
+
+    Parameters
+    ----------
+    blocks : iterable of arrays
+        Each has the shape (samples,) or (samples, channels), and any length.
+    sample_rate : int
+        In hertz.
+
+    Returns
+    -------
+    LiveSource
+        A source for `Pipeline.run`, `Pipeline.start` or the live view.
+
+    Examples
+    --------
+    >>> source = sl.live.arrays((np.zeros(1600) for _ in range(10)), 16_000)
+    """
     if isinstance(blocks, np.ndarray):
         raise InputError("Give an iterator of arrays, or `replay(sl.audio.Sound.of(array, rate))`.")
     return LiveSource(
@@ -92,7 +126,28 @@ def pcm(
     format: str = "s16le",
     file: io.BufferedIOBase | None = None,
 ) -> LiveSource:
-    """Raw interleaved samples from stdin, or from a binary `file`."""
+    """Raw interleaved samples, from stdin or from a binary file.
+
+    Parameters
+    ----------
+    sample_rate : int
+        In hertz.
+    channels : int, default 1
+        How many are interleaved. They are mixed down.
+    format : {"s16le", "s32le", "f32le", "u8"}, default "s16le"
+        The type of a sample.
+    file : binary file, optional
+        Where to read them. By default it is stdin.
+
+    Returns
+    -------
+    LiveSource
+        A source for `Pipeline.run`, `Pipeline.start` or the live view.
+
+    Examples
+    --------
+    >>> source = sl.live.pcm(48_000, channels=2)
+    """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     frame = np.dtype((FORMATS[format], (whole("channels", channels, 1, MOST_CHANNELS),)))
@@ -114,7 +169,26 @@ def pcm(
 
 
 def sound_card(device: int | str | None = None, *, sample_rate: int | None = None) -> LiveSource:
-    """An input of the machine that Python runs on, by number or a part of its name."""
+    """An input of the machine that Python runs on.
+
+    It needs `slang-lab[sound-card]`, and on Linux the PortAudio library.
+
+    Parameters
+    ----------
+    device : int or str, optional
+        The input's number, or a part of its name. By default it is the system's own choice.
+    sample_rate : int, optional
+        In hertz. By default it is the input's usual one.
+
+    Returns
+    -------
+    LiveSource
+        A source for `Pipeline.run`, `Pipeline.start` or the live view.
+
+    Examples
+    --------
+    >>> source = sl.live.sound_card("USB", sample_rate=48_000)
+    """
     with _card() as card:
         usual = card.query_devices(device, "input")["default_samplerate"]
     rate = checked_rate(round(usual) if sample_rate is None else sample_rate)

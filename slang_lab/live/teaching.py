@@ -16,11 +16,8 @@ from ..audio import Sound
 from ..features import PRESETS, Grid, choose_grid, chunk, survey
 from ..models._detector import Detector
 from ..project import Project
-from ..project.learning import learning_lock
-from ..project.settings import Settings
-from ..project.version import Version
 from ..snips import learn_snipper
-from ..spans.intervals import true_runs
+from ..spans import intervals
 from .events import Clip, Event
 from .history import SECONDS
 from .recorder import take_in, write_clip
@@ -52,7 +49,7 @@ class Take:
 class Teacher:
     def __init__(self, project: Project, problems: Problems) -> None:
         self.project, self.folder = project, project.path / "audio" / "taught"
-        if project.catalog.all() and not project.is_learned:
+        if project.all_recordings() and not project.is_learned:
             project.learn()
         self.snipper = project.snipper if project.is_learned else None
         self.detector: Detector | None = None
@@ -174,7 +171,9 @@ class Teacher:
     def _fit(self) -> None:
         """Only on the taught clips, so that it takes seconds in a project of any size."""
         project = self.project
-        taught = [r.name for r in project.catalog.all() if Path(r.places[0]).parent == self.folder]
+        taught = [
+            r.name for r in project.all_recordings() if Path(r.places[0]).parent == self.folder
+        ]
         labels = {label for name in taught for label in project.annotations.truth(name)["label"]}
         if labels:
             detector = Detector(sorted(labels)).fit(project, recordings=taught)
@@ -184,16 +183,14 @@ class Teacher:
     def _learn_alphabets(self, sound: Sound, *, final: bool) -> None:
         """The project gets the codebooks, but not the sound. Until `final`, they are a stopgap."""
         project = self.project
-        with learning_lock(project.database):
-            if not project.is_learned or project.version.id == self._guessed:
-                choice = choose_grid(survey([sound]), "auto")
-                snipper = learn_snipper({"": sound}, choice.grid)
-                for codebook in snipper.codebooks:
-                    codebook.exemplar_frame[:] = -1
-                reason, seconds = choice.reason, sound.duration
-                version = Version.create(project.database, Settings(), snipper, reason, seconds)
-                version.mark_complete()
-                self._guessed = version.id
+        if not project.is_learned or project.version.id == self._guessed:
+            choice = choose_grid(survey([sound]), "auto")
+            snipper = learn_snipper({"": sound}, choice.grid)
+            for codebook in snipper.codebooks:
+                codebook.exemplar_frame[:] = -1
+            self._guessed = project.use_snipper(
+                snipper, choice.reason, sound.duration, replacing=self._guessed
+            )
         take_in(project, [])
         self.snipper = project.snipper
         if final:
@@ -206,12 +203,9 @@ def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[fl
     rise = salience(mel, 1)
     held = slice(*grid.frame_at([start - clip.start, end - clip.start + grid.hop]))
     greatest = rise[held].max(initial=0)
-    runs = true_runs(rise > max(SALIENT, EDGE * greatest, greatest - DEEPEST_EDGE))
-    if not len(runs):
-        return []
-    apart = (runs[1:, 0] - runs[:-1, 1]) * grid.hop > PAUSE
-    runs = np.c_[runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]]
-    peaks = np.array([rise[first:stop].max() for first, stop in runs])
+    edge = max(SALIENT, EDGE * greatest, greatest - DEEPEST_EDGE)
+    runs = intervals.cut(rise, edge, gap=PAUSE / grid.hop)
+    peaks = intervals.peaks(rise, runs)
     starts, ends = (clip.start + grid.seconds(runs).T).clip(start - SLACK, end + SLACK)
     wanted = (starts <= end) & (ends >= start) & (peaks > 2 * SALIENT)
     at_an_edge = np.minimum(abs(starts - start), abs(starts - end)) < KEY_CLICK

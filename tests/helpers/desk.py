@@ -101,4 +101,5 @@ def desk(tmp_path_factory):
 def at_desk(desk, tmp_path, monkeypatch):
     """Work in a fresh copy of the desk. Gives the names that every example may assume."""
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
+    monkeypatch.setenv("SLANG_LAB_AUDIO", "")  # So that `sl.course.use` is undone.
     return {"sl": sl, "np": np, "pd": pd, "display": print}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import signal
 import sys
 import threading
@@ -16,8 +15,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..._base.errors import InputError, WriteError, unknown
-from ..application import app, existing_project
+from ..._base.errors import InputError, unknown
+from ..application import app, existing_project, write_out
 
 if TYPE_CHECKING:
     from ...live import Count, Event, Pipeline
@@ -74,7 +73,6 @@ def listen(
 ) -> None:
     """Run a detector on live sound, and print a line of JSON for each event."""
     from ... import live
-    from ..._base.files import cause
     from ..._base.progress import say
 
     if annotate and not project and not model.is_dir():
@@ -89,13 +87,11 @@ def listen(
 
     def report(event: Event) -> None:
         try:
-            print(_line(event), flush=True)
+            write_out(f"{_line(event)}\n".encode())
         except OSError as error:
-            # Or Python would try again as it exits, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             pipeline.stop()
             if not isinstance(error, BrokenPipeError):
-                raise WriteError(f"The events cannot be written: {cause(error)}.") from error
+                raise
 
     actions = [report, *([live.save_clip(clips)] if clips else [])]
     actions += [live.annotate(pipeline.project)] if pipeline.project and annotate else []

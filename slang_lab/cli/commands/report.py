@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -52,6 +52,7 @@ def report(
     """Write a project's findings as one HTML file that opens offline."""
     from ... import reporting
     from ..._base.progress import say
+    from ...models._common.loading import load_model
 
     reporting.checked_path(output)
     names = [each.stem for each in model or []]
@@ -63,21 +64,13 @@ def report(
         title=title,
         sections=section or None,
         notes="\n\n".join(note or []),
-        models={each.stem: _loaded(each) for each in model or []},
+        models={each.stem: load_model(each) for each in model or []},
         audio=clips,
         speech=speech,
         redact=redact,
         diary_notes=diary_notes,
     )
     say(f"Wrote {written}")
-
-
-def _loaded(path: Path) -> Any:
-    from ...algorithms.common.model_file import model_kind
-    from ...models._classifier import Classifier
-    from ...models._detector import Detector
-
-    return (Classifier if model_kind(path) == "classifier" else Detector).load(path)
 
 
 @app.command()

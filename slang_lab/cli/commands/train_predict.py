@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..._base.errors import InputError, unknown
-from ..application import ProjectOption, SchedulerOption, app, connected, existing_project, show
+from ..._base import checks
+from ..._base.errors import InputError
+from ..application import (
+    ProjectOption,
+    SchedulerOption,
+    app,
+    connected,
+    existing_project,
+    show,
+    write_out,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,8 +56,8 @@ def train(
     from ..._base.progress import say
     from ...algorithms.common.model_file import check_writable
 
-    if kind is not None and kind not in KINDS:
-        raise unknown("kind of model", kind, KINDS)
+    if kind is not None:
+        checks.choice("kind of model", kind, KINDS)
     check_writable(model)
     opened = existing_project(project)
     opened.learn()
@@ -105,8 +114,8 @@ def predict(
     # A mistake in the options should fail before the long work.
     chosen = format_of(Path(output or ""), format or (None if output else "csv"))
     _check_output(output, chosen, model, audio, overwrite)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is a score from 0 to 1, not {threshold:g}.")
+    if threshold is not None:
+        checks.number("--threshold", threshold, 0, 1)
     kind, loaded = model_kind(model), load_model(model, trusted=trust or ())
     options: dict[str, Any] = {"channel": channel}
     if kind in EVENT_KINDS:
@@ -159,7 +168,7 @@ def _check_output(
 def _print(table: pd.DataFrame) -> None:
     from ...annotations.formats import csv_text
 
-    sys.stdout.buffer.write(csv_text(table).encode())
+    write_out(csv_text(table).encode())
 
 
 def _export(found: pd.DataFrame, output: str | None, format: str, overwrite: bool) -> None:
@@ -171,4 +180,4 @@ def _export(found: pd.DataFrame, output: str | None, format: str, overwrite: boo
         exporter = Project(Path(scratch, "project")).annotations
         exporter.write(output or piped, found, format=format, overwrite=overwrite)
         if not output:
-            sys.stdout.buffer.write(piped.read_bytes())
+            write_out(piped.read_bytes())
