@@ -6,7 +6,7 @@ from .dataset import Dataset
 from .generated import generated
 from .synthesis.chorus import RECORDINGS, record
 
-VERSION = 1  # Raise it whenever a seed's sound or labels change: it names the cached folder.
+VERSION = 2  # Raise it whenever a seed's sound or labels change: it names the cached folder.
 
 
 def chorus(seed: int = 0) -> Dataset:
@@ -30,6 +30,6 @@ def chorus(seed: int = 0) -> Dataset:
     --------
     >>> dawn = sl.datasets.chorus()
     >>> sorted(dawn.labels.label.unique())
-    ['cricket', 'dove', 'kinglet', 'thrush', 'tit', 'warbler']
+    ['cricket', 'cuckoo', 'kinglet', 'thrush', 'tit', 'warbler']
     """
     return generated("chorus", VERSION, seed, RECORDINGS, record)

@@ -50,7 +50,7 @@ SPECIES = {
         spread=10,
     ),
     "tit": Species(
-        (*[(_note(0.1, 0.04, 5600, 5750, 5400), 1, 1), (_note(0.14, 0.07, 3900, 3700), 1, 1)] * 4,),
+        ((_note(0.1, 0.04, 5600, 5750, 5400), 1, 1), (_note(0.14, 0.07, 3900, 3700), 1, 1)) * 4,
         per_minute=11,
         level=-38,
     ),
@@ -63,11 +63,9 @@ SPECIES = {
         per_minute=18,
         level=-31,
     ),
-    "dove": Species(
-        (
-            (Syllable(0.3, 0.12, (430, 520, 500), (1, 0.06), rasp=0), 1, 1),
-            (Syllable(0.45, 0.2, (500, 560, 540, 450), (1, 0.06), rasp=0), 2, 3),
-        ),
+    # Any lower, and the speech screen would withhold most of the chorus from a report.
+    "cuckoo": Species(
+        ((_note(0.18, 0.12, 980, 1060, 1010), 1, 1), (_note(0.32, 0.3, 830, 840, 800), 1, 1)) * 2,
         per_minute=12,
         level=-32,
     ),
