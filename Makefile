@@ -5,7 +5,7 @@ export SLANG_LAB_DATA ?= $(CURDIR)/data
 unexport AUDIO
 export GIVEN_AUDIO := $(value AUDIO)
 
-.PHONY: lab test lint bench
+.PHONY: lab test lint docs bench
 
 lab: .venv/lab.installed
 	$(BIN)/slang-lab lab $${GIVEN_AUDIO:+"$$GIVEN_AUDIO"}
@@ -30,6 +30,10 @@ lint: .venv/test.installed
 	npm install --silent --no-package-lock --no-audit --no-fund
 	npm run --silent lint
 
+# Open site/index.html. A broken link or a malformed docstring is an error.
+docs: .venv/test.installed
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs site
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -38,5 +42,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/test.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test,lint]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test,lint,docs]'
 	touch $@ .venv/lab.installed
