@@ -28,6 +28,8 @@ class FoundFile(NamedTuple):
     path: Place
     name: str
     """The path below the folder that was given, or a single file's name."""
+    is_named: bool = False
+    """It was given itself, and not come upon in a folder."""
 
     def names(self, channel: int | None = None) -> Iterator[str]:
         """Ever longer names, for when the shorter ones are taken."""
@@ -68,7 +70,7 @@ def printable(name: str) -> str:
 def _on_disk(root: Path) -> list[FoundFile]:
     root.stat()
     if not root.is_dir():
-        return [FoundFile(root, printable(root.name))]
+        return [FoundFile(root, printable(root.name), is_named=True)]
     return [
         FoundFile(path, printable(path.relative_to(root).as_posix())) for path in _walk(root, set())
     ]
@@ -77,7 +79,7 @@ def _on_disk(root: Path) -> list[FoundFile]:
 def _at_url(root: RemotePath) -> list[FoundFile]:
     names = root.files()
     if names is None:
-        return [FoundFile(root, root.name)]
+        return [FoundFile(root, root.name, is_named=True)]
     projects = tuple(
         name.removesuffix(PROJECT_DATABASE)
         for name in names

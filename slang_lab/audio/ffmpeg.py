@@ -13,6 +13,7 @@ import numpy as np
 from av.container import InputContainer
 
 from .._base.errors import AudioError
+from . import polarity
 from .layout import Layout
 from .locations import Place, decodable
 
@@ -41,6 +42,7 @@ def measure(path: Place, *, recovered: bool) -> Layout:
             raise AudioError(path, "it has no sound track")
         first, length, seekable = None, 0, True
         marks: list[tuple[int, int]] = []
+        heard: list[np.ndarray] = []
         is_mp3 = container.format.name == "mp3"  # Once settled, it keeps no trace of a seek.
         unindexed = container.format.name in UNINDEXED
         for byte, frame in _frames(container):
@@ -51,6 +53,9 @@ def measure(path: Place, *, recovered: bool) -> Layout:
             seekable = seekable and abs(drift) < TIMESTAMP_SLACK_SECONDS
             if unindexed and byte and length > (len(marks) + 1) * MARK_SECONDS * first.sample_rate:
                 marks.append((length, byte))
+            # The length is not known yet, so the gaps between these frames grow.
+            if (channels := first.layout.nb_channels) > 1 and length >= len(heard) ** 3 * 1024:
+                heard.append(_array(frame, channels)[: polarity.WINDOW_VALUES])
             length += frame.samples
     if first is None:
         raise AudioError(path, "it has a header but no samples")
@@ -63,7 +68,19 @@ def measure(path: Place, *, recovered: bool) -> Layout:
         seekable=seekable and not unindexed,
         recovered=recovered,
         marks=tuple(marks),
+        inverted=polarity.inverted(heard),
     )
+
+
+def packets(path: Place, layout: Layout) -> Iterator[memoryview]:
+    """The sound track as it is encoded, without the file's tags and index."""
+    with (
+        decodable(path) as it,
+        _open(it, layout.recovered) as container,
+        suppress(av.InvalidDataError, av.EOFError),
+    ):
+        for stream in container.streams.audio[:1]:
+            yield from (memoryview(packet) for packet in container.demux(stream) if packet.size)
 
 
 class FfmpegReader:
@@ -88,7 +105,7 @@ class FfmpegReader:
         while self._frame is not None:
             end = self._position + self._frame.samples
             if end > start:
-                samples = _array(self._frame, self._layout)
+                samples = _array(self._frame, self._layout.channels)
                 parts.append(samples[max(start - self._position, 0) : stop - self._position])
             if end >= stop:
                 break
@@ -166,9 +183,9 @@ def _time(frame: av.AudioFrame) -> float:
     return math.nan if frame.time is None else frame.time
 
 
-def _array(frame: av.AudioFrame, layout: Layout) -> np.ndarray:
+def _array(frame: av.AudioFrame, wanted: int) -> np.ndarray:
     values, channels = frame.to_ndarray(), frame.layout.nb_channels
     values = values.T if frame.format.is_planar else values.reshape(-1, channels)
-    if channels != layout.channels:  # Joined files and broadcasts switch between mono and stereo.
-        return values[:, np.arange(layout.channels) % channels]
+    if channels != wanted:  # Joined files and broadcasts switch between mono and stereo.
+        return values[:, np.arange(wanted) % channels]
     return values

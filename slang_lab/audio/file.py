@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -16,7 +16,7 @@ from .._base.errors import AudioError, InputError
 from . import ffmpeg, sndfile
 from .clock import Clock, read_clock
 from .layout import Layout
-from .locations import Place, decodable, place
+from .locations import SMALL_READS, Place, decodable, place
 from .riff import read_riff
 from .sound import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 
@@ -67,23 +67,29 @@ class AudioFile:
 
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:
         """Mono float32 blocks that make up samples `start` to `stop`, cut to the file's length."""
+        for block in self.decoded([range(start, self.length if stop is None else stop)]):
+            yield self.mono(block)
+
+    def decoded(self, ranges: Iterable[range]) -> Generator[np.ndarray, None, None]:
+        """Blocks of shape (samples, channels), in the decoder's own type, that make up `ranges`."""
         with self._reader() as reader:
-            yield from self._blocks(reader, start, self.length if stop is None else stop)
+            for each in ranges:
+                yield from self._decoded(reader, each.start, each.stop)
+
+    def mono(self, block: np.ndarray) -> np.ndarray:
+        return to_mono(block, self.channel, self.layout.inverted)
+
+    def errors(self) -> AbstractContextManager[None]:
+        """Inside it, a failure to read the file is an `AudioError`."""
+        return _as_audio_error(self.path, "it is damaged")
 
     def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         return _joined(self.blocks(start, stop))
 
     def sound(self, start: float = 0, end: float | None = None) -> Sound:
         """The samples from `start` to `end` seconds, cut to the file's length."""
-        end = self.duration if end is None else end
-        if not (start <= end and start <= self.duration and end >= 0):
-            raise InputError(
-                f"{start:g} to {end:g} s is not a stretch of {self.path.name}, "
-                f"which lasts {self.duration:g} s."
-            )
-        first, stop = (
-            round(each * self.sample_rate) for each in (max(start, 0), min(end, self.duration))
-        )
+        times = checked_stretch(start, end, self.path.name, self.duration)
+        first, stop = (round(each * self.sample_rate) for each in times)
         return Sound(self.read(first, stop), self.sample_rate)
 
     def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]:
@@ -97,7 +103,7 @@ class AudioFile:
                     if each.start in held
                     else samples[:0]
                 )
-                rest = self._blocks(reader, each.start + len(known), each.stop)
+                rest = map(self.mono, self._decoded(reader, each.start + len(known), each.stop))
                 held, samples = each, _joined([known, *rest])
                 yield samples
 
@@ -105,7 +111,7 @@ class AudioFile:
     def _reader(self) -> Iterator[Reader]:
         kind = sndfile.SndfileReader if self.layout.decoder == "sndfile" else ffmpeg.FfmpegReader
         with (
-            _as_audio_error(self.path, "it is damaged"),
+            self.errors(),
             decodable(self.path) as file,
             closing(kind(file, self.layout)) as it,
         ):
@@ -113,17 +119,29 @@ class AudioFile:
         if self.verify:
             self.verify()
 
-    def _blocks(self, reader: Reader, start: int, stop: int) -> Iterator[np.ndarray]:
+    def _decoded(self, reader: Reader, start: int, stop: int) -> Iterator[np.ndarray]:
         missing = min(stop, self.length) - start
         if missing <= 0:
             return
         for block in reader.blocks(start, start + missing):
             missing -= len(block)
-            yield to_mono(block, self.channel)
+            yield block
         if missing > ffmpeg.TIMESTAMP_SLACK_SECONDS * self.sample_rate:
             raise AudioError(self.path, "it is damaged, or shorter than when it was added")
         if missing > 0:
-            yield np.zeros(missing, np.float32)
+            yield np.zeros((missing, self.layout.channels), np.float32)
+
+
+def checked_stretch(
+    start: float, end: float | None, name: str, duration: float
+) -> tuple[float, float]:
+    """`start` and `end` in seconds, cut to a sound that they must touch. None is its end."""
+    end = duration if end is None else end
+    if not (start <= end and start <= duration and end >= 0):
+        raise InputError(
+            f"{start:g} to {end:g} s is not a stretch of {name}, which lasts {duration:g} s."
+        )
+    return max(start, 0), min(end, duration)
 
 
 def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
@@ -134,10 +152,13 @@ def open_audio(path: str | Place, *, channel: int | None = None) -> AudioFile:
     """Describe a file by its content, or raise an `AudioError` that says why it has no audio."""
     path = place(path)
     with _as_audio_error(path, "it is not audio in a known format"):
-        if path.stat().st_size == 0:
+        if not (size := path.stat().st_size):
             raise AudioError(path, "the file is empty")
-        riff = read_riff(path)
-        layout = None if riff.understated else sndfile.measure(path)
+        with path.open("rb", SMALL_READS) as file:
+            head = file.read(sndfile.FLAC_MD5.stop)
+            file.seek(0)
+            riff = read_riff(file, size)
+        layout = None if riff.understated else sndfile.measure(path, head)
         layout = layout or ffmpeg.measure(path, recovered=riff.understated)
     if not 1 <= layout.sample_rate <= HIGHEST_SAMPLE_RATE:
         raise AudioError(path, f"its sample rate, {layout.sample_rate:,} Hz, is past the limit")

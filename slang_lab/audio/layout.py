@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -22,6 +23,20 @@ class Layout:
     """The header's length is ignored, because samples go on past it."""
     marks: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
     """(sample, byte) pairs to seek by, for formats that have no index of their own."""
+    inverted: tuple[int, ...] = ()
+    """The channels that a mix subtracts, since adding them would cancel the others."""
+    md5: str = ""
+    """The hash of all samples that a FLAC file's header gives."""
+    digest: str = ""
+    """The digest of a short file, which is read whole to see that it is all there."""
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Layout:
+        stored = json.loads(text)
+        return cls(**stored | {"inverted": tuple(stored.get("inverted", ()))})
 
     @property
     def is_lossy(self) -> bool:

@@ -6,8 +6,6 @@ import re
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal
 
-from .locations import Place
-
 METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16
 MOST_CHUNKS = 256
@@ -21,29 +19,27 @@ class Riff:
     """Samples go on past the length in the header, as they do when a recorder loses power."""
 
 
-def read_riff(path: Place) -> Riff:
-    """Walk the chunks of a WAV file. Any other file gives an empty result."""
-    riff, size = Riff(), path.stat().st_size
-    with path.open("rb") as file:
-        header = file.read(12)
-        if header[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or header[8:] != b"WAVE":
-            return riff
-        order: Literal["big", "little"] = "big" if header[:4] == b"RIFX" else "little"
-        long_length = None
-        for _ in range(MOST_CHUNKS):
-            name, length = file.read(4), int.from_bytes(file.read(4), order)
-            start = file.tell()
-            if not CHUNK_NAME.fullmatch(name):
-                break
-            if name == b"ds64":
-                long_length = int.from_bytes(file.read(16)[8:], "little")
-            elif name in METADATA:
-                content = file.read(min(length, MOST_METADATA_BYTES))
-                riff.metadata[name] = riff.metadata.get(name, b"") + content
-            elif name == b"data":
-                length = length if long_length is None else long_length
-                riff.understated = _samples_follow(file, start + length, size, order, length == 0)
-            file.seek(min(start + length + length % 2, size))
+def read_riff(file: BinaryIO, size: int) -> Riff:
+    """Walk the chunks of a WAV file, from its start. Any other file gives an empty result."""
+    riff, header = Riff(), file.read(12)
+    if header[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or header[8:] != b"WAVE":
+        return riff
+    order: Literal["big", "little"] = "big" if header[:4] == b"RIFX" else "little"
+    long_length = None
+    for _ in range(MOST_CHUNKS):
+        name, length = file.read(4), int.from_bytes(file.read(4), order)
+        start = file.tell()
+        if not CHUNK_NAME.fullmatch(name):
+            break
+        if name == b"ds64":
+            long_length = int.from_bytes(file.read(16)[8:], "little")
+        elif name in METADATA:
+            content = file.read(min(length, MOST_METADATA_BYTES))
+            riff.metadata[name] = riff.metadata.get(name, b"") + content
+        elif name == b"data":
+            length = length if long_length is None else long_length
+            riff.understated = _samples_follow(file, start + length, size, order, length == 0)
+        file.seek(min(start + length + length % 2, size))
     return riff
 
 

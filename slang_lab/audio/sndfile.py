@@ -11,33 +11,48 @@ from typing import BinaryIO
 import numpy as np
 import soundfile as sf
 
+from . import polarity
+from .digests import SHORT_VALUES, DigestPart, joined_digest
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable
 
 BLOCK_VALUES = 1 << 20
 LONGEST_OGG_PAGE = 65_307
 LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
+FLAC_MD5 = slice(26, 42)
 
 
-def measure(path: Place) -> Layout | None:
-    """The file's layout, or None where libsndfile cannot read it to its stated end."""
-    with path.open("rb") as raw:
-        start = raw.read(18)
-        if start[:4] == b"OggS" and _last_ogg_stream(raw) != start[14:]:
-            return None  # Files were joined, and libsndfile would stop after the first.
+def measure(path: Place, head: bytes) -> Layout | None:
+    """The layout of a file that begins with `head`, if libsndfile can read it to its stated end."""
+    if head[:4] == b"OggS" and _last_ogg_stream(path) != head[14:18]:
+        return None  # Files were joined, and libsndfile would stop after the first.
     # libsndfile guesses an MP3's length and garbles it between reads, so FFmpeg takes those.
-    if start[:1] == b"\xff" or start[:3] == b"ID3" or path.suffix.lower() == ".mp3":
+    if head[:1] == b"\xff" or head[:3] == b"ID3" or path.suffix.lower() == ".mp3":
         return None
+    md5 = head[FLAC_MD5].hex() if head[:4] == b"fLaC" and any(head[FLAC_MD5]) else ""
     with (
         decodable(path, SMALL_READS) as it,
         suppress(sf.SoundFileError, TypeError),
         _open(it) as file,
     ):
-        if file.frames and file.seekable() and not file.subtype.startswith("MPEG"):
-            file.seek(file.frames - 1)
-            if len(file.read(1)):
-                exact = file.subtype.startswith(LOSSLESS)
-                return Layout("sndfile", file.samplerate, file.channels, file.frames, exact)
+        length, rate, channels = file.frames, file.samplerate, file.channels
+        if not (length and file.seekable()) or file.subtype.startswith("MPEG"):
+            return None
+        is_exact = file.subtype.startswith(LOSSLESS)
+        is_short = is_exact and not md5 and length * channels <= SHORT_VALUES
+        if not is_short:
+            file.seek(length - 1)
+        last = _read(file, length if is_short else 1)
+        if len(last) < (length if is_short else 1):
+            return None
+        digest = ""
+        if is_short:
+            (part := DigestPart(range(length))).update(0, last)
+            digest = joined_digest(part.total)
+        inverted = _inverted(file)
+        return Layout(
+            "sndfile", rate, channels, length, is_exact, inverted=inverted, md5=md5, digest=digest
+        )
     return None
 
 
@@ -46,23 +61,42 @@ class SndfileReader:
 
     def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
         self._file, self._step = _open(path), BLOCK_VALUES // layout.channels
-        # Converting 16-bit samples in NumPy is several times faster than in libsndfile.
-        self._dtype = "int16" if self._file.subtype == "PCM_16" else "float32"
+        self._position = 0
 
     def blocks(self, start: int, stop: int) -> Iterator[np.ndarray]:
         """Blocks of shape (samples, channels) from `start` to `stop`."""
-        self._file.seek(start)
+        if start != self._position:
+            self._file.seek(start)
+        self._position = -1
         for position in range(start, stop, self._step):
             count = min(self._step, stop - position)
-            yield self._file.read(count, dtype=self._dtype, always_2d=True)
+            yield _read(self._file, count)
+        self._position = stop
 
     def close(self) -> None:
         self._file.close()
 
 
-def _last_ogg_stream(file: BinaryIO) -> bytes:
-    file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_OGG_PAGE, 0))
-    return file.read().rpartition(b"OggS")[2][10:14]
+def _read(file: sf.SoundFile, count: int) -> np.ndarray:
+    # Converting 16-bit samples in NumPy is several times faster than in libsndfile.
+    return file.read(count, "int16" if file.subtype == "PCM_16" else "float32", always_2d=True)
+
+
+def _inverted(file: sf.SoundFile) -> tuple[int, ...]:
+    if file.channels == 1:
+        return ()
+    blocks = []
+    with suppress(sf.SoundFileError):  # Snipping reports damage.
+        for window in polarity.windows(file.frames, file.samplerate, file.channels):
+            file.seek(window.start)
+            blocks.append(file.read(len(window), dtype="float32"))
+    return polarity.inverted(blocks)
+
+
+def _last_ogg_stream(path: Place) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_OGG_PAGE, 0))
+        return file.read().rpartition(b"OggS")[2][10:14]
 
 
 def _open(path: Path | BinaryIO) -> sf.SoundFile:

@@ -10,6 +10,7 @@ import soxr
 from numpy.typing import ArrayLike
 
 from .._base.errors import InputError
+from . import polarity
 from .playback import faded, player
 
 HIGHEST_SAMPLE_RATE = 1_000_000
@@ -18,8 +19,13 @@ LARGEST_SAMPLE = 1e12  # Anything larger is corrupt data, and its square would o
 PAUSE_SECONDS = 0.25
 
 
-def to_mono(block: np.ndarray, channel: int | None = None) -> np.ndarray:
-    """Mix (samples, channels) down, or pick a channel. PCM integers are scaled to -1..1."""
+def to_mono(
+    block: np.ndarray, channel: int | None = None, inverted: Sequence[int] = ()
+) -> np.ndarray:
+    """Mix (samples, channels) down, or pick a channel. PCM integers are scaled to -1..1.
+
+    A mix subtracts the channels that are `inverted`, of which the first is never one.
+    """
     columns = block.T if channel is None else block.T[channel : channel + 1]
     is_pcm = block.dtype.kind in "iu" and block.dtype.itemsize <= 4
     full_scale = 2.0 ** (8 * block.dtype.itemsize - 1) if is_pcm else 1.0
@@ -28,10 +34,12 @@ def to_mono(block: np.ndarray, channel: int | None = None) -> np.ndarray:
         if block.dtype.kind == "f" and not _is_sane(block):
             columns = np.where(np.abs(columns) < np.float64(LARGEST_SAMPLE), columns, 0)
         mono = columns[0].astype(np.float32)
-        for column in columns[1:]:
-            np.add(mono, column, out=mono, dtype=np.float32)
+        for number, column in enumerate(columns[1:], 1):
+            (np.subtract if number in inverted else np.add)(mono, column, mono, dtype=np.float32)
         mono *= gain
-    return mono - np.float32(1) if is_pcm and block.dtype.kind == "u" else mono
+    if is_pcm and block.dtype.kind == "u":
+        mono -= np.float32(1 - 2 * len(inverted) / len(columns) if channel is None else 1)
+    return mono
 
 
 def _is_sane(block: np.ndarray) -> bool:
@@ -89,7 +97,12 @@ class Sound:
             values = values.T
         if values.size == 0 or (values.dtype.kind == "f" and not np.isfinite(values).any()):
             raise InputError("The array has no samples, or only NaN.")
-        return cls(as_samples(values, channel=channel), checked_rate(sample_rate))
+        samples, rate = as_samples(values, channel=channel), checked_rate(sample_rate)
+        if channel is None and values.ndim == 2:
+            windows = polarity.windows(len(values), rate, values.shape[1])
+            if inverted := polarity.inverted([values[at.start : at.stop] for at in windows]):
+                samples = to_mono(values, None, inverted)
+        return cls(samples, rate)
 
     @property
     def length(self) -> int:

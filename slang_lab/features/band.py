@@ -83,19 +83,32 @@ def reaches(grid: Grid, sample_rate: int) -> bool:
 
 def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
     """How much of the sound at this rate lies in the grid's band."""
+    if _lies_elsewhere(grid, sample_rate, heard):
+        return "outside"
+    is_missed = heard is not None and goes_beyond(grid, sample_rate, heard)
+    return "partly outside" if is_missed or sample_rate / 2 < grid.frequencies[-1] else "inside"
+
+
+def goes_beyond(grid: Grid, sample_rate: int, heard: Survey) -> bool:
+    """Whether the audio at this rate has sound that the grid's band leaves out."""
+    general = PRESETS["general"]
+    return (
+        _lies_elsewhere(grid, sample_rate, heard)
+        or (heard.high_pitched and grid.high <= general.high)
+        or (heard.above_bats and grid.high <= PRESETS["bats"].high)
+        # The band was cut to a lower rate. Calls above it are too sparse to be ruled out.
+        or (grid.name == general.name and grid.high < min(sample_rate / 2, general.high))
+    )
+
+
+def _lies_elsewhere(grid: Grid, sample_rate: int, heard: Survey | None) -> bool:
     if grid.high > ULTRASONIC_RATE / 2 and grid.low >= PRESETS["general"].high:
         elsewhere = sample_rate < ULTRASONIC_RATE
     elif grid.name == "signal":
         elsewhere = sample_rate >= SLOW_RATE
     else:
         elsewhere = heard is not None and heard.ultrasonic and grid.high <= WIDEST_AUDIBLE
-    if elsewhere or not reaches(grid, sample_rate):
-        return "outside"
-    missed = heard is not None and (
-        (heard.high_pitched and grid.high <= PRESETS["general"].high)
-        or (heard.above_bats and grid.high <= PRESETS["bats"].high)
-    )
-    return "partly outside" if missed or sample_rate / 2 < grid.frequencies[-1] else "inside"
+    return elsewhere or not reaches(grid, sample_rate)
 
 
 def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:

@@ -1,38 +1,31 @@
-"""Keep what was measured from the audio, so that no recording is decoded twice for one purpose."""
+"""The one store of results that can be made again. A result is found only under its exact key."""
 
 from __future__ import annotations
 
+import hashlib
 import io
+import json
 import sqlite3
 import time
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
-from .._base.errors import AudioError, SlangWarning
-from .._base.parallel import Client, ordered_map
-from .._base.progress import counted, progress
-from ..audio import AudioFile
-from ..audio.measure import Measure
 from .database import WAIT_SECONDS
-from .recording import REPLACED, Recording
 from .snipping import CHECKPOINT_SECONDS
+from .version import Arrays
 
-PIECES_PER_TASK = 4
-
-Task = tuple[AudioFile, Sequence[int]]
+KEPT_RESULTS = 8  # Of one kind. Each new file or setting would otherwise leave one behind.
 
 
-class MeasureCache:
-    """One measure's rows, by content and piece. They can be made again, so no failure is fatal."""
+class Cache:
+    """Arrays of one kind, by key and number. Since they can be made again, no failure is fatal."""
 
-    def __init__(self, folder: Path, measure: Measure) -> None:
-        self._path = folder / "measures" / f"{measure.name}.sqlite"
+    def __init__(self, folder: Path, name: str) -> None:
+        self._path = folder / "measures" / f"{name}.sqlite"
         self._unsaved: list[tuple[str, int, bytes]] = []
         self._saved_at = time.monotonic()
         self._connection = sqlite3.connect(":memory:")
@@ -44,25 +37,38 @@ class MeasureCache:
                 " (content TEXT, number INTEGER, array BLOB, PRIMARY KEY (content, number))"
             )
 
-    def numbers(self, content: str) -> set[int]:
+    def numbers(self, key: str) -> set[int]:
         with suppress(sqlite3.DatabaseError):
             query = "SELECT number FROM piece WHERE content = ?"
-            return {number for (number,) in self._connection.execute(query, [content])}
+            return {number for (number,) in self._connection.execute(query, [key])}
         return set()
 
-    def get(self, content: str, number: int) -> np.ndarray | None:
-        with suppress(sqlite3.DatabaseError, ValueError, EOFError):
+    def get(self, key: str, number: int) -> np.ndarray | None:
+        """None where the array is absent or damaged."""
+        with suppress(sqlite3.DatabaseError, ValueError, EOFError, TypeError, SyntaxError):
             query = "SELECT array FROM piece WHERE content = ? AND number = ?"
-            for (stored,) in self._connection.execute(query, [content, number]).fetchall():
-                return np.load(io.BytesIO(stored), allow_pickle=False)
+            for (stored,) in self._connection.execute(query, [key, number]).fetchall():
+                array = np.load(file := io.BytesIO(stored), allow_pickle=False)
+                content, checksum = stored[: file.tell()], file.read()
+                if checksum in (xxhash.xxh3_64_digest(content), b""):  # Format 1 had none.
+                    return array
         return None
 
-    def put(self, content: str, number: int, rows: np.ndarray) -> None:
-        stored = io.BytesIO()
-        np.save(stored, rows, allow_pickle=False)
-        self._unsaved.append((content, number, stored.getvalue()))
+    def put(self, key: str, number: int, array: np.ndarray) -> None:
+        np.save(file := io.BytesIO(), array, allow_pickle=False)
+        content = file.getvalue()
+        self._unsaved.append((key, number, content + xxhash.xxh3_64_digest(content)))
         if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
             self._save()
+
+    def keep_newest(self, count: int) -> None:
+        self._save()
+        with suppress(sqlite3.DatabaseError), self._connection:
+            self._connection.execute(
+                "DELETE FROM piece WHERE content NOT IN "
+                "(SELECT content FROM piece GROUP BY content ORDER BY max(rowid) DESC LIMIT ?)",
+                [count],
+            )
 
     def close(self) -> None:
         self._save()
@@ -74,70 +80,30 @@ class MeasureCache:
         self._unsaved, self._saved_at = [], time.monotonic()
 
 
-def measured(
-    folder: Path, recordings: Sequence[Recording], measure: Measure, client: Client | None
-) -> Iterator[tuple[Recording, np.ndarray]]:
-    """Each recording with its rows. Those that cannot be read are left out, with a warning."""
-    failed: dict[str, str] = {}
-    with closing(MeasureCache(folder, measure)) as shelf:
-        plans: list[tuple[Recording, list[Task]]] = []
-        for recording in recordings:
-            try:
-                plans.append((recording, _tasks(recording, measure, shelf)))
-            except AudioError as error:
-                failed[recording.name] = error.reason
-        tasks = [task for _, planned in plans for task in planned]
-        with (
-            progress("Measuring", len(tasks)) as bar,
-            closing(ordered_map(partial(_measure, measure), tasks, client)) as results,
-        ):
-            for recording, planned in plans:
-                fresh: dict[int, np.ndarray] = {}
-                for _, numbers in planned:
-                    result = next(results)
-                    bar.update()
-                    if isinstance(result, AudioError):
-                        failed.setdefault(recording.name, result.reason)
-                        continue
-                    for number, rows in zip(numbers, result, strict=True):
-                        fresh[number] = rows
-                        shelf.put(recording.content, number, rows)
-                if recording.name not in failed:
-                    yield recording, _joined(recording, measure, fresh, shelf)
-    for name, reason in islice(failed.items(), 1):
-        message = f"This misses {counted(len(failed), 'recording')}, such as {name}: {reason}."
-        warnings.warn(message, SlangWarning, stacklevel=3)
+def load_result(folder: Path, name: str, inputs: object) -> Arrays | None:
+    """The result that was made from these very `inputs`, which are anything that JSON holds."""
+    key = _key(inputs)
+    with closing(Cache(folder, name)) as cache:
+        if (names := cache.get(key, 0)) is None:
+            return None
+        found = ((str(each), cache.get(key, at)) for at, each in enumerate(names, 1))
+        arrays = {each: array for each, array in found if array is not None}
+    return arrays if len(arrays) == len(names) else None
 
 
-def _tasks(recording: Recording, measure: Measure, shelf: MeasureCache) -> list[Task]:
-    if recording.is_replaced:
-        raise AudioError(recording.name, REPLACED)
-    stored = shelf.numbers(recording.content)
-    missing = [number for number in measure.pieces(recording.described) if number not in stored]
-    if not missing:
-        return []
-    audio = recording.audio()
-    if not audio.splittable:  # A lossy decoder that has sought does not always give the same bits.
-        return [(audio, measure.pieces(audio))]
-    starts = range(0, len(missing), PIECES_PER_TASK)
-    return [(audio, missing[at : at + PIECES_PER_TASK]) for at in starts]
+def save_result(folder: Path, name: str, inputs: object, arrays: Arrays) -> None:
+    key = _key(inputs)
+    with closing(Cache(folder, name)) as cache:
+        for number, array in enumerate([np.array(list(arrays)), *arrays.values()]):
+            cache.put(key, number, array)
+        cache.keep_newest(KEPT_RESULTS)
 
 
-def _measure(measure: Measure, task: Task) -> list[np.ndarray] | AudioError:
-    try:
-        return list(measure.of_pieces(*task))
-    except AudioError as error:
-        return error
+def stored_result(folder: Path, name: str, inputs: object, make: Callable[[], Arrays]) -> Arrays:
+    if (arrays := load_result(folder, name, inputs)) is None:
+        save_result(folder, name, inputs, arrays := make())
+    return arrays
 
 
-def _joined(
-    recording: Recording, measure: Measure, fresh: dict[int, np.ndarray], shelf: MeasureCache
-) -> np.ndarray:
-    parts = []
-    for number in measure.pieces(recording.described):
-        rows = fresh[number] if number in fresh else shelf.get(recording.content, number)
-        if rows is None:  # The stored piece is damaged.
-            (rows,) = measure.of_pieces(recording.audio(), [number])
-            shelf.put(recording.content, number, rows)
-        parts.append(rows)
-    return np.concatenate(parts)
+def _key(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]

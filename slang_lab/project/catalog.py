@@ -1,39 +1,35 @@
-"""The recordings of a project: adding them, naming them and finding them again."""
+"""The recordings of a project: listing them, checking their files and finding a span's own."""
 
 from __future__ import annotations
 
 import hashlib
-import json
-import os
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from itertools import takewhile
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
-from .._base.errors import AudioError, InputError, unknown
+from .._base.errors import AudioError, ProjectError, unknown
 from .._base.parallel import ordered_map
 from .._base.progress import counted, progress, say
-from ..audio import AudioFile, FoundFile, Sound, open_audio
-from ..audio.locations import Place, RemotePath, Status, place
+from ..audio import AudioFile, FoundFile, Sound, identity
+from ..audio.locations import place
 from ..audio.writing import write_wav
+from .adding import Adding
 from .database import Database, stored_values
-from .recording import OVERWRITTEN, WHOLLY_HASHED_BYTES, Recording, fingerprint
+from .matching import Match, Probed
+from .recording import Recording, Sighting
+from .records import Records
 from .span_audio import SpanSource, audio_of
 
-FILES_PER_COMMIT = 256
+WITH_FILES = (
+    "SELECT recording.*, file.id AS file, path, relative_path, size, modified, changed, glance, "
+    "layout, other FROM recording JOIN file ON file.recording = recording.id"
+)
 LARGEST_WAV_SAMPLES = 1 << 29
-
-
-@dataclass(frozen=True)
-class _Probed:
-    audio: AudioFile
-    fingerprint: str
-    status: os.stat_result | Status
+FEW = 10  # Up to this many recordings are read one by one, rather than all at once.
 
 
 class Catalog:
@@ -42,105 +38,102 @@ class Catalog:
 
     def all(self) -> list[Recording]:
         """In the order in which they were added."""
-        rows = self._database.read("SELECT * FROM recording ORDER BY id")
-        return self._recordings(rows)
+        return self._select("ORDER BY recording.id, file.id")
 
     def get(self, name: str) -> Recording:
-        rows = self._database.read("SELECT * FROM recording WHERE name = ?", [str(name)])
-        if not rows:
-            names = (name for (name,) in self._database.read("SELECT name FROM recording"))
-            raise unknown("recording", name, names)
-        return self._recordings(rows)[0]
+        for found in self._select("WHERE name = ? ORDER BY file.id", str(name)):
+            return found
+        names = (name for (name,) in self._database.read("SELECT name FROM recording"))
+        raise unknown("recording", name, names)
+
+    def checked(
+        self, recordings: list[Recording] | None = None, *, opening: bool = False
+    ) -> list[Recording]:
+        """The recordings after a look at their files. What that took reading is written down."""
+        recordings = self.all() if recordings is None else recordings
+        doubtful = [each for each in recordings if opening or not each.is_unchanged()]
+        problems, news = {}, []
+
+        def look(recording: Recording) -> tuple[str, list[tuple[Sighting, Probed | None]]]:
+            seen, problem = recording.look(opening=opening)
+            return problem, _news(recording, seen)
+
+        if len(doubtful) > 1:
+            with progress("Checking files", len(doubtful)) as bar:
+                looks = [(each, bar.update())[0] for each in ordered_map(look, doubtful)]
+        else:
+            looks = [look(each) for each in doubtful]
+        for recording, (problems[recording.id], seen) in zip(doubtful, looks, strict=True):
+            news += [(recording, *each) for each in seen]
+        if news and self._note(news):
+            fresh = self.all() if len(news) > FEW else [self.get(each.name) for each, *_ in news]
+            by_id = {each.id: each for each in fresh}
+            recordings = [replace(by_id.get(r.id, r), channel=r.channel) for r in recordings]
+        return [replace(each, checked=problems.get(each.id, "")) for each in recordings]
 
     def audio(self, recording: str) -> AudioFile:
-        return self.get(recording).audio()
+        (found,) = self.checked([self.get(recording)], opening=True)
+        return found.audio()
 
-    def holding(self, spans: pd.DataFrame) -> list[Recording | None]:
-        """The recording that each span lies on, or None for a file that the project lacks.
+    def recordings_of(self, spans: pd.DataFrame) -> list[Recording | None]:
+        """The recording that each span lies on, or None for a sound that the project lacks.
 
-        A span with a `path` lies on the recording that this file is now, whatever its name.
+        A span with a `path` lies on the recording that this file is, whatever its name.
         """
         sources = SpanSource.of_each(spans)
         distinct = dict.fromkeys(sources)
-        is_few = len(distinct) < 10 and not any(each.path for each in distinct)
+        is_few = len(distinct) < FEW and not any(each.path for each in distinct)
         everything = [] if is_few else self.all()
         named = {each.name: each for each in everything}
-        at = defaultdict(list)
+        by_file, by_sound = defaultdict(list), defaultdict(list)
         for each in everything:
-            at[Path(each.path).name].append(each)
+            by_sound[each.fingerprint].append(each)
+            for name in {Path(path).name for path in each.places}:
+                by_file[name].append(each)
 
-        def held(source: SpanSource) -> Recording | None:
+        def own(source: SpanSource) -> Recording | None:
             if not source.path:
                 return named.get(source.recording) or self.get(source.recording)
-            file = place(source.path)
+            file = place(source.path).resolve()
             here = [
-                r for r in at[file.name] if (own := r.find()) and own.resolve() == file.resolve()
+                each
+                for each in by_file[place(source.path).name]
+                if any(place(path).resolve() == file for path in each.places)
+                and each.is_sound_of(file)
             ]
-            return min(here, key=lambda each: each.channel != source.channel, default=None)
+            is_known = any(each.fingerprint == source.fingerprint for each in here)
+            if source.fingerprint and not is_known and not _is_still_there(source):
+                here = by_sound[source.fingerprint]
+            return min(
+                here,
+                key=lambda each: (each.channel != source.channel, each.channel is not None),
+                default=None,
+            )
 
-        found = {source: held(source) for source in distinct}
+        found = {source: own(source) for source in distinct}
         return [found[source] for source in sources]
 
     def adopt(self, spans: pd.DataFrame) -> list[Recording]:
-        """As `holding`, but files that are new to the project join it."""
-        sources = zip(SpanSource.of_each(spans), self.holding(spans), strict=True)
-        if new := dict.fromkeys(source for source, held in sources if held is None):
-            audio = {source.path: audio_of(source) for source in new}
-            names = {source.path: source.recording for source in new}
-            self.add([FoundFile(audio[path].path, name) for path, name in names.items()], None)
-            added = counted(len(names), "recording")
+        """As `recordings_of`, but files that are new to the project join it."""
+        found = self.recordings_of(spans)
+        sources = zip(SpanSource.of_each(spans), found, strict=True)
+        if new := dict.fromkeys(source for source, own in sources if own is None):
+            files = {s.path: FoundFile(audio_of(s).path, s.recording, is_named=True) for s in new}
+            self.add(list(files.values()), None)
+            added = counted(len(files), "recording")
             say(f"Added {added} to the project. `learn()` will snip them.")
-        found = self.holding(spans)
-        if None in found:
-            raise AudioError(spans["path"].iloc[found.index(None)], "it changed while it was added")
+            found = self.recordings_of(spans)
+        for row in (row for row, each in enumerate(found) if each is None):
+            raise AudioError(spans["path"].iloc[row], "it changed while it was added")
         return [each for each in found if each]
 
     def skipped(self) -> pd.DataFrame:
         rows = self._database.read("SELECT name, reason FROM skipped ORDER BY name")
         return pd.DataFrame(map(tuple, rows), columns=["recording", "reason"], dtype=str)
 
-    def add(self, files: list[FoundFile], channel: int | None) -> int:
-        """Add the files that are new, list those with no audio, and count the latter."""
-        unchanged = {
-            (place, each.size, each.modified)
-            for each in self.all()
-            if each.channel == channel
-            for place in each.places
-        }
-
-        def probe(found: FoundFile) -> tuple[FoundFile, _Probed | AudioError | None]:
-            with suppress(OSError):
-                status = found.path.stat()
-                if (str(found.path), status.st_size, status.st_mtime_ns) in unchanged:
-                    return found, None
-            try:
-                audio = open_audio(found.path, channel=channel)
-                return found, _Probed(audio, fingerprint(found.path), found.path.stat())
-            except AudioError as error:
-                return found, error
-            except OSError as error:
-                return found, AudioError(found.path, f"it cannot be read ({error.strerror})")
-
-        skipped, batch = 0, []
-        with progress("Adding", len(files)) as bar:
-            for found, result in ordered_map(probe, files):
-                bar.update()
-                skipped += isinstance(result, AudioError)
-                if result is not None:
-                    batch.append((found, result))
-                if len(batch) == FILES_PER_COMMIT:
-                    self._store(batch)
-                    batch = []
-        self._store(batch)
-        return skipped
-
-    def remove(self, name: str) -> None:
-        key = self.get(name).id
-        with self._database.write() as connection:
-            if connection.execute("SELECT 1 FROM annotation WHERE recording = ?", [key]).fetchone():
-                raise InputError(f"{name} stays, because annotations or their history refer to it.")
-            connection.execute("DELETE FROM snipped WHERE recording = ?", [key])
-            connection.execute("DELETE FROM recording WHERE id = ?", [key])
+    def add(self, files: list[FoundFile], channel: int | None) -> None:
+        """Add the files that are new, and list those that cannot be used."""
+        Adding(self._database, self.all(), channel).run(files)
 
     def keep(self, sound: Sound, name: str) -> None:
         """Add sound that has no file, by writing it into the project."""
@@ -149,96 +142,46 @@ class Catalog:
         path = self._folder / "audio" / f"{digest.hexdigest()[:24]}.wav"
         if not path.exists():
             write_wav(path, [sound.samples], sound.sample_rate, length=sound.length)
-        self.add([FoundFile(path, name)], None)
+        self.add([FoundFile(path, name, is_named=True)], None)
 
-    def _recordings(self, rows: Iterable[sqlite3.Row]) -> list[Recording]:
+    def _select(self, clause: str, *values: str) -> list[Recording]:
+        rows = self._database.read(f"{WITH_FILES} {clause}", values)
         with stored_values(self._folder):
-            return [Recording.from_row(row, self._folder) for row in rows]
+            groups = groupby(rows, lambda row: row["id"])
+            return [Recording.from_rows(list(group), self._folder) for _, group in groups]
 
-    def _store(self, batch: list[tuple[FoundFile, _Probed | AudioError]]) -> None:
-        if not batch:
-            return
-        with self._database.write() as connection:
-            for found, result in batch:
-                path = os.fsencode(str(found.path))
-                connection.execute("DELETE FROM skipped WHERE path = ?", [path])
-                if isinstance(result, _Probed) and isinstance(found.path, RemotePath):
-                    connection.execute(
-                        "UPDATE recording SET modified = ? WHERE path = ? AND fingerprint != ?",
-                        [OVERWRITTEN, path, result.fingerprint],
-                    )
-                if isinstance(result, AudioError):
-                    values = path, found.name, result.reason
-                    connection.execute("INSERT INTO skipped VALUES (?, ?, ?)", values)
-                elif known := self._already_known(connection, found, result):
-                    self._relink(connection, known, result)
+    def _note(self, news: list[tuple[Recording, Sighting, Probed | None]]) -> bool:
+        """It only spares the next process a check, so a busy or read-only project goes without."""
+        with suppress(ProjectError), self._database.write(wait=1) as connection:
+            records = Records(connection, self._folder)
+            for recording, seen, probed in news:
+                if probed:
+                    records.found(Match(recording, seen.file), probed)
                 else:
-                    self._insert(connection, found, result)
-
-    def _already_known(
-        self, connection: sqlite3.Connection, found: FoundFile, probed: _Probed
-    ) -> Recording | None:
-        """The recording that this file is: one at the same place, or one that has moved here."""
-        rows = connection.execute(
-            "SELECT * FROM recording WHERE fingerprint = ? AND channel IS ? ORDER BY id",
-            [probed.fingerprint, probed.audio.channel],
-        )
-        moved = []
-        for recording in self._recordings(rows):
-            path = recording.find()
-            if path is None and recording.clock == probed.audio.clock:
-                moved.append(recording)
-            elif path is not None and _same_file(path, found.path):
-                return recording
-        # Among identical files, each should keep its own name.
-        return min(moved, key=lambda each: _unshared(each.places[1], found.path), default=None)
-
-    def _relink(self, connection: sqlite3.Connection, known: Recording, probed: _Probed) -> None:
-        connection.execute(
-            "UPDATE recording SET path = ?, relative_path = ?, modified = ? WHERE id = ?",
-            [*self._places(probed.audio.path), probed.status.st_mtime_ns, known.id],
-        )
-        if known.modified != probed.status.st_mtime_ns and known.size > WHOLLY_HASHED_BYTES:
-            # An edit could lie between the hashed parts, and snipping again is cheap.
-            connection.execute("UPDATE snipped SET done = 0 WHERE recording = ?", [known.id])
-
-    def _insert(self, connection: sqlite3.Connection, found: FoundFile, probed: _Probed) -> None:
-        audio, clock = probed.audio, probed.audio.clock
-        name = next(
-            name
-            for name in found.names(audio.channel)
-            if not connection.execute("SELECT 1 FROM recording WHERE name = ?", [name]).fetchone()
-        )
-        connection.execute(
-            "INSERT INTO recording VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                name,
-                *self._places(audio.path),
-                probed.fingerprint,
-                probed.status.st_size,
-                probed.status.st_mtime_ns,
-                json.dumps(asdict(audio.layout)),
-                audio.channel,
-                clock.started_at and clock.started_at.isoformat(),
-                clock.utc_offset,
-            ],
-        )
-
-    def _places(self, path: Place) -> tuple[bytes, bytes]:
-        if isinstance(path, RemotePath):
-            return os.fsencode(path.url), b""
-        on_same_drive = path.anchor == self._folder.anchor
-        relative = Path(os.path.relpath(path, self._folder)) if on_same_drive else path
-        return os.fsencode(path), os.fsencode(relative.as_posix())
+                    records.displaced(seen.file, None if seen.layout else seen.state)
+            return True
+        return False
 
 
-def _same_file(one: Place, other: Place) -> bool:
-    return (
-        one.samefile(other) if isinstance(one, Path) and isinstance(other, Path) else one == other
-    )
+def _news(recording: Recording, seen: list[Sighting]) -> list[tuple[Sighting, Probed | None]]:
+    """The sightings that differ from what is stored, with the file if it is newly confirmed."""
+    news: list[tuple[Sighting, Probed | None]] = []
+    for each in {each.file.id: each for each in seen}.values():
+        if each.layout is None or each.state == each.file.state:
+            if each.file.other != (None if each.layout else each.state):
+                news.append((each, None))
+        elif each.layout.length == recording.layout.length:
+            audio, fingerprint = AudioFile(place(each.path), each.layout), recording.fingerprint
+            with suppress(AudioError):
+                if identity.is_format_1(fingerprint):
+                    fingerprint = identity.fingerprint(audio)
+                news.append((each, Probed(audio, each.state, fingerprint)))
+    return news
 
 
-def _unshared(old: str, new: Place) -> int:
-    """Lower where two paths end alike."""
-    pairs = zip(reversed(Path(old).parts), reversed(new.parts), strict=False)
-    return -len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+def _is_still_there(source: SpanSource) -> bool:
+    try:
+        audio_of(source._replace(channel=None))
+    except AudioError:
+        return False
+    return True

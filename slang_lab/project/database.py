@@ -64,20 +64,20 @@ class Database:
             return connection.execute(query, values).fetchall()
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
+    def write(self, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
         """One transaction: all of it is on disk when the block ends, or none of it."""
         if self._refusal:
             raise ProjectError(str(self._refusal))
-        with self.connect() as connection:
+        with self.connect(wait) as connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
 
     @contextmanager
-    def connect(self) -> Iterator[sqlite3.Connection]:
+    def connect(self, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
         with (
             storage_errors(self.folder),
-            closing(sqlite3.connect(self.path, WAIT_SECONDS, isolation_level=None)) as connection,
+            closing(sqlite3.connect(self.path, wait, isolation_level=None)) as connection,
         ):
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")

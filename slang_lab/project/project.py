@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,22 +13,27 @@ import pandas as pd
 
 from .._base.errors import AudioError, InputError, NotLearnedError, SlangWarning
 from .._base.parallel import Client
-from .._base.progress import counted, say, spoken_duration
+from .._base.progress import counted, spoken_duration
 from ..audio import AudioFile, Paths, Sound, discover
+from ..audio.locations import is_url, place
 from ..audio.measure import Measure
 from ..features import Featurizer, Grid
 from ..features.featurizers import FeaturizerLike
 from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
-from . import learning
+from . import learning, relinking
 from .annotations import Annotations, StoredOntology, journal
-from .cache import measured
+from .cache import stored_result
 from .catalog import Catalog
 from .database import Database
-from .recording import REPLACED, Recording, recording_table
+from .exports import note_exports
+from .measuring import measured
+from .missing import warn_of_missing
+from .reading import OUTSIDE, stored_snips
+from .recording import Recording, recording_table
 from .settings import Settings
-from .version import Version
+from .version import Arrays, Version, versions
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -50,6 +54,8 @@ class Project:
         self.catalog = Catalog(self.database)
         self.ontology = StoredOntology(self.database)
         self.annotations = Annotations(self.database, self.catalog, self.ontology, self.snips)
+        if self.database.was_upgraded:
+            self.catalog.checked()  # From now on, each file is known by its sound.
         self._version: Version | None = None
         self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
 
@@ -76,25 +82,33 @@ class Project:
             self.catalog.keep(Sound.of(audio, sample_rate, channel), name or "array")
         elif sample_rate is not None or name is not None:
             raise InputError("`sample_rate` and `name` are for NumPy arrays; files have their own.")
-        elif skipped := self.catalog.add(discover(audio), channel):
-            say(f"Skipped {counted(skipped, 'file')} with no audio: see `skipped`.")
+        else:
+            self.catalog.add(discover(audio), channel)
+
+    def relink(self, recording: str, path: str | os.PathLike[str] | None = None) -> None:
+        """Say that a file is this recording, though its samples differ."""
+        with learning.learning_lock(self.database):
+            known = self.catalog.get(recording)
+            there = (each for each in known.places if is_url(each) or Path(each).exists())
+            file = place(next(there, known.path) if path is None else path)
+            relinking.relink(self.database, known, file, self.catalog.all())
 
     def remove(self, recording: str) -> None:
-        """Forget a recording that has never been annotated. Its file is left alone."""
+        """Forget a recording that has no annotations. Its file is left alone."""
         with learning.learning_lock(self.database):
-            self.catalog.remove(recording)
+            relinking.remove(self.database, self.catalog.get(recording))
 
     @property
     def recordings(self) -> pd.DataFrame:
-        """A row per recording. After `learn`, `band` says how much of its sound the snips cover,
-        and `problem` why it has none."""
+        """A row per recording. `problem` says why its sound or its snips cannot be had, and after
+        `learn`, `band` says how much of its sound the snips cover."""
         rows = self.version.rows() if self.is_learned else {}
-        recordings = self.catalog.all()
+        recordings = self.catalog.checked()
         states = [rows.get(each.id) for each in recordings]
         return recording_table(recordings).assign(
             band=[row["band"] if row else "" for row in states],
             problem=[
-                REPLACED if each.is_replaced else (row and row["problem"]) or ""
+                each.problem or (row and row["problem"]) or ""
                 for each, row in zip(recordings, states, strict=True)
             ],
         )
@@ -114,7 +128,7 @@ class Project:
 
     def recordings_of(self, spans: pd.DataFrame) -> list[Recording | None]:
         """The recording that each span lies on, or None where its `path` is no file of ours."""
-        return self.catalog.holding(spans)
+        return self.catalog.recordings_of(spans)
 
     @property
     def durations(self) -> pd.Series:
@@ -138,7 +152,7 @@ class Project:
 
     def audio(self, recording: str) -> AudioFile:
         """A recording's file, to read in blocks."""
-        return self.catalog.get(recording).audio()
+        return self.catalog.audio(recording)
 
     def sound(self, recording: str, start: float = 0, end: float | None = None) -> Sound:
         """The samples from `start` to `end` seconds. In a notebook they show as a player."""
@@ -162,13 +176,13 @@ class Project:
         With a dask `client`, its workers do the snipping.
         """
 
-        def asked() -> tuple[Database, list[Recording], Settings, list[Featurizer]]:
-            latest = learning.versions(self.database)[:1]
+        def asked() -> tuple[Database, Settings, list[Featurizer]]:
+            latest = versions(self.database)[:1]
             before = latest[0].settings if latest else Settings()
             settings, own = before.changed(preset, alphabets, size, seed)
             own = own or self._own_featurizers.get(settings.signatures, [])
             self._own_featurizers[settings.signatures] = own
-            return self.database, self.catalog.all(), settings, own
+            return self.database, settings, own
 
         if not refit and (version := learning.finished(*asked())):
             self._version = version
@@ -212,33 +226,20 @@ class Project:
 
     def snips(self, recording: str, start: float = 0, end: float | None = None) -> Snips:
         """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets)."""
-        version, found = self.version, self.catalog.get(recording)
-        row = version.rows(found.id).get(found.id)
-        if reason := _why_no_snips(found, row):
+        stored = stored_snips(lambda: self.version, self.catalog, recording)
+        for reason in stored.problems.values():
             raise AudioError(recording, reason)
-        assert row is not None
-        if row["band"] == "outside":
-            message = f"The sound of {recording} lies outside the band ({version.snipper.grid})."
+        (snips,) = stored.snips
+        if stored.outside:
+            message = f"The sound of {recording} lies outside the band ({snips.snipper.grid})."
             warnings.warn(message, SlangWarning, stacklevel=2)
-        return version.read({found.name: row})[0].crop(start, end)
+        return snips.crop(start, end)
 
     def corpus(self) -> list[Snips]:
         """The snips of every recording that has any, with a warning if that leaves sound out."""
-        version, usable, incomplete = self.version, {}, []
-        rows = version.rows()
-        for each in self.catalog.all():
-            reason = _why_no_snips(each, rows.get(each.id))
-            if not reason:
-                usable[each.name] = rows[each.id]
-            if reason or rows[each.id]["band"] == "outside":
-                incomplete.append(each.name)
-        if incomplete:
-            message = (
-                f"This misses the sound of {counted(len(incomplete), 'recording')}, such as "
-                f"{incomplete[0]}: see `band` and `problem` in `project.recordings`."
-            )
-            warnings.warn(message, SlangWarning, stacklevel=3)
-        return version.read(usable)
+        stored = stored_snips(lambda: self.version, self.catalog)
+        warn_of_missing(stored.problems | dict.fromkeys(stored.outside, OUTSIDE))
+        return stored.snips
 
     def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
         """The snipper that wrote `corpus`, even if another process has learned again since."""
@@ -247,13 +248,27 @@ class Project:
     def measured(
         self,
         measure: Measure,
-        recordings: Sequence[str] | None = None,
+        recordings: Sequence[str | Recording] | None = None,
         *,
         client: Client | None = None,
     ) -> Iterator[tuple[Recording, np.ndarray]]:
         """Each recording with its rows of a measure, which are worked out once and then stored."""
-        chosen = self.catalog.all() if recordings is None else map(self.catalog.get, recordings)
-        return measured(self.path, list(chosen), measure, client)
+        return measured(self.path, self._checked(recordings), measure, client)
+
+    def available_audio(self, recordings: Sequence[str] | None = None) -> dict[str, AudioFile]:
+        """The audio of these recordings by name, with a warning for any that cannot be had."""
+        chosen = self._checked(recordings)
+        audio, problems = learning.reachable(chosen)
+        warn_of_missing({each.name: problems[each.id] for each in chosen if each.id in problems})
+        return {each.name: audio[each.id] for each in chosen if each.id in audio}
+
+    def note_exports(self, paths: Sequence[Path]) -> None:
+        """Remember files that were made from this project's sound, so that `add` passes them by."""
+        note_exports(self.database, paths)
+
+    def stored(self, name: str, inputs: object, make: Callable[[], Arrays]) -> Arrays:
+        """A result that takes long to `make`, which is kept until its `inputs` change."""
+        return stored_result(self.path, name, inputs, make)
 
     def size_curve(
         self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES
@@ -270,6 +285,17 @@ class Project:
         codebook = self.snipper_of(corpus).codebook(alphabet)
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
 
+    def _checked(self, recordings: Sequence[str | Recording] | None) -> list[Recording]:
+        if recordings is None:
+            return self.catalog.checked()
+        named = {each.name: each for each in self.catalog.all()}
+        return self.catalog.checked(
+            [
+                each if isinstance(each, Recording) else named.get(each) or self.catalog.get(each)
+                for each in recordings
+            ]
+        )
+
 
 def checked_project(project: Project) -> None:
     if not isinstance(project, Project):
@@ -281,12 +307,3 @@ def openers(project: Project, channel: int | None = None) -> dict[str, Callable[
     if channel is not None:
         raise InputError("A project's channels are chosen in `add`, not here.")
     return {each.name: each.audio for each in project.catalog.all()}
-
-
-def _why_no_snips(recording: Recording, row: sqlite3.Row | None) -> str | None:
-    """Why a recording cannot have snips. If it merely has none yet, that is an error."""
-    if recording.is_replaced:
-        return REPLACED
-    if row is None or (row["done"] < row["frames"] and not row["problem"]):
-        raise NotLearnedError(f"{recording.name} has no snips yet. Run `project.learn()` first.")
-    return row["problem"] or (None if row["frames"] else "its sample rate does not reach the band")

@@ -1,80 +1,98 @@
-"""A recording: a name and a stable id for one file's content, wherever the file is now."""
+"""A recording: a name and a stable id for one sound, wherever its file is now."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from .._base.errors import AudioError
-from ..audio import AudioFile
+from ..audio import AudioFile, identity, open_audio
 from ..audio.clock import Clock
+from ..audio.identity import FileState
 from ..audio.layout import Layout
 from ..audio.locations import Place, is_url, place
 
-HASHED_PARTS, PART_BYTES = 32, 1 << 15
-WHOLLY_HASHED_BYTES = HASHED_PARTS * PART_BYTES
-OVERWRITTEN = -1
-"""As `modified`: `add` has found other content at the recording's URL."""
-REPLACED = "the file has changed since it was added"
+MISSING = "the file is missing; if it has moved, add its new folder"
+REPLACED = "the file has changed since it was added; if it is the same recording, `relink` it"
 
 
-def fingerprint(path: Place) -> str:
-    """A hash of the size and of a megabyte spread through the file, so that adding is quick."""
-    size = path.stat().st_size
-    digest = hashlib.sha256(str(size).encode())
-    with path.open("rb") as file:
-        if size <= WHOLLY_HASHED_BYTES:
-            digest.update(file.read())
-        else:
-            for part in range(HASHED_PARTS):
-                file.seek(part * (size - PART_BYTES) // (HASHED_PARTS - 1))
-                digest.update(file.read(PART_BYTES))
-    return digest.hexdigest()[:32]
+class KnownFile(NamedTuple):
+    """A file that held a recording's sound when it was last checked."""
+
+    id: int
+    places: tuple[str, str]
+    """Where it should be: relative to the project, then where it was added from."""
+    state: FileState
+    layout: Layout
+    other: FileState | None
+    """The state of another sound that has been seen in its place."""
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row, folder: Path) -> KnownFile:
+        path = os.fsdecode(row["path"])
+        beside = os.path.normpath(f"{folder}/{os.fsdecode(row['relative_path'])}")
+        return cls(
+            row["file"],
+            (path if is_url(path) else beside, path),
+            FileState(row["size"], row["modified"], row["changed"], row["glance"]),
+            Layout.from_json(row["layout"]),
+            row["other"] and FileState(*json.loads(row["other"])),
+        )
 
 
-@lru_cache(maxsize=1 << 16)
-def _remembered_fingerprint(path: str, modified: int) -> str:
-    return fingerprint(place(path))
+class Sighting(NamedTuple):
+    """What lies in a known file's place. `layout` is None where that is another sound."""
+
+    file: KnownFile
+    path: str
+    state: FileState
+    layout: Layout | None
 
 
 @dataclass(frozen=True)
 class Recording:
     id: int
     name: str
-    places: tuple[str, str]
-    """Where the file should be: relative to the project, then where it was added from."""
+    files: tuple[KnownFile, ...]
+    """Its own file, then any copies."""
     fingerprint: str
-    size: int
-    modified: int
-    layout: Layout
+    digest: str | None
+    sound: str
+    """Changes whenever its samples may have."""
     channel: int | None
     clock: Clock
+    checked: str | None = field(default=None, compare=False)
+    """Its `problem`, where the catalog has just looked."""
 
     @classmethod
-    def from_row(cls, row: sqlite3.Row, folder: Path) -> Recording:
-        path = os.fsdecode(row["path"])
-        beside = os.path.normpath(f"{folder}/{os.fsdecode(row['relative_path'])}")
+    def from_rows(cls, rows: list[sqlite3.Row], folder: Path) -> Recording:
+        """From a row for each of its files."""
+        row = rows[0]
         started_at = row["started_at"] and datetime.fromisoformat(row["started_at"])
         return cls(
             row["id"],
             row["name"],
-            (path if is_url(path) else beside, path),
+            tuple(KnownFile.from_row(each, folder) for each in rows),
             row["fingerprint"],
-            row["size"],
-            row["modified"],
-            Layout(**json.loads(row["layout"])),
+            row["digest"],
+            row["sound"],
             row["channel"],
             Clock(started_at, row["utc_offset"]),
         )
+
+    @property
+    def layout(self) -> Layout:
+        return self.files[0].layout
 
     @property
     def duration(self) -> float:
@@ -82,56 +100,164 @@ class Recording:
 
     @property
     def path(self) -> str:
-        """Where its file was last added from."""
-        return self.places[1]
+        """Where its own file was last seen."""
+        return self.files[0].places[1]
 
     @property
-    def content(self) -> str:
-        """Names the sound. A large file's date counts, as an edit can miss its hashed parts."""
-        modified = self.modified if self.size > WHOLLY_HASHED_BYTES else 0
-        return f"{self.fingerprint} {modified} {self.channel}"
+    def places(self) -> tuple[str, ...]:
+        """Everywhere that its sound may lie."""
+        return tuple(path for file in self.files for path in file.places)
+
+    @property
+    def key(self) -> str:
+        """Whatever is derived from its sound is stored under this, and is stale under another."""
+        return f"{self.sound} {self.channel}"
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether every sample counts in telling its sound from another."""
+        return bool(self.digest) or not identity.is_partial(self.fingerprint)
 
     @property
     def described(self) -> AudioFile:
-        """The file where it was added, whether or not it is still there."""
-        return AudioFile(place(self.places[1]), self.layout, self.channel, self.clock)
+        """The file where it was last seen, whether or not it is still there."""
+        return AudioFile(place(self.path), self.layout, self.channel, self.clock)
 
-    def find(self) -> Place | None:
-        """The file, if one with this content is still in its place."""
-        return next((place(path) for path, is_same in self._look() if is_same is True), None)
+    @property
+    def problem(self) -> str:
+        """Why its sound cannot be had, as far as a look tells that opens no unchanged file."""
+        return self.look(opening=False)[1] if self.checked is None else self.checked
 
     @property
     def is_replaced(self) -> bool:
-        """Other content lies where its file was, so its snips may be of a sound since edited."""
-        if is_url(self.places[1]):  # Stored results should not wait on a server, or need one.
-            return self.modified == OVERWRITTEN
-        return self.find() is None and any(is_same is False for _, is_same in self._look())
+        """Another sound lies where its file was, which may be an edit of its own."""
+        return self.problem == REPLACED
 
-    def audio(self) -> AudioFile:
-        reason = "the file is missing; if it has moved, add its new folder"
-        for path, is_same in self._look():
-            if is_same is True:
-                return AudioFile(place(path), self.layout, self.channel, self.clock, self.audio)
-            if is_same is False:
-                reason = REPLACED
-            elif not isinstance(is_same, FileNotFoundError | NotADirectoryError):
-                reason = f"it cannot be read ({is_same.strerror})"
-        raise AudioError(self.name, reason)
+    def find(self) -> Place | None:
+        """A file that holds its sound, if one is still in its place."""
+        seen, problem = self.look(opening=is_url(self.path))
+        return None if problem else place(seen[-1].path)
 
-    def _look(self) -> Iterator[tuple[str, bool | OSError]]:
-        """Each place, with whether it holds this content or why that is unknown."""
-        for path in dict.fromkeys(self.places):
+    def audio(self, *, opening: bool = True) -> AudioFile:
+        """Its sound. Without `opening`, an unchanged file is checked only once it has been read."""
+        seen = self._verify(opening)
+        assert seen.layout
+        layout = seen.layout
+        if layout.length != self.layout.length:  # What a file has grown by counts once it is added.
+            layout = replace(layout, length=self.layout.length, digest="")
+        return AudioFile(place(seen.path), layout, self.channel, self.clock, _Guard(self, seen))
+
+    def serves(self, channel: int | None) -> bool:
+        """Whether its stored snips are those of a span on this channel. None leaves it open."""
+        return channel in (None, self.channel) or self.layout.channels == 1
+
+    def is_sound_of(self, path: str | Place) -> bool:
+        """Whether the file at `path` holds this sound, or begins with it."""
+        with suppress(OSError):
+            state = identity.file_state(path := str(place(path)))
+            is_known = any(state == file.state for file in self.files)
+            return is_known or self._layout_at(self.files[0], path, state) is not None
+        return False
+
+    def is_unchanged(self) -> bool:
+        """Whether its own file has the very dates and size that it had. It reads nothing."""
+        file = self.files[0]
+        with suppress(OSError):
+            return not file.other and (
+                is_url(self.path) or identity.stamp(file.places[0]) == file.state[:3]
+            )
+        return False
+
+    def look(self, *, opening: bool) -> tuple[list[Sighting], str]:
+        """What lies in its places, up to the first that holds its sound, or else the problem."""
+        seen, problem = [], MISSING
+        for file, path in self._places():
             try:
-                # Thousands of Paths are slow to build.
-                status = place(path).stat() if is_url(path) else os.stat(path)  # noqa: PTH116
-                is_same = status.st_size == self.size and (
-                    status.st_mtime_ns == self.modified
-                    or _remembered_fingerprint(path, status.st_mtime_ns) == self.fingerprint
-                )
+                seen.append(self._sighting(file, path, opening))
+            except (FileNotFoundError, NotADirectoryError):
+                continue
             except OSError as error:
-                yield path, error
-            else:
-                yield path, is_same
+                problem = f"it cannot be read ({error.strerror})"
+                continue
+            if seen[-1].layout:
+                return seen, ""
+            problem = REPLACED
+        return seen, problem
+
+    def _verify(self, opening: bool) -> Sighting:
+        seen, problem = self.look(opening=opening)
+        if problem:
+            raise AudioError(self.name, problem)
+        return seen[-1]
+
+    def _places(self) -> Iterator[tuple[KnownFile, str]]:
+        return ((file, path) for file in self.files for path in dict.fromkeys(file.places))
+
+    def _sighting(self, file: KnownFile, path: str, opening: bool) -> Sighting:
+        if not opening and is_url(path):  # Stored results should not wait on a server, or need one.
+            return Sighting(
+                file, path, file.other or file.state, None if file.other else file.layout
+            )
+        if not opening and not file.other and identity.stamp(path) == file.state[:3]:
+            return Sighting(file, path, file.state, file.layout)
+        state = identity.file_state(path)
+        # A copy or a change of owner moves only `changed`. That can wait until the file is read.
+        is_alike = state._replace(changed=file.state.changed) == file.state and not file.other
+        if state == file.state or (is_alike and not opening):
+            return Sighting(file, path, file.state, file.layout)
+        layout = None if state == file.other else self._layout_at(file, path, state)
+        return Sighting(file, path, state, layout)
+
+    def _layout_at(self, file: KnownFile, path: str, state: FileState) -> Layout | None:
+        # Finding a lossy file's layout again would decode all of it.
+        is_kept = file.layout.decoder == "ffmpeg" and (
+            state.glance == file.state.glance != "remote" or identity.is_format_1(self.fingerprint)
+        )
+        known = file.layout if is_kept else None
+        return _layout_if_same(
+            path, state, known, self.fingerprint, self.digest, self.layout.length
+        )
+
+
+@dataclass(frozen=True)
+class _Guard:
+    """Run after each read, since the file may have become another since it was opened."""
+
+    recording: Recording
+    seen: Sighting
+
+    def __call__(self) -> None:
+        with suppress(OSError):
+            if identity.file_state(self.seen.path) == self.seen.state:
+                return
+        if self.recording._verify(True).path != self.seen.path:
+            raise AudioError(self.recording.name, "the file changed while it was read")
+
+
+def fingerprint(path: Place) -> str:
+    return identity.fingerprint(open_audio(path))
+
+
+@lru_cache(maxsize=1 << 16)
+def _layout_if_same(
+    path: str,
+    state: FileState,
+    known: Layout | None,
+    fingerprint: str,
+    digest: str | None,
+    length: int,
+) -> Layout | None:
+    """`state` is only the key under which this process remembers the answer."""
+    try:
+        audio = AudioFile(place(path), known) if known else open_audio(path)
+        is_same = identity.fingerprint_like(audio, fingerprint) == fingerprint and (
+            digest is None or identity.digest(audio, length) == digest
+        )
+    except AudioError as error:
+        if type(error.__cause__).__module__ == "builtins" and isinstance(error.__cause__, OSError):
+            raise error.__cause__ from None  # A failing drive or server says nothing of the sound.
+        return None
+    return audio.layout if is_same else None
 
 
 def recording_table(recordings: list[Recording]) -> pd.DataFrame:

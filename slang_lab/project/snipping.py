@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
 
-import numpy as np
-
 from .._base.errors import AudioError
 from .._base.parallel import Client, ordered_map
 from .._base.progress import progress
-from ..audio import AudioFile
+from ..audio import AudioFile, identity
+from ..audio.digests import DIGEST_SAMPLES, DigestPart, joined_digest
+from ..audio.identity import DigestingFile
 from ..snips import Snipper
 from ..snips.pieces import Watch, piece_bounds, snip_piece
-from .version import Version
+from .recording import Recording
+from .version import Arrays, Checksum, Version, arrays_of, done_part
 
 CHECKPOINT_SECONDS = 2
 
@@ -26,21 +28,27 @@ CHECKPOINT_SECONDS = 2
 class SnipJob:
     recording: int
     audio: AudioFile
-    first_row: int
     first: int
     stop: int
+    digested: range
+    """The samples whose part of the recording's digest it works out on the way."""
 
 
-def snip_missing(version: Version, audio: dict[int, AudioFile], client: Client | None) -> None:
+def snip_missing(
+    version: Version,
+    recordings: list[Recording],
+    audio: dict[int, AudioFile],
+    client: Client | None,
+) -> None:
     """Fill the rows of the recordings in `audio`. One that fails is marked, and the rest go on."""
-    pieces = list(_pieces(version, audio))
+    by_id = {each.id: each for each in recordings}
+    pieces = list(_pieces(version, by_id, audio))
     if not pieces:
         return
-    done: dict[int, int] = {}
     problems: dict[int, str] = {}
     total = sum(piece.stop - piece.first for piece in pieces)
     with progress("Snipping", total) as bar, version.writing() as files, Watch(bar) as watch:
-        saved_at = time.monotonic()
+        writer = _Writer(version, files, by_id)
         snip = partial(_snip, version.snipper, None if client else watch)
         try:
             for piece, result in zip(pieces, ordered_map(snip, pieces, client), strict=True):
@@ -49,26 +57,10 @@ def snip_missing(version: Version, audio: dict[int, AudioFile], client: Client |
                 if isinstance(result, AudioError):
                     problems.setdefault(piece.recording, result.reason)
                 elif piece.recording not in problems:
-                    for file, array in zip(files, result, strict=True):
-                        file.seek((piece.first_row + piece.first) * array[:1].nbytes)
-                        file.write(array.tobytes())
-                    done[piece.recording] = piece.stop
-                if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                    _checkpoint(version, files, done)
-                    saved_at = time.monotonic()
+                    writer.write(piece, *result)
         finally:
-            _checkpoint(version, files, done)
+            writer.checkpoint()
     note_problems(version, problems)
-
-
-def _snip(
-    snipper: Snipper, watch: Watch | None, piece: SnipJob
-) -> tuple[np.ndarray, np.ndarray] | AudioError:
-    try:
-        snips = snip_piece(snipper, piece.audio, piece.first, piece.stop, watch)
-    except AudioError as error:
-        return error
-    return snips.codes, snips.levels
 
 
 def note_problems(version: Version, problems: dict[int, str]) -> None:
@@ -80,21 +72,82 @@ def note_problems(version: Version, problems: dict[int, str]) -> None:
             )
 
 
-def _pieces(version: Version, audio: dict[int, AudioFile]) -> Iterator[SnipJob]:
-    for recording, row in version.rows().items():
-        if recording in audio and row["done"] < row["frames"]:
-            for first, stop in piece_bounds(audio[recording], row["done"], row["frames"]):
-                yield SnipJob(recording, audio[recording], row["first_row"], first, stop)
+def _snip(snipper: Snipper, watch: Watch | None, piece: SnipJob) -> tuple[Arrays, int] | AudioError:
+    part = DigestPart(piece.digested)
+    audio = DigestingFile(**vars(piece.audio), part=part) if piece.digested else piece.audio
+    try:
+        snips = snip_piece(snipper, audio, piece.first, piece.stop, watch)
+        return arrays_of(snips), identity.finished(part, piece.audio)
+    except AudioError as error:
+        return error
 
 
-def _checkpoint(version: Version, files: tuple[BinaryIO, BinaryIO], done: dict[int, int]) -> None:
-    """Rows count as done only once they are on disk."""
-    for file in files:
-        file.flush()
-        os.fsync(file.fileno())
-    with version.database.write() as connection:
-        connection.executemany(
-            "UPDATE snipped SET done = ?, problem = NULL WHERE version = ? AND recording = ?",
-            [(frames, version.id, recording) for recording, frames in done.items()],
-        )
-    done.clear()
+def _pieces(
+    version: Version, recordings: dict[int, Recording], audio: dict[int, AudioFile]
+) -> Iterator[SnipJob]:
+    grid = version.snipper.grid
+    for key, row in version.rows().items():
+        if key not in audio or row["done"] >= row["frames"]:
+            continue
+        source, recording, start = audio[key], recordings[key], 0
+        wants_digest = recording.fingerprint.startswith(identity.PROBES) and not recording.digest
+        for first, stop in piece_bounds(source, row["done"], row["frames"]):
+            end = source.length if wants_digest else 0
+            if stop < row["frames"]:
+                sample = int(grid.first_sample(stop, source.sample_rate))
+                end = min(end, sample + -sample % DIGEST_SAMPLES)
+            yield SnipJob(key, source, first, stop, range(start, end))
+            start = end
+
+
+class _Writer:
+    """Takes each recording's pieces in order. Rows count as done only once they are on disk."""
+
+    def __init__(
+        self, version: Version, files: dict[str, BinaryIO], recordings: dict[int, Recording]
+    ) -> None:
+        self._version, self._files, self._recordings = version, files, recordings
+        self._rows, self._earlier = version.rows(), version.mapped()
+        self._done: dict[int, tuple[int, str]] = {}
+        self._digests: list[tuple[str, int, str]] = []
+        self._current, self._digest, self._checksum = -1, 0, Checksum({})
+        self._saved_at = time.monotonic()
+
+    def write(self, piece: SnipJob, arrays: Arrays, digest_part: int) -> None:
+        row = self._rows[piece.recording]
+        if piece.recording != self._current:
+            self._current, self._digest = piece.recording, 0
+            self._checksum = Checksum(done_part(self._earlier, row) if piece.first else arrays)
+        if piece.first:
+            self._checksum.update(arrays)
+        for name, array in arrays.items():
+            self._files[name].seek((row["first_row"] + piece.first) * array[:1].nbytes)
+            self._files[name].write(array.tobytes())
+        self._done[piece.recording] = piece.stop, str(self._checksum)
+        self._digest += digest_part
+        if piece.stop == row["frames"] and piece.digested.stop:
+            self._note_digest(self._recordings[piece.recording], piece.audio)
+        if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+            self.checkpoint()
+
+    def checkpoint(self) -> None:
+        for file in self._files.values():
+            file.flush()
+            os.fsync(file.fileno())
+        with self._version.database.write() as connection:
+            connection.executemany(
+                "UPDATE snipped SET done = ?, checksum = ?, problem = NULL "
+                "WHERE version = ? AND recording = ?",
+                [(*done, self._version.id, key) for key, done in self._done.items()],
+            )
+            query = "UPDATE recording SET digest = ? WHERE id = ? AND sound = ?"
+            connection.executemany(query, self._digests)
+        self._done, self._digests, self._saved_at = {}, [], time.monotonic()
+
+    def _note_digest(self, recording: Recording, audio: AudioFile) -> None:
+        """A file that was touched on the way may have given pieces of two sounds."""
+        with suppress(OSError):
+            state = identity.file_state(str(audio.path))
+            if any(state == file.state for file in recording.files):
+                digest = joined_digest(self._digest)
+                self._digests.append((digest, recording.id, recording.sound))

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, overload
 
 import pandas as pd
 
 from .._base.errors import AudioError, InputError
-from ..audio import AudioFile, Sound, open_audio
+from ..audio import AudioFile, Sound, identity, open_audio
+from ..audio.identity import FileState
+from ..audio.locations import place
 from ..audio.sound import channel_problem
+from ..spans import SOURCE_COLUMNS as SOURCE_COLUMNS
+from .recording import Recording
 
-SOURCE_COLUMNS = ("path", "channel", "fingerprint")
-"""With `recording`, these say which sound a span is on. Whatever derives spans carries them."""
+ANOTHER_SOUND = "it is no longer the sound that these spans were found on"
 
 
 class Recordings(Protocol):
     """A project, or its catalog."""
 
     def audio(self, recording: str) -> AudioFile: ...
+    def recordings_of(self, spans: pd.DataFrame) -> list[Recording | None]: ...
 
 
 class SpanSource(NamedTuple):
@@ -62,13 +67,13 @@ def audio_of(span: Any, within: Recordings | Sound | None = None) -> AudioFile |
     """The whole audio that a span lies on, on the span's channel.
 
     That is `within` if it is a `Sound`, else the file at the span's `path`, and else the recording
-    of that name in the project `within`.
+    of that name in the project `within`. A file that lacks the span's `fingerprint` is refused.
     """
     if isinstance(within, Sound):
         return within
     source = SpanSource.of(span)
     if source.path:
-        audio = open_audio(source.path)
+        audio = _at_path(source, within)
     elif within is None:
         raise InputError(f"The span on {source.recording} has no `path`, so pass its project too.")
     else:
@@ -85,3 +90,28 @@ def audio_of_each(spans: pd.DataFrame, within: Recordings | None = None) -> list
     sources = SpanSource.of_each(spans)
     opened = {source: audio_of(source, within) for source in dict.fromkeys(sources)}
     return [opened[source] for source in sources]
+
+
+def _at_path(source: SpanSource, within: Recordings | None) -> AudioFile:
+    path = str(place(source.path))
+    try:
+        try:
+            state = identity.file_state(path)
+        except OSError:
+            return open_audio(path)  # Raises the reason.
+        return _opened(path, state, source.fingerprint)
+    except AudioError:
+        # The project may have the sound at another place, such as a copy of the card.
+        if within is not None and source.fingerprint:
+            for own in filter(None, within.recordings_of(pd.DataFrame([source]))):
+                return replace(within.audio(own.name), channel=None)
+        raise
+
+
+@lru_cache(maxsize=1024)
+def _opened(path: str, state: FileState, fingerprint: str) -> AudioFile:
+    """Opening a lossy file decodes it, so the answer is remembered under the file's `state`."""
+    audio = open_audio(path)
+    if fingerprint and identity.fingerprint_like(audio, fingerprint) != fingerprint:
+        raise AudioError(path, ANOTHER_SOUND)
+    return audio

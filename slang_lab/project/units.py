@@ -1,55 +1,65 @@
-"""A project's units. Finding them reads all the audio, so the result is kept beside the snips."""
+"""A project's units. Finding them reads all the audio, so the result is kept."""
 
 from __future__ import annotations
 
 import json
-import zipfile
-from contextlib import suppress
+import warnings
 from dataclasses import asdict, fields
-from numbers import Integral
 
 import numpy as np
 
-from .._base.errors import InputError
-from .._base.files import written_atomically
+from .._base import checks
 from ..algorithms.units import Transcript, Vocabulary, discover
+from ..audio import AudioFile
 from ..features import Grid
+from .cache import load_result
 from .project import Project, checked_project
+from .recording import Recording
+from .version import Arrays
 
 FILE = "units.npz"
-METHOD = 2
-"""Raise this when the method changes, so that stored units are found again."""
+NAME = "units-2"
+"""Change this when the method changes, so that stored units are found again."""
 MIN_COUNT = 5
 VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
 
 
 def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabulary, Transcript]:
     checked_project(project)
-    if not isinstance(min_count, Integral) or min_count < 2:
-        raise InputError(f"min_count is a whole number from 2 up, not {min_count!r}.")
-    snipped = {each.recording for each in project.corpus()}
-    recordings = [each for each in project.catalog.all() if each.name in snipped]
-    version = project.version
-    path = version.folder / FILE
-    inputs = [(each.name, each.fingerprint, each.channel) for each in recordings]
-    key = json.dumps([METHOD, int(min_count), inputs])
-    with (
-        suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
-        path.open("rb") as file,
-        np.load(file, allow_pickle=False) as stored,
-    ):
-        if stored["key"] == key:
-            grid = Grid(**json.loads(stored["grid"].item()))
-            return (
-                Vocabulary(grid, *(stored[name] for name in VOCABULARY_ARRAYS)),
-                Transcript(*(stored[each.name] for each in fields(Transcript))),
-            )
-    sources = {each.name: each.audio() for each in recordings}
-    vocabulary, transcript = discover(sources, version.snipper.grid, min_count)
+    min_count = checks.whole("min_count", min_count, 2)
+    recordings, grid = _snipped(project), project.snipper.grid
+    # Stored units serve even while the audio is away.
+    arrays = load_result(project.path, NAME, _inputs(recordings, grid, min_count))
+    if arrays is None:
+        sources = project.available_audio([each.name for each in recordings])
+        heard = [each for each in project.all_recordings() if each.name in sources]
+        inputs = _inputs(heard, grid, min_count)
+        arrays = project.stored(NAME, inputs, lambda: _found(sources, grid, min_count))
+    grid = Grid(**json.loads(arrays["grid"].item()))
+    return (
+        Vocabulary(grid, *(arrays[name] for name in VOCABULARY_ARRAYS)),
+        Transcript(*(arrays[each.name] for each in fields(Transcript))),
+    )
+
+
+def has_units(project: Project) -> bool:
+    """Whether the units are stored, and so cost nothing."""
+    with warnings.catch_warnings(action="ignore"):
+        inputs = _inputs(_snipped(project), project.snipper.grid, MIN_COUNT)
+    return load_result(project.path, NAME, inputs) is not None
+
+
+def _snipped(project: Project) -> list[Recording]:
+    names = {each.recording for each in project.corpus()}
+    return [each for each in project.all_recordings() if each.name in names]
+
+
+def _inputs(recordings: list[Recording], grid: Grid, min_count: int) -> object:
+    return [asdict(grid), min_count, [(each.name, each.key) for each in recordings]]
+
+
+def _found(sources: dict[str, AudioFile], grid: Grid, min_count: int) -> Arrays:
+    vocabulary, transcript = discover(sources, grid, min_count)
     arrays = {name: getattr(vocabulary, name) for name in VOCABULARY_ARRAYS} | vars(transcript)
-    # A project that cannot be written to still gives its units.
-    with suppress(OSError), written_atomically(path) as draft:
-        np.savez(
-            draft, allow_pickle=False, key=key, grid=json.dumps(asdict(vocabulary.grid)), **arrays
-        )
-    return vocabulary, transcript
+    described = json.dumps(asdict(vocabulary.grid))
+    return {name: np.asarray(each) for name, each in (arrays | {"grid": described}).items()}

@@ -104,7 +104,7 @@ def test_stored_units_are_reused_until_stale_or_damaged(project, tmp_path, monke
     monkeypatch.setattr(stored, "discover", lambda *given: calls.append(1) or discover(*given))
     pd.testing.assert_frame_equal(sl.find.units(sl.Project(project.path)), first)
     assert not calls
-    (project.version.folder / stored.FILE).write_bytes(b"PK\x03\x04 cut short")
+    (project.path / "measures" / f"{stored.NAME}.sqlite").write_bytes(b"PK\x03\x04 cut short")
     pd.testing.assert_frame_equal(sl.find.units(project), first)
     recording(tmp_path / "more.wav", ["abccd"], np.random.default_rng(1))
     project.add(tmp_path / "more.wav")

@@ -15,12 +15,13 @@ import numpy as np
 from sounds import melody, write
 
 import slang_lab as sl
-from slang_lab.project import catalog, snipping
+from slang_lab.project import adding, snipping
 from slang_lab.snips import pieces
 
 CAPABILITY_VERSION = 0x20080522
 KILLS_PER_STAGE = 4
 NOTES = 6
+FORMAT_1 = Path(__file__).parents[1] / "project" / "stored" / "format-1"
 
 
 def add(folder):
@@ -96,7 +97,7 @@ def stages(root):
         write(root / "card" / f"{number}.wav", melody(7, seed=number))
         rows += [f"{number}.wav,{start},{start + 0.6},call" for start in (1, 4)]
     (root / "labels.csv").write_text("\n".join(rows))
-    catalog.FILES_PER_COMMIT, pieces.PIECE_FRAMES, snipping.CHECKPOINT_SECONDS = 2, 128, -1
+    adding.FILES_PER_COMMIT, pieces.PIECE_FRAMES, snipping.CHECKPOINT_SECONDS = 2, 128, -1
     (root / "unbroken").mkdir()
 
     def before():
@@ -151,15 +152,16 @@ def full(root):
             recovers(stage, folder, expected)
 
 
-def read_only(root):
-    def locked_out(job, folder, *arguments):
-        for path in [folder, *folder.rglob("*")]:
-            path.chmod(0o555)
-        if os.geteuid() == 0:  # Permissions hold for root once it gives up its capabilities.
-            header, none = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION), (ctypes.c_uint32 * 6)()
-            assert ctypes.CDLL(None).capset(header, none) == 0
-        job(*arguments)
+def locked_out(job, folder, *arguments):
+    for path in [folder, *folder.rglob("*")]:
+        path.chmod(0o555)
+    if os.geteuid() == 0:  # Permissions hold for root once it gives up its capabilities.
+        header, none = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION), (ctypes.c_uint32 * 6)()
+        assert ctypes.CDLL(None).capset(header, none) == 0
+    job(*arguments)
 
+
+def read_only(root):
     def reads(folder, expected):
         assert outcome(folder) == expected
         assert explore(folder) == found
@@ -183,6 +185,38 @@ def read_only(root):
         unlock(root / "trial")
 
 
+def upgraded(root):
+    """A project of format 1 is opened under a kill at every few calls, cramped and read-only."""
+
+    def before():
+        unlock(root / "trial")
+        shutil.rmtree(root / "trial", ignore_errors=True)
+        shutil.copytree(FORMAT_1, root / "trial" / "p")
+        return root / "trial"
+
+    def reads(folder):
+        assert outcome(folder) == expected
+
+    def cramped(folder):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+        refused(outcome, folder, "full")
+
+    calls = run_until(outcome, before(), None)
+    expected = outcome(root / "trial")
+    for fatal in range(1, calls, 3):
+        folder = before()
+        assert forked(run_until, outcome, folder, fatal) == -signal.SIGKILL
+        reads(folder)
+        assert (folder / "p" / "project.sqlite.format-1").exists()
+    assert forked(cramped, before()) == 0
+    reads(folder)
+    assert forked(locked_out, reads, before(), folder) == 0
+    assert forked(locked_out, refused, folder, learn, folder, "read-only") == 0
+    stored = (each / "project.sqlite" for each in (FORMAT_1, folder / "p"))
+    assert len({each.read_bytes() for each in stored}) == 1
+    unlock(folder)
+
+
 def unlock(folder):
     for path in [folder, *folder.rglob("*")]:
         with suppress(OSError):
@@ -190,4 +224,5 @@ def unlock(folder):
 
 
 if __name__ == "__main__":
-    {"killed": killed, "full": full, "read_only": read_only}[sys.argv[1]](Path(sys.argv[2]))
+    scenarios = {each.__name__: each for each in (killed, full, read_only, upgraded)}
+    scenarios[sys.argv[1]](Path(sys.argv[2]))

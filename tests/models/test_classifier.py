@@ -25,7 +25,7 @@ pytestmark = pytest.mark.filterwarnings("error::slang_lab._base.errors.SlangWarn
 
 def test_new_clips_get_their_labels_even_where_only_order_tells(classifier, new_clips):
     found = classifier.predict(new_clips)
-    assert list(found) == ["recording", "start", "end", "label", "score", "path"]
+    assert list(found) == ["recording", "start", "end", "label", "score", "path", "fingerprint"]
     assert found.label.tolist() == folders(found)
     assert found.end.tolist() == [2.4] * 9
     assert found.path.tolist() == [str(new_clips / name) for name in found.recording]
@@ -67,7 +67,7 @@ def test_spans_are_labelled_alike_by_every_route(classifier, taught, tmp_path):
     for given in ((expected,), (other, spans), (open_audio(path).sound(), spans)):
         assert classifier.predict(*given).score.tolist() == expected.score.tolist()
     stored, read = classifier.predict(taught), classifier.predict(taught.path.parent / "audio")
-    pd.testing.assert_frame_equal(stored, read.drop(columns="path"))
+    pd.testing.assert_frame_equal(stored, read.drop(columns=["path", "fingerprint"]))
     for given in ((path, spans.assign(recording="x")), (taught, spans)):
         with pytest.raises(InputError, match="no recording"):
             classifier.predict(*given)

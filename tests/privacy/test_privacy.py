@@ -106,13 +106,22 @@ def test_what_cannot_be_screened_is_withheld(project, tmp_path, fault):
 
 
 def test_an_edit_that_the_fingerprint_misses_is_screened_again(project, tmp_path, monkeypatch):
-    path = write(tmp_path / "a.wav", talk(25))
+    monkeypatch.setattr("slang_lab.audio.identity.PROBE_COUNT", 2)
+    path = write(tmp_path / "a.wav", samples := talk(40))
     project.add(path)
     assert sl.privacy.screen(project).empty
-    before = project.catalog.get("a.wav")
-    monkeypatch.setattr("slang_lab.project.recording.fingerprint", lambda _: before.fingerprint)
-    os.utime(write(path, talk(25, 8)), ns=(0, before.modified + 10**10))
+    samples[7 * RATE : 14 * RATE] = talk(40, 8)[7 * RATE : 14 * RATE]
+    write(path, samples)
     assert_withheld(sl.privacy.screen(project), 8)
+
+
+def test_an_export_screens_what_it_writes_whatever_is_stored(project, tmp_path, monkeypatch):
+    project.add(write(tmp_path / "a.wav", talk(95, 10, 57, 70)))
+    expected = sl.privacy.screen(project)
+    monkeypatch.setattr("slang_lab.project.cache.Cache.get", lambda *_: np.zeros((10, 2)))
+    assert sl.privacy.screen(project).empty
+    pd.testing.assert_frame_equal(sl.privacy.export(project, tmp_path / "out"), expected, atol=0.05)
+    assert not sf.read(tmp_path / "out/a.wav")[0][57 * RATE : 61 * RATE].any()
 
 
 @pytest.mark.parametrize(
@@ -154,8 +163,8 @@ def test_only_the_chosen_channel_is_copied(project, tmp_path):
 
 
 def test_a_copy_too_large_for_wav_is_rf64(project, tmp_path, monkeypatch):
-    monkeypatch.setattr("slang_lab.privacy._export.LARGEST_WAV_BYTES", RATE)
-    monkeypatch.setattr("slang_lab.privacy._export.BLOCK_VALUES", 50_000)
+    monkeypatch.setattr("slang_lab.audio.writing.LARGEST_WAV_BYTES", RATE)
+    monkeypatch.setattr("slang_lab.privacy._export.STRETCH_VALUES", 50_000)
     project.add(write(tmp_path / "a.wav", talk(20, 8)))
     start, end = sl.privacy.export(project, tmp_path / "out").loc[0, ["start", "end"]]
     assert sf.info(tmp_path / "out/a.wav").format == "RF64"
@@ -198,12 +207,12 @@ def test_what_is_no_project_makes_no_folder(tmp_path):
 
 def test_a_file_that_fails_while_it_is_copied_leaves_nothing(project, tmp_path, monkeypatch):
     def damaged(audio, ranges):
-        yield noise(1)
+        yield noise(4)[:, None]
         raise AudioError(audio.path, "it is damaged")
 
     project.add(write(tmp_path / "a.wav", noise(4)))
     sl.privacy.screen(project)
-    monkeypatch.setattr(sl.audio.AudioFile, "excerpts", damaged)
+    monkeypatch.setattr(sl.audio.AudioFile, "decoded", damaged)
     with pytest.warns(sl.SlangWarning, match="not exported: it is damaged"):
         assert sl.privacy.export(project, tmp_path / "out")["label"].tolist() == ["unscreened"]
     assert not list((tmp_path / "out").iterdir())

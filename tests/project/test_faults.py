@@ -35,7 +35,7 @@ def project(card, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="each trial is a fork")
-@pytest.mark.parametrize("scenario", ["killed", "full", "read_only"])
+@pytest.mark.parametrize("scenario", ["killed", "full", "read_only", "upgraded"])
 def test_every_job_survives_a_fault_and_then_gives_the_unbroken_result(scenario, tmp_path):
     command = [
         sys.executable,
@@ -111,7 +111,7 @@ def test_audio_lost_while_it_is_snipped_is_named_and_done_later(
     assert np.array_equal(project.snips("new.wav"), expected)
 
 
-@pytest.mark.parametrize("name", ["project.sqlite", "snipper.npz", "codes.bin", "levels.bin"])
+@pytest.mark.parametrize("name", ["project.sqlite", "snipper.npz"])
 def test_damage_to_any_file_gives_our_error_or_a_result_and_is_left_alone(project, name):
     (path,) = project.path.rglob(name)
     whole, rng, refusals = path.read_bytes(), np.random.default_rng(0), 0
@@ -130,7 +130,7 @@ def test_damage_to_any_file_gives_our_error_or_a_result_and_is_left_alone(projec
     assert refusals
 
 
-@pytest.mark.parametrize("change", ["recording SET layout = '{'", "version SET settings = '[]'"])
+@pytest.mark.parametrize("change", ["file SET layout = '{'", "version SET settings = '[]'"])
 def test_a_damaged_value_is_reported_as_damage(project, change):
     with project.database.write() as connection:
         connection.execute(f"UPDATE {change}")
@@ -140,6 +140,40 @@ def test_a_damaged_value_is_reported_as_damage(project, change):
 
 def test_snips_that_are_not_in_the_alphabet_never_reach_a_compiled_loop(project):
     (path,) = project.path.rglob("codes.bin")
-    path.write_bytes(path.read_bytes()[:-1] + b"\xff")
-    with pytest.raises(sl.SlangError, match=r"codes\.bin is missing or damaged"):
-        sl.find.patterns(sl.Project(project.path))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1] + b"\xff")
+    with project.database.write() as connection:
+        connection.execute("UPDATE snipped SET checksum = NULL")
+    assert sl.Project(project.path).corpus()[-1].codes.max() < 16
+    assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("damage", ["flipped", "short", "gone"])
+@pytest.mark.parametrize("then", ["read", "learn more"])
+def test_damaged_snips_are_made_again(project, tmp_path, damage, then):
+    expected = [(each.codes.copy(), each.levels.copy()) for each in project.corpus()]
+    for path in project.version.folder.glob("*.bin"):
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 1
+        path.unlink()
+        if damage != "gone":
+            path.write_bytes(content if damage == "flipped" else content[: len(content) // 3])
+    if then == "learn more":
+        project.add(write(tmp_path / "new.wav", melody(2, seed=7)))
+        project.learn()
+    for snips, (codes, levels) in zip(project.corpus()[:3], expected, strict=True):
+        assert np.array_equal(snips.codes, codes)
+        assert np.array_equal(snips.levels, levels)
+
+
+def test_damaged_snips_are_refused_while_their_audio_is_away(project, tmp_path):
+    expected = np.array(project.snips("a.wav"))
+    (tmp_path / "drive").rename(tmp_path / "elsewhere")
+    with (project.version.folder / "levels.bin").open("r+b") as file:
+        file.write(b"1234")
+    with pytest.raises(sl.SlangError, match="need redoing, but the file is missing"):
+        project.snips("a.wav")
+    with pytest.warns(sl.SlangWarning, match=r"a\.wav"):
+        assert len(project.corpus()) == 2
+    project.add(tmp_path / "elsewhere")
+    assert np.array_equal(project.snips("a.wav"), expected)

@@ -276,7 +276,7 @@ def test_what_is_not_a_sound_project_is_refused_and_left_alone(learned, card, tm
     with pytest.raises(ProjectError, match="not a project"):
         sl.Project(card)
     copy = shutil.copytree(learned.path, tmp_path / "p")
-    (copy / "snips/1/codes.bin").write_bytes(b"short")
+    (copy / "snips/1/snipper.npz").write_bytes(b"short")
     with pytest.raises(ProjectError, match="refit"):
         sl.Project(copy).snips("a.wav")
     with closing(sqlite3.connect(copy / "project.sqlite")) as connection:

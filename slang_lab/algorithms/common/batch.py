@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -15,7 +16,8 @@ from ... import spans
 from ..._base.errors import AudioError, InputError, SlangWarning, unknown
 from ..._base.parallel import Client, ordered_map, workers
 from ..._base.progress import counted, progress
-from ...audio import FoundFile, Paths, Sound, Source, discover, open_audio
+from ...audio import AudioFile, FoundFile, Paths, Sound, Source, discover, open_audio
+from ...audio.identity import fingerprint
 from ...audio.locations import Place
 from ...features import coverage
 from ...snips import Snipper, Snips
@@ -52,6 +54,7 @@ class AudioBatch:
         self.narrow: list[str] = []
         """Recordings whose sample rate leaves part of the model's band empty."""
         self._paths: dict[str, Place] = {}
+        self._fingerprints: dict[str, str] = {}
         if isinstance(audio, Sound):
             self._given: Mapping[str, Opener] = {SOUND_NAME: lambda: audio}
         elif isinstance(audio, Mapping):
@@ -60,6 +63,7 @@ class AudioBatch:
             self._paths = _named(discover(audio))
             opened = partial(open_audio, channel=channel)
             self._given = {name: partial(opened, path) for name, path in self._paths.items()}
+        self._remembers = bool(self._paths)
         if not self._given:
             raise InputError(f"There are no audio files in {audio}.")
 
@@ -74,8 +78,11 @@ class AudioBatch:
             except AudioError as error:
                 return given, error.reason, share
 
-        with progress("Listening", len(self._given) + 1e-6) as bar, Watch() as watch:
-            results = ordered_map(snip, self._pieces())
+        with (
+            progress("Listening", len(self._given) + 1e-6) as bar,
+            closing(ordered_map(snip, self._pieces())) as results,
+            Watch() as watch,
+        ):
             for given, group in groupby(results, key=lambda result: result[0]):
                 parts = []
                 for _, part, share in group:
@@ -97,13 +104,13 @@ class AudioBatch:
         shares = [dict(named[at : at + size]) for at in range(0, len(named), size)]
         tables = []
         with progress("Listening", len(shares)) as bar:
-            for made, skipped, narrow in ordered_map(
-                partial(_on_worker, self.snipper, work), shares, client
-            ):
+            on_worker = partial(_on_worker, self.snipper, work, self._remembers)
+            for made, skipped, narrow, fingerprints in ordered_map(on_worker, shares, client):
                 bar.update()
                 tables += made
                 self.skipped |= skipped
                 self.narrow += narrow
+                self._fingerprints |= fingerprints
         return tables
 
     def excerpts(self, spans: pd.DataFrame) -> list[Snips | None]:
@@ -139,7 +146,7 @@ class AudioBatch:
         return clips
 
     def labelled(self, found: pd.DataFrame) -> pd.DataFrame:
-        """The batch's spans with `path`, and a warning for what was left out.
+        """The batch's spans with `path` and `fingerprint`, and a warning for what was left out.
 
         `attrs["skipped"]` maps each recording that was left out to the reason.
         """
@@ -154,6 +161,7 @@ class AudioBatch:
             found = found.assign(path=[str(self._paths[name]) for name in found["recording"]])
             if self._channel is not None:
                 found["channel"] = self._channel
+            found["fingerprint"] = found["recording"].map(self._fingerprints).astype(str)
         found.attrs["skipped"] = dict(self.skipped)
         return found
 
@@ -174,6 +182,8 @@ class AudioBatch:
         path = self._paths.get(name)
         try:
             source = self._given[name]()
+            if self._remembers and isinstance(source, AudioFile):
+                self._fingerprints[name] = fingerprint(source)
         except AudioError as error:
             return Input(name, path, None, error.reason)
         if coverage(self.snipper.grid, source.sample_rate, None) == "outside":
@@ -217,10 +227,11 @@ def run_on_audio(
 
 
 def _on_worker(
-    snipper: Snipper, work: Work, share: Mapping[str, Opener]
-) -> tuple[list[pd.DataFrame], dict[str, str], list[str]]:
+    snipper: Snipper, work: Work, remembers: bool, share: Mapping[str, Opener]
+) -> tuple[list[pd.DataFrame], dict[str, str], list[str], dict[str, str]]:
     batch = AudioBatch(snipper, share)
-    return work(batch), batch.skipped, batch.narrow
+    batch._remembers = remembers
+    return work(batch), batch.skipped, batch.narrow, batch._fingerprints
 
 
 def _named(found: list[FoundFile]) -> dict[str, Place]:

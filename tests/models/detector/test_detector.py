@@ -52,7 +52,7 @@ def test_a_file_split_across_cores_equals_a_stream(detector, tmp_path):
     samples, truth = scene(400, seed=2)
     found = detector.predict(write(tmp_path / "long.wav", samples, RATE, subtype="FLOAT"))
     expected = streamed(detector, samples, [0, len(samples)], recording="long.wav")
-    assert_frame_equal(found.drop(columns="path"), expected, check_exact=True)
+    assert_frame_equal(found.drop(columns=["path", "fingerprint"]), expected, check_exact=True)
     assert len(found) == len(truth)
 
 

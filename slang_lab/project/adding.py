@@ -1,0 +1,135 @@
+"""The job behind `Project.add`: take in the files that are new, and find known sounds again."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from .._base.errors import AudioError
+from .._base.parallel import ordered_map
+from .._base.progress import counted, progress, say
+from ..audio import FoundFile, identity
+from .database import Database
+from .exports import export_glances, is_export
+from .matching import Match, Matcher, Probed
+from .recording import Recording
+from .records import Records
+
+FILES_PER_COMMIT = 256
+OWN_EXPORT = "this project exported it; to add it all the same, give the file itself"
+REMARKS = {
+    "skipped": "Skipped {}: see `skipped`.",
+    "copy": "Copies of recordings that the project has count only once: {}.",
+    "inverted": "The channels of {} are in opposite phase, and are subtracted so as not to cancel.",
+}
+
+
+class Adding:
+    """All reading is done outside the transactions, so that others can annotate meanwhile."""
+
+    def __init__(self, database: Database, known: list[Recording], channel: int | None) -> None:
+        self._database, self._channel = database, channel
+        self._matcher, self._exports = Matcher(known, channel), export_glances(database)
+        self._last_id = max((each.id for each in known), default=0)
+        self._batch: list[tuple[FoundFile, Probed | AudioError, Match | None, list[Match]]] = []
+        self._counts: Counter[str] = Counter()
+
+    def run(self, files: list[FoundFile]) -> None:
+        seen = {}
+        with progress("Adding", len(files)) as bar:
+            for found, result in zip(files, ordered_map(self._probe, files), strict=True):
+                bar.update()
+                if isinstance(result, Recording):
+                    seen[result.fingerprint] = found
+                else:
+                    self._plan(found, result)
+                if len(self._batch) >= FILES_PER_COMMIT:
+                    self._commit()
+        self._commit()
+        for fingerprint, found in seen.items():
+            self._share(fingerprint, found)
+        self._commit()
+        for kind, count in self._counts.items():
+            say(REMARKS[kind].format(counted(count, "file")))
+
+    def _probe(self, found: FoundFile) -> Recording | Probed | AudioError:
+        state = None
+        with suppress(OSError):
+            state = identity.file_state(str(found.path))
+            if known := self._matcher.unchanged(found.path, state):
+                return known
+        try:
+            probed = Probed.at(found.path, self._channel, state)
+            self._matcher.prepare(probed)
+        except AudioError as error:
+            return error
+        return probed
+
+    def _plan(self, found: FoundFile, result: Probed | AudioError) -> None:
+        match, displaced = None, []
+        try:
+            if isinstance(result, Probed):
+                here = self._matcher.at(found.path)
+                displaced = [each for each in here if not result.holds(each.recording)]
+                match = self._match(found, result)
+        except AudioError as error:
+            result = error
+        if match:
+            self._matcher.mark_found(match.recording)
+        self._batch.append((found, result, match, displaced))
+
+    def _match(self, found: FoundFile, probed: Probed) -> Match | None:
+        if match := self._matcher.in_place(probed):
+            return match
+        match = self._matcher.moved(probed)
+        # An export with nothing withheld can be its original, byte for byte.
+        if not (match and match.recording.is_proven) and self._is_export(found, probed):
+            raise AudioError(found.path, OWN_EXPORT)
+        if not match and (match := self._matcher.copied(found, probed)):
+            self._counts["copy"] += 1
+        return match
+
+    def _is_export(self, found: FoundFile, probed: Probed) -> bool:
+        if found.is_named or probed.state.glance not in self._exports:
+            return False
+        return isinstance(found.path, Path) and is_export(self._database, found.path)
+
+    def _share(self, fingerprint: str, found: FoundFile) -> None:
+        """A recording that has lost its file can do with that of an identical one."""
+        with suppress(AudioError):
+            if lost := [x for x in self._matcher.lost_twins(fingerprint) if not x.find()]:
+                probed = Probed.at(found.path, self._channel)
+                self._batch += [
+                    (found, probed, Match(x, None), []) for x in lost if probed.holds(x)
+                ]
+
+    def _commit(self) -> None:
+        batch, self._batch = self._batch, []
+        skipped = {tuple(row) for row in self._database.read("SELECT * FROM skipped")}
+        failed = {
+            (os.fsencode(str(found.path)), found.name, result.reason)
+            for found, result, *_ in batch
+            if isinstance(result, AudioError)
+        }
+        self._counts.update(["skipped"] * len(failed))
+        if len(failed) == len(batch) and failed <= skipped:
+            return  # With nothing new, a project that is read-only is not asked to write.
+        with self._database.write() as connection:
+            records = Records(connection, self._database.folder)
+            paths = [(os.fsencode(str(found.path)),) for found, *_ in batch] if skipped else []
+            connection.executemany("DELETE FROM skipped WHERE path = ?", paths)
+            connection.executemany("REPLACE INTO skipped VALUES (?, ?, ?)", failed)
+            for found, probed, match, displaced in batch:
+                if isinstance(probed, AudioError):
+                    continue
+                for _, file in displaced:
+                    assert file
+                    records.displaced(file, probed.state)
+                if match:
+                    records.found(match, probed)
+                elif not records.is_added_since(self._last_id, probed):
+                    records.insert(found, probed)
+                    if probed.audio.layout.inverted and self._channel is None:
+                        self._counts["inverted"] += 1
