@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from .errors import ClusterError, InputError
+from .progress import progress
 
 Client = Any  # A `distributed.Client`. That package is an extra.
 Task = TypeVar("Task")
@@ -43,6 +44,18 @@ def ordered_map(
                 yield waiting.popleft().result()
         finally:
             waiting.clear()  # A cluster goes on with any future that a traceback still holds.
+
+
+def map_with_progress(
+    title: str, work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> list[Result]:
+    """All of `ordered_map` on threads, behind a progress bar."""
+    results = []
+    with progress(title, len(tasks)) as bar:
+        for result in ordered_map(work, tasks):
+            results.append(result)
+            bar.update()
+    return results
 
 
 def workers(client: Client | None = None) -> int:

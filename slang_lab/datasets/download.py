@@ -12,8 +12,7 @@ from typing import NamedTuple
 import pooch
 import requests
 
-from .._base.parallel import ordered_map
-from .._base.progress import progress
+from .._base.parallel import map_with_progress
 from .dataset import DatasetError
 
 
@@ -37,9 +36,8 @@ def download(name: str, files: Sequence[Download], *, scratch: Path) -> None:
             file.target.parent.mkdir(parents=True, exist_ok=True)
             Path(fetched).replace(file.target)
 
-    with explained(name), _quiet_pooch(), progress(f"Downloading {name}", len(files)) as bar:
-        for _ in ordered_map(fetch, files):
-            bar.update()
+    with explained(name), _quiet_pooch():
+        map_with_progress(f"Downloading {name}", fetch, files)
 
 
 @contextmanager

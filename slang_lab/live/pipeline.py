@@ -20,6 +20,7 @@ from .._base.checks import seconds
 from .._base.errors import InputError, NotLearnedError
 from .._base.files import cause
 from ..annotations.ontology import Ontology
+from ..models._common.event_model import EventModel
 from ..models._detector import Detector
 from ..project import Project
 from .actions import Action, ActionRule
@@ -63,8 +64,8 @@ class Pipeline:
     >>> pipeline.wait()
     """
 
-    def __init__(self, project: Project | None = None, detector: Detector | None = None) -> None:
-        if not isinstance(project, Project | None) or not isinstance(detector, Detector | None):
+    def __init__(self, project: Project | None = None, detector: EventModel | None = None) -> None:
+        if not isinstance(project, Project | None) or not isinstance(detector, EventModel | None):
             raise InputError(
                 "A pipeline takes a project and a detector: `Pipeline(p, detector=d)`."
             )
@@ -115,7 +116,7 @@ class Pipeline:
         rolls = seconds("before", before, 0, LONGEST_ROLL), seconds("after", after, 0, LONGEST_ROLL)
         cooldown = seconds("cooldown", cooldown, endless=True)
         labels: list[str] | None
-        if isinstance(condition, Detector):
+        if isinstance(condition, EventModel):
             labels = condition.labels
         elif isinstance(condition, Count | Window):
             labels = [condition.label]
@@ -247,10 +248,10 @@ class Pipeline:
         return self.teacher.detector
 
     @property
-    def detectors(self) -> list[Detector]:
+    def detectors(self) -> list[EventModel]:
         """Those that were given, and the taught one as it is now."""
         taught = self.teacher and self.teacher.detector
-        return [each for each in (*self._conditions, taught) if isinstance(each, Detector)]
+        return [each for each in (*self._conditions, taught) if isinstance(each, EventModel)]
 
     @property
     def events(self) -> pd.DataFrame:

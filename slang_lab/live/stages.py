@@ -15,7 +15,7 @@ from ..algorithms.detection.foreground import MEMORY
 from ..algorithms.detection.stream import ORIGIN
 from ..annotations.ontology import Ontology
 from ..features import Grid, coverage
-from ..models._detector import Detector
+from ..models._common.event_model import EventModel
 from ..snips import Snipper, Snips
 from .conditions import Count, Firing, Window, derivations
 from .events import Event
@@ -27,7 +27,7 @@ from .worker import Problems
 GATHERED_SECONDS = 0.1  # A push costs about the same whatever its size, so small ones are joined.
 COMPARED_EVENTS = 16
 
-Condition = Detector | Count | Window
+Condition = EventModel | Count | Window
 
 
 class Stages:
@@ -41,10 +41,10 @@ class Stages:
     ) -> None:
         self._stream, self._history, self._teacher = stream, stream.history, teacher
         self._ontology, self._problems, self._emit = ontology, problems, emit
-        self._detectors: list[Detector] = []
+        self._detectors: list[EventModel] = []
         self._windows: list[tuple[str, Callable[[Snips, float], Iterator[Firing]]]] = []
         self._followers = [derivations(ontology)]
-        self._tracks: dict[Detector | Snipper, _Track] = {}
+        self._tracks: dict[EventModel | Snipper, _Track] = {}
         self._known: dict[str, deque[tuple[object, Firing]]] = defaultdict(
             partial(deque, maxlen=COMPARED_EVENTS)
         )
@@ -52,7 +52,7 @@ class Stages:
             self._check(teacher.grid)
 
     def add(self, condition: Condition) -> None:
-        if isinstance(condition, Detector):
+        if isinstance(condition, EventModel):
             self._check(condition.snipper.grid)
             self._detectors.append(condition)
         elif isinstance(condition, Count):
@@ -64,7 +64,7 @@ class Stages:
 
     @property
     def meters(self) -> dict[str, float]:
-        streams = [t.stream for maker, t in self._tracks.items() if isinstance(maker, Detector)]
+        streams = [t.stream for maker, t in self._tracks.items() if isinstance(maker, EventModel)]
         return dict(sorted(pair for each in streams for pair in each.meters.items()))
 
     def push(self, samples: np.ndarray, *, last: bool = False) -> None:
@@ -73,7 +73,7 @@ class Stages:
         self._history.append(samples)
         for maker, track in tracks.items():
             for result in track.advance(last):
-                if isinstance(maker, Detector):
+                if isinstance(maker, EventModel):
                     self._found(track.events(result), maker)
                     continue
                 for label, window in self._windows:
@@ -82,7 +82,7 @@ class Stages:
         if last:
             self._tracks = {}
 
-    def _current_tracks(self) -> dict[Detector | Snipper, _Track]:
+    def _current_tracks(self) -> dict[EventModel | Snipper, _Track]:
         """The teacher may have learned since the last block."""
         teacher = self._teacher
         makers: list = [*self._detectors, teacher and teacher.detector]
@@ -125,11 +125,11 @@ class _Track:
 
     stream: Any
 
-    def __init__(self, maker: Detector | Snipper, history: History) -> None:
+    def __init__(self, maker: EventModel | Snipper, history: History) -> None:
         rate, now = history.sample_rate, history.length
         self.stream = maker.stream(rate)
         self._history, self._next = history, now
-        if isinstance(maker, Detector):
+        if isinstance(maker, EventModel):
             delay = self.stream.delay
             past = round((MEMORY * maker.snipper.grid.hop + delay) * rate)
             self._next = max(now - past, history.unbroken(now).start)

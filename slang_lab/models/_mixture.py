@@ -26,7 +26,6 @@ from ..project import Project
 from ..snips import Rows, Snipper
 from ._common import training_set
 from ._common.event_model import EventModel
-from ._detector import Detector
 
 KIND = "mixture"
 REST = "(rest)"
@@ -207,6 +206,3 @@ class Mixture(EventModel[_Model]):
 
 def _lengths(events: pd.DataFrame) -> pd.Series:
     return (events["end"] - events["start"]).groupby(events["label"]).median()
-
-
-Detector.register(Mixture)  # Until live sound and reports ask for an EventModel.

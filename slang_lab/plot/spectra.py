@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
 import scipy.sparse
 
 from ..audio import AudioFile, Source
 from ..features.grid import MEL_KNEE
+from ..features.stft import grouped_spectra, hann
 
 STEP = 0.5  # The decibels in one step of a picture's bytes.
 NOTHING = -300.0
@@ -22,7 +22,7 @@ PROBES, LOSSY_PROBES = 400, 24
 LEAST_RANGE, MOST_RANGE = 30, 75
 
 
-class Rows(NamedTuple):
+class FrequencyAxis(NamedTuple):
     """A picture's frequency axis."""
 
     low: float
@@ -40,7 +40,7 @@ class Rows(NamedTuple):
         return low * (high / low) ** places - MEL_KNEE
 
 
-def balanced_window(column_seconds: float, rows: Rows, sample_rate: int) -> int:
+def balanced_window(column_seconds: float, rows: FrequencyAxis, sample_rate: int) -> int:
     """The window, in samples, that blurs as many pixels across as it does up and down."""
     seconds = 1.5 * math.sqrt(column_seconds * rows.size / (rows.high - rows.low))
     samples = 2 ** round(math.log2(seconds * sample_rate))
@@ -48,7 +48,7 @@ def balanced_window(column_seconds: float, rows: Rows, sample_rate: int) -> int:
 
 
 def spectrogram(
-    source: Source, start: float, end: float, columns: int, rows: Rows, window: int
+    source: Source, start: float, end: float, columns: int, rows: FrequencyAxis, window: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Levels of shape (rows, columns), and each column's lowest and highest sample (2, columns).
 
@@ -62,15 +62,14 @@ def spectrogram(
     origin = math.floor(first) - window
     samples = _padded(source, origin, math.ceil(stop) + window)
     starts = np.rint(middles).astype(int) - window // 2 - origin
-    windows = np.lib.stride_tricks.sliding_window_view(samples, window)
-    levels = _levels(windows, starts, each, source.sample_rate, rows)
+    levels = _levels(samples, starts, window, each, source.sample_rate, rows)
     bounds = (np.linspace(first, stop, columns + 1) - origin).astype(int)
     wave = [way.reduceat(samples, bounds)[:-1] for way in (np.minimum, np.maximum)]
     return stretched(levels, columns), np.array(wave)
 
 
 def probed(
-    source: Source, start: float, end: float, columns: int, rows: Rows, share: float = 1
+    source: Source, start: float, end: float, columns: int, rows: FrequencyAxis, share: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `spectrogram`, from evenly spread excerpts of a stretch that is too long to read.
 
@@ -85,8 +84,8 @@ def probed(
     ranges = (range(first, first + each * window) for first in firsts.tolist())
     for row, excerpt in zip(excerpts, source.excerpts(ranges), strict=True):
         row[: len(excerpt)] = excerpt
-    windows = excerpts.reshape(-1, window)
-    levels = _levels(windows, np.arange(len(windows)), each, source.sample_rate, rows)
+    starts = np.arange(0, excerpts.size, window)
+    levels = _levels(excerpts.ravel(), starts, window, each, source.sample_rate, rows)
     nearest = np.arange(columns) * count // columns
     return levels[:, nearest], np.array([excerpts.min(axis=1), excerpts.max(axis=1)])[:, nearest]
 
@@ -134,7 +133,7 @@ def thumbnail(
     first, last = start - context, start + length + context
     highest = source.sample_rate / 2
     low, high = band if band and band[0] < highest else (0, highest)
-    rows, columns = Rows(low, min(high, highest), shape[0]), shape[1]
+    rows, columns = FrequencyAxis(low, min(high, highest), shape[0]), shape[1]
     if (last - first) * source.sample_rate > DECODED_SAMPLES:
         levels, _ = probed(source, first, last, columns, rows)
     else:
@@ -154,20 +153,19 @@ def _padded(source: Source, first: int, stop: int) -> np.ndarray:
 
 
 def _levels(
-    windows: np.ndarray, starts: np.ndarray, each: int, sample_rate: int, rows: Rows
+    samples: np.ndarray,
+    starts: np.ndarray,
+    window: int,
+    each: int,
+    sample_rate: int,
+    rows: FrequencyAxis,
 ) -> np.ndarray:
-    """The mean spectrum of every `each` consecutive windows among `windows[starts]`."""
-    taper, size, weights = _analysis(windows.shape[1], sample_rate, rows)
-    power = np.empty((len(starts) // each, size // 2 + 1), np.float32)
-    step = max((1 << 17) // (size * each), 1)  # In groups that stay in the cache.
-    for at in range(0, len(power), step):
-        cut = windows[starts[at * each : (at + step) * each]]
-        cut -= cut.mean(axis=1, keepdims=True)
-        cut *= taper
-        spectra = scipy.fft.rfft(cut, size)
-        squares = spectra.real**2 + spectra.imag**2
-        power[at : at + step] = squares.reshape(-1, each, power.shape[1]).mean(axis=1)
-    return decibels(weights @ power.T)
+    """The mean spectrum of every `each` consecutive windows among those at `starts`."""
+    taper, size, weights = _analysis(window, sample_rate, rows)
+    power = np.empty((len(starts), size // 2 + 1), np.float32)
+    for group, spectra in grouped_spectra(samples, starts, taper, size):
+        power[group] = spectra.real**2 + spectra.imag**2
+    return decibels(weights @ power.reshape(-1, each, power.shape[1]).mean(axis=1).T)
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
@@ -175,15 +173,15 @@ def decibels(power: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _analysis(window: int, sample_rate: int, rows: Rows) -> tuple[np.ndarray, int, Any]:
+def _analysis(window: int, sample_rate: int, rows: FrequencyAxis) -> tuple[np.ndarray, int, Any]:
     """The taper, the FFT's size, and the weights that take its bins to rows."""
-    hann = np.hanning(window + 1)[:-1]
-    taper = (hann * np.sqrt(2 / (sample_rate * np.sum(hann**2)))).astype(np.float32)
+    taper = hann(window)
+    taper = (taper * np.sqrt(2 / (sample_rate * np.sum(taper**2)))).astype(np.float32)
     size = max(window, min(4 * window, 512))
     return taper, size, row_weights(np.fft.rfftfreq(size, 1 / sample_rate), rows)
 
 
-def row_weights(frequencies: np.ndarray, rows: Rows) -> Any:
+def row_weights(frequencies: np.ndarray, rows: FrequencyAxis) -> Any:
     """A sparse matrix that averages or interpolates values at `frequencies` onto rows."""
     count, middles = len(frequencies), rows.frequencies
     places = np.interp(middles, frequencies, np.arange(count))

@@ -11,7 +11,7 @@ from .._base.errors import InputError, SlangError
 from ..metrics import NOTHING, Evaluation
 from ..metrics.evaluation import ALL
 from ..models._classifier import Classifier
-from ..models._detector import Detector
+from ..models._common.event_model import EventModel
 from ..project import Project
 
 MOST_MISTAKES = 3
@@ -49,7 +49,7 @@ def _is_pair(given: Any) -> bool:
 def _named(name: str, given: Any) -> Named:
     if isinstance(given, Evaluation):
         return Named(name or "Model", None, given)
-    if not (_is_pair(given) or isinstance(given, Classifier | Detector)):
+    if not (_is_pair(given) or isinstance(given, Classifier | EventModel)):
         raise InputError(
             "A report takes a Detector, a Classifier, what `cross_validate` gave, or a pair of a "
             f"model and that, not a {type(given).__name__}."
@@ -69,7 +69,7 @@ def appraised(project: Project, each: Named) -> dict[str, Any]:
         "basis": "given",
         "mistakes": [],
     }
-    if evaluation is None and isinstance(model, Detector):
+    if evaluation is None and isinstance(model, EventModel):
         return about | _held_out(model.summary())
     if evaluation is None:
         try:

@@ -19,7 +19,7 @@ from .. import find, widgets
 from .._base.errors import AudioError, InputError
 from .._base.progress import counted, progress
 from ..annotations.fields import SpansLike
-from ..models._detector import Detector
+from ..models._common.event_model import EventModel
 from ..project import Project
 from ..project.units import FILE as UNITS_FILE
 from ..snips.codebook import HALO_MASS
@@ -88,7 +88,7 @@ class Sections:
     def _detections(self) -> pd.DataFrame | None:
         if self._given is not None:
             return self._given
-        detectors = [each.model for each in self._models if isinstance(each.model, Detector)]
+        detectors = [each.model for each in self._models if isinstance(each.model, EventModel)]
         found = [each.predict(self.project) for each in detectors]
         if unheard := {name for each in found for name in each.attrs["skipped"]}:
             self.omitted.append(

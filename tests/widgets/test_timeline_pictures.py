@@ -23,7 +23,7 @@ from slang_lab.widgets._base.view import pack
 from slang_lab.widgets._timeline import lanes, sketch
 from slang_lab.widgets._timeline.tape import Tape
 
-ROWS = spectra.Rows(0, 11_000, 110)
+ROWS = spectra.FrequencyAxis(0, 11_000, 110)
 
 
 def decibels(picture):
@@ -51,7 +51,7 @@ def test_levels_are_the_power_density():
 
 @given(st.floats(-1, 2), st.floats(0.0005, 3), st.integers(1, 300), st.booleans())
 def test_any_stretch_gives_a_picture(start, length, columns, mel):
-    rows = spectra.Rows(0, 20_000, 40, mel)
+    rows = spectra.FrequencyAxis(0, 20_000, 40, mel)
     window = spectra.balanced_window(length / columns, rows, RATE)
     sound = Sound(noise(1), RATE)
     levels, wave = spectra.spectrogram(sound, start, start + length, columns, rows, window)

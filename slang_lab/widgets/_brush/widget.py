@@ -51,7 +51,7 @@ class Brush(PartsView):
             raise InputError(f"{low:g} to {high:g} Hz is not a band of {recording}.")
         self._whole = whole = audio.sound(*times)
         self._place, self._band = place, (low, min(high, top))
-        rows = spectra.Rows(*self._band, ROWS)
+        rows = spectra.FrequencyAxis(*self._band, ROWS)
         self._window = spectra.balanced_window(whole.duration / COLUMNS, rows, whole.sample_rate)
         levels, _ = spectra.spectrogram(audio, *times, COLUMNS, rows, self._window)
         self._picture, self._canvas = spectra.picture(levels), Canvas(levels)
@@ -73,7 +73,7 @@ class Brush(PartsView):
     @property
     def mask(self) -> pd.DataFrame:
         """True where the sound is, with a row per frequency and a column per moment."""
-        hertz = pd.Index(spectra.Rows(*self._band, ROWS).frequencies, name="hertz")
+        hertz = pd.Index(spectra.FrequencyAxis(*self._band, ROWS).frequencies, name="hertz")
         seconds = self._place["start"] + (np.arange(COLUMNS) + 0.5) / COLUMNS * self._whole.duration
         return pd.DataFrame(self._mask, hertz, pd.Index(seconds, name="seconds"), copy=True)
 

@@ -101,7 +101,9 @@ class FeatureExplorer(View):
         self.grid = wanted if is_preset else replace(wanted, name="custom")
         self._span, self.features = span, features
         sound, excerpt = self._excerpt()
-        rows = spectra.Rows(wanted.low, min(wanted.high, sound.sample_rate / 2), 170, mel=False)
+        rows = spectra.FrequencyAxis(
+            wanted.low, min(wanted.high, sound.sample_rate / 2), 170, mel=False
+        )
         window = min(wanted.width(sound.sample_rate), spectra.LONGEST_WINDOW)
         levels, _ = spectra.spectrogram(sound, 0, sound.duration, columns, rows, max(window, 4))
         weights = filter_bank(wanted, sound.sample_rate).weights

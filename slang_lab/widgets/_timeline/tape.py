@@ -100,7 +100,7 @@ class Tape:
         start: float,
         end: float,
         columns: int,
-        rows: spectra.Rows,
+        rows: spectra.FrequencyAxis,
         *,
         window: int | None = None,
         alphabet: str | None = None,
@@ -182,7 +182,7 @@ class Tape:
 
 
 class _Tile:
-    def __init__(self, columns: int, rows: spectra.Rows) -> None:
+    def __init__(self, columns: int, rows: spectra.FrequencyAxis) -> None:
         self.rows = rows
         self.levels = np.full((rows.size, columns), spectra.NOTHING, np.float32)
         self.wave = np.zeros((2, columns), np.float32)

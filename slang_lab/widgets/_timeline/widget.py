@@ -17,7 +17,7 @@ from ...annotations.fields import as_labels
 from ...annotations.sameness import same_sound
 from ...find._common.queries import MOST_MARKS
 from ...plot.colors import CATEGORIES
-from ...plot.spectra import Rows
+from ...plot.spectra import FrequencyAxis
 from ...project import Project
 from .._base.view import View, answers, saves
 from .._selection import stretch
@@ -146,11 +146,11 @@ class Timeline(View):
         is_overview: bool = False,
     ) -> dict[str, Any]:
         if is_overview:
-            return self._tape.tile(start, end, columns, Rows(*rows))
+            return self._tape.tile(start, end, columns, FrequencyAxis(*rows))
         self._in_view, state = (start, end), self.selection.state
         known = self._tape.snipper and state["alphabet"] in self._tape.snipper.alphabets
         lit = {"alphabet": state["alphabet"], "halo": state["halo"]} if known else {}
-        tile = self._tape.tile(start, end, columns, Rows(*rows), window=window, **lit)
+        tile = self._tape.tile(start, end, columns, FrequencyAxis(*rows), window=window, **lit)
         lanes = self._stored | self._lanes
         cuts = [{"name": name, **lane.cut(start, end, columns)} for name, lane in lanes.items()]
         return tile | {"lanes": cuts}
