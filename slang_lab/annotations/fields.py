@@ -19,6 +19,8 @@ NUMBERS = ("start", "end", "score", "low", "high", "channel")
 NOT_PROPERTIES = (*FIELDS, "id", "path", "fingerprint")
 FORMERLY, UNLABELLED = "relabelled_from", "(no label)"
 """The property that holds the label in whose place a person gave one, and its value for none."""
+DRAGGED = ("proposed_start", "proposed_end")
+"""The properties that hold the edges from which a person dragged a span before judging it."""
 LONGEST_LABEL = 10_000
 LATEST_SECOND = 1e9
 EARLY_SECONDS = 0.05

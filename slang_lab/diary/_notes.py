@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError, unknown
-from ..algorithms.scenes.naming import ORIGIN, UNNAMED, covering
+from ..algorithms.scenes.naming import AMONG, ORIGIN, UNNAMED, covering
 from ..annotations import fields
 from ..annotations.fields import SpansLike
 from ..find._scenes import scenes
@@ -23,34 +23,53 @@ WHERE = ["recording", "start", "end"]
 def name(project: Project, place: str | SpansLike, name: str | None) -> None:
     """Name a place, given by its label in `sl.find.scenes` or by some of its visits.
 
-    All its visits get the name, also in recordings that are added later. Places with the same
-    name count as one. None takes a name away.
+    All its visits get the name. In recordings that are added later, the name is inferred. Places
+    with the same name count as one.
 
-    >>> name(project, "place 2", "kitchen")
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    place : str or DataFrame
+        A label of `sl.find.scenes`, or rows of that table.
+    name : str or None
+        What to call it. None takes its name away.
+
+    Examples
+    --------
+    >>> sl.diary.name(project, "place 2", "kitchen")
     """
+    found = scenes(project)
+    if isinstance(place, str):
+        visits = found[found["label"] == fields.tidy(place)]
+        if visits.empty:
+            raise unknown("place", place, found["label"].unique())
+    else:
+        visits = fields.checked(fields.as_table(place))
+        # Visits that lie in several places were found with other settings, and stand for no more.
+        if len(labels := found["label"].iloc[covering(visits, found)[1]].unique()) == 1:
+            others = found.drop(found.index[covering(visits, found)[1]])
+            visits = pd.concat([visits[WHERE], others[WHERE][others["label"] == labels[0]]])
+    name_visits(project, visits, name)
+
+
+def name_visits(project: Project, visits: pd.DataFrame, name: str | None) -> None:
+    """Name these visits and no others, in one step."""
     label = "" if name is None else fields.tidy(name)
     if re.fullmatch(UNNAMED, label):
         raise InputError(
             f"{label!r} is how places are called before they have a name. To join two places, "
             "give both the same name of your own."
         )
-    if isinstance(place, str):
-        found = scenes(project)
-        visits = found[found["label"] == fields.tidy(place)]
-        if visits.empty:
-            raise unknown("place", place, found["label"].unique())
-    else:
-        visits = fields.checked(fields.as_table(place))
     old = project.annotations.table(origin=ORIGIN)
     replaced = covering(visits, old)[1]
     if not label:
         replaced = np.r_[replaced, covering(old, visits)[0]]
-    # Adding comes first, so that a name that is refused costs nothing.
-    kept = (
-        project.annotations.add(visits[WHERE].assign(label=label), origin=ORIGIN) if label else []
-    )
-    if gone := set(old["id"].iloc[replaced].tolist()).difference(kept):
-        project.annotations.delete(gone)
+    changes = project.annotations.changes().delete(old["id"].iloc[replaced].unique())
+    if label:
+        newest = max(each.id for each in project.all_recordings())
+        changes.add(visits[WHERE].assign(label=label, **{AMONG: newest}), origin=ORIGIN)
+    changes.save(f"name a place {label}" if label else "take a place's name away")
 
 
 def note(

@@ -43,7 +43,7 @@ class Pages:
         # A place keeps the colour of its number when it, or another, is named.
         numbers = pd.Series(pd.factorize(self._unnamed["label"])[0])
         usual = numbers.groupby(places["label"]).agg(lambda each: each.mode().iloc[0])
-        places |= {"typical": scenes["typical"].to_numpy(), "scene": scenes["scene"].to_numpy()}
+        places |= {name: scenes[name].to_numpy() for name in ("typical", "scene", "inferred")}
         return self._layout | {
             "scenes": places | self._totals(scenes, places["labels"]) | {"hues": usual.to_numpy()},
             "thumbnail": TYPICAL_SECONDS,

@@ -20,12 +20,29 @@ def scenes(
 ) -> pd.DataFrame:
     """Cut the recordings where the background changes, and label each scene with its place.
 
-    The number of `places` is found unless it is given. What lasts less than `shortest` seconds is
-    a passing event. Places are "place 1", "place 2" and so on until `sl.diary.name` names them.
-    Rows with one `scene` number are one scene that runs on into the next file. `typical` is the
-    second at which its most typical five seconds start. No audio is read.
+    It works on the stored snips, and reads no audio.
 
-    >>> spans.summary(scenes(project))
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    places : int, optional
+        At most this many places, up to 100. By default their number is found, up to 20.
+    shortest : float, default 20
+        Seconds. What lasts less is a passing event. A shorter recording is one scene.
+
+    Returns
+    -------
+    DataFrame
+        Spans. `label` is "place 1", "place 2" and so on until `sl.diary.name` names the place, and
+        `inferred` is True where a name was not given to the scene itself, but to its place in
+        earlier recordings. `score` is the share of the scene that fits its place best. Rows with
+        one `scene` number are one scene that runs on into the next file. `typical` is the second at
+        which its most typical five seconds start. `origin` is "place", which no model learns from.
+
+    Examples
+    --------
+    >>> sl.spans.summary(sl.find.scenes(project))
     """
     return with_names(project, unnamed_scenes(project, places, shortest))
 
@@ -53,4 +70,5 @@ def stored_names(project: Project) -> pd.DataFrame:
 
 
 def with_names(project: Project, unnamed: pd.DataFrame) -> pd.DataFrame:
-    return unnamed.assign(label=named(unnamed, stored_names(project)))
+    arrivals = pd.Series({each.name: each.id for each in project.all_recordings()}, dtype=float)
+    return named(unnamed, stored_names(project), arrivals)

@@ -14,10 +14,12 @@ import traitlets
 from IPython import get_ipython
 
 from .. import spans
+from .._base import checks
 from .._base.errors import InputError, SlangError
-from ..audio import AudioFile, Sound, open_audio
-from ..project import Project, checked_project
+from ..audio import Sound
+from ..project import SOURCE_COLUMNS, Project, SpanSource, audio_of, checked_project
 from ..snips.codebook import HALO_MASS
+from ..spans.checks import check_starts
 
 _SELECTIONS: WeakValueDictionary[str, Selection] = WeakValueDictionary()
 
@@ -31,8 +33,9 @@ class Selection(traitlets.HasTraits):
     """
 
     state = traitlets.Dict()
-    """As the views get it: `span` {recording, start, end, path?}, `band` [low, high], `alphabet`,
-    `snips` and `halo` (numbers), `mass`, and `playing` {recording, start, end, speed}."""
+    """As the views get it: `span` {recording, start, end, and any path, channel or fingerprint},
+    `band` [low, high], `alphabet`, `snips` and `halo` (numbers), `mass`, and
+    `playing` {recording, start, end, speed}."""
     revision = traitlets.Int()
     """Rises when the project's annotations, recordings or snips may have changed."""
 
@@ -66,7 +69,7 @@ class Selection(traitlets.HasTraits):
             self.update(span=None)
             return
         known = row.dropna()
-        span = {key: known.get(key) for key in ("recording", "start", "end", "path")}
+        span = {key: known.get(key) for key in ("recording", "start", "end", *SOURCE_COLUMNS)}
         self.update(span=span, band=[known.get("low"), known.get("high")])
 
     def set(
@@ -77,16 +80,18 @@ class Selection(traitlets.HasTraits):
         *,
         low: float | None = None,
         high: float | None = None,
+        channel: int | None = None,
     ) -> None:
         """Select `start` to `end` seconds of a recording, and `low` to `high` hertz if given."""
-        self.update(span={"recording": recording, "start": start, "end": end}, band=[low, high])
+        span = {"recording": recording, "start": start, "end": end, "channel": channel}
+        self.update(span=span, band=[low, high])
 
     @property
     def sound(self) -> Sound:
         """The selected samples."""
         if not (span := self.state["span"]):
             raise InputError("Nothing is selected. Drag across the timeline first.")
-        return audio_of(self.project, span).sound(span["start"], span["end"])
+        return audio_of(span, self.project).sound(span["start"], span["end"])
 
     @property
     def snips(self) -> list[str]:
@@ -137,25 +142,27 @@ class Selection(traitlets.HasTraits):
             self.revision += 1
 
     def _database_stamp(self) -> tuple[int | None, int, int, int]:
-        status = self.project.database.path.stat()
         version = self.project.version.id if self.project.is_learned else None
-        return version, self.project.annotations.revision, status.st_mtime_ns, status.st_size
+        return version, self.project.annotations.revision, *self.project.write_stamp
 
     def _checked(self, span: dict[str, Any] | None, band: Any) -> tuple[Any, list[float] | None]:
         if span is None:
             return None, None
         start, end = float(span["start"]), float(span["end"])
-        checked = {"recording": str(span["recording"]), "start": start, "end": end}
-        if span.get("path"):
-            checked["path"] = str(span["path"])
-        elif start > (duration := self.project.catalog.get(span["recording"]).duration):
-            raise InputError(f"{span['recording']} lasts {duration:g} s, not {start:g}.")
+        source = SpanSource.of(span)
+        checked: dict[str, Any] = {"recording": source.recording, "start": start, "end": end}
+        checked |= {name: x for name, x in source._asdict().items() if x not in ("", None)}
+        if not source.path:
+            recording = self.project.recording(source.recording)
+            check_starts(start, recording.name, recording.duration)
+            if source.channel is not None:
+                checks.whole("channel", source.channel, 0, recording.layout.channels - 1)
         if not -math.inf < start <= end < math.inf:
             raise InputError(f"A span needs start <= end, not {start:g} to {end:g} s.")
         if band is None or all(each is None for each in band):
             return checked, None
         low = float(band[0] or 0)
-        high = audio_of(self.project, span).sample_rate / 2 if band[1] is None else float(band[1])
+        high = audio_of(span, self.project).sample_rate / 2 if band[1] is None else float(band[1])
         if not 0 <= low <= high < math.inf:
             raise InputError(f"A band needs 0 <= low <= high, not {low:g} to {high:g} Hz.")
         return checked, [low, high]
@@ -177,14 +184,9 @@ def selection(project: Project) -> Selection:
     return found
 
 
-def audio_of(project: Project, span: dict[str, Any]) -> AudioFile:
-    """The file of a span, which has a `path` if it lies outside the project."""
-    return open_audio(span["path"]) if span.get("path") else project.audio(span["recording"])
-
-
 def stretch(project: Project, recording: str, start: float, end: float | None) -> dict[str, Any]:
     """A span to open a view on, cut to its recording."""
-    duration = project.catalog.get(recording).duration
+    duration = project.recording(recording).duration
     end = duration if end is None else end
     if not (start < end and start < duration and end > 0):
         raise InputError(

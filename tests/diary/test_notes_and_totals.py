@@ -24,6 +24,7 @@ def test_a_name_outlives_restarts_relearning_and_new_recordings(project, tmp_pat
     project.learn(size=48, seed=1)
     found = labels(sl.Project(project.path))
     assert [at for at, label in enumerate(found) if label == "road"] == [1, 2, 7]
+    assert sl.find.scenes(project).query("inferred").index.tolist() == [1]
 
 
 def test_places_are_renamed_joined_and_unnamed(project):
@@ -42,7 +43,17 @@ def test_places_are_renamed_joined_and_unnamed(project):
 def test_a_visit_keeps_its_own_name_and_a_sliver_names_nothing():
     scenes = sl.spans.table("a", [0, 50, 80, 100], [50, 80, 100, 130], ["1", "1", "1", "2"])
     names = sl.spans.table("a", [0, 0, 49], [49, 49, 81], ["old", "road", "fan"], id=[1, 2, 3])
-    assert named(scenes, names).tolist() == ["road", "fan", "road", "2"]
+    found = named(scenes, names, pd.Series({"a": 1}))
+    assert found["label"].tolist() == ["road", "fan", "road", "2"]
+
+
+def test_a_name_spreads_only_to_later_recordings_of_a_place_that_it_mostly_names():
+    scenes = sl.spans.table(list("abcdefg"), 0, [20, 10, 10, 10, 30, 10, 10], list("1112221"))
+    names = sl.spans.table(["a", "d"], 0, [20, 10], "dawn", id=[1, 2], named_among=5)
+    names = pd.concat([names, sl.spans.table("b", 0, 10, "dawn", id=3)])
+    found = named(scenes, names, pd.Series(range(1, 8), list("abcdefg")))
+    assert found["label"].tolist() == ["dawn", "dawn", "1", "dawn", "2", "2", "dawn"]
+    assert found["inferred"].tolist() == [False] * 6 + [True]
 
 
 def test_a_name_that_is_refused_costs_nothing(project):

@@ -178,10 +178,26 @@ def test_the_hits_of_a_labelled_box_are_judged_and_the_next_search_goes_on(lab, 
     assert sorted(stored) == [[near(each), near(3000, 60)] for each in sorted([1, first[0]])]
     assert lab.value("project.annotations.rejections(label='wren').start.tolist()") == [first[1]]
 
-    driver.press("p", "f", "n")
+    driver.press("f", "n")
     second = lab.value(found)
     assert not {*first[:2]} & {*second}
     assert lab.value(SELECTED)["span"]["start"] == second[0]
+
+
+def test_a_new_verdict_on_a_detection_replaces_the_old(lab, folder):
+    lab.run("project.annotations.add(sl.spans.table('a.wav', 1, 2, 'c'))")
+    driver = Driver(lab, "lanes=sl.spans.table('a.wav', 0.9, 2.1, 'c', 0.9), labels=['g', 'a']")
+    for key, label in ("a", "c"), ("1", "g"), ("2", "a"), ("a", "c"):
+        driver.click(1.5, "[data-lane=spans]")
+        driver.press(key)
+        assert lab.value(STORED) == [[1, 2, label]]
+    driver.click(1.5, "[data-lane=spans]")
+    driver.press("x")
+    assert lab.value(
+        "[len(project.annotations.table()), len(project.annotations.rejections())]"
+    ) == [0, 1]
+    driver.press("Control+z", "Control+z")
+    assert lab.value(STORED) == [[1, 2, "a"]]
 
 
 def test_views_share_the_selection_and_the_theme(lab, folder):

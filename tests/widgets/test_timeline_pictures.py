@@ -109,7 +109,7 @@ def test_recordings_follow_the_clock_and_a_missing_one_is_named(tmp_path):
 def test_a_crowded_lane_is_counted_by_column(learned):
     starts = np.random.default_rng(0).uniform(0, 19, 2000)
     table = sl.spans.table("b.wav", starts, starts + 0.3, "x")
-    lane = lanes.Lane(lanes.checked_spans("calls", table), Tape(learned))
+    lane = lanes.Lane(lanes.lane_spans("calls", table), Tape(learned))
     expected = [((starts < at + 1) & (starts + 0.3 >= at)).sum() for at in range(20)]
     assert lane.cut(20, 40, 20)["counts"].tolist() == expected
     assert len(lane.cut(21, 22, 20)["spans"]) == expected[1]
@@ -227,8 +227,8 @@ def test_one_selection_serves_a_project(project):
         (lambda p: sl.widgets.timeline(p, "z.wav"), "no recording"),
         (lambda p: sl.widgets.timeline(p, "a.wav", 30, 40), "lasts 20 s"),
         (lambda p: sl.widgets.timeline(p, band=(5, 1)), "low < high"),
-        (lambda p: sl.widgets.timeline(p, lanes=pd.DataFrame({"start": [1]})), "`recording`"),
-        (lambda p: sl.widgets.timeline(p, lanes=sl.spans.table("a.wav", 2, 1)), "start <= end"),
+        (lambda p: sl.widgets.timeline(p, lanes=pd.DataFrame({"start": [1]})), "column 'recording'"),
+        (lambda p: sl.widgets.timeline(p, lanes=sl.spans.table("a.wav", 2, 1)), "not a stretch of time"),
         (lambda p: sl.widgets.timeline(str(p.path)), "takes a Project"),
         (lambda p: sl.widgets.features(p, preset="whales"), "no preset"),
         (lambda p: sl.widgets.selection(p).set("a.wav", 3, 2), "start <= end"),

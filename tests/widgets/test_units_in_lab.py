@@ -1,9 +1,15 @@
+import hashlib
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 from chirps import meanings, recording
 from playwright.sync_api import expect
 
 import slang_lab as sl
+from slang_lab.algorithms.units import UNKNOWN
+from slang_lab.project.units import project_units
 
 
 @pytest.fixture
@@ -23,7 +29,7 @@ def test_edits_from_python_are_undone_in_turn_and_names_outlive_the_view(project
     assert project.annotations.truth()["label"].tolist() == ["second"] * 24
     again = sl.widgets.units(sl.Project(project.path)).spans
     assert meanings(again, bird[1])["second"] == split[new]
-    assert [view.undo() for _ in range(5)] == [True] * 4 + [False]
+    assert [bool(view.undo()) for _ in range(5)] == [True] * 4 + [False]
     assert project.annotations.table().empty
     assert view.spans.equals(found)
     with pytest.raises(sl.SlangError, match="no type 'U9'"):
@@ -39,16 +45,39 @@ def test_unnamed_edits_outlive_the_view_and_can_still_be_undone(project):
     again = sl.widgets.units(sl.Project(project.path))
     assert again.spans.equals(view.spans)
     assert again.split("U4") != new
-    assert [again.undo() for _ in range(3)] == [True, True, False]
+    again.undo()
+    sizes = [again.spans["label"].value_counts().tolist()]
+    for turn in again.undo, again.undo, again.redo, again.undo, again.undo:
+        turn()
+        sizes.append(again.spans["label"].value_counts().tolist())
+    assert [(len(each), sum(each)) for each in sizes] == [
+        *[(4, 119), (4, 120), (3, 120), (4, 120), (3, 120), (4, 120)]
+    ]
     assert sl.widgets.units(project).spans.equals(found.replace({"label": {"U2": "chip"}}))
 
 
-def test_edits_are_not_put_on_other_units(project, tmp_path):
-    sl.widgets.units(project).merge("U2", "U3")
-    recording(tmp_path / "more.wav", ["abccd"], np.random.default_rng(1))
+def test_edits_stay_on_their_sounds_when_the_types_are_numbered_anew(project, bird, tmp_path):
+    label = {true: unit for unit, true in meanings(sl.find.units(project), bird[1]).items()}
+    sl.widgets.units(project).merge(label["c"], label["a"])
+    more = recording(tmp_path / "more.wav", ["bbbbbbbbbbdc"] * 6, np.random.default_rng(1))
     project.add(tmp_path / "more.wav")
     project.learn()
-    assert sl.widgets.units(project).spans.equals(sl.find.units(project))
+    truth, units = pd.concat([bird[1], more], ignore_index=True), sl.widgets.units(project).spans
+    assert meanings(sl.find.units(project), truth)["U1"] == "b"
+    assert meanings(units, truth)[label["c"]] == "c"
+    assert sorted(units["label"].value_counts()) == [24 + 6, 24 + 48 + 6, 24 + 60]
+
+
+def test_the_edits_that_format_1_kept_in_a_file_are_taken_in(project):
+    vocabulary, transcript = project_units(project)
+    known = (transcript.table(vocabulary)["label"] != UNKNOWN).to_numpy()
+    digest = hashlib.sha256(transcript.boxes[known].tobytes() + vocabulary.labels.tobytes())
+    path = project.version.folder / f"unit-edits-1-{digest.hexdigest()[:16]}.json"
+    path.write_text(json.dumps({"U1": list(range(1, 100)), "U7": list(range(100, 120))}))
+    for _ in range(2):
+        sizes = sl.widgets.units(project).spans["label"].value_counts()
+        assert sizes.to_dict() == {"U1": 99, "U7": 20}
+    assert len(project.annotations.history()) == 1
 
 
 def test_sounds_of_new_recordings_join_the_named_type_and_are_annotated_on_request(

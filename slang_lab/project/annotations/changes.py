@@ -66,9 +66,18 @@ class Changes:
         )
 
     def relabel(
-        self, spans: SpansLike, label: str, *, deny: bool = True, redraw: bool = False
+        self,
+        spans: SpansLike,
+        label: str,
+        *,
+        deny: bool = True,
+        redraw: bool = False,
+        instead_of: str = "",
     ) -> Self:
-        """Without `deny`, a former label is rejected only if it is in use: not "U3", say."""
+        """Without `deny`, a former label is rejected only if it is in use: not "U3", say.
+
+        The label `instead_of` is replaced too, but not rejected.
+        """
         table, label = _credited(spans), fields.checked_label(label)
         former = table["label"]
         changed = former != label
@@ -82,7 +91,9 @@ class Changes:
                 denied &= former.isin(journal.labels(connection))
         return self._then(
             f"label {counted(len(rows), 'span')} as {label}",
-            lambda step: verdicts.give(step, rows, former, denied, redraw=redraw),
+            lambda step: verdicts.give(
+                step, rows, former, denied, redraw=redraw, instead_of=instead_of
+            ),
         )
 
     def reject(self, spans: SpansLike) -> Self:
@@ -99,7 +110,7 @@ class Changes:
 
     def regroup(self, spans: pd.DataFrame, grouping: str, *, forget: bool = False) -> Self:
         """Note that, in a `grouping` such as the units, each sound belongs to the group `label`,
-        or with an empty label to none. `forget` drops such notes. `groups` reads them."""
+        or with an empty label to none. `forget` drops such notes. `said_of` reads them."""
         table = spans.filter([*fields.FIELDS, *SOURCE_COLUMNS])
         rows = conversion.as_rows(self._catalog, table.assign(origin=grouping))
         return self._then(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 
+import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
@@ -25,11 +26,7 @@ def as_rows(catalog: Catalog, spans: SpansLike) -> pd.DataFrame:
 
 def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number) -> pd.DataFrame:
     """Checked spans as rows to store, each on its `Recording` and inside it."""
-    codes, _ = pd.factorize(recordings.map(id))
-    distinct = recordings[~pd.Series(codes, recordings.index).duplicated()]
-    facts = [(r.id, r.duration, r.layout.channels, r.layout.sample_rate / 2) for r in distinct]
-    on = pd.DataFrame(facts, columns=["id", "duration", "channels", "nyquist"], dtype=float)
-    on = on.iloc[codes].set_axis(spans.index)
+    on = _facts(recordings)
     start, end, channel = spans["start"], spans["end"], spans["channel"].astype(float)
     late = (start > on["duration"] + fields.EARLY_SECONDS) | (
         end > on["duration"] + OVERHANG_SECONDS
@@ -47,16 +44,34 @@ def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number
         where,
         lambda i: f"{recordings[i].name} has only {counted(int(on['channels'][i]), 'channel')}",
     )
+    properties = pd.Series(fields.packed_properties(spans), spans.index, object)
+    return _inside(spans, on).assign(properties=properties)
+
+
+def located(catalog: Catalog, spans: pd.DataFrame) -> pd.DataFrame:
+    """Checked spans as they would be stored, less those on audio that the project lacks."""
+    recordings = pd.Series(catalog.holding(spans), spans.index, object).dropna()
+    return _inside(spans.loc[recordings.index], _facts(recordings))
+
+
+def _facts(recordings: pd.Series) -> pd.DataFrame:
+    codes, _ = pd.factorize(recordings.map(id))
+    distinct = recordings[~pd.Series(codes, recordings.index).duplicated()]
+    facts = [(r.id, r.duration, r.layout.channels, r.layout.sample_rate / 2) for r in distinct]
+    on = pd.DataFrame(facts, columns=["id", "duration", "channels", "nyquist"], dtype=float)
+    return on.iloc[codes].set_axis(recordings.index)
+
+
+def _inside(spans: pd.DataFrame, on: pd.DataFrame) -> pd.DataFrame:
     # Raven has no way to leave a band or a channel unstated.
     whole_band = (spans["low"] == 0) & (spans["high"] >= on["nyquist"])
     return spans[list(FIELDS)].assign(
         recording=on["id"].astype("int64"),
-        start=start.clip(upper=on["duration"]),
-        end=end.clip(upper=on["duration"]),
+        start=np.minimum(spans["start"], on["duration"]),
+        end=np.minimum(spans["end"], on["duration"]),
         low=spans["low"].mask(whole_band),
         high=spans["high"].mask(whole_band),
-        channel=channel.where(on["channels"] > 1),
-        properties=pd.Series(fields.packed_properties(spans), spans.index, object),
+        channel=spans["channel"].astype(float).where(on["channels"] > 1),
     )
 
 

@@ -15,8 +15,8 @@ from ...annotations import fields
 from ...annotations.fields import TRUE_ORIGINS, as_labels
 from ..catalog import Catalog
 from ..database import Database
-from . import conversion, journal
-from .journal import EVENT, GROUPING, REJECTION, REVIEWED
+from . import conversion, journal, lookup
+from .journal import EVENT, REJECTION, REVIEWED
 from .ontology import StoredOntology
 
 Labels = str | Iterable[str]
@@ -113,12 +113,15 @@ class Queries:
         with self._database.connect() as connection:
             return journal.labels(connection)
 
-    def groups(self) -> pd.DataFrame:
-        """The sounds that a person has put into a group `label`, or with no label into none.
+    def said_of(self, spans: pd.DataFrame) -> pd.DataFrame:
+        """The true annotations, rejections and groupings on the sound of each checked span.
 
-        `origin` names the grouping, such as the units. See `Changes.regroup`.
+        Those that fit best come first. `span` is its position, `kind` says which of the three a row
+        is, `former` is the label that it replaced, and `dragged` whether its edges were moved.
         """
-        return self._spans(GROUPING, None, None, None)
+        rows = conversion.located(self._catalog, spans.reset_index(drop=True))
+        with self._database.connect() as connection:
+            return lookup.said_of(connection, rows)
 
     def history(self) -> pd.DataFrame:
         """A row per edit, the oldest first, with its time in UTC."""

@@ -56,7 +56,7 @@ def add_rejections(
 
 def add_reviewed(step: UndoStep, rows: pd.DataFrame) -> pd.Series:
     rows = _whole(rows, REVIEWED)
-    stored = journal.overlapping(step.connection, [REVIEWED], _windows(rows))
+    stored = journal.overlapping(step.connection, [REVIEWED], windows(rows))
     ours, theirs = keys([rows, stored], [*LABEL, "start", "end"])
     known = ours.map(stored["id"].groupby(theirs).min()).astype(float)
     new = known.isna() & ~ours.duplicated()
@@ -64,33 +64,43 @@ def add_reviewed(step: UndoStep, rows: pd.DataFrame) -> pd.Series:
 
 
 def give(
-    step: UndoStep, rows: pd.DataFrame, former: pd.Series, denied: pd.Series, *, redraw: bool
+    step: UndoStep,
+    rows: pd.DataFrame,
+    former: pd.Series,
+    denied: pd.Series,
+    *,
+    redraw: bool,
+    instead_of: str = "",
 ) -> pd.Series:
     """Store a person's labels for sounds that were proposed as `former`.
 
-    Each replaces any label that was given in the place of that proposal before, and where `denied`
-    the proposal itself. It inherits the id, properties and edges of what it replaces.
+    Each replaces any label that was given in the place of that proposal before, the label
+    `instead_of`, and where `denied` the proposal itself. It inherits the id, properties and
+    edges of what it replaces.
     """
     rows = _whole(rows, EVENT)
-    events = journal.overlapping(step.connection, [EVENT], _windows(rows))
+    events = journal.overlapping(step.connection, [EVENT], windows(rows))
     events = events[events["origin"].isin(TRUE_ORIGINS)]
     found = [
         _pairs(rows.assign(label=former), events),
         _pairs(rows.assign(label=former.replace("", UNLABELLED)), _as_proposed(events)),
     ]
+    if instead_of:
+        found.append(_pairs(rows.assign(label=instead_of), events))
     is_replaced = (denied | (former == "")).to_numpy()[found[0][0]]
     found[0] = found[0][0][is_replaced], found[0][1][is_replaced]
     ours, theirs = np.hstack(found)
     differs = rows["label"].to_numpy()[ours] != events["label"].to_numpy()[theirs]
     step.remove(events.iloc[theirs[differs]])
     ours, theirs = one_to_one((ours[differs], theirs[differs]))
+    own = _merged(rows[denied], rows[denied].assign(properties=None), without=FORMERLY)
     if len(ours):
         heirs, old = rows.index[ours], events.iloc[theirs]
         kept = ["id"] if redraw else ["id", *EDGES]
         rows.loc[heirs, kept] = old[kept].to_numpy(float)
         rows.loc[heirs, "properties"] = _merged(old, rows.loc[heirs], without=FORMERLY)
     if denied.any():
-        add_rejections(step, rows.assign(label=former, id=np.nan, properties=None)[denied])
+        add_rejections(step, rows[denied].assign(label=former, id=np.nan, properties=own))
     return add_events(step, rows, redraw=redraw)
 
 
@@ -106,7 +116,7 @@ def displace(step: UndoStep, new: pd.DataFrame, old: pd.DataFrame) -> None:
 
 def regroup(step: UndoStep, rows: pd.DataFrame, *, forget: bool = False) -> None:
     """Put sounds into the groups that `label` names, in the grouping that `origin` names."""
-    stored = journal.overlapping(step.connection, [GROUPING], _windows(rows))
+    stored = journal.overlapping(step.connection, [GROUPING], windows(rows))
     ours, theirs = same_sound(rows, stored, by=("recording", "origin"))
     stays = (rows["label"].to_numpy()[ours] == stored["label"].to_numpy()[theirs]) & (not forget)
     step.remove(stored.iloc[np.setdiff1d(theirs, theirs[stays])])
@@ -273,12 +283,12 @@ def _is_direct(rows: pd.DataFrame) -> pd.Series:
 def _near(connection: sqlite3.Connection, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The events and the rejections that have the labels of `rows`, around their times."""
     labels = rows["label"].unique().tolist()
-    stored = journal.overlapping(connection, [EVENT, REJECTION], _windows(rows), labels)
+    stored = journal.overlapping(connection, [EVENT, REJECTION], windows(rows), labels)
     is_event = stored["kind"] == EVENT
     return stored[is_event], stored[~is_event]
 
 
-def _windows(rows: pd.DataFrame) -> list[tuple[int, float, float]]:
+def windows(rows: pd.DataFrame, margin: float = ROUNDED_SECONDS) -> list[tuple[int, float, float]]:
     groups = rows.groupby("recording")
-    first, last = groups["start"].min() - ROUNDED_SECONDS, groups["end"].max() + ROUNDED_SECONDS
+    first, last = groups["start"].min() - margin, groups["end"].max() + margin
     return list(zip(first.index.tolist(), first.tolist(), last.tolist(), strict=True))

@@ -1,5 +1,7 @@
 // Sound, streamed from the kernel a few seconds ahead. A page plays one passage at a time.
 
+import { placeOf } from "./spans.js";
+
 const LEAD = 0.01; // Seconds from scheduling a buffer to its start.
 const AHEAD = 6;
 
@@ -41,9 +43,9 @@ export class Player {
     context.resume();
     const project = this.view.model.get("project_key");
     const now = (page.now = { player: this, project, loop, sources: new Set(), until: 0 });
-    const { recording, start, end, path, low, high } = span;
+    const { low, high } = span;
     const band = filter && low != null && high != null ? [low, high] : null;
-    const what = method === "sound" ? { recording, start, end, path, band } : span;
+    const what = method === "sound" ? { ...placeOf(span), band } : span;
     const open = () => this.view.request(method, { ...what, speed, rate: context.sampleRate });
     try {
       await this.#stream(now, open);

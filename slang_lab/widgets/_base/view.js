@@ -4,6 +4,7 @@ import { Channel } from "./channel.js";
 import { button, element } from "./dom.js";
 import { Keys } from "./keys.js";
 import { Player } from "./player.js";
+import { placeOf } from "./spans.js";
 import { readTheme, watchTheme } from "./theme.js";
 
 const PATIENCE = 2500;
@@ -29,7 +30,7 @@ class View {
     this.channel = new Channel(model, () => this.#showBusy());
     this.keys = new Keys(this);
     this.player = new Player(this);
-    /** `{ span, band, alphabet, snips, halo, mass, playing }`: see widgets/linking.py. */
+    /** `{ span, band, alphabet, snips, halo, mass, playing }`: see widgets/_selection.py. */
     this.selection = model.get("selected") ?? {};
     this.#frame(parent);
     this.#listen();
@@ -120,8 +121,7 @@ class View {
 
   /** Pictures of spans for `drawThumbnail`. Options: `context` in seconds, `band`, `duration`. */
   thumbnails(spans, width, height, options = {}) {
-    const plain = spans.map(({ recording, start, end, path }) => ({ recording, start, end, path }));
-    return this.request("thumbnails", { spans: plain, width, height, ...options });
+    return this.request("thumbnails", { spans: spans.map(placeOf), width, height, ...options });
   }
 
   /** Change some keys of the shared selection: here at once, then in Python and other views. */

@@ -37,11 +37,11 @@ import pandas as pd
 import traitlets
 
 from ..._base.errors import AudioError, InputError, SlangError
-from ...audio import Source
-from ...audio.playback import SLOWDOWN, ULTRASONIC_RATE
+from ...audio import ULTRASONIC_RATE, Source
+from ...audio.playback import SLOWDOWN
 from ...plot import spectra
-from ...project import Project
-from .._selection import audio_of, selection
+from ...project import Project, audio_of
+from .._selection import selection
 from . import linker
 from .playback import Playback
 
@@ -113,6 +113,21 @@ class View(anywidget.AnyWidget):
     def check(self) -> None:
         self.selection.check_project()
 
+    @saves
+    def undo(self) -> str | None:
+        """Take back the project's last edit, in whichever view or cell it was made.
+
+        Returns
+        -------
+        str or None
+            What the edit was, or None if there is none.
+        """
+        return self.project.annotations.undo()
+
+    @saves
+    def redo(self) -> str | None:
+        return self.project.annotations.redo()
+
     @answers
     def sound(
         self,
@@ -122,9 +137,9 @@ class View(anywidget.AnyWidget):
         rate: int,
         speed: float | None = None,
         band: list[float] | None = None,
-        path: str | None = None,
+        **source: Any,
     ) -> dict[str, Any]:
-        audio = audio_of(self.project, {"recording": recording, "path": path})
+        audio = audio_of({"recording": recording, **source}, self.project)
         if speed is None and audio.sample_rate >= ULTRASONIC_RATE and self._is_ultrasonic():
             speed = 1 / SLOWDOWN  # Also where the passage opens with a pause between calls.
         return self.play(audio, rate, speed, start=start, end=end, band=band, recording=recording)
@@ -162,7 +177,7 @@ class View(anywidget.AnyWidget):
 
         def picture(span: dict[str, Any]) -> dict[str, Any]:
             try:
-                audio = audio_of(self.project, span)
+                audio = audio_of(span, self.project)
                 shape = (round(height), round(width))
                 return spectra.thumbnail(
                     audio, span["start"], span["end"], shape, context, duration, band

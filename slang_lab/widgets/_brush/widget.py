@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,14 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from ... import spans
+from ..._base import checks
 from ..._base.errors import InputError
 from ...algorithms.nmf.brush import Canvas, Stroke, filtered
+from ...annotations.fields import checked_label
 from ...audio import Sound
 from ...models._common.clips import whole_recordings
 from ...plot import spectra
-from ...project import Project
+from ...project import Project, audio_of
 from .._base.view import answers, saves
 from .._parts.view import PartsView, offered_labels
 from .._selection import stretch
@@ -35,8 +36,10 @@ class Brush(PartsView):
     edition = traitlets.Int().tag(sync=True)
     """Rises when the painting changes other than by the pointer, so that the view draws it."""
 
-    def _open(self, recording: str, start: float, end: float | None, band: Any) -> None:
-        audio = self.project.audio(recording)
+    def _open(
+        self, recording: str, start: float, end: float | None, band: Any, channel: int | None = None
+    ) -> None:
+        audio = audio_of({"recording": recording, "channel": channel}, self.project)
         longest = spectra.DECODED_SAMPLES / audio.sample_rate
         end = start + min(USUAL_SECONDS, longest / 2) if end is None else end
         place = stretch(self.project, recording, start, end)
@@ -49,6 +52,7 @@ class Brush(PartsView):
         low, high = _pairs(band, "band is a pair of hertz: (low, high).")[0].tolist()
         if not 0 <= low < min(high, top):
             raise InputError(f"{low:g} to {high:g} Hz is not a band of {recording}.")
+        self._channel = {} if channel is None else {"channel": channel}
         self._whole = whole = audio.sound(*times)
         self._place, self._band = place, (low, min(high, top))
         rows = spectra.FrequencyAxis(*self._band, ROWS)
@@ -86,7 +90,9 @@ class Brush(PartsView):
         shares = np.add([[right.min(), down.min()], [right.max(), down.max()]], [[0], [1]])
         corner, opposite = self._corners
         (start, high), (end, low) = corner + shares / (COLUMNS, ROWS) * (opposite - corner)
-        return spans.table(self._place["recording"], start, end, low=low, high=high)
+        return spans.table(
+            self._place["recording"], start, end, low=low, high=high, **self._channel
+        )
 
     @property
     def alone(self) -> Sound:
@@ -125,7 +131,7 @@ class Brush(PartsView):
     def annotate(self, label: str) -> int:
         """Store the box around the mask under `label`, and give its id."""
         self._chosen()
-        return self.project.annotations.accept(self.span.assign(label=label))[0]
+        return self.project.annotations.add(self.span.assign(label=checked_label(label)))[0]
 
     @property
     def _corners(self) -> np.ndarray:
@@ -149,7 +155,7 @@ class Brush(PartsView):
     @answers
     def scene(self) -> dict[str, Any]:
         low, high = self._band
-        place = self._place | {"low": low, "high": high}
+        place = self._place | self._channel | {"low": low, "high": high}
         return {"place": place, "picture": self._picture, "labels": offered_labels(self.project)}
 
     @answers
@@ -160,8 +166,7 @@ class Brush(PartsView):
 
     @answers
     def stroke(self, points: list[list[float]], foreground: bool, radius: float) -> dict[str, Any]:
-        if not (isinstance(radius, Real) and SIZES[0] <= radius <= SIZES[1]):
-            raise InputError(f"size must be from {SIZES[0]} to {SIZES[1]}, not {radius!r}.")
+        radius = checks.number("size", radius, *SIZES)
         self._steps.append(Stroke(points, foreground, radius))
         return self._refresh()
 
@@ -183,7 +188,7 @@ class Brush(PartsView):
         band = self.selection.state["band"] if band is None else band
         if not span or span.get("path"):
             raise InputError("Select a stretch of the project first, as on the timeline.")
-        self._open(span["recording"], span["start"], span["end"], band)
+        self._open(span["recording"], span["start"], span["end"], band, span.get("channel"))
 
     @answers
     def part(self, name: str, rate: int, speed: float | None = None) -> dict[str, Any]:
@@ -216,7 +221,7 @@ def brush(
     made = Brush(project)
     if recording is None and made.selection.state["span"]:
         made.take_selection(band)
-    elif not (recordings := project.catalog.all()):
+    elif not (recordings := project.all_recordings()):
         raise InputError("The project has no recordings. Run `project.add` first.")
     else:
         made._open(recording or recordings[0].name, start, end, band)

@@ -3,6 +3,7 @@
 import { newestOnly } from "../_base/channel.js";
 import { button, element, menu } from "../_base/dom.js";
 import { counted } from "../_base/format.js";
+import { historyButtons } from "../_base/history.js";
 import { defineView } from "../_base/view.js";
 import { hearSnips, selectSpan, toggle, whilePlaying } from "../_parts/hearing.js";
 import { LabelBox } from "../_parts/labelling.js";
@@ -82,7 +83,7 @@ class CodebookMap {
       this.held,
       this.labelBox.root,
       this.labelBox.chips,
-      act("Undo", "Ctrl+z", () => this.#undo()),
+      ...historyButtons(view),
     ];
     view.body.append(
       element(".sl-split", {}, this.plane.root, side),
@@ -114,7 +115,6 @@ class CodebookMap {
     keys.bind(["o", "r"], "Hear the selected span: original or rebuilt", (key) =>
       this.#compare(key === "o" ? "sound" : "rebuilt"),
     );
-    keys.bind("Ctrl+z", "Undo the last labelling", () => this.#undo());
     keys.bind("Escape", "Stop, and empty the lasso", () => this.#click(null));
   }
 
@@ -213,15 +213,6 @@ class CodebookMap {
     });
     view.say(`Annotated ${counted(count, "span")} as ${label}.`);
     return this.lasso([]);
-  }
-
-  async #undo() {
-    const count = await this.view.save("undo");
-    this.view.say(
-      count
-        ? `Took back the label of ${counted(count, "span")}.`
-        : "Nothing to undo since the last edit elsewhere.",
-    );
   }
 
   async #compare(method) {

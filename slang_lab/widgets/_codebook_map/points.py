@@ -11,12 +11,14 @@ from ... import spans as span_tables
 from ..._base.errors import InputError
 from ...algorithms.classification.vectors import Vectors
 from ...algorithms.common.batch import AudioBatch
-from ...audio import open_audio
 from ...models._common.clips import snips_of, usable
-from ...project import Project
+from ...project import Project, SpanSource, audio_of
 from ...snips import Snips
-from .._parts.verdicts import REJECTED, Edits, Verdicts
+from ...spans.frames import from_frames
+from ...spans.intervals import cut
+from .._parts.verdicts import REJECTED, Verdicts
 from .._parts.view import SHOWN, clocks
+from .lasso import label_stretches
 
 DAY = 86_400
 MOST_SPANS = 20_000
@@ -31,7 +33,6 @@ class SnipPoints:
     def __init__(self, project: Project, alphabet: str | None) -> None:
         self.project, self.codebook = project, project.codebook(alphabet)
         self._corpus = {each.recording: each for each in project.corpus()}
-        self._edits = Edits(project)
         self.vectors = self.codebook.quantizer.centroids.astype(np.float32)
         self._counts = sum(map(self._counted, self._corpus.values()), np.zeros(len(self.codebook)))
         columns = {
@@ -78,16 +79,9 @@ class SnipPoints:
     def spans(self, points: list[int]) -> pd.DataFrame:
         """Where these snips follow each other for three frames or more, over gaps of up to two."""
         members = np.isin(np.arange(len(self.codebook)), np.add(points, 1))
-        names, edges = [], [np.empty((0, 2))]
-        for name, snips in self._corpus.items():
-            if len(frames := np.flatnonzero(members[snips[self.codebook.name]])):
-                apart = np.diff(frames) > BRIDGED_FRAMES + 1
-                found = np.column_stack(
-                    [frames[np.r_[True, apart]], frames[np.r_[apart, True]] + 1]
-                )
-                edges.append(found[found[:, 1] - found[:, 0] >= LEAST_FRAMES])
-                names += [name] * len(edges[-1])
-        return span_tables.table(names, *self.codebook.grid.seconds(np.vstack(edges)).T)
+        lassoed = (members[snips[self.codebook.name]] for snips in self._corpus.values())
+        runs = [cut(each, 0, gap=BRIDGED_FRAMES, shortest=LEAST_FRAMES) for each in lassoed]
+        return from_frames(self.codebook.grid, list(self._corpus), runs)
 
     def label(self, points: list[int], label: str) -> int:
         found = self.spans(points)
@@ -96,12 +90,7 @@ class SnipPoints:
                 f"These snips make {len(found):,} stretches, and at most {MOST_SPANS:,} are "
                 "labelled at once. Choose fewer."
             )
-        with self._edits.together(len(found)) as do:
-            do(self.project.annotations.accept, found.assign(label=label))
-        return len(found)
-
-    def undo(self) -> int:
-        return self._edits.undo() or 0
+        return label_stretches(self.project, found, label)
 
 
 class SpanPoints:
@@ -110,7 +99,7 @@ class SpanPoints:
     def __init__(self, project: Project, spans: pd.DataFrame) -> None:
         kept, clips = usable(_clips(project, spans))
         spans = spans.iloc[kept].reset_index(drop=True)
-        self._verdicts = Verdicts(project, spans)
+        self.project, self._verdicts = project, Verdicts(project, spans)
         self.vectors = Vectors.fit(clips, None, parts=1, ngram=1)[1] if clips else np.empty((0, 0))
         times, levels = clocks(project, spans), [float(each.levels.max()) for each in clips]
         self.table = spans[SHOWN].assign(clock=times, hour=times % DAY / 3600, level=levels)
@@ -124,23 +113,32 @@ class SpanPoints:
         return self._verdicts.spans.assign(label=self.labels()).iloc[points]
 
     def label(self, points: list[int], label: str) -> int:
-        self._verdicts.relabel(points, label, deny=False)
+        changes = self.project.annotations.changes()
+        changes.relabel(self._verdicts.judged(points), label, deny=False).save()
         return len(points)
-
-    def undo(self) -> int:
-        return len(self._verdicts.undo())
 
 
 def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:
-    snipper, is_own = project.snipper, (spans["path"] == "").to_numpy()
+    """From the stored snips where those are of the span's own channel, and else from its audio."""
+    snipper, sources = project.snipper, SpanSource.of_each(spans)
+    heard = {
+        each.name: (None, each.channel if each.layout.channels > 1 else 0)
+        for each in project.all_recordings()
+    }
+    is_own = np.array([not x.path and x.channel in heard[x.recording] for x in sources], bool)
     clips: dict[int, Snips | None] = {}
     if is_own.any():
         batch, found = snips_of(project, snipper, spans[is_own])
         batch.report("The map leaves out spans, such as those in")
         clips |= zip(np.flatnonzero(is_own).tolist(), found, strict=True)
     if not is_own.all():
-        others = spans[~is_own].assign(recording=spans["path"])
-        batch = AudioBatch(snipper, {path: partial(open_audio, path) for path in others["path"]})
+        names = {
+            each: f"{each.path or each.recording}"
+            + f", channel {each.channel}" * (each.channel is not None)
+            for each in set(sources)
+        }
+        others = spans.assign(recording=[names[each] for each in sources])[~is_own]
+        batch = AudioBatch(snipper, {names[x]: partial(audio_of, x, project) for x in names})
         clips |= zip(np.flatnonzero(~is_own).tolist(), batch.excerpts(others), strict=True)
         batch.report("The map leaves out spans, such as those in")
     return [clips[row] for row in range(len(spans))]

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from ..._base.errors import InputError, unknown
+from ..._base import checks
+from ..._base.errors import InputError
 from ...algorithms.common.excerpts import span_snips
 from ...plot.colors import CATEGORIES, snip_colors
-from ...project import Project
+from ...project import Project, audio_of
 from .._base.view import answers, saves
 from .._parts import montage
 from .._parts.view import PartsView, checked, checked_height, offered_labels
-from .._selection import audio_of
 from .layout import Embedding
 from .points import MOST_SPANS, SnipPoints, SpanPoints
 
@@ -156,10 +156,6 @@ class CodebookMap(PartsView):
             raise InputError("The map has changed since these points were chosen.")
         return self._points.label(points, label)
 
-    @saves
-    def undo(self) -> int:
-        return self._points.undo()
-
     @answers
     def passage(self) -> dict[str, Any]:
         """A lively stretch to rebuild, for when nothing is selected."""
@@ -176,7 +172,7 @@ class CodebookMap(PartsView):
         return {
             "recording": name,
             "start": start,
-            "end": min(end, self.project.catalog.get(name).duration),
+            "end": min(end, self.project.recording(name).duration),
         }
 
     @answers
@@ -187,11 +183,11 @@ class CodebookMap(PartsView):
         end: float,
         rate: int,
         speed: float | None = None,
-        path: str = "",
+        **source: Any,
     ) -> dict[str, Any]:
         snipper = self.project.snipper
         end = min(end, start + MOST_REBUILT_FRAMES * snipper.grid.hop)
-        audio = audio_of(self.project, {"recording": recording, "path": path})
+        audio = audio_of({"recording": recording, **source}, self.project)
         (passage,) = span_snips(snipper, audio, recording, np.array([[start, end]]))
         made = montage.rebuilt(self.project, passage, self.selection.state["alphabet"])
         return self._play_montage(made, rate, speed)
@@ -216,10 +212,8 @@ def codebook_map(
     """
     colors = COLORS if spans is None else COLORS[:-1]
     color = color or ("snip" if spans is None else "label")
-    if color not in colors:
-        raise unknown("colouring", color, colors)
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    checks.choice("colouring", color, colors)
+    checks.choice("method", method, METHODS)
     if spans is not None and len(spans := checked(project, spans)) > MOST_SPANS:
         raise InputError(
             f"A map holds {MOST_SPANS:,} spans, not {len(spans):,}. Pass a `sample` of them."

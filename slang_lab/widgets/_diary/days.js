@@ -41,6 +41,7 @@ export class Days {
     this.scenes = this.#spans(overview.scenes, (row) => row.scenes, "scene");
     for (const scene of this.scenes) {
       scene.place = this.places[overview.scenes.label[scene.index]];
+      scene.inferred = Boolean(overview.scenes.inferred[scene.index]);
       scene.place.visits.push(scene);
     }
     overview.lanes.forEach((lane, at) => this.#spans(lane, (row) => row.lanes[at], lane.name));

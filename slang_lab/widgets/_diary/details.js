@@ -9,6 +9,7 @@ import { timeOf, whenText } from "./days.js";
 import { colorOf } from "./drawing.js";
 
 const HINT = "Click a scene to hear it, name its place or write a note.";
+const INFERRED = "This name is inferred, from the visits that were named in earlier recordings.";
 
 export const longest = ({ visits }) =>
   visits.reduce((a, b) => (b.end - b.start > a.end - a.start ? b : a));
@@ -100,6 +101,7 @@ export class Details {
     const parts = [
       element(".sl-heading.sl-line", { title }, title),
       element(".sl-note.sl-line", { title: span.recording }, whenText(span)),
+      span.inferred && element(".sl-note", {}, INFERRED),
       span.place && this.#input("Name", name, "for all its visits", rename),
       ...notes.map((it) => this.#input(timeOf(it, it.start), it.label, "", change(it))),
       span.kind !== "note" && this.#input("Note", "", `at ${timeOf(span, second)}`, add),

@@ -123,17 +123,21 @@ class Painter {
     const { scene } = this.days.overview.scenes;
     const stays = [];
     for (const mark of marks) {
-      const [sides, { place, index }] = [this.chart.sides(mark), mark.span];
-      if (stays.at(-1)?.number === scene[index]) stays.at(-1).sides[1] = sides[1];
-      else stays.push({ number: scene[index], place, sides });
+      const [sides, { place, index, inferred }] = [this.chart.sides(mark), mark.span];
+      const last = stays.at(-1);
+      if (last?.number === scene[index] && last.inferred === inferred) last.sides[1] = sides[1];
+      else stays.push({ number: scene[index], place, sides, inferred });
     }
-    for (const { place, sides } of stays) {
-      this.bar(this.tint(place), sides, y, height);
+    for (const { place, sides, inferred } of stays) {
+      // A name that nobody gave to this scene gets a lower bar, and a question mark.
+      const inset = inferred ? height / 5 : 0;
+      this.bar(this.tint(place), sides, y + inset, height - 2 * inset);
       if (this.chart.focus?.visits && this.chart.focus !== place) continue;
       const left = Math.max(sides[0], this.left) + 5;
       const room = Math.min(sides[1], this.right) - left - 3;
       const color = inkOn(...this.colors.get(place));
-      if (room > 40) this.write(place.name, left, y + height / 2, { color, room });
+      const name = inferred ? `${place.name}?` : place.name;
+      if (room > 40) this.write(name, left, y + height / 2, { color, room });
     }
   }
 

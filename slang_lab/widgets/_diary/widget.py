@@ -23,7 +23,6 @@ from ...plot.colors import CATEGORIES
 from ...project import Project, checked_project
 from .._base.view import answers, saves
 from .._parts.view import PartsView
-from .._timeline.tape import tape_key
 from .._timeline.widget import Timeline, timeline
 
 FINDERS = ("speech", "music", "repeats")
@@ -47,7 +46,7 @@ class Diary(PartsView):
         calendar: pd.DataFrame | None,
         places: int | None,
     ) -> None:
-        self._key, self._pages = tape_key(project), Pages(project, places)
+        self._key, self._pages = project.corpus_key, Pages(project, places)
         super().__init__(project, finding=dict.fromkeys(finders, ""))
         self.lanes = lanes
         """Tables of spans by name: those that were given, and those found so far."""
@@ -74,7 +73,7 @@ class Diary(PartsView):
 
     @answers
     def overview(self) -> dict[str, Any]:
-        if (key := tape_key(self.project)) != self._key:
+        if (key := self.project.corpus_key) != self._key:
             self._key, self._pages = key, Pages(self.project, self._places)
             names = self.project.recordings["recording"]
             given = (each for each in self.lanes.items() if each[0] not in self._finders)
@@ -101,7 +100,7 @@ class Diary(PartsView):
                 try:
                     found[name] = getattr(find, name)(self.project)
                     # A finder only warns of audio that it cannot reach, and here nobody would hear.
-                    for recording in self.project.catalog.all():
+                    for recording in self.project.all_recordings():
                         recording.audio()
                 except Exception as error:  # The view is the only place where anyone would see it.
                     problem[name] = f"{'Incomplete' if found else 'Failed'}: {error}"
@@ -132,7 +131,7 @@ class Diary(PartsView):
         scenes = self.scenes
         if not (visits := scenes["label"] == place).any():
             raise unknown("place", place, scenes["label"].unique())
-        _notes.name(self.project, scenes[visits], name)
+        _notes.name_visits(self.project, scenes[visits], name)
 
     @saves
     def add_note(self, text: str, recording: str, second: float) -> None:

@@ -15,9 +15,9 @@ from ...features import FEATURIZERS, PRESETS, Featurizer, Grid, extract, featuri
 from ...features.featurizers import FeaturizerLike
 from ...features.frames import filter_bank
 from ...plot import spectra
-from ...project import Project
+from ...project import Project, audio_of
 from .._base.view import View, answers
-from .._selection import audio_of, stretch
+from .._selection import stretch
 
 MOST_FRAMES = 8_000
 USUAL_FRAMES = 250
@@ -47,7 +47,7 @@ class FeatureExplorer(View):
         """With no recording: the selection, or else the first recording."""
         if recording is None:
             self._span = self.selection.state["span"]
-            recording = next((each.name for each in self.project.catalog.all()), None)
+            recording = next((each.name for each in self.project.all_recordings()), None)
             if self._span or recording is None:
                 return
         length = USUAL_FRAMES * self.grid.hop
@@ -66,7 +66,7 @@ class FeatureExplorer(View):
     def _excerpt(self) -> tuple[Sound, dict[str, Any]]:
         if self._span is None:
             raise InputError("The project has no recordings. Run `project.add` first.")
-        audio, start = audio_of(self.project, self._span), max(self._span["start"], 0)
+        audio, start = audio_of(self._span, self.project), max(self._span["start"], 0)
         if not reaches(self.grid, audio.sample_rate):
             raise InputError(
                 f"Audio at {audio.sample_rate:,} Hz lies outside the band ({self.grid})."

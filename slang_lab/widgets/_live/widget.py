@@ -60,7 +60,7 @@ class LiveView(PartsView):
     @answers
     def offers(self) -> dict[str, Any]:
         """What there is to listen to, other than the browser's microphones."""
-        names = [each.name for each in self.project.catalog.all()[:OFFERED_RECORDINGS]]
+        names = [each.name for each in self.project.all_recordings()[:OFFERED_RECORDINGS]]
         given = self._source and {
             "name": self._source.name,
             "replayed": self._source.replayed is not None,

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from ..._base.errors import AudioError, InputError, NotLearnedError, unknown
+from ..._base import checks
+from ..._base.errors import AudioError, InputError, NotLearnedError
 from ...plot.colors import CATEGORIES
 from ...plot.layout import network_layout
 from ...project import Project
@@ -111,10 +112,8 @@ def network(
 
     >>> sl.widgets.network(project, halo="k3")
     """
-    if edges not in KINDS:
-        raise unknown("kind of edge", edges, KINDS)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"threshold is a strength from 0 to 1, not {threshold}.")
+    checks.choice("kind of edge", edges, KINDS)
+    threshold = None if threshold is None else checks.number("threshold", threshold, 0, 1)
     made = NetworkView(project, edges=edges, threshold=threshold, height=checked_height(height))
     asked = {"alphabet": alphabet, "snips": None if halo is None else [halo], "mass": mass}
     made.selection.update(**{name: value for name, value in asked.items() if value is not None})

@@ -33,10 +33,15 @@ export class Clip {
     drawThumbnail(this.canvas, picture, this.view.theme);
     if (picture.error) return;
     this.root.dataset.remark = picture.remark ?? "";
+    this.outline(...picture.inside);
+  }
+
+  /** Frame the span's band, between two shares of the picture's width. */
+  outline(left, right) {
+    const { picture } = this;
     const { low, high } = this.span;
     const share = (hertz) =>
       Math.min(Math.max((hertz - picture.low) / (picture.high - picture.low), 0), 1);
-    const [left, right] = picture.inside;
     const sides = [1 - share(high ?? Infinity), 1 - right, share(low ?? 0), left];
     this.frame.style.inset = sides.map((side) => `${100 * side}%`).join(" ");
     this.frame.hidden = false;

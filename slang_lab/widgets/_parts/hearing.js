@@ -1,5 +1,7 @@
 // Following the sound that is playing.
 
+import { placeOf } from "../_base/spans.js";
+
 /** Call `listener` on every frame while the project's views play, and once more at the end. */
 export function whilePlaying(view, listener) {
   let running = false;
@@ -26,8 +28,8 @@ export const hearSnips = (view, alphabet, snips) =>
 export const toggle = (view, play) => (view.player.passage ? view.player.stop() : play());
 
 /** Make a span the shared selection, so that a timeline goes to it. */
-export function selectSpan(view, { recording, start, end, path, low, high }) {
-  const span = { recording, start, end, ...(path && { path }) };
+export function selectSpan(view, chosen) {
+  const [span, { low, high }] = [placeOf(chosen), chosen];
   return view.select({ span, band: low != null && high != null ? [low, high] : null });
 }
 

@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from ..._base import checks
 from ..._base.errors import InputError
 from ...annotations import fields
 from ...annotations.fields import outside
 from ...audio.playback import SLOWDOWN
-from ...project import Project
+from ...project import SOURCE_COLUMNS, Project
 from ...snips.codebook import EXEMPLARS
 from .._base import linker
 from .._base.view import View, answers
@@ -19,7 +20,7 @@ from .._selection import selection
 from . import montage
 
 MOST_IN_TURN = 48
-SHOWN = ["recording", "start", "end", "label", "score", "low", "high", "path"]
+SHOWN = ["recording", "start", "end", "label", "score", "low", "high", *SOURCE_COLUMNS]
 
 
 class PartsView(View):
@@ -54,8 +55,8 @@ def checked(project: Project, spans: pd.DataFrame) -> pd.DataFrame:
     """A table with every field and `path`, numbered from 0, on recordings that are known."""
     selection(project)  # Refuses what is not a project.
     table = fields.checked(fields.as_table(spans))
-    table = table.assign(path=outside(table))
-    known = project.recordings["recording"]
+    table = table.assign(path=outside(table), fingerprint=table.get("fingerprint", ""))
+    known = project.durations.index
     strangers = table["recording"][(table["path"] == "") & ~table["recording"].isin(known)]
     if len(strangers):
         raise InputError(
@@ -79,6 +80,4 @@ def offered_labels(project: Project, first: Iterable[str] = ()) -> list[str]:
 
 
 def checked_height(height: int) -> int:
-    if not 300 <= height <= 1600:
-        raise InputError(f"height is from 300 to 1,600 pixels, not {height}.")
-    return int(height)
+    return checks.whole("height", height, 300, 1600)

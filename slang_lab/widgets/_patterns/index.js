@@ -3,6 +3,7 @@
 import { newestOnly } from "../_base/channel.js";
 import { button, clamp, element } from "../_base/dom.js";
 import { counted, duration } from "../_base/format.js";
+import { historyButtons } from "../_base/history.js";
 import { defineView } from "../_base/view.js";
 import { Cards } from "../_parts/cards.js";
 import { described } from "../_parts/clip.js";
@@ -22,7 +23,7 @@ class Browser {
   shown = { pattern: 0, page: 0, bin: null };
 
   constructor(view, { patterns, axis }) {
-    Object.assign(this, { view, patterns, leftOut: patterns.map(() => new Set()) });
+    Object.assign(this, { view, patterns, leftOut: new Set(), counts: [] });
     const go = (changes) => view.attempt(() => this.go(changes));
     this.ranking = new Ranking(patterns, (pattern) => go({ pattern, bin: null }));
     this.when = new When(view, axis, (bin) => go({ bin }));
@@ -48,8 +49,10 @@ class Browser {
       {},
       this.labelBox.root,
       this.nameAll,
-      button("Leave out (x)", "Do not annotate this occurrence", () => this.leaveOut()),
-      button("Undo", "Ctrl+z", () => view.attempt(() => this.undo())),
+      button("Leave out (x)", "This occurrence is not the pattern", () =>
+        view.attempt(() => this.leaveOut()),
+      ),
+      ...historyButtons(view),
       element(".sl-spacer"),
       element(
         ".sl-group",
@@ -92,8 +95,7 @@ class Browser {
     keys.bind("Space", "Hear the occurrence, or stop", () =>
       toggle(view, () => cards.current.play()),
     );
-    keys.bind("x", "Leave the occurrence out of the naming", () => this.leaveOut());
-    keys.bind("Ctrl+z", "Undo the last naming", () => this.undo());
+    keys.bind("x", "Leave the occurrence out, or take it in again", () => this.leaveOut());
     keys.bind("Escape", "Stop, and show all times", () => {
       view.player.stop();
       return shown.bin == null || this.go({ bin: null }, { quiet: true });
@@ -145,11 +147,11 @@ class Browser {
     selectSpan(this.view, current.span);
   }
 
-  leaveOut() {
-    const [rows, { row }] = [this.leftOut[this.shown.pattern], this.cards.current.span];
+  async leaveOut() {
     if (this.#isLoading) return;
-    if (!rows.delete(row)) rows.add(row);
-    this.#mark();
+    const { span } = this.cards.current;
+    const isOut = await this.view.save("leave_out", { pattern: this.shown.pattern, row: span.row });
+    this.view.say(`${isOut ? "Left out" : "Took in"} ${described(span)}.`);
   }
 
   /** While the clips are still another pattern's, no edit could be meant for the new one. */
@@ -158,35 +160,23 @@ class Browser {
   }
 
   #mark() {
-    const rows = this.leftOut[this.shown.pattern];
-    const count = this.patterns[this.shown.pattern].count - rows.size;
+    const all = this.patterns[this.shown.pattern].count;
+    const count = this.counts[this.shown.pattern] ?? all;
     this.cards.all.forEach((card) =>
-      rows.has(card.span.row) ? card.mark("left out", "left out") : card.mark("", ""),
+      this.leftOut.has(card.span.row) ? card.mark("left out", "left out") : card.mark("", ""),
     );
-    this.nameAll.textContent = `Annotate ${rows.size ? "" : "all "}${count.toLocaleString("en")}`;
+    this.nameAll.textContent = `Annotate ${count < all ? "" : "all "}${count.toLocaleString("en")}`;
   }
 
   async name(label) {
-    const { pattern } = this.shown;
-    const count = await this.view.save("name", {
-      pattern,
-      label,
-      without: [...this.leftOut[pattern]],
-    });
+    const count = await this.view.save("name", { pattern: this.shown.pattern, label });
     this.view.say(`Annotated ${counted(count, "occurrence")} as ${label}.`);
   }
 
-  async undo() {
-    const count = await this.view.save("undo");
-    this.view.say(
-      count
-        ? `Took back ${counted(count, "annotation")}.`
-        : "Nothing to undo since the last edit elsewhere.",
-    );
-  }
-
   refresh = newestOnly(async () => {
-    const { names, labels, stale } = await this.view.request("naming");
+    const { names, counts, left_out: rows, labels, stale } = await this.view.request("naming");
+    Object.assign(this, { counts, leftOut: new Set(rows) });
+    this.#mark();
     // After a new learning the spans still hold, but their letters mean other snips.
     if (stale) this.patterns.forEach((pattern) => (pattern.choice = null));
     this.ranking.name(names);

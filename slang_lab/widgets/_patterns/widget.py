@@ -11,7 +11,7 @@ from ... import find
 from ...plot.colors import css_colors
 from ...project import Project
 from .._base.view import answers, saves
-from .._parts.verdicts import Verdicts
+from .._parts.verdicts import Groups
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._selection import selection
 
@@ -33,19 +33,28 @@ class Patterns(PartsView):
         self._axis, self._spans["bin"] = _time_axis(project, self._spans)
         # Ranks change from one mining to the next, so a pattern is known again by its snips.
         key = spans["pattern"].fillna(spans["label"]) if "pattern" in spans else spans["label"]
-        self._verdicts = Verdicts(project, spans.assign(label=key.astype(str), score=np.nan))
+        key = key.astype(str)
+        self._verdicts = Groups(project, spans.assign(label=key), "pattern " + key)
         super().__init__(project)
 
     @property
     def names(self) -> dict[str, str]:
         """The name that each named pattern was given, by its label."""
         with self._lock:
-            named = zip(self._groups, self._names(), strict=False)
+            named = zip(self._groups, self._names()["name"], strict=True)
             return {self._spans["label"].iloc[rows[0]]: name for rows, name in named if name}
 
-    def _names(self) -> list[str]:
-        given = self._verdicts.state["given"].to_numpy()
-        return [next(filter(None, given[rows]), "") for rows in self._groups[:MOST_LISTED]]
+    def _names(self) -> pd.DataFrame:
+        return self._verdicts.names(self._kept())
+
+    def _kept(self) -> list[np.ndarray]:
+        """Each pattern's occurrences, less those that were left out."""
+        is_kept = self._verdicts.marks.isna().to_numpy()
+        return [rows[is_kept[rows]] for rows in self._groups]
+
+    def _own_name(self, pattern: int) -> str:
+        named = self._names().iloc[pattern]
+        return named["name"] if named["own"] else ""
 
     @answers
     def ranking(self) -> dict[str, Any]:
@@ -85,8 +94,13 @@ class Patterns(PartsView):
 
     @answers
     def naming(self) -> dict[str, Any]:
-        labels = offered_labels(self.project)
-        return {"names": self._names(), "labels": labels, "stale": self._is_stale()}
+        return {
+            "names": self._names()["name"][:MOST_LISTED].tolist(),
+            "counts": [len(rows) for rows in self._kept()[:MOST_LISTED]],
+            "left_out": np.flatnonzero(self._verdicts.marks.notna()).tolist(),
+            "labels": offered_labels(self.project),
+            "stale": self._is_stale(),
+        }
 
     def _is_stale(self) -> bool:
         return not self.project.is_learned or self.project.version.id != self._version
@@ -101,15 +115,22 @@ class Patterns(PartsView):
         return {"spans": shown, "page": page % pages, "pages": pages}
 
     @saves
-    def name(self, pattern: int, label: str, without: list[int]) -> int:
-        rows = np.setdiff1d(self._groups[pattern], without)
-        if len(rows):
-            self._verdicts.relabel(rows, label, deny=False)
-        return len(rows)
+    def name(self, pattern: int, label: str) -> int:
+        changes, count = self._verdicts.naming(
+            self._kept()[pattern], label, self._own_name(pattern)
+        )
+        changes.save()
+        return count
 
     @saves
-    def undo(self) -> int:
-        return len(self._verdicts.undo())
+    def leave_out(self, pattern: int, row: int) -> bool:
+        """Leave an occurrence out, or take it in again. Says whether it is now left out."""
+        if is_kept := pd.isna(self._verdicts.marks.iloc[row]):
+            self._verdicts.leave_out(row, self._own_name(pattern))
+        else:
+            changes = self.project.annotations.changes()
+            self._verdicts.regroup(changes, [row], None).save("take 1 sound in again")
+        return is_kept
 
 
 def _time_axis(project: Project, spans: pd.DataFrame) -> tuple[dict[str, Any], pd.Series]:

@@ -28,7 +28,7 @@ class Reasons:
         rows = {"patterns": self.patterns}
         if len(self.snips):
             rows |= dict(iter(self.snips.groupby("alphabet", sort=True)))
-        known = self.examples["recording"].isin(self._project.recordings["recording"])
+        known = self.examples["recording"].isin(self._project.durations.index)
         columns = ["start", "end", "label", "score"]
         return {
             "evidence": [{"name": name, "spans": row[columns]} for name, row in rows.items()],

@@ -1,13 +1,17 @@
 // Pages of clips, and the keys that judge them.
 
 import { button, clamp, element } from "../_base/dom.js";
+import { historyButtons, turned } from "../_base/history.js";
 import { Cards, COLUMNS } from "../_parts/cards.js";
 import { described } from "../_parts/clip.js";
 import { selectSpan, toggle } from "../_parts/hearing.js";
 import { LabelBox } from "../_parts/labelling.js";
+import { addHandles, moved, shareOf } from "./edges.js";
 import { Tally } from "./tally.js";
 
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -COLUMNS, ArrowDown: COLUMNS };
+const NUDGES = { ",": ["start", -1], ".": ["start", 1], "<": ["end", -1], ">": ["end", 1] };
+const NUDGED_SHARE = 0.04;
 
 function badge({ verdict, given }, { label }) {
   const texts = {
@@ -29,6 +33,8 @@ export class Grid {
   #pages = new Map();
   #shown = null;
   #saving = new Map();
+  /** By row, the edges that were dragged and wait for a verdict. */
+  #dragged = new Map();
 
   constructor(view, caption = (span) => span.label || "no label") {
     this.view = view;
@@ -50,8 +56,8 @@ export class Grid {
     const act = (text, title, work) => button(text, title, () => this.view.attempt(work));
     this.hears = element("input", { type: "checkbox", checked: true });
     this.range = element("span");
-    this.back = act("‹", "Previous page (p)", () => this.#turn(-1));
-    this.forth = act("›", "Next page (n)", () => this.#turn(1));
+    this.back = act("‹", "Previous page (p)", () => this.#turnPage(-1));
+    this.forth = act("›", "Next page (n)", () => this.#turnPage(1));
     this.pager = [
       element("label.sl-field", { title: "Key: h" }, this.hears, "Hear each"),
       element(".sl-spacer"),
@@ -64,7 +70,7 @@ export class Grid {
       act("✗ Reject (x)", "It is not what its label says", () => this.judge("reject")),
       this.labelBox.root,
       this.labelBox.chips,
-      act("Undo", "Ctrl+z", () => this.undo()),
+      ...historyButtons(this.view, (way) => this.turn(way)),
     );
   }
 
@@ -82,13 +88,15 @@ export class Grid {
     keys.bind(Object.keys(STEPS), "Move without a verdict", (key) =>
       this.go(this.place + STEPS[key]),
     );
-    keys.bind(["n", "p"], "Next or previous page", (key) => this.#turn(key === "n" ? 1 : -1));
+    keys.bind(["n", "p"], "Next or previous page", (key) => this.#turnPage(key === "n" ? 1 : -1));
     keys.bind(
       "h",
       "Hear each clip on arriving, or not",
       () => (this.hears.checked = !this.hears.checked),
     );
-    keys.bind("Ctrl+z", "Undo the last verdict", () => this.undo());
+    keys.describe("Drag an edge", "Cut the clip where its sound starts or ends");
+    keys.bind([",", "."], "Move the clip's start", (key) => this.#nudge(...NUDGES[key]));
+    keys.bind(["<", ">"], "Move its end", (key) => this.#nudge(...NUDGES[key]));
     keys.bind("Escape", "Stop", () => this.view.player.stop());
   }
 
@@ -96,7 +104,7 @@ export class Grid {
     return this.place - (this.place % this.#size);
   }
 
-  #turn(by) {
+  #turnPage(by) {
     const first = this.#first + by * this.#size;
     return first >= 0 && first < this.count ? this.go(first) : null;
   }
@@ -146,6 +154,9 @@ export class Grid {
   #show(number, spans, pictures) {
     const last = this.#first + spans.length;
     this.cards.show(spans, pictures);
+    this.cards.all.forEach((card, at) =>
+      addHandles(card, (edges) => this.view.attempt(() => this.#drop(at, edges))),
+    );
     this.#shown = number;
     for (const kept of this.#pages.keys())
       if (Math.abs(kept - number) > 1) this.#pages.delete(kept);
@@ -162,11 +173,40 @@ export class Grid {
     const progress = await this.view.request("progress", {
       rows: cards.map(({ span }) => span.row),
     });
-    progress.verdicts.forEach((state, at) => {
-      if (!this.#saving.get(state.row)) cards[at].mark(state.verdict, badge(state, cards[at].span));
+    const recut = progress.verdicts.map((state, at) => {
+      if (this.#saving.get(state.row)) return null;
+      cards[at].mark(state.verdict, badge(state, cards[at].span));
+      return this.#cut(cards[at], this.#dragged.get(state.row) ?? [state.start, state.end]);
     });
     this.labelBox.offer(progress.labels);
     this.tally.show(progress, this.count);
+    await Promise.all(recut);
+  }
+
+  /** Show a card on other edges, in a new picture that leaves room to drag them further. */
+  async #cut(card, [start, end]) {
+    if (start === card.span.start && end === card.span.end) return;
+    const span = (card.span = { ...card.span, start, end });
+    const [picture] = await this.cards.pictures([span], { context: this.options.context });
+    if (card.span === span) card.draw(picture);
+  }
+
+  #nudge(side, by) {
+    const { current, at } = this.cards;
+    if (!current?.picture?.end) return null;
+    const share = shareOf(current, current.span[side]) + by * NUDGED_SHARE;
+    return this.#drop(at, moved(current, side, share));
+  }
+
+  /** A clip that has its label is saved on its new edges at once, and any other with its verdict. */
+  async #drop(at, edges) {
+    const card = this.cards.all[at];
+    const { row } = card.span;
+    const isTrue = ["accepted", "relabelled"].includes(card.card.dataset.verdict);
+    if (!isTrue) this.#dragged.set(row, edges);
+    const saving = isTrue && this.view.save("drag", { row, edges }).finally(() => this.refresh());
+    await Promise.all([this.#cut(card, edges), this.go(this.#first + at), saving]);
+    this.view.say(isTrue ? "Saved the new edges." : "The next verdict is saved with these edges.");
   }
 
   async judge(verdict, label) {
@@ -183,19 +223,19 @@ export class Grid {
     if (!isLast) this.view.attempt(() => this.go(this.place + 1));
     else this.cards.point(-1); // One key too many must not overwrite the last verdict.
     try {
-      await this.view.save("judge", { row, verdict, label }).finally(() => count(-1));
+      const edges = this.#dragged.get(row);
+      await this.view.save("judge", { row, verdict, label, edges }).finally(() => count(-1));
+      this.#dragged.delete(row);
       if (isLast) await this.onend();
     } finally {
       await this.refresh();
     }
   }
 
-  async undo() {
-    const undone = await this.view.save("undo");
-    if (!undone)
-      this.view.say(
-        "Nothing to undo since the last edit elsewhere. A new verdict replaces the old.",
-      );
-    else if (undone.place != null) await this.go(undone.place, { hear: false });
+  /** `way` is "undo" or "redo". The cursor goes to the clip that it changes. */
+  async turn(way) {
+    const { what, place } = await this.view.save("turn", { way });
+    if (place != null) await this.go(place, { hear: false });
+    this.view.say(turned(way, what));
   }
 }

@@ -10,7 +10,8 @@ import pandas as pd
 import traitlets
 
 from ... import spans as span_tables
-from ..._base.errors import InputError, unknown
+from ..._base import checks
+from ..._base.errors import InputError
 from ...annotations.fields import as_labels
 from ...project import Project
 from .._base.view import answers, saves
@@ -46,17 +47,14 @@ class ReviewGrid(PartsView):
         model: Any = None,
         timeline: Timeline | None = None,
     ) -> None:
-        if order not in ORDERS:
-            raise unknown("order", order, ORDERS)
-        if not 1 <= page <= MOST_ON_A_PAGE:
-            raise InputError(f"A page holds 1 to {MOST_ON_A_PAGE} clips, not {page}.")
-        if context is not None and not 0 <= context <= 60:
-            raise InputError(f"context is from 0 to 60 seconds, not {context}.")
+        checks.choice("order", order, ORDERS)
+        page = checks.whole("page", page, 1, MOST_ON_A_PAGE)
+        context = None if context is None else checks.seconds("context", context, 0, 60)
         if model is not None and not hasattr(model, "why"):
             raise InputError(f"model is a Detector or a Classifier, not {type(model).__name__}.")
         self._verdicts = Verdicts(project, checked(project, spans))
         self._list(project)
-        self._asked, self._size = as_labels(labels), int(page)
+        self._asked, self._size = as_labels(labels), page
         self._model, self._timeline = model, timeline
         options = {"order": order, "context": context, "explains": model is not None}
         super().__init__(project, options=options | {"loops": isinstance(self, ReviewLoop)})
@@ -68,9 +66,9 @@ class ReviewGrid(PartsView):
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """The spans with their `verdict` so far, and any other label that they were `given`."""
+        """The spans, on any dragged edges, with their `verdict` and the label they were `given`."""
         with self._lock:
-            return self._verdicts.spans.assign(**self._verdicts.state)
+            return self._verdicts.table
 
     def _among(self, group: Any) -> np.ndarray:
         labels = self._shown["label"]
@@ -98,29 +96,35 @@ class ReviewGrid(PartsView):
     @answers
     def progress(self, rows: list[int]) -> dict[str, Any]:
         """The verdicts on `rows`, their tally over all that is arranged, and the labels."""
-        state = self._verdicts.state
+        state = self._verdicts.table
         verdicts = state["verdict"].iloc[self._rows]
         judged = self._bands.assign(judged=verdicts != "", accepted=verdicts == ACCEPTED)
         own = self._shown["label"].drop_duplicates().head(MOST_LISTED).sort_values()
         return {
-            "verdicts": state.iloc[rows].assign(row=rows),
+            "verdicts": state[["verdict", "given", "start", "end"]].iloc[rows].assign(row=rows),
             "tally": verdicts[verdicts != ""].value_counts().to_dict(),
             "bands": judged.groupby(["low", "high"], as_index=False).sum(),
             "labels": offered_labels(self.project, [*self._asked, *own]),
         }
 
     @saves
-    def judge(self, row: int, verdict: str, label: str = "") -> None:
-        if verdict == "relabel":
-            self._verdicts.relabel(row, label, deny=True)
-        else:
-            {"accept": self._verdicts.accept, "reject": self._verdicts.reject}[verdict](row)
+    def judge(
+        self, row: int, verdict: str, label: str = "", edges: list[float] | None = None
+    ) -> None:
+        self._verdicts.judge(row, verdict, label, edges)
 
     @saves
-    def undo(self) -> dict[str, Any] | None:
-        """With the `place` of the span whose verdict was taken back, if that is on show."""
-        rows = self._verdicts.undo()
-        return {"place": next(iter(np.flatnonzero(self._rows == rows[0])), None)} if rows else None
+    def drag(self, row: int, edges: list[float]) -> None:
+        self._verdicts.drag(row, edges)
+
+    @saves
+    def turn(self, way: str) -> dict[str, Any]:
+        """Undo or redo, with the `place` of the first span on show whose verdict that changed."""
+        columns = ["verdict", "given", "start", "end"]
+        before = self._verdicts.table[columns]
+        what = self.undo() if way == "undo" else self.redo()
+        changed = (self._verdicts.table[columns] != before).any(axis=1).to_numpy()[self._rows]
+        return {"what": what, "place": next(iter(np.flatnonzero(changed)), None)}
 
     @answers
     def why(self, row: int) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 // Changes to the annotations. Each is sent at once, and they reach the store in order.
 
 import { counted } from "../_base/format.js";
+import { turned } from "../_base/history.js";
+import { placeOf } from "../_base/spans.js";
 import { ANNOTATIONS, REVIEWED } from "./state.js";
 
 const SIMILAR = "similar";
@@ -8,7 +10,16 @@ const SIMILAR = "similar";
 const isStored = (item) => [ANNOTATIONS, REVIEWED].includes(item?.lane);
 const timesOf = ({ recording, start, end }) => ({ recording, start, end });
 
+/** A lane's span as it was proposed, on which a verdict is given. */
+function proposalOf(item) {
+  const { low, high, label, score, origin } = item;
+  return { ...placeOf(item), low, high, label, score, origin };
+}
+
 export class Editor {
+  /** The label that was last rejected, with which a search goes on while nothing is selected. */
+  #rejected = "";
+
   constructor(timeline) {
     this.timeline = timeline;
     this.view = timeline.view;
@@ -21,7 +32,7 @@ export class Editor {
       this.view.say("Select something first: drag across the spectrogram, or press s.");
       return null;
     }
-    return { ...timesOf(span), low: band?.[0] ?? null, high: band?.[1] ?? null };
+    return { ...placeOf(span), low: band?.[0] ?? null, high: band?.[1] ?? null };
   }
 
   /** Save a change to `item`, after the request that gives it its id. */
@@ -45,17 +56,29 @@ export class Editor {
     }
     // `source` lets next and previous go on along the lane that the span came from.
     const item = { ...span, label, origin: "person", lane: ANNOTATIONS, source: active };
-    const credit = active?.label === label && { score: active.score, origin: active.origin };
-    const values = { ...span, label, channel: active?.channel ?? null, ...credit };
+    const [method, values] =
+      active && active.lane !== REVIEWED
+        ? ["judge", { span: proposalOf(active), label }]
+        : ["annotate", { ...span, label }];
     timeline.active = item;
-    item.storing = this.#save(null, "annotate", values, `Saved as ${label}.`).then(
-      (id) => (item.id = id),
+    item.storing = this.#save(null, method, values, `Saved as ${label}.`).then(
+      (stored) => {
+        Object.assign(item, method === "judge" ? stored : { id: stored });
+        // The sound may have had an annotation already, which keeps its own edges.
+        if (timeline.active === item && method === "judge") this.#reselect(item);
+      },
       (error) => {
         if (timeline.active === item) timeline.active = active;
         throw error;
       },
     );
     await item.storing;
+  }
+
+  #reselect(item) {
+    const { lane } = this.timeline;
+    this.timeline.pick(ANNOTATIONS, item);
+    Object.assign(this.timeline, { active: item, lane });
   }
 
   #proposal() {
@@ -74,8 +97,9 @@ export class Editor {
   async reject() {
     const item = this.#proposal();
     if (!item) return;
+    const values = { ...placeOf(item), low: item.low, high: item.high, label: item.label };
+    this.#rejected = item.label;
     if (item.lane === ANNOTATIONS) this.timeline.select(null);
-    const values = { ...timesOf(item), label: item.label };
     await this.#save(null, "reject", values, `Saved as not ${item.label}.`);
   }
 
@@ -83,12 +107,12 @@ export class Editor {
   async resize(span, band) {
     const { timeline } = this;
     const item = isStored(timeline.active) ? timeline.active : null;
-    timeline.select(span, band, item);
+    timeline.select(placeOf({ channel: this.view.selection.span?.channel, ...span }), band, item);
     if (!item) return;
     const limits = item.lane === ANNOTATIONS && { low: band?.[0] ?? null, high: band?.[1] ?? null };
     const changes = { start: span.start, end: span.end, ...limits };
     try {
-      await this.#save(item, "change", { span, changes }, "Saved the new limits.");
+      await this.#save(item, "change", { span: timesOf(span), changes }, "Saved the new limits.");
       Object.assign(item, changes);
     } catch (error) {
       if (timeline.active === item) timeline.pick(item.lane, item);
@@ -114,18 +138,21 @@ export class Editor {
   /** `way` is "undo" or "redo". */
   async turn(way) {
     if (isStored(this.timeline.active)) this.timeline.select(null);
-    const past = way === "undo" ? "Undone" : "Redone";
-    await this.#save(null, way, {}, (what) => (what ? `${past}: ${what}.` : `Nothing to ${way}.`));
+    await this.#save(null, way, {}, (what) => turned(way, what));
   }
 
   async findSimilar() {
-    if (!this.selected()) return;
     const { active } = this.timeline;
+    const resumed = !this.view.selection.span && this.#rejected;
+    if (!resumed && !this.selected()) return;
     this.view.say("Searching…");
     await active?.storing;
-    const label = [ANNOTATIONS, SIMILAR].includes(active?.lane) ? active.label : "";
-    const { count, remarks } = await this.view
-      .request("find_similar", { label })
+    const asked = {
+      label: resumed || (active?.lane === REVIEWED ? "" : (active?.label ?? "")),
+      goes_on: Boolean(resumed) || [ANNOTATIONS, SIMILAR].includes(active?.lane),
+    };
+    const { count, label, remarks } = await this.view
+      .request("find_similar", asked)
       .finally(() => this.view.say(""));
     await this.timeline.reload();
     this.timeline.lane = SIMILAR;

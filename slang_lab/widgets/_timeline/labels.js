@@ -1,6 +1,7 @@
 // The bar below the lanes: labels on keys, a box for new ones, and the other edits.
 
 import { button, element } from "../_base/dom.js";
+import { historyButtons } from "../_base/history.js";
 import { ANNOTATIONS } from "./state.js";
 
 export const KEYED = 9;
@@ -22,8 +23,7 @@ export class LabelBar {
       act("Find similar", "Find more like the selection (f)", () => editor.findSimilar()),
       act("Reviewed…", "Mark the selection as fully annotated (r)", () => this.askReviewed()),
       act("Delete", "Delete the annotation (Delete)", () => editor.remove()),
-      act("Undo", "Ctrl+z", () => editor.turn("undo")),
-      act("Redo", "Ctrl+Shift+z", () => editor.turn("redo")),
+      ...historyButtons(view, (way) => editor.turn(way)),
     ];
     const actions = element(".sl-group", {}, ...edits);
     this.form = element(".sl-toolbar.sl-labels", { hidden: true });

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError
 from ...annotations import fields
 from ...annotations.fields import outside
+from ...spans.checks import checked_spans
 from .tape import Tape
 
 MOST_DRAWN = 700
@@ -17,18 +17,11 @@ MOST_ROWS = 4
 SHOWN = ["recording", "start", "end", "label", "score", "low", "high", "channel", "origin", "id"]
 
 
-def checked_spans(name: str, spans: pd.DataFrame) -> pd.DataFrame:
+def lane_spans(name: str, spans: pd.DataFrame) -> pd.DataFrame:
     """The columns that a lane shows. Spans on audio outside the project lose their recording."""
-    if not isinstance(spans, pd.DataFrame):
-        raise InputError(f"Lane {name!r} needs a table of spans, not {type(spans).__name__}.")
-    if missing := [each for each in ("recording", "start", "end") if each not in spans]:
-        raise InputError(f"Lane {name!r} needs a `{missing[0]}` column.")
-    spans = spans.reset_index(drop=True)
-    table = spans.reindex(columns=SHOWN)
-    numbers = ["start", "end", "score", "low", "high"]
+    spans = checked_spans(spans, name)
+    table, numbers = spans.reindex(columns=SHOWN), ["score", "low", "high"]
     table[numbers] = table[numbers].apply(pd.to_numeric, errors="coerce").astype(float)
-    if not (table["start"] <= table["end"]).all():
-        raise InputError(f"Every span of lane {name!r} needs seconds with start <= end.")
     recording = fields.as_text(table["recording"]).where(outside(spans) == "", "")
     return table.assign(recording=recording, label=fields.as_text(table["label"]))
 

@@ -89,8 +89,6 @@ function bindEditing(keys, timeline, editor, labelBar) {
   keys.bind(["Delete", "Backspace"], "Delete the annotation", () => editor.remove(), "Delete");
   keys.bind("r", "Mark the selection reviewed", () => labelBar.askReviewed());
   keys.bind("f", "Find more like the selection", () => editor.findSimilar());
-  keys.bind("Ctrl+z", "Undo", () => editor.turn("undo"));
-  keys.bind(["Ctrl+Shift+z", "Ctrl+y"], "Redo", () => editor.turn("redo"), "Ctrl+Shift+z");
 }
 
 export function bindShortcuts(timeline, transport, editor, labelBar) {

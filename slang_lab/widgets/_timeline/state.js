@@ -3,6 +3,7 @@
 import { FrequencyScale } from "../_base/axes.js";
 import { newestOnly } from "../_base/channel.js";
 import { clamp } from "../_base/dom.js";
+import { placeOf } from "../_base/spans.js";
 import { legible } from "../_base/theme.js";
 import { Tape } from "./tape.js";
 
@@ -192,9 +193,9 @@ export class Timeline {
   }
 
   pick(lane, item) {
-    const { recording, start, end, low, high } = item;
+    const { low, high } = item;
     const whole = low == null && high == null;
     const band = whole ? null : [low ?? 0, high ?? this.tape.highest];
-    this.select({ recording, start, end }, band, { ...item, lane });
+    this.select(placeOf(item), band, { ...item, lane });
   }
 }

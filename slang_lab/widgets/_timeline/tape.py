@@ -34,21 +34,12 @@ class TapePart(NamedTuple):
         return self.columns.stop - self.columns.start
 
 
-def tape_key(project: Project) -> str:
-    """Changes whenever the recordings or their snips do."""
-    (state,) = project.database.read(
-        "SELECT count(*), max(id), (SELECT max(completed) FROM version), "
-        "(SELECT total(done) FROM snipped) FROM recording"
-    )
-    return str(tuple(state))
-
-
 class Tape:
     """The order is that of the clock, and recordings without one follow as they were added."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.key = project, tape_key(project)
-        recordings = project.catalog.all()
+        self.project, self.key = project, project.corpus_key
+        recordings = project.all_recordings()
         timed = sorted((r for r in recordings if r.clock.started_at), key=_clock_seconds)
         self.recordings = timed + [r for r in recordings if not r.clock.started_at]
         self.names = [each.name for each in self.recordings]

@@ -10,22 +10,21 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from ... import find, spans
+from ... import spans
+from ..._base import checks
 from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
-from ...annotations.fields import as_labels
-from ...annotations.sameness import same_sound
-from ...find._common.queries import MOST_MARKS
+from ...annotations.fields import PERSON, as_labels
 from ...plot.colors import CATEGORIES
 from ...plot.spectra import FrequencyAxis
 from ...project import Project
 from .._base.view import View, answers, saves
 from .._selection import stretch
-from .lanes import Lane, checked_spans
-from .tape import Tape, tape_key
+from .lanes import Lane, lane_spans
+from .search import search
+from .tape import Tape
 
 ANNOTATIONS, REVIEWED, SIMILAR = "annotations", "reviewed", "similar"
-FOUND = 20
 
 
 class Timeline(View):
@@ -59,7 +58,7 @@ class Timeline(View):
             raise InputError(f"The lane {name!r} shows the project's own. Choose another name.")
         with self._lock:
             self._catch_up_tape()
-            lane = Lane(checked_spans(name, table), self._tape, ranked=name == SIMILAR)
+            lane = Lane(lane_spans(name, table), self._tape, ranked=name == SIMILAR)
             self._lanes[str(name)] = lane
         if lane.left_out:
             message = (
@@ -78,7 +77,7 @@ class Timeline(View):
         return table[last - first > 1e-9].reset_index(drop=True)
 
     def _catch_up_tape(self) -> None:
-        if tape_key(self.project) != self._tape.key:
+        if self.project.corpus_key != self._tape.key:
             self._tape, self._stored_revision = Tape(self.project), None
             self._lanes = {
                 name: Lane(lane.spans, self._tape, ranked=lane.ranked)
@@ -88,14 +87,14 @@ class Timeline(View):
     def _catch_up_annotations(self) -> None:
         store = self.project.annotations
         if (revision := store.revision) != self._stored_revision:
-            self._keep(checked_spans(ANNOTATIONS, store.table()), revision)
+            self._keep(lane_spans(ANNOTATIONS, store.table()), revision)
 
     def _keep(self, annotations: pd.DataFrame, revision: int) -> None:
         regions = self.project.annotations.reviewed()
         regions["label"] = [", ".join(each) for each in regions["labels"]]
         self._stored = {
             ANNOTATIONS: Lane(annotations, self._tape),
-            REVIEWED: Lane(checked_spans(REVIEWED, regions), self._tape),
+            REVIEWED: Lane(lane_spans(REVIEWED, regions), self._tape),
         }
         self._stored_revision = revision
         new = set(self._stored[ANNOTATIONS].labels) - {*self._labels, ""}
@@ -109,7 +108,7 @@ class Timeline(View):
         if self._stored_revision is None or (now := store.revision) != self._stored_revision + 1:
             return
         old = self._stored[ANNOTATIONS].spans
-        near = checked_spans(ANNOTATIONS, store.table(recording, start - 1, end + 1))
+        near = lane_spans(ANNOTATIONS, store.table(recording, start - 1, end + 1))
         stale = (old["recording"] == recording) & (old["start"] <= end) & (old["end"] >= start)
         kept = old[~stale & ~old["id"].isin([id, *near["id"]])]
         parts = [each for each in (kept, near) if len(each)] or [near]
@@ -166,31 +165,33 @@ class Timeline(View):
         return found.neighbour(step, rank, second)
 
     @answers
-    def find_similar(self, label: str = "") -> dict[str, Any]:
-        """With a `label`, the hits are proposals of it. Its verdicts steer them, and stay out."""
-        query, store = self.selection.span, self.project.annotations
-        marks = {}
-        if label:
-            verdicts = {"right": store.truth(label=label), "wrong": store.rejections(label=label)}
-            marks = {name: self._marks(table, query) for name, table in verdicts.items()}
+    def find_similar(self, label: str = "", goes_on: bool = True) -> dict[str, Any]:
+        """Search for the selection, or go on with the examples of `label`: see `search`."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SlangWarning)
-            self.found = find.similar(self.project, query, k=FOUND, **marks).assign(label=label)
+            self.found, label = search(self.project, self.selection.span, label, goes_on)
         self.add_lane(SIMILAR, self.found)
         remarks = [str(each.message) for each in caught if each.category is SlangWarning]
-        return {"count": len(self.found), "remarks": remarks}
-
-    def _marks(self, verdicts: pd.DataFrame, query: pd.DataFrame) -> pd.DataFrame:
-        """The latest verdicts that a search can use, less the query's own."""
-        snipped = verdicts["recording"].isin([each.recording for each in self.project.corpus()])
-        own = same_sound(verdicts, query)[0]
-        usable = verdicts[snipped & ~verdicts.index.isin(verdicts.index[own])]
-        return usable.nlargest(MOST_MARKS, "id")[["recording", "start", "end"]]
+        return {"count": len(self.found), "label": label, "remarks": list(dict.fromkeys(remarks))}
 
     @saves
     def annotate(self, **span: Any) -> int:
+        """Store a box that a person drew, in place of any that the sound has under that label."""
         with self._editing(span["recording"], span["start"], span["end"]):
-            return self.project.annotations.accept(span)[0]
+            return self.project.annotations.add(span, origin=PERSON)[0]
+
+    @saves
+    def judge(self, span: dict[str, Any], label: str) -> dict[str, Any]:
+        """Give a lane's span its own label or another. Answers with the sound's annotation."""
+        store, times = self.project.annotations, (span["start"], span["end"])
+        with self._editing(span["recording"], *times):
+            changes = store.changes()
+            if label == span["label"]:
+                (id,) = changes.accept(span).save()
+            else:
+                (id,) = changes.relabel(span, label, deny=False).save()
+        near = lane_spans(ANNOTATIONS, store.table(span["recording"], times[0] - 1, times[1] + 1))
+        return near[near["id"] == id].to_dict("records")[0]
 
     @saves
     def change(self, id: int, span: dict[str, Any], changes: dict[str, Any]) -> None:
@@ -211,14 +212,6 @@ class Timeline(View):
     def mark_reviewed(self, span: dict[str, Any], labels: list[str]) -> None:
         with self._editing(**span):
             self.project.annotations.mark_reviewed(**span, labels=labels)
-
-    @saves
-    def undo(self) -> str | None:
-        return self.project.annotations.undo()
-
-    @saves
-    def redo(self) -> str | None:
-        return self.project.annotations.redo()
 
 
 def timeline(
@@ -243,11 +236,10 @@ def timeline(
         raise InputError("`start` and `end` are seconds of a recording, so name one.")
     if band is not None and not 0 <= band[0] < band[1] < float("inf"):
         raise InputError(f"A band needs 0 <= low < high, in hertz, not {band}.")
-    if not 80 <= height <= 1200:
-        raise InputError(f"height is from 80 to 1,200 pixels, not {height}.")
+    height = checks.whole("height", height, 80, 1200)
     names = [each for each in dict.fromkeys(as_labels(labels)) if each]
     limits = None if band is None else [float(each) for each in band]
-    made = Timeline(project, names, band=limits, height=int(height))
+    made = Timeline(project, names, band=limits, height=height)
     if recording is not None:
         made.go(recording, start, end)
     if lanes is not None:

@@ -3,6 +3,7 @@
 import { newestOnly } from "../_base/channel.js";
 import { button, clamp, element, menu } from "../_base/dom.js";
 import { counted, duration } from "../_base/format.js";
+import { historyButtons } from "../_base/history.js";
 import { defineView } from "../_base/view.js";
 import { Cards } from "../_parts/cards.js";
 import { described } from "../_parts/clip.js";
@@ -69,7 +70,7 @@ class Vocabulary {
       group(this.mergeButton, this.partner),
       action("Split", "Divide this type in two (s)", () => this.split()),
       action("Leave out", "Take this example out of its type (x)", () => this.leaveOut()),
-      action("Undo", "Ctrl+z", () => this.undo()),
+      ...historyButtons(this.view),
     );
     this.examples.root.classList.add("sl-examples");
     this.view.body.append(this.gallery.root, about, this.examples.root, edits);
@@ -90,7 +91,6 @@ class Vocabulary {
     keys.bind("m", "Merge with the type in the menu", () => this.merge());
     keys.bind("s", "Split the type in two", () => this.split());
     keys.bind("x", "Leave the example out of its type", () => this.leaveOut());
-    keys.bind("Ctrl+z", "Undo", () => this.undo());
   }
 
   refresh() {
@@ -162,19 +162,19 @@ class Vocabulary {
   async merge(other = this.#loaded === this.label && this.partner.input.value) {
     const { label } = this;
     if (!other || other === label) return;
-    await this.view.request("merge", { label, other });
+    await this.view.save("merge", { label, other });
     this.view.say(`Merged ${other} into ${label}.`);
   }
 
   async split() {
     const { label } = this;
-    this.view.say(`Split ${await this.view.request("split", { label })} from ${label}.`);
+    this.view.say(`Split ${await this.view.save("split", { label })} from ${label}.`);
   }
 
   async leaveOut() {
     if (this.#loaded !== this.label) return;
     const { span } = this.examples.current;
-    await this.view.request("leave_out", { label: this.label, row: span.row });
+    await this.view.save("leave_out", { label: this.label, row: span.row });
     this.view.say(`Left out ${described(span)}.`);
   }
 
@@ -182,17 +182,11 @@ class Vocabulary {
     const count = await this.view.save("name", { label: this.label, name });
     this.view.say(`Annotated ${counted(count, "sound")} as ${name}.`);
   }
-
-  async undo() {
-    const done = await this.view.save("undo");
-    this.view.say(done ? "Undone." : "Nothing to undo since the last edit elsewhere.");
-  }
 }
 
 export default defineView("units", async (view) => {
   const vocabulary = new Vocabulary(view);
   view.on("project", () => vocabulary.refresh());
-  view.onModel("change:edition", () => view.attempt(() => vocabulary.refresh()));
   await vocabulary.refresh();
   view.say("Click a type to hear it.");
 });

@@ -5,8 +5,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile as sf
 from exploring import NAMES, events
 from scipy.spatial.distance import pdist, squareform
+from sounds import RATE, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab import spans
@@ -44,16 +46,11 @@ def test_the_layout_is_stable_spaced_and_keeps_communities_together(learned):
 def test_any_run_of_verdicts_leaves_what_the_last_alone_would(songs):
     table, rng = events()[:3], np.random.default_rng(0)
     songs.annotations.add(table.iloc[0].drop("score"))
-    verdicts, history = verdicts_on(songs, table), []
-    last = {0: "accept"}
+    verdicts, last = verdicts_on(songs, table), {0: "accept"}
     for row, verdict in zip(
-        rng.integers(3, size=24), rng.choice(["accept", "reject", "a", "b"], 24), strict=True
+        rng.integers(3, size=16), rng.choice(["accept", "reject", "a", "b"], 16), strict=True
     ):
-        history.append(stored(songs))
-        if verdict in ("a", "b"):
-            verdicts.relabel(row, verdict, deny=True)
-        else:
-            getattr(verdicts, verdict)(row)
+        verdicts.judge(row, *(("relabel", verdict) if verdict in ("a", "b") else (verdict,)))
         last[row] = verdict
         said = sorted((table["start"][row], each) for row, each in last.items())
         true = [(start, each.replace("accept", "song")) for start, each in said if each != "reject"]
@@ -61,28 +58,78 @@ def test_any_run_of_verdicts_leaves_what_the_last_alone_would(songs):
             true,
             [(start, "song") for start, each in said if each != "accept"],
         ]
-    pd.testing.assert_frame_equal(verdicts.state, verdicts_on(songs, table).state)
-    while history:
-        assert verdicts.undo()
-        assert stored(songs) == history.pop()
-    assert verdicts.undo() == []
+    pd.testing.assert_frame_equal(verdicts.table, verdicts_on(songs, table).table)
 
 
-def test_undo_leaves_an_edit_from_elsewhere_alone(songs):
-    verdicts = verdicts_on(songs, events())
-    verdicts.accept(0)
-    songs.annotations.accept(events().iloc[1])
-    assert verdicts.undo() == []
-    assert verdicts.state["verdict"].tolist()[:3] == ["accepted", "accepted", ""]
+def test_a_verdict_is_stored_on_dragged_edges_and_found_again(songs):
+    run = spans.table(NAMES[0], 1, 7.6, "song", 0.5)
+    grid = sl.widgets.review(songs, run)
+    grid.judge(0, "reject")
+    grid.judge(0, "accept", edges=[3, 3.6])
+    assert stored(songs) == [[(3, "song")], []]
+    grid.drag(0, [5, 5.6])
+    again = sl.widgets.review(songs, run)
+    assert again.verdicts[["start", "end", "verdict"]].values.tolist() == [[5, 5.6, "accepted"]]
+    again.judge(0, "relabel", "hoot")
+    assert stored(songs) == [[(5, "hoot")], [(5, "song")]]
+    again.judge(0, "reject")
+    assert stored(songs) == [[], [(5, "song")]]
+    assert grid.verdicts[["start", "verdict"]].values.tolist() == [[5, "rejected"]]
+    assert grid.turn("undo") == {"what": "reject 1 span of song", "place": 0}
+
+
+def test_a_search_after_a_rejection_goes_on_with_the_examples(songs, monkeypatch):
+    asked, timeline = [], sl.widgets.timeline(songs)
+
+    def similar(project, query, k, right=None, wrong=None):
+        asked.append(
+            [x if x is None else x[["start", "low"]].values.tolist() for x in (query, right, wrong)]
+        )
+        return spans.table(NAMES[0], 9, 9.6, score=0.5)
+
+    monkeypatch.setattr(sl.find, "similar", similar)
+    box = {"recording": NAMES[0], "low": 1500.0, "high": 7500.0, "label": "song"}
+    timeline.reject(**box, start=5, end=5.6)
+    timeline.selection.set(NAMES[0], 5, 5.6, low=1500, high=7500)
+    with pytest.raises(InputError, match="No example of song"):
+        timeline.find_similar("song")
+    for start in 1, 3:
+        timeline.annotate(**box, start=start, end=start + 0.6)
+    assert timeline.find_similar("song", goes_on=False)["label"] == "song"
+    hit = timeline.found.iloc[0].to_dict()
+    assert [timeline.judge(hit, "song")[name] for name in ("start", "low")] == [9, 1500]
+    timeline.selection.set(NAMES[0], 11, 11.6, low=100, high=7500)
+    assert timeline.find_similar("song", goes_on=False)["label"] == ""
+    assert asked == [[[[1, 1500]], [[3, 1500]], [[5, 1500]]], [[[11, 100]], None, None]]
+
+
+def test_a_channel_is_kept_from_the_selection_to_the_accepted_hit(tmp_path):
+    left, right = noise(6, seed=1), noise(6, seed=2)
+    for second in 1, 4:
+        right[second * RATE :][: RATE // 2] += sweep(0.5, 2000, 4000)
+    project = sl.Project(tmp_path / "stereo.slang")
+    project.add(write(tmp_path / "two.wav", np.c_[left, right]))
+    project.learn("general", size=16)
+    timeline = sl.widgets.timeline(project)
+    timeline.selection.set("two.wav", 1, 1.5, low=1800, high=4200, channel=1)
+    assert np.array_equal(
+        timeline.selection.sound, sf.read(tmp_path / "two.wav")[0][RATE:, 1][: RATE // 2]
+    )
+    timeline.annotate(**timeline.selection.span.iloc[0].drop("score").to_dict() | {"label": "call"})
+    timeline.find_similar("call")
+    timeline.judge(timeline.found.iloc[0].to_dict(), "call")
+    truth = project.annotations.truth()
+    assert truth[["low", "high", "channel"]].values.tolist() == [[1800, 4200, 1]] * 2
+    assert len(sl.widgets.codebook_map(project, truth, method="pca").points) == 2
 
 
 def test_a_verdict_spares_other_labels_and_neighbours(songs):
     songs.annotations.add(spans.table(NAMES[0], 0, 3, "rain"))
     verdicts = verdicts_on(songs, spans.table(NAMES[0], [0, 1.5], [3, 4.5], "dog", 0.5))
-    verdicts.reject(0)
-    verdicts.accept(0)
+    verdicts.judge(0, "reject")
+    verdicts.judge(0, "accept")
     assert verdicts.state["verdict"].tolist() == ["accepted", ""]
-    verdicts.reject(1)
+    verdicts.judge(1, "reject")
     assert stored(songs) == [[(0, "dog"), (0, "rain")], [(1.5, "dog")]]
 
 
@@ -90,16 +137,16 @@ def test_a_detection_of_an_annotated_event_is_that_event(songs):
     songs.annotations.add(spans.table(NAMES[0], 1, 1.6, "song", low=2000, high=7000))
     verdicts = verdicts_on(songs, spans.table(NAMES[0], 0.95, 1.7, "song", 0.9))
     assert verdicts.state["verdict"].tolist() == ["accepted"]
-    verdicts.accept(0)
+    verdicts.judge(0, "accept")
     assert stored(songs) == [[(1, "song")], []]
-    verdicts.relabel(0, "hoot", deny=True)
+    verdicts.judge(0, "relabel", "hoot")
     assert stored(songs) == [[(1, "hoot")], [(1, "song")]]
     assert songs.annotations.table()["low"].tolist() == [2000]
 
 
 def test_a_narrower_label_does_not_deny_the_broader(songs):
     songs.ontology.link("wren", "is-a", "bird")
-    verdicts_on(songs, spans.table(NAMES[0], 1, 2, "bird", 0.5)).relabel(0, "wren", deny=True)
+    verdicts_on(songs, spans.table(NAMES[0], 1, 2, "bird", 0.5)).judge(0, "relabel", "wren")
     assert stored(songs) == [[(1, "wren")], []]
 
 
@@ -112,7 +159,7 @@ def test_a_span_outside_is_not_taken_for_its_namesake(songs, tmp_path):
     assert len(sl.widgets.codebook_map(songs, table, method="pca").points) == 1
     verdicts = verdicts_on(songs, table)
     assert verdicts.state["verdict"].tolist() == [""]
-    verdicts.reject(0)
+    verdicts.judge(0, "reject")
     assert verdicts.state["verdict"].tolist() == ["rejected"]
     assert songs.annotations.truth()["recording"].tolist() == NAMES[:1]
 

@@ -56,6 +56,31 @@ def test_the_mouse_filters_hears_and_judges(hands):
     expect(view.locator(".sl-verdict").last).to_have_text("✗ not hoot")
 
 
+def test_edges_are_dragged_before_and_after_a_verdict(hands, tmp_path):
+    view = hands.show("review(project, events[:4].assign(end=events.end + 2), order='table')")
+    edges = "project.annotations.table()[['start', 'end']].values.tolist()"
+
+    def drag(side, share):
+        hands.lab.settle()
+        clip = view.locator(".sl-clip").first.bounding_box()
+        view.locator(f".sl-handle[data-side={side}]").first.hover()
+        hands.page.mouse.down()
+        hands.page.mouse.move(clip["x"] + share * clip["width"], clip["y"] + 50, steps=3)
+        hands.page.mouse.up()
+
+    drag("end", (0.65 + 0.6) / 3.9)  # The picture has a quarter of the clip on each side.
+    assert hands.value(edges) == []
+    assert hands.heard() == pytest.approx([0.6], abs=0.03)
+    hands.press("a")
+    assert hands.value(edges) == [[1, pytest.approx(1.6, abs=0.03)]]
+    drag("start", 0)
+    assert hands.value(edges) == [pytest.approx([0.85, 1.6], abs=0.03)]
+    hands.press("Control+z", ">")
+    assert hands.value(edges) == [pytest.approx([1, 1.636], abs=0.03)]
+    expect(view.locator(".sl-verdict").first).to_have_text("✓ song")
+    view.screenshot(path=tmp_path / "edges.png")
+
+
 def test_a_held_key_judges_once_and_a_failed_save_shows(hands):
     view = hands.show("review(project, events.assign(end=[99, *events.end[1:]]), order='table')")
     hands.press("a")
