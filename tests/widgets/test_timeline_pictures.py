@@ -227,8 +227,14 @@ def test_one_selection_serves_a_project(project):
         (lambda p: sl.widgets.timeline(p, "z.wav"), "no recording"),
         (lambda p: sl.widgets.timeline(p, "a.wav", 30, 40), "lasts 20 s"),
         (lambda p: sl.widgets.timeline(p, band=(5, 1)), "low < high"),
-        (lambda p: sl.widgets.timeline(p, lanes=pd.DataFrame({"start": [1]})), "column 'recording'"),
-        (lambda p: sl.widgets.timeline(p, lanes=sl.spans.table("a.wav", 2, 1)), "not a stretch of time"),
+        (
+            lambda p: sl.widgets.timeline(p, lanes=pd.DataFrame({"start": [1]})),
+            "column 'recording'",
+        ),
+        (
+            lambda p: sl.widgets.timeline(p, lanes=sl.spans.table("a.wav", 2, 1)),
+            "not a stretch of time",
+        ),
         (lambda p: sl.widgets.timeline(str(p.path)), "takes a Project"),
         (lambda p: sl.widgets.features(p, preset="whales"), "no preset"),
         (lambda p: sl.widgets.selection(p).set("a.wav", 3, 2), "start <= end"),

@@ -12,9 +12,9 @@ from ..._base.errors import InputError
 from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import FORMERLY, PERSON, TRUE_ORIGINS, UNLABELLED, SpansLike
+from ...spans import SOURCE_COLUMNS
 from ..catalog import Catalog
 from ..database import Database
-from ..span_audio import SOURCE_COLUMNS
 from . import conversion, journal, verdicts
 from .journal import UndoStep
 from .ontology import StoredOntology

@@ -50,7 +50,7 @@ def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number
 
 def located(catalog: Catalog, spans: pd.DataFrame) -> pd.DataFrame:
     """Checked spans as they would be stored, less those on audio that the project lacks."""
-    recordings = pd.Series(catalog.holding(spans), spans.index, object).dropna()
+    recordings = pd.Series(catalog.recordings_of(spans), spans.index, object).dropna()
     return _inside(spans.loc[recordings.index], _facts(recordings))
 
 
