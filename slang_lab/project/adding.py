@@ -92,7 +92,8 @@ class Adding:
         return match
 
     def _is_export(self, found: FoundFile, probed: Probed) -> bool:
-        if found.is_named or probed.state.glance not in self._exports:
+        is_clip = "" in self._exports and probed.audio.layout.digest
+        if found.is_named or not (is_clip or probed.state.glance in self._exports):
             return False
         return isinstance(found.path, Path) and is_export(self._database, found.path)
 

@@ -49,3 +49,5 @@ UPDATE version SET next_row = (
 
 -- The glances of exported files, which spare `add` the digest of every other file.
 CREATE TABLE exported_glance (glance TEXT PRIMARY KEY) WITHOUT ROWID;
+-- The empty one stands for the clips of format 1, whose glances are unknown.
+INSERT INTO exported_glance SELECT '' FROM exported LIMIT 1;
