@@ -12,8 +12,8 @@ import slang_lab as sl
 ATTRIBUTES = (property, cached_property)
 
 MEMBERS = {
-    "sl.Project": "add remove recordings skipped audio sound learn snipper codebook snips "
-    "size_curve network",
+    "sl.Project": "add relink remove recordings skipped audio sound learn snipper codebook "
+    "snips size_curve network",
     "Annotations": "table truth rejections reviewed labels history in_snips add accept reject "
     "mark_reviewed edit delete rename merge undo redo read read_folders write write_clips crop "
     "overlaps cooccurrence features notable derive suggest_links",

@@ -83,7 +83,20 @@ def checked_rate(sample_rate: float | None) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Sound:
-    """Mono samples with their rate. In a notebook it shows as a player."""
+    """Mono samples with their rate. In a notebook it shows as a player.
+
+    Parameters
+    ----------
+    samples : numpy.ndarray
+        Float32, of shape (samples,), with full scale at 1. `Sound.of` takes any other form.
+    sample_rate : int
+        In hertz.
+
+    Examples
+    --------
+    >>> sl.audio.Sound(np.zeros(8000, np.float32), 16_000).duration
+    0.5
+    """
 
     samples: np.ndarray
     sample_rate: int
@@ -91,7 +104,27 @@ class Sound:
 
     @classmethod
     def of(cls, array: ArrayLike, sample_rate: float | None, channel: int | None = None) -> Sound:
-        """A whole signal. Time is its longer axis, so librosa's layout works too."""
+        """A whole signal. Time is its longer axis, so librosa's layout works too.
+
+        Parameters
+        ----------
+        array : array_like
+            Of one or two dimensions. Integers of up to 32 bits are scaled as PCM. NaN counts as 0.
+        sample_rate : int
+            In hertz, up to 1,000,000.
+        channel : int, optional
+            The one channel to use, counted from 0. By default all are mixed down.
+
+        Returns
+        -------
+        Sound
+            The signal as mono float32.
+
+        Examples
+        --------
+        >>> sl.audio.Sound.of(np.ones((2, 720)), 360)
+        <Sound: 2.000 s at 360 Hz>
+        """
         values = np.asarray(array)
         if values.ndim == 2 and values.shape[0] < values.shape[1]:
             values = values.T
@@ -110,6 +143,7 @@ class Sound:
 
     @property
     def duration(self) -> float:
+        """Its length in seconds."""
         return self.length / self.sample_rate
 
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:

@@ -74,6 +74,9 @@ class Adding:
                 here = self._matcher.at(found.path)
                 displaced = [each for each in here if not result.holds(each.recording)]
                 match = self._match(found, result)
+                for other in self._matcher.other_channels(result):
+                    self._matcher.mark_found(other.recording)
+                    self._batch.append((found, result, other, []))
         except AudioError as error:
             result = error
         if match:

@@ -15,6 +15,8 @@ from ..audio.identity import FileState
 from ..audio.locations import Place, place
 from .recording import KnownFile, Recording
 
+OTHER_CHANNEL = object()
+
 
 @dataclass(frozen=True)
 class Probed:
@@ -71,7 +73,9 @@ class Matcher:
             for file in each.files:
                 for path in set(file.places):
                     self._at[path].append(Match(each, file))
-            if each.channel == channel:
+            if each.channel != channel:
+                self._index[each.fingerprint, OTHER_CHANNEL].append(each)
+            else:
                 name, own = Path(each.path).name, each.files[0].state
                 sound = own.size if identity.is_format_1(each.fingerprint) else each.fingerprint
                 keys = [(sound,), (sound, name), (sound, each.clock), _stem(name)]
@@ -129,6 +133,13 @@ class Matcher:
         if not twin.is_proven and twin.find():
             twin = replace(twin, digest=identity.digest(twin.audio(), twin.layout.length))
         return Match(twin, None) if probed.holds(twin) else None
+
+    def other_channels(self, probed: Probed) -> list[Match]:
+        """The recordings that were made of this file's other channels, and have lost it."""
+        known = self._index.get((probed.fingerprint, OTHER_CHANNEL), [])
+        if len({each.path for each in known}) > 1:  # Of identical files, only the name can tell.
+            known = [each for each in known if Path(each.path).name == probed.audio.path.name]
+        return [Match(r, r.files[0]) for r in known if self.is_lost(r) and probed.holds(r)]
 
     def lost_twins(self, fingerprint: str) -> list[Recording]:
         twins = self._index.get((fingerprint,), [])

@@ -42,10 +42,29 @@ if TYPE_CHECKING:
 class Project:
     """A folder that remembers recordings, snips and annotations. The audio stays where it is.
 
-    >>> project = Project("garden.slang")
+    Several notebooks may have one project open. A project of an older format is upgraded when it
+    is opened, after a backup of its database.
+
+    Parameters
+    ----------
+    path : str or Path
+        The project's own folder, which is made if it is not there.
+
+    Attributes
+    ----------
+    path : Path
+        The folder, as an absolute path.
+    annotations : Annotations
+        The labels, with their history.
+    ontology : StoredOntology
+        How the labels relate to each other.
+
+    Examples
+    --------
+    >>> project = sl.Project("garden.slang")
     >>> project.add("card/")
     >>> project.learn()
-    >>> project.snips("dawn.wav")
+    >>> snips = project.snips("dawn.wav")
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -75,8 +94,26 @@ class Project:
     ) -> None:
         """Add files, folders (to any depth) or a list of them. Adding again adds only what is new.
 
-        Channels are mixed down unless `channel` picks one, counted from 0. An array needs its
-        `sample_rate`, may have a `name`, and is kept in the project.
+        A file that has moved, or has been renamed, copied, tagged or finished, finds its recording
+        again. A file that cannot be used is listed in `skipped`, and the rest go on.
+
+        Parameters
+        ----------
+        audio : str, Path, list of them, or numpy.ndarray
+            Files and folders, on a disk or at a URL, which are read in place. An array has shape
+            (samples,), or two dimensions with time as the longer, and is kept in the project.
+        channel : int, optional
+            The one channel to use, counted from 0. By default all are mixed down.
+        sample_rate : int, optional
+            An array's rate in hertz, which it must have.
+        name : str, default "array"
+            An array's name as a recording.
+
+        Examples
+        --------
+        >>> project.add("next-card/")
+        >>> project.add("interview.wav", channel=1)
+        >>> project.add(np.sin(np.arange(3600) / 57), sample_rate=360, name="ecg")
         """
         if isinstance(audio, np.ndarray) and audio.dtype.kind not in "OUT":
             self.catalog.keep(Sound.of(audio, sample_rate, channel), name or "array")
@@ -86,7 +123,27 @@ class Project:
             self.catalog.add(discover(audio), channel)
 
     def relink(self, recording: str, path: str | os.PathLike[str] | None = None) -> None:
-        """Say that a file is this recording, though its samples differ."""
+        """Say that a file is this recording, though an edit has changed its samples.
+
+        The recording keeps its name, clock and annotations, and its snips are made again. If the
+        file has been added as a recording of its own, that one is removed. It is refused if an
+        annotation would be lost, and warns if the length differs.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        path : str or Path, optional
+            The edited file, which must start where the original did. By default it is the file
+            that now lies in the recording's place.
+
+        Examples
+        --------
+        >>> import soundfile
+        >>> sound = project.sound("dawn.wav")
+        >>> soundfile.write("quieter.flac", sound.samples / 2, sound.sample_rate)
+        >>> project.relink("dawn.wav", "quieter.flac")
+        """
         with learning.learning_lock(self.database):
             known = self.catalog.get(recording)
             there = (each for each in known.places if is_url(each) or Path(each).exists())
@@ -94,14 +151,34 @@ class Project:
             relinking.relink(self.database, known, file, self.catalog.all())
 
     def remove(self, recording: str) -> None:
-        """Forget a recording that has no annotations. Its file is left alone."""
+        """Forget a recording that has no annotations. Its file is left alone.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name. Annotations that were deleted from it can no longer be restored.
+
+        Examples
+        --------
+        >>> project.add("call.wav")
+        >>> project.remove("call.wav")
+        """
         with learning.learning_lock(self.database):
             relinking.remove(self.database, self.catalog.get(recording))
 
     @property
     def recordings(self) -> pd.DataFrame:
-        """A row per recording. `problem` says why its sound or its snips cannot be had, and after
-        `learn`, `band` says how much of its sound the snips cover."""
+        """A row per recording, in the order of adding.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `recording` is its name. `duration` in seconds, `sample_rate` in hertz and `channels`
+            are as decoded. `started_at` is the recorder's own clock, without a zone, and
+            `utc_offset` is in hours where the file states it. After `learn`, `band` says whether
+            its sound is "inside", "partly outside" or "outside" the band. `problem` says why its
+            sound or its snips cannot be had, and is otherwise empty.
+        """
         rows = self.version.rows() if self.is_learned else {}
         recordings = self.catalog.checked()
         states = [rows.get(each.id) for each in recordings]
@@ -115,7 +192,7 @@ class Project:
 
     @property
     def skipped(self) -> pd.DataFrame:
-        """The files that hold no audio, each with its reason."""
+        """The files that `add` could not use, as a table of `recording` and `reason`."""
         return self.catalog.skipped()
 
     def recording(self, name: str) -> Recording:
@@ -151,11 +228,47 @@ class Project:
         return str(tuple(state))
 
     def audio(self, recording: str) -> AudioFile:
-        """A recording's file, to read in blocks."""
+        """A recording's file, to read in blocks.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+
+        Returns
+        -------
+        AudioFile
+            It has `sample_rate` in hertz, `duration` in seconds and `length` in samples.
+            `blocks(start, stop)` yields mono float32 arrays between two sample numbers.
+
+        Examples
+        --------
+        >>> peak = max(abs(block).max() for block in project.audio("dawn.wav").blocks())
+        """
         return self.catalog.audio(recording)
 
     def sound(self, recording: str, start: float = 0, end: float | None = None) -> Sound:
-        """The samples from `start` to `end` seconds. In a notebook they show as a player."""
+        """The samples from `start` to `end` seconds. In a notebook they show as a player.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        start : float, default 0
+            Seconds from its start.
+        end : float, optional
+            Likewise. By default, and at most, it is the recording's end.
+
+        Returns
+        -------
+        Sound
+            Mono float32 samples, at the recording's own rate.
+
+        Examples
+        --------
+        >>> project.sound("dawn.wav", 12, 15).duration
+        3.0
+        """
         return self.audio(recording).sound(start, end)
 
     def learn(
@@ -218,14 +331,49 @@ class Project:
 
     @property
     def snipper(self) -> Snipper:
+        """What turns sound into the project's snips: its grid, and a codebook per alphabet."""
         return self.version.snipper
 
     def codebook(self, alphabet: str | None = None) -> Codebook:
-        """One alphabet's codebook: by default the first, timbre."""
+        """One alphabet's codebook: by default the first, timbre.
+
+        Parameters
+        ----------
+        alphabet : str, optional
+            One of `project.snipper.alphabets`. By default it is the first.
+
+        Returns
+        -------
+        Codebook
+            Its snips, with their spelling, spectra and halos.
+
+        Examples
+        --------
+        >>> table = project.codebook().table()
+        """
         return self.snipper.codebook(alphabet)
 
     def snips(self, recording: str, start: float = 0, end: float | None = None) -> Snips:
-        """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets)."""
+        """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets).
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        start : float, default 0
+            Seconds from its start.
+        end : float, optional
+            Likewise. By default, and at most, it is the recording's end.
+
+        Returns
+        -------
+        Snips
+            The frames whose middle lies in that time. They never change while you hold them.
+
+        Examples
+        --------
+        >>> codes = np.asarray(project.snips("dawn.wav", 12, 15))
+        """
         stored = stored_snips(lambda: self.version, self.catalog, recording)
         for reason in stored.problems.values():
             raise AudioError(recording, reason)
@@ -273,14 +421,49 @@ class Project:
     def size_curve(
         self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES
     ) -> pd.DataFrame:
-        """How much alphabets of several sizes explain, and how stable their snips are."""
+        """How much alphabets of several sizes explain, and how stable their snips are.
+
+        Parameters
+        ----------
+        alphabet : str, optional
+            One of `project.snipper.alphabets`. By default it is the first.
+        sizes : sequence of int, default (8, 16, 32, 64, 128, 256, 512)
+            The numbers of snips to try. Each is learned from a sample of the audio, and not kept.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by `size`. `explained` is the share of the features' variation that the snips
+            keep. `stable` is the share of frames that keep their snip when cut a little later.
+
+        Examples
+        --------
+        >>> curve = project.size_curve(sizes=[8, 16])
+        """
         snipper, recordings = self.snipper, self.catalog.all()
         sources = learning.usable(recordings, learning.reachable(recordings)[0], snipper.grid)
         chosen = snipper.featurizers[snipper.column(alphabet)]
         return size_curve(sources, snipper.grid, chosen, sizes=sizes)
 
     def network(self, alphabet: str | None = None, *, mass: float = HALO_MASS) -> nx.DiGraph:
-        """The snips of one alphabet, linked by confusion, similarity and succession."""
+        """The snips of one alphabet, linked by confusion, similarity and succession.
+
+        Parameters
+        ----------
+        alphabet : str, optional
+            One of `project.snipper.alphabets`. By default it is the first.
+        mass : float, default 0.95
+            The share of a snip's confusion, from 0 to 1, that its halo covers.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A node for each snip, with its `count` in the project.
+
+        Examples
+        --------
+        >>> graph = project.network()
+        """
         corpus = self.corpus()
         codebook = self.snipper_of(corpus).codebook(alphabet)
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)

@@ -120,6 +120,22 @@ def test_a_copy_serves_once_the_card_is_ejected(project, tmp_path, name, count):
     assert (len(names(project)), heard(project)) == (count, first)
 
 
+def test_a_picked_channel_follows_its_file(project, tmp_path):
+    path = write(tmp_path / "card/a.wav", np.c_[noise(3), melody(3)])
+    project.add(path, channel=1)
+    project.annotations.add(sl.spans.table("a.wav", 1, 2, "owl"))
+    first = heard(project)
+    project.add(path.parent.rename(tmp_path / "disk"))
+    assert heard(project) == first
+
+
+def test_a_recording_can_be_removed_once_its_labels_are_gone(project, tmp_path):
+    labelled(project, write(tmp_path / "card/a.wav", melody(3)))
+    project.annotations.delete(project.annotations.table())
+    project.remove("a.wav")
+    assert names(project) == []
+
+
 def test_a_dead_microphone_s_next_card_is_more_recordings(project, tmp_path):
     for day in (1, 2):
         shutil.rmtree(tmp_path / "card", ignore_errors=True)
