@@ -113,6 +113,8 @@ class Catalog:
         found = {source: own(source) for source in distinct}
         return [found[source] for source in sources]
 
+    holding = recordings_of
+
     def adopt(self, spans: pd.DataFrame) -> list[Recording]:
         """As `recordings_of`, but files that are new to the project join it."""
         found = self.recordings_of(spans)
