@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import slang_lab as sl
 from slang_lab.algorithms.grammar import Bouts
-from slang_lab.algorithms.grammar.model import pair_counts
+from slang_lab.algorithms.grammar.stochastic_grammar import pair_counts
 from slang_lab.spans.algebra import coinciding, meeting
 
 FOLDS = 4

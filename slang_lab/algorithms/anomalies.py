@@ -16,15 +16,22 @@ from ..snips import Snipper, Snips
 from ..snips.runs import spread_frames
 
 FOLDS = 4
+"""Without given normal sound, each part is judged by the others."""
 FOLD_WINDOWS = 10  # Windows in a row that share a fold.
 COUNTED_FRAMES = 1 << 20
+"""Snips are counted in an even sample of this many frames, which bounds the work."""
 MOST_PAIRS = 6
+"""Pairs of alphabets to count: all those of the four default ones."""
 PRIOR_FRAMES = 50.0
+"""Spread over all pairs of snips, so that an unseen pair is rare and not impossible."""
 BASELINE_WINDOWS = 64
+"""Normal windows that are read again, to learn the usual distance from the codebooks."""
 SPARE = 3  # The shortlist is this many times the result.
 EDGE = 0.6  # An anomaly lasts while its surprise stays this far from the usual towards its peak.
 LONGEST_WINDOWS = 30
+"""An anomaly is cut at this length, so that one cannot swallow its recording."""
 DISTANCE_WEIGHT = 1.0
+"""Surprise and distance are both in deviations, so they count alike."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ from ..spans.algebra import union
 from ._common.project_spans import project_spans
 
 USUAL_FRAMES = 32
+"""The default window: 0.7 s in the general preset."""
 FEWEST_WINDOWS = 40
+"""Of normal sound: enough for each fold to have some."""
 FOREVER = 1e9
 
 Normal: TypeAlias = str | Iterable[str] | pd.DataFrame | None

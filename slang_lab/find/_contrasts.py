@@ -20,12 +20,13 @@ from ..algorithms.patterns.runs import Runs
 from ..annotations import fields
 from ..project import Project
 from ..spans.algebra import union
-from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Material, Snipped
+from ._common.corpus import MASSES, SNIP_COLUMNS, Corpus, LabelCorpus, SnipCorpus
 from ._common.project_spans import project_spans
 from ._where import where
 
 Choice = str | tuple[str | time, str | time] | fields.SpansLike
 CANDIDATES_PER_SIDE = 20
+"""At least so many patterns are mined on a side, since few prove lopsided."""
 MOST_OF_IT = 0.4  # A side this large has about the same patterns as the whole.
 SIDE_COLUMNS = {"side": "", "rate": np.nan, "other_rate": np.nan}
 
@@ -73,38 +74,36 @@ def contrasts(
     >>> sl.spans.summary(sl.find.contrasts(project, "wren", "robin", top=3))
     """
     top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
-    material: Snipped | Labelled
+    corpus: SnipCorpus | LabelCorpus
     if of is None:
-        material = Snipped(project, project.corpus(), alphabet)
+        corpus = SnipCorpus(project, alphabet)
     else:
-        material = Labelled(project, of, alphabet=alphabet)
-    one = _side(project, material, first, "first")
+        corpus = LabelCorpus(project, of, alphabet=alphabet)
+    one = _side(project, corpus, first, "first")
     if second is None:
-        other = rest_of(one, material.durations)
+        other = rest_of(one, corpus.durations)
         if not len(other.start):
             raise InputError("`first` covers all the sound, which leaves nothing to compare with.")
     else:
-        other = _side(project, material, second, "second")
+        other = _side(project, corpus, second, "second")
     sides = [one.in_pieces(), other.in_pieces()]
     candidates: Iterable[FoundPattern]
-    if isinstance(material, Snipped):
-        candidates = _snip_patterns(
-            material, [one, other], max(top, CANDIDATES_PER_SIDE), min_count
-        )
+    if isinstance(corpus, SnipCorpus):
+        candidates = _snip_patterns(corpus, [one, other], max(top, CANDIDATES_PER_SIDE), min_count)
     else:
-        candidates = lopsided(material.text, sides, min_count)
+        candidates = lopsided(corpus.text, sides, min_count)
     judged = [contrasted(each, sides, min_count) for each in candidates]
-    luck = np.log(len(judged) + 1) + 3
-    ranked = best_first(each for each in judged if each is not None and each.score > luck)
+    least_score = np.log(len(judged) + 1) + 3
+    ranked = best_first(each for each in judged if each is not None and each.score > least_score)
     if of is None:  # A lone snip is only of interest where no longer pattern accounts for it.
         ranked = best_first(distinct(sorted(ranked, key=lambda x: " " not in x.text), len(ranked)))
     else:
         ranked = distinct(ranked, top)
     empty = (SNIP_COLUMNS if of is None else {}) | SIDE_COLUMNS
-    return material.table(ranked[:top], "C", **empty)
+    return corpus.table(ranked[:top], "C", **empty)
 
 
-def _side(project: Project, material: Material, choice: Choice, role: str) -> Side:
+def _side(project: Project, corpus: Corpus, choice: Choice, role: str) -> Side:
     if isinstance(choice, str):
         name, rows = choice, project.annotations.table(label=choice)
         if rows.empty:
@@ -114,10 +113,10 @@ def _side(project: Project, material: Material, choice: Choice, role: str) -> Si
     else:
         name, rows = role, choice
     rows = union(project_spans(project, rows, role))
-    rows = rows[rows["recording"].isin(material.names)]
-    sequence = material.names.get_indexer(rows["recording"])
+    rows = rows[rows["recording"].isin(corpus.names)]
+    sequence = corpus.names.get_indexer(rows["recording"])
     start = rows["start"].to_numpy(float)
-    end = np.minimum(rows["end"].to_numpy(float), material.durations[sequence])
+    end = np.minimum(rows["end"].to_numpy(float), corpus.durations[sequence])
     order = np.lexsort((start, sequence))
     order = order[(start < end)[order]]
     if not len(order):
@@ -126,7 +125,7 @@ def _side(project: Project, material: Material, choice: Choice, role: str) -> Si
 
 
 def _snip_patterns(
-    snipped: Snipped, sides: Sequence[Side], top: int, min_count: int
+    snipped: SnipCorpus, sides: Sequence[Side], top: int, min_count: int
 ) -> Iterator[FoundPattern]:
     """Single halos, and patterns mined in all and on either side, with all their occurrences."""
     runs = Runs.of(snipped.sequences, len(snipped.codebook))

@@ -13,14 +13,15 @@ from .._base.checks import DAY
 from .._base.errors import InputError
 from ..algorithms.patterns.automaton import Automaton
 from ..algorithms.patterns.found import FoundPattern, best_first, distinct
-from ..algorithms.patterns.gapped import Joiner
+from ..algorithms.patterns.gapped import GappedMiner
 from ..algorithms.patterns.phrases import surprising
 from ..algorithms.patterns.syntax import LONGEST_GAP, MOST_STEPS, parse
 from ..annotations.fields import SpansLike
 from ..project import Project
-from ._common.corpus import MASSES, SNIP_COLUMNS, Labelled, Snipped
+from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
 PARTS = 30
+"""The best patterns without gaps, which are tried in all pairs."""
 SHORTEST_GAP = 0.001
 
 
@@ -78,15 +79,17 @@ def patterns(
         gaps = checks.seconds("gaps", gaps, SHORTEST_GAP, LONGEST_GAP if of is None else DAY)
     if of is not None:
         pause = None if pause is None else checks.seconds("pause", pause, 0, DAY)
-        labelled = Labelled(project, of, alphabet=alphabet, mass=mass)
+        labelled = LabelCorpus(project, of, alphabet=alphabet, mass=mass)
         found = distinct(surprising(labelled.text, min_count, pause), PARTS if gaps else top)
         if gaps:
             words = [each for each in labelled.text.words()[: 2 * PARTS] if len(each) >= min_count]
-            found = distinct(Joiner(found + words, labelled.durations, gaps).mine(min_count), top)
+            found = distinct(
+                GappedMiner(found + words, labelled.durations, gaps).mine(min_count), top
+            )
         return labelled.table(found, "P")
     if pause is not None:
         raise InputError("`pause` is for the spans in `of`, and there are none.")
-    snipped = Snipped(project, project.corpus(), alphabet)
+    snipped = SnipCorpus(project, alphabet)
     masses = MASSES if mass is None else (mass,)
     if gaps:
         found = distinct(best_first(_gapped(snipped, masses, gaps, min_count, top)), top)
@@ -96,13 +99,13 @@ def patterns(
 
 
 def _gapped(
-    snipped: Snipped, masses: Sequence[float], gaps: float, min_count: int, top: int
+    snipped: SnipCorpus, masses: Sequence[float], gaps: float, min_count: int, top: int
 ) -> Iterator[FoundPattern]:
     """Chains of mined patterns, with the occurrences that a search for their text gives."""
     chains = []
     for mass in masses:
         parts = [each for _, each in snipped.mined(snipped.sequences, [mass], PARTS, min_count)]
-        chains += Joiner(parts, snipped.durations, gaps).mine(min_count)
+        chains += GappedMiner(parts, snipped.durations, gaps).mine(min_count)
     typable = (
         each for each in chains if len(each.text.split()) - each.text.count("*") <= MOST_STEPS
     )

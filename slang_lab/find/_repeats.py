@@ -14,6 +14,7 @@ from ..project import Project, checked_project
 from ._common.queries import Query, Span, query_span
 
 LONGEST_CLIP = 600
+"""Seconds. A query from outside the project is held in memory."""
 
 
 def repeats(

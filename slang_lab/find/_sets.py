@@ -16,11 +16,14 @@ from ..algorithms.patterns.phrases import Text, spelled
 from ..annotations.fields import SpansLike
 from ..project import Project
 from ..snips import SILENCE
-from ._common.corpus import Labelled, Snipped
+from ._common.corpus import LabelCorpus, SnipCorpus
 
 USUAL_FRAMES = 64
+"""The default window among snips: 1.4 s in the general preset."""
 USUAL_STEPS = 4
+"""The default window among spans, in usual steps from one to the next."""
 MOST_BITS = 2**31
+"""One for each item and window: 256 MB."""
 MOST_LABELS = 2000
 
 Occasions = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -66,11 +69,11 @@ def sets(
     """
     top, min_count = checks.whole("top", top, 1), checks.whole("min_count", min_count, 2)
     if of is None:
-        return _of_snips(Snipped(project, project.corpus(), alphabet), window, top, min_count)
-    return _of_spans(Labelled(project, of, alphabet=alphabet), window, top, min_count)
+        return _of_snips(SnipCorpus(project, alphabet), window, top, min_count)
+    return _of_spans(LabelCorpus(project, of, alphabet=alphabet), window, top, min_count)
 
 
-def _of_snips(snipped: Snipped, window: float | None, top: int, min_count: int) -> pd.DataFrame:
+def _of_snips(snipped: SnipCorpus, window: float | None, top: int, min_count: int) -> pd.DataFrame:
     book, frames = snipped.codebook, USUAL_FRAMES // CELLS
     if window is not None:
         least = CELLS * book.grid.hop
@@ -95,7 +98,9 @@ def _of_snips(snipped: Snipped, window: float | None, top: int, min_count: int) 
     return snipped.table(distinct(mined, top), "S").assign(alphabet=book.name)
 
 
-def _of_spans(labelled: Labelled, window: float | None, top: int, min_count: int) -> pd.DataFrame:
+def _of_spans(
+    labelled: LabelCorpus, window: float | None, top: int, min_count: int
+) -> pd.DataFrame:
     text = labelled.text
     if len(text.names) > MOST_LABELS:
         raise InputError(f"Sets take up to {MOST_LABELS:,} labels, not {len(text.names):,}.")

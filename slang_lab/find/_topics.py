@@ -12,16 +12,20 @@ from .._base import checks
 from .._base.checks import DAY
 from .._base.parallel import ordered_map
 from .._base.progress import progress
+from ..algorithms.common.plsa import fit, fold_in
 from ..algorithms.common.viterbi import cheapest_path
-from ..algorithms.topics import Windows, fit, fold_in
+from ..algorithms.topics import Windows
 from ..project import Project
 from ..snips import Snips
 from ..spans.intervals import run_starts
 
 USUAL_FRAMES = 256
+"""The default window: 5.5 s in the general preset."""
 FEWEST_FRAMES = 8
+"""Two for each part of a window."""
 MOST_TOPICS = 64
 SAMPLED_WINDOWS = 2000
+"""Topics are fitted to this many, which bounds the time of EM."""
 PARTS = 4  # Stretches are placed to a quarter of a window.
 SWITCH = 0.75  # A new topic must gain as much as it would by having this much of a window alone.
 

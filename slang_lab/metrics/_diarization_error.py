@@ -12,13 +12,29 @@ from .matching import checked_events
 
 
 def diarization_error(truth: pd.DataFrame, found: pd.DataFrame, *, collar: float = 0) -> pd.Series:
-    """`missed`, `false` and `confused` time as shares of true speaker time, and their sum, `error`.
+    """How much of the time turns go to nobody, to somebody in silence, or to the wrong speaker.
 
     Labels are paired one to one in each recording so that they agree for longest. People who speak
-    at once each count. The `collar` seconds on either side of every true start and end are not
-    scored. All recordings of either table count, weighted by their time.
+    at once each count. All recordings of either table count, weighted by their time.
 
-    >>> diarization_error(truth, sl.find.speakers(project), collar=0.25)["error"]
+    Parameters
+    ----------
+    truth, found : pandas.DataFrame
+        Turns: spans whose `label` is the speaker.
+    collar : float, default 0
+        The seconds on either side of every true start and end that are not scored.
+
+    Returns
+    -------
+    pandas.Series
+        `missed`, `false` and `confused` time as shares of true speaker time, and their sum,
+        `error`.
+
+    Examples
+    --------
+    >>> truth = sl.spans.table("a.wav", [0, 6], [6, 8], ["ann", "bo"])
+    >>> float(sl.metrics.diarization_error(truth, truth.assign(label="speaker 1"))["error"])
+    0.25
     """
     collar = checks.seconds("collar", collar)
     sides = [checked_events(truth, "truth"), checked_events(found, "found")]

@@ -19,9 +19,30 @@ def evaluate_clips(
 ) -> Evaluation:
     """Compare `found` with `truth`, clip by clip.
 
-    `found` may hold a row for every label of a clip, which ranking measures need. The best is the
-    prediction, or with `multi_label` all from a score of 0.5. Clips are told apart by recording,
-    and also by their times, to the millisecond, where a table has several in one recording.
+    Clips are told apart by recording, and also by their times, to the millisecond, where a table
+    has several in one recording.
+
+    Parameters
+    ----------
+    truth, found : pandas.DataFrame
+        Spans with `recording`, `start`, `end` and `label`, from slang_lab or another tool. Ranking
+        measures need a `score` for every label of a clip, as from `predict(all_labels=True)`.
+    multi_label : bool, default False
+        Whether a clip has all the labels that score 0.5 or more, and not just the best.
+    groups : dict or pandas.Series, optional
+        Each recording's site, speaker or the like. Intervals come from resampling whole groups, and
+        by default each recording is one.
+
+    Returns
+    -------
+    Evaluation
+        Scores by label with their intervals, and every prediction as a span.
+
+    Examples
+    --------
+    >>> truth = sl.spans.table(["a.wav", "b.wav", "c.wav"], 0, 5, ["dog", "owl", "owl"])
+    >>> sl.metrics.evaluate_clips(truth, truth.assign(label="owl")).accuracy
+    0.66...
     """
     truth, found = checked_events(truth, "truth"), checked_events(found, "found")
     if truth.empty:

@@ -34,10 +34,36 @@ def evaluate_events(
 ) -> Evaluation:
     """Compare `found` with `truth`, in the time for which `truth` lists every event.
 
-    `reviewed` is that time: `project.annotations.reviewed()`, any table of `recording`, `start`
-    and `end`, or one of whole recordings with their `duration`. An event counts if its middle lies
-    inside. `overlap` and `collar` are as in `match_events`, and `segment` is in seconds.
-    `candidates` are detections at a lower threshold, which carry the ranking measures further.
+    Parameters
+    ----------
+    truth, found : pandas.DataFrame
+        Spans with `recording`, `start`, `end` and `label`, from slang_lab or another tool.
+    reviewed : pandas.DataFrame
+        That time: `project.annotations.reviewed()`, any spans, or `project.recordings` if every
+        event is labelled. An event counts if its middle lies inside.
+    candidates : pandas.DataFrame, optional
+        The detections at a lower threshold, without which ranking measures stop at the one in use.
+    overlap : float, default 0.3
+        Two events of one label pair, one to one, if they share this much of their union.
+    collar : float, optional
+        Pair them instead if their starts are within this many seconds, and their ends within it or
+        a fifth of the true length, as in DCASE and mir_eval.
+    segment : float, default 1
+        The length in seconds of the segments that `segment_f1` and `roc_auc` count.
+    groups : dict or pandas.Series, optional
+        Each recording's site, speaker or the like. Intervals come from resampling whole groups, and
+        by default each recording is one.
+
+    Returns
+    -------
+    Evaluation
+        Scores by label with their intervals, and every prediction as a span.
+
+    Examples
+    --------
+    >>> truth = project.annotations.truth()
+    >>> found = truth.assign(start=truth.start + 0.05, end=truth.end + 0.05)[5:]
+    >>> sl.metrics.evaluate_events(truth, found, project.annotations.reviewed())
     """
     checks.seconds("segment", segment, above=True)
     truth, found = checked_events(truth, "truth"), checked_events(found, "found")

@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from .._base.errors import InputError, unknown
+from .._base import checks
+from .._base.errors import InputError
 from .._base.progress import counted
 from . import confidence, ranking
 from .confidence import Interval
@@ -24,7 +25,20 @@ Groups: TypeAlias = Mapping[str, object] | pd.Series | None
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """Shows as a table in a notebook. `scores`, `low` and `high` hold its numbers."""
+    """How well predictions agree with the truth. It shows as a table in a notebook.
+
+    `scores` has a row per label and one for "(all)", and `low` and `high` have their 95% intervals.
+    The columns are `precision`, `recall`, `f1`, `average_precision`, `roc_auc` and
+    `equal_error_rate`, and for events also `segment_f1` and `false_alarms_per_hour`. `confusion`
+    counts the `predictions` by true and predicted label, and single-label clips have an `accuracy`.
+
+    Examples
+    --------
+    >>> truth = project.annotations.truth()
+    >>> found = truth.assign(start=truth.start + 0.05, end=truth.end + 0.05)[5:]
+    >>> evaluation = sl.metrics.evaluate_events(truth, found, project.recordings)
+    >>> evaluation.cell("wren", "wren"), evaluation.mistakes("wren"), evaluation.curve("wren")
+    """
 
     kind: Literal["single-label", "multi-label", "events"]
     labels: list[str]
@@ -50,6 +64,7 @@ class Evaluation:
 
     @property
     def high(self) -> pd.DataFrame:
+        """The upper end of each score's 95% interval."""
         return self._estimates["high"]
 
     @property
@@ -68,27 +83,57 @@ class Evaluation:
         return counts.rename_axis(index="truth", columns="predicted")
 
     def cell(self, truth: str | None = None, predicted: str | None = None) -> pd.DataFrame:
-        """The spans in a cell, row or column of `confusion`, the most confident first."""
+        """The spans in a cell, row or column of `confusion`, the most confident first.
+
+        Parameters
+        ----------
+        truth, predicted : str, optional
+            The true and the predicted label, or "(nothing)". One that is left out may be any.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans with the predicted `label`, its `score` and the `truth`.
+        """
         rows = self.predictions
         for column, name in (("truth", truth), ("label", predicted)):
             if name is not None:
-                if name not in (*self.labels, NOTHING):
-                    raise unknown("label", name, [*self.labels, NOTHING])
+                checks.choice("label", name, [*self.labels, NOTHING])
                 rows = rows[rows[column] == name]
         return rows.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
     def mistakes(self, truth: str | None = None, predicted: str | None = None) -> pd.DataFrame:
-        """As `cell`, without the predictions that are right."""
+        """As `cell`, without the predictions that are right.
+
+        Parameters
+        ----------
+        truth, predicted : str, optional
+            The true and the predicted label, or "(nothing)". One that is left out may be any.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans with the predicted `label`, its `score` and the `truth`.
+        """
         rows = self.cell(truth, predicted)
         return rows[rows["truth"] != rows["label"]].reset_index(drop=True)
 
     def curve(self, label: str) -> pd.DataFrame:
         """Precision, recall, miss rate and false alarm rate at each threshold.
 
-        For events, the first two count whole events, and the rates count segments.
+        Parameters
+        ----------
+        label : str
+            The label that is scored against all else.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `threshold`, from the highest, with `precision`, `recall`, `miss_rate`
+            and `false_alarm_rate`. For events, the first two count whole events, and the rates
+            count segments.
         """
-        if label not in self.labels:
-            raise unknown("label", label, self.labels)
+        checks.choice("label", label, self.labels)
         rates = ranking.curve(self.trials[self.trials["label"] == label])
         if self.detections is None:
             return rates

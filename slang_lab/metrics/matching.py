@@ -14,6 +14,7 @@ from ..spans.checks import checked_spans
 from ..spans.intervals import indices
 
 OVERLAP = 0.3
+"""The share of their union that two events must have in common. It forgives loose edges."""
 
 
 def checked_events(spans: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -91,6 +92,28 @@ def event_f1(
     overlap: float = OVERLAP,
     collar: float | None = None,
 ) -> float:
-    """F1 over all labels together, pairing as in `match_events`. NaN if both tables are empty."""
+    """The F1 of detections, over all labels together.
+
+    Parameters
+    ----------
+    truth, found : pandas.DataFrame
+        Spans with `recording`, `start`, `end` and `label`, from slang_lab or another tool.
+    overlap : float, default 0.3
+        Two events of one label pair, one to one, if they share this much of their union.
+    collar : float, optional
+        Pair them instead if their starts are within this many seconds, and their ends within it or
+        a fifth of the true length, as in DCASE and mir_eval.
+
+    Returns
+    -------
+    float
+        From 0 to 1, or NaN if both tables are empty.
+
+    Examples
+    --------
+    >>> truth = sl.spans.table("a.wav", [1, 5, 9], [2, 6, 10], "dog")
+    >>> sl.metrics.event_f1(truth, truth[:1])
+    0.5
+    """
     paired = len(match_events(truth, found, overlap=overlap, collar=collar))
     return 2 * paired / total if (total := len(truth) + len(found)) else np.nan

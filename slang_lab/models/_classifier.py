@@ -22,7 +22,7 @@ from ..annotations import fields
 from ..features.featurizers import FeaturizerLike
 from ..project import Project
 from ..snips import Rows, Snipper
-from ._common import clips, targets, training_set
+from ._common import clip_prediction, clips, training_set
 from ._common.base import LabelModel
 
 if TYPE_CHECKING:
@@ -35,12 +35,30 @@ KIND = "classifier"
 class Classifier(LabelModel[ClipModel]):
     """Learns from a project's labelled spans, then labels clips anywhere.
 
-    `labels` picks some of the labels. `method` is "snips", or another that `compare` tries.
-    `estimator` is any scikit-learn classifier, in place of the built-in one. `multi_label` lets a
-    clip have any number of labels; by default it is on when the annotations need it.
+    To find where events start and end in long recordings, use a `Detector`.
 
-    >>> classifier = Classifier().fit(project)
-    >>> classifier.predict("clips/")
+    Parameters
+    ----------
+    labels : str or list of str, optional
+        Learn only these, each with its synonyms and kinds. By default all, up to 1,000.
+    method : str, default "snips"
+        Or another that `compare` tries: "mfcc-kl", "gmm-histogram", "plsa", "gmm-hmm", "dsn" or
+        "t-dsn".
+    estimator : scikit-learn classifier, optional
+        It takes the place of the built-in kernel ridge, with the method "snips".
+    multi_label : bool, optional
+        Whether a clip may have several labels, or none. By default it may if a clip has two labels,
+        if there is only one label, or if a reviewed recording has none while others are labelled
+        whole.
+
+    Examples
+    --------
+    >>> classifier = sl.Classifier(["wren", "dog"]).fit(project)
+    >>> found = classifier.predict("next-card/")
+    >>> classifier.why(found.iloc[0])
+    >>> classifier.save("clips.slangmodel")
+    >>> sl.Classifier.load("clips.slangmodel").labels
+    >>> classifier.cross_validate(project, folds=2)
     """
 
     MOST_LABELS = 1000
@@ -94,17 +112,32 @@ class Classifier(LabelModel[ClipModel]):
     ) -> Classifier:
         """Learn from the project's annotations, or from `spans` in their place. Each is a clip.
 
-        Only `recordings` are heard, if given, and the alphabets are learned anew from them.
-        `complete` says that every label of every recording is listed. `trust` names models whose
-        labels count as true.
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its true annotations are the examples.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        recordings : list of str, optional
+            Hear only these recordings, and learn new alphabets from them.
+        complete : bool, default False
+            Whether every label of every recording is listed, so that all other time is known to
+            lack them.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        Classifier
+            This one, fitted.
         """
         self._method.check_installed()
         heard = None if recordings is None else training_set.chosen(project, recordings)
-        taught = self._examples(project, spans, heard, complete, trust)
-        taught.check()
-        taught.warn_if_few()
+        training = self._examples(project, spans, heard, complete, trust)
+        training.check()
+        training.warn_if_few()
         encoder = clips.encoder_for(project, self._method.hears, heard)
-        self._model = clips.fitted(self._method, encoder, *clips.heard(project, encoder, taught))
+        self._model = clips.fitted(self._method, encoder, *clips.heard(project, encoder, training))
         return self
 
     def predict(
@@ -118,20 +151,50 @@ class Classifier(LabelModel[ClipModel]):
     ) -> pd.DataFrame:
         """A span for each recording in files, folders, a `Sound` or a project, with its label.
 
-        With `spans`, those are labelled instead; spans that carry `path` need no audio. If
-        multi-label, there is a row for each label that a clip has. `all_labels` gives a row for
-        every label of every clip, with its score. A dask `client`'s workers share the recordings.
+        Parameters
+        ----------
+        audio : path, list of paths, Sound, Project or pandas.DataFrame
+            Each recording is one clip. Spans that carry `path`, such as a detector's, are clips
+            too.
+        spans : pandas.DataFrame, optional
+            Label these spans of `audio` in place of its whole recordings.
+        all_labels : bool, default False
+            Give a row for every label of every clip.
+        channel : int, optional
+            The channel of each file to listen to, from 0. By default channels are mixed.
+        client : distributed.Client, optional
+            A dask cluster, whose workers share whole recordings.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A span for each clip, with its best `label` and a `score` from 0 to 1. If multi-label,
+            there is a row for each label that scores 0.5 or more, so a clip may have none. Spans on
+            files have their `path`. `attrs["skipped"]` gives the reason for each file that could
+            not be used.
         """
         work = partial(self.model.labelled, all_labels=all_labels)
-        return targets.results(self.snipper, audio, spans, work, channel=channel, client=client)
+        return clip_prediction.results(
+            self.snipper, audio, spans, work, channel=channel, client=client
+        )
 
     def why(
         self, prediction: pd.Series | pd.DataFrame | Mapping[str, Any], audio: Any = None
     ) -> pd.DataFrame:
         """Stretches of one predicted span with their `snips`, the most decisive first.
 
-        `score` is how far the log-odds of the span's label fall without the stretch. `audio` is
-        the project or `Sound`, if the span has no `path`.
+        Parameters
+        ----------
+        prediction : pandas.Series, dict or pandas.DataFrame
+            One row of what `predict` gave.
+        audio : Project or Sound, optional
+            Where its sound is, if the span has no `path`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Up to 40 spans. `score` is how far the log-odds of the label fall without that stretch,
+            and `snips` spells it.
         """
         span = fields.checked(fields.as_table(prediction))
         if len(span) != 1:
@@ -142,7 +205,7 @@ class Classifier(LabelModel[ClipModel]):
             return self.model.reasons(places.iloc[0], snips[0], label)
 
         source, given = (span, None) if audio is None else (audio, span)
-        return targets.results(self.snipper, source, given, reasons)
+        return clip_prediction.results(self.snipper, source, given, reasons)
 
     def cross_validate(
         self,
@@ -156,16 +219,43 @@ class Classifier(LabelModel[ClipModel]):
     ) -> Evaluation:
         """Test each clip with alphabets and a classifier that never heard its recording.
 
-        `groups` maps recordings to what they share, such as a site or a speaker, and keeps each
-        group on one side too. This classifier is left as it is.
+        This classifier is left as it is. The audio must be at hand.
+
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its true annotations are the examples.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        folds : int, default 5
+            Into how many parts the recordings are dealt. With fewer groups, each is a fold.
+        groups : dict or pandas.Series, optional
+            Each recording's site, speaker or the like. A group stays on one side of every split,
+            and each label must be in at least two. By default the channels of a file are a group.
+        complete : bool, default False
+            Whether every label of every recording is listed, so that all other time is known to
+            lack them.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        Evaluation
+            Scores by label with their intervals, and every prediction as a span.
         """
         from ._common.cross_validation import cross_validate_clips
 
-        taught = self._examples(project, spans, None, complete, trust)
-        return cross_validate_clips(project, taught, [self._method], folds, groups)[0].evaluation
+        training = self._examples(project, spans, None, complete, trust)
+        return cross_validate_clips(project, training, [self._method], folds, groups)[0].evaluation
 
     def save(self, path: FilePath) -> None:
-        """Write one file that holds all that `predict` needs, and no code."""
+        """Write one file that holds all that `predict` needs, and no code.
+
+        Parameters
+        ----------
+        path : str or Path
+            An earlier model there is replaced, but no other file.
+        """
         save_model(path, KIND, *self.model.stored(), self.snipper)
 
     @classmethod
@@ -176,9 +266,21 @@ class Classifier(LabelModel[ClipModel]):
         featurizers: Iterable[FeaturizerLike] = (),
         trusted: Iterable[str] = (),
     ) -> Classifier:
-        """Read a saved classifier. `featurizers` are your own, if its alphabets came from any.
+        """Read a saved classifier.
 
-        `trusted` names the types of its estimator that you vouch for, if an error asks for that.
+        Parameters
+        ----------
+        path : str or Path
+            A file that `save` wrote.
+        featurizers : list, default ()
+            Your own, if the model's alphabets came from any. Code is never stored.
+        trusted : list of str, default ()
+            The types of its estimator that you vouch for, if an error asks for that.
+
+        Returns
+        -------
+        Classifier
+            Ready to predict, with no need of its project.
         """
         with stored_model(path, KIND, featurizers) as stored:
             model = ClipModel.restored(stored, trusted)
@@ -205,7 +307,7 @@ class Classifier(LabelModel[ClipModel]):
         if self._asked_labels is not None:
             others = training_set.true_spans(project, spans, None, trust)
         evidence = clips.evidence(project, known, others, recordings)
-        taught = examples(evidence, self._asked_multi_label)
-        if self._asked_multi_label is None and taught.multi_label and len(taught.labels) > 1:
+        training = examples(evidence, self._asked_multi_label)
+        if self._asked_multi_label is None and training.multi_label and len(training.labels) > 1:
             say("Some clips have several labels or none, so this classifier is multi-label.")
-        return taught
+        return training

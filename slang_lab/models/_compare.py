@@ -32,15 +32,42 @@ def compare(
 ) -> pd.DataFrame:
     """Cross-validate ways to label the project's clips, and give a row for each, the best first.
 
-    `methods` holds names and scikit-learn classifiers, and is all the named ones by default. The
-    rest is as for `Classifier.cross_validate`. `low` and `high` bound the accuracy, or for
-    multi-label clips the F1, with 95% confidence. Seconds are CPU time for one fold.
+    Parameters
+    ----------
+    project : Project
+        One that has learned. Its true annotations are the examples.
+    spans : pandas.DataFrame, optional
+        Labelled spans to use in place of the annotations.
+    methods : str or list, optional
+        Names, as for `Classifier`, and scikit-learn classifiers, which read the vectors of "snips".
+        By default all the named methods that are installed.
+    labels : str or list of str, optional
+        Learn only these, each with its synonyms and kinds. By default all.
+    folds : int, default 5
+        Into how many parts the recordings are dealt. With fewer groups, each is a fold.
+    groups : dict or pandas.Series, optional
+        Each recording's site, speaker or the like. A group stays on one side of every split, and
+        each label must be in at least two. By default the channels of a file are a group.
+    complete : bool, default False
+        Whether every label of every recording is listed, so that all other time is known to lack
+        them.
+    trust : list of str, default ()
+        Origins whose labels count as true, such as another model's.
 
-    >>> compare(project, methods=["snips", "gmm-hmm", LogisticRegression(C=100)], groups=sites)
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by method. `accuracy`, or `f1` for multi-label clips, has its 95% interval in `low`
+        and `high`. `average_precision` is the mean over labels. `fit_seconds` and `predict_seconds`
+        are the CPU time of the median fold, from the audio on.
+
+    Examples
+    --------
+    >>> sl.compare(project, methods=["mfcc-kl", "gmm-hmm"], labels=["wren", "dog"], folds=2)
     """
     chosen = _chosen(methods)
-    taught = Classifier(labels)._examples(project, spans, None, complete, trust)
-    results = cross_validate_clips(project, taught, chosen, folds, groups)
+    training = Classifier(labels)._examples(project, spans, None, complete, trust)
+    results = cross_validate_clips(project, training, chosen, folds, groups)
     names = [
         each.name if each.estimator is None else " ".join(repr(each.estimator).split())
         for each in chosen

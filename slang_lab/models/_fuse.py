@@ -31,7 +31,13 @@ Outside: TypeAlias = Scores | Mapping[str, Scores]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fusion:
-    """Shows as its `table`, and scores new spans with `predict`."""
+    """A classifier combined with outside scores. It shows as its `table`.
+
+    Examples
+    --------
+    >>> ours = sl.Classifier(["wren", "dog"], method="mfcc-kl")
+    >>> sl.fuse(project, "birdnet/", classifier=ours, folds=2).predict(project, "birdnet-june/")
+    """
 
     table: pd.DataFrame
     """By label, held-out average precision of `ours`, `outside` and `fused`, and the `gain`."""
@@ -51,7 +57,20 @@ class Fusion:
     ) -> pd.DataFrame:
         """A row for every label of each of `spans`, by default those of `outside`.
 
-        `score` is the fused chance, and `ours` the classifier's own.
+        Parameters
+        ----------
+        project : Project
+            Any that holds the recordings.
+        outside : pandas.DataFrame, path or dict
+            The other models' scores, as for `fuse`. Named sources need the same names again.
+        spans : pandas.DataFrame, optional
+            The spans to score.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans with a `label`, the fused probability in `score`, and the classifier's own in
+            `ours`.
         """
         given = _read(project, outside)
         if missing := set(self._unscored.index.unique("source")) - set(_named(outside)):
@@ -82,11 +101,40 @@ def fuse(
 ) -> Fusion:
     """Learn to combine a classifier with `outside` scores, and show per label whether it helps.
 
-    `outside` is a table of scored spans, a file or folder such as BirdNET's, or a dictionary of
-    them by name. Its labels need not be the project's. `by` is "stacking" or "boosting". The rest
-    is as in `Classifier.cross_validate`, and `classifier` gives the settings of ours.
+    Parameters
+    ----------
+    project : Project
+        One that has learned. Its true annotations are the examples, and nothing is stored in it.
+    outside : pandas.DataFrame, path or dict
+        Spans with a `label` and a `score`, a file or folder of them such as BirdNET's, or several
+        of these by name. The labels need not be the project's, and scores may be on any scale.
+    spans : pandas.DataFrame, optional
+        Labelled spans to use in place of the annotations.
+    by : {"stacking", "boosting"}, default "stacking"
+        Logistic regression, or boosted trees, which need more clips.
+    classifier : Classifier, optional
+        Gives the settings of ours. It is left as it is.
+    folds : int, default 5
+        Into how many parts the recordings are dealt. With fewer groups, each is a fold.
+    groups : dict or pandas.Series, optional
+        Each recording's site, speaker or the like. A group stays on one side of every split, and
+        each label must be in at least two. By default the channels of a file are a group.
+    complete : bool, default False
+        Whether every label of every recording is listed, so that all other time is known to lack
+        them.
 
-    >>> fusion = fuse(project, "birdnet/")
+    Returns
+    -------
+    Fusion
+        Its `table` has a row per label: the number of `examples`, the held-out average precision of
+        `ours`, `outside` and `fused`, the `gain` of `fused` over `ours` with a 95% interval from
+        `low` to `high`, and a `verdict` of "helped", "hurt" or "unclear". Its `predict` scores new
+        spans.
+
+    Examples
+    --------
+    >>> fusion = sl.fuse(project, "birdnet/", classifier=sl.Classifier(["wren", "dog"]), folds=2)
+    >>> fusion.table
     >>> fusion.predict(project, "birdnet-june/")
     """
     checks.choice("way to fuse", by, LEARNERS)
@@ -95,41 +143,41 @@ def fuse(
         rejected = spans is None and len(project.annotations.rejections())
         classifier = Classifier(multi_label=True if rejected else None)
     checks.instance("classifier", classifier, Classifier)
-    taught = classifier._examples(project, spans, None, complete, ())
-    if aligned(taught.clips, given).columns.empty:
+    labelled = classifier._examples(project, spans, None, complete, ())
+    if aligned(labelled.clips, given).columns.empty:
         raise InputError("No outside score lies on a labelled span, so there is nothing to fuse.")
     groups = by_file(project) if groups is None else groups
-    classifier = classifier._unfitted(multi_label=taught.multi_label)
+    classifier = classifier._unfitted(multi_label=labelled.multi_label)
 
     # A classifier is too sure of clips that taught it, so only held-out scores are combined.
     ours = classifier.cross_validate(project, spans, folds=folds, groups=groups, complete=complete)
-    taught = taught[np.flatnonzero(taught.clips["recording"].isin(ours.trials["recording"]))]
-    recordings, theirs = taught.clips["recording"], aligned(taught.clips, given)
+    labelled = labelled[np.flatnonzero(labelled.clips["recording"].isin(ours.trials["recording"]))]
+    recordings, theirs = labelled.clips["recording"], aligned(labelled.clips, given)
     lowest = given.groupby("source")["score"].min().clip(upper=0)
     unscored = pd.Series(lowest[theirs.columns.get_level_values(0)].to_numpy(), theirs.columns)
     values = np.where(theirs.isna(), unscored, theirs)
-    fold = recordings.map(assign_folds(_kinds(taught), folds, groups)).to_numpy()
+    fold = recordings.map(assign_folds(_kinds(labelled), folds, groups)).to_numpy()
     group = recordings.map(group_numbers(list(recordings.unique()), groups)).to_numpy()
 
     trials, combiners = {}, {}
-    for label, column in zip(taught.labels, taught.truth.T, strict=True):
+    for label, column in zip(labelled.labels, labelled.truth.T, strict=True):
         known = ~np.isnan(column)
         own = ours.trials.loc[ours.trials["label"] == label, "score"].to_numpy()
-        lesson = values[known], column[known] == 1
-        combiners[label] = Combiner.fit(own, *lesson, by)
-        trials[label] = pd.DataFrame({"is_true": lesson[1], "group": group[known]}).assign(
+        others, is_true = values[known], column[known] == 1
+        combiners[label] = Combiner.fit(own, others, is_true, by)
+        trials[label] = pd.DataFrame({"is_true": is_true, "group": group[known]}).assign(
             ours=own,
-            outside=held_out(None, *lesson, fold[known], by),
-            fused=held_out(own, *lesson, fold[known], by),
+            outside=held_out(None, others, is_true, fold[known], by),
+            fused=held_out(own, others, is_true, fold[known], by),
         )
     classifier.fit(project, spans, complete=complete)
     return Fusion(gains(trials), classifier, unscored, combiners)
 
 
-def _kinds(taught: Examples) -> pd.DataFrame:
+def _kinds(labelled: Examples) -> pd.DataFrame:
     """Counted as the classifier's cross-validation counts them, which gives the same folds."""
-    sides = [taught.truth == 1, taught.truth == 0][: 1 + taught.multi_label]
-    return pd.DataFrame(np.hstack(sides)).groupby(taught.clips["recording"]).sum()
+    sides = [labelled.truth == 1, labelled.truth == 0][: 1 + labelled.multi_label]
+    return pd.DataFrame(np.hstack(sides)).groupby(labelled.clips["recording"]).sum()
 
 
 def _read(project: Project, outside: Outside) -> pd.DataFrame:

@@ -31,12 +31,22 @@ Passage: TypeAlias = pd.DataFrame | Paths | Sound | None
 class Grammar(Model[tuple[Language, Bouts]], Associations):
     """A hierarchy of rules with probabilities, learned from sequences of labels.
 
-    A pause of more than `gap` seconds ends a bout; by default it is chosen from the spans. A rule
-    needs `min_count` uses.
+    Parameters
+    ----------
+    gap : float, optional
+        A pause of more than this many seconds ends a bout. By default it is five median pauses or
+        three median spans, whichever is longer.
+    min_count : int, default 5
+        The fewest uses that a rule may have, from 2.
 
-    >>> grammar = Grammar().fit(project)
-    >>> grammar.rules
-    >>> grammar.parse("next-morning.wav")
+    Examples
+    --------
+    >>> grammar = sl.Grammar().fit(project)
+    >>> grammar.rules, grammar.transitions()
+    >>> grammar.parse("call.wav"), grammar.surprise().nlargest(3, "score")
+    >>> grammar.sample(seed=1), grammar.sing(seed=1)
+    >>> grammar.associate(project, "wren").derivations
+    >>> grammar.derive(project)
     """
 
     def __init__(self, *, gap: float | None = None, min_count: int = 5) -> None:
@@ -53,7 +63,18 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
     def fit(self, project: Project | pd.DataFrame, spans: pd.DataFrame | None = None) -> Self:
         """Learn from the project's units, or from `spans`: edited units, annotations or snip runs.
 
-        Spans alone will do in place of a project, if no audio is to be parsed or sung.
+        Parameters
+        ----------
+        project : Project or pandas.DataFrame
+            One that has learned. Spans alone will do, if no audio is to be parsed or sung.
+        spans : pandas.DataFrame, optional
+            With up to 2,000 labels. They are read in order of their starts, so pass one level of
+            nested labels at a time.
+
+        Returns
+        -------
+        Grammar
+            This one, fitted.
         """
         owner = project if isinstance(project, Project) else None
         if owner is None and (spans is not None or not isinstance(project, pd.DataFrame)):
@@ -81,17 +102,38 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         return self._language.rules()
 
     def transitions(self, level: str = "units") -> pd.DataFrame:
-        """How often each `label` was followed by each `next`, among "units" or top "phrases".
+        """How often each label was followed by each.
 
-        An empty label is the start or the end of a bout.
+        Parameters
+        ----------
+        level : {"units", "phrases"}, default "units"
+            Count the labels themselves, or the top phrases that the rules reduce them to.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `label`, `next`, their `count`, and the `probability` of `next` after `label`, the
+            commonest first. An empty label is the start or the end of a bout.
         """
         return self._language.transitions(level)
 
     def parse(self, passage: Passage = None, *, channel: int | None = None) -> pd.DataFrame:
         """The likeliest tree of each bout in audio, in spans, or by default in what was learned.
 
-        There is a span per node, with its `bout`, its `depth` and the row of its `parent` (-1 at
-        the top). `score` is its surprise in bits per unit.
+        Parameters
+        ----------
+        passage : path, list of paths, Sound or pandas.DataFrame, optional
+            Audio, which is written down in the project's unit types, or labelled spans. By default
+            what the grammar learned from.
+        channel : int, optional
+            The channel of each file to listen to, from 0. By default channels are mixed.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A span for each node, labelled with its rule or unit, with its `bout`, its `depth` and
+            the row of its `parent`, which is -1 at the top. `score` is its surprise in bits per
+            unit. A sound of no known type is "?".
         """
         bouts = self._bouts_of(passage, channel)
         return _with_attrs(self._language.parse(bouts), bouts)
@@ -99,9 +141,25 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
     def surprise(
         self, passage: Passage = None, *, per: str = "bout", channel: int | None = None
     ) -> pd.DataFrame:
-        """A span per "bout" or "unit". `score` is in bits per unit, given all that came before."""
-        if per not in ("bout", "unit"):
-            raise InputError(f'per is "bout" or "unit", not {per!r}.')
+        """How unexpected each bout or unit is, given all that came before it in its bout.
+
+        Parameters
+        ----------
+        passage : path, list of paths, Sound or pandas.DataFrame, optional
+            Audio, which is written down in the project's unit types, or labelled spans. By default
+            what the grammar learned from.
+        per : {"bout", "unit"}, default "bout"
+            What a row is. A bout's ending is charged to its last unit.
+        channel : int, optional
+            The channel of each file to listen to, from 0. By default channels are mixed.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans whose `score` is in bits per unit. Bouts have their number of `units` and their
+            `text`, and units have their `bout`.
+        """
+        checks.choice("per", per, ("bout", "unit"))
         bouts = self._bouts_of(passage, channel)
         units = bouts.spans.assign(score=self._language.bits(bouts))
         extra = span_tables.source_columns(units)
@@ -120,13 +178,39 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
         return _with_attrs(table.reset_index(drop=True), bouts)
 
     def sample(self, *, rule: str | None = None, seed: int | None = None) -> list[str]:
-        """The labels of a new bout, or of one `rule`."""
+        """The labels of a new bout, or of one `rule`.
+
+        Parameters
+        ----------
+        rule : str, optional
+            A rule to expand, such as "R1". By default a whole bout is drawn.
+        seed : int, optional
+            The same seed gives the same bout. By default each call differs.
+
+        Returns
+        -------
+        list of str
+            The labels in order.
+        """
         if rule is not None:
             checks.choice("rule", rule, self.rules["rule"].unique())
         return self._language.sample(np.random.default_rng(seed), rule)
 
     def sing(self, *, rule: str | None = None, seed: int | None = None) -> Sound:
-        """What `sample` gives, spoken with recorded sounds and their usual pauses."""
+        """What `sample` gives, spoken with recorded sounds and their usual pauses.
+
+        Parameters
+        ----------
+        rule : str, optional
+            A rule to expand, such as "R1". By default a whole bout is drawn.
+        seed : int, optional
+            The same seed gives the same bout. By default each call differs.
+
+        Returns
+        -------
+        Sound
+            Up to five minutes of it.
+        """
         labels, spans = self.sample(rule=rule, seed=seed), self._bouts.spans
         sounds = {
             take.label: audio_of(take, self._project).sound(

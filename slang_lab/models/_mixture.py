@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, cast
@@ -19,17 +18,19 @@ from ..algorithms.detection.trigger import FrameEvent
 from ..algorithms.nmf.events import ActivationRule, Tracker
 from ..algorithms.nmf.templates import Templates, finer
 from ..algorithms.nmf.training import Excerpt, learn
-from ..audio import AudioFile, Sound, Source, open_audio
+from ..audio import AudioFile, Sound
 from ..features import Grid
 from ..features.featurizers import FeaturizerLike
 from ..project import Project
 from ..snips import Rows, Snipper
 from ._common import training_set
 from ._common.event_model import EventModel
+from ._common.passages import whole
 
 KIND = "mixture"
 REST = "(rest)"
 COLLAR = 0.05
+"""Seconds within which a hit is right, as is usual for onsets."""
 MOST_SEPARATED = 1 << 28  # Samples in all sources together: a gigabyte.
 ARRAYS = ("usual", "spectra", "owners")
 
@@ -65,12 +66,29 @@ class _Run:
 class Mixture(EventModel[_Model]):
     """Learns each label's spectra, then says how much of each is in every frame of any audio.
 
-    It predicts and streams as a `Detector` does.
-    `beta` picks the divergence: 0 is Itakura-Saito, 1 Kullback-Leibler and 2 Euclidean.
+    It suits sounds that keep their spectrum, such as drums, notes, alarms and machines. It predicts
+    and streams as a `Detector` does.
 
-    >>> mixture = Mixture().fit(project)
-    >>> mixture.predict("band.wav")
-    >>> mixture.separate("band.wav")["snare"]
+    Parameters
+    ----------
+    labels : str or list of str, optional
+        Learn only these, each with its synonyms and kinds. By default all.
+    beta : float, default 1
+        The divergence, from 0 to 2: 0 is Itakura-Saito, 1 Kullback-Leibler, which is the quickest,
+        and 2 Euclidean.
+    seed : int, default 0
+        The same seed and examples give the same mixture.
+
+    Examples
+    --------
+    >>> mixture = sl.Mixture("wren").fit(project, recordings=["dawn.wav"])
+    >>> mixture.summary()
+    >>> sound = project.sound("dusk.wav", 10, 14)
+    >>> mixture.predict(sound), mixture.activations(sound), mixture.separate(sound)["wren"]
+    >>> stream = mixture.stream(sound.sample_rate)
+    >>> stream.push(sound.samples), stream.close()
+    >>> mixture.save("house.slangmodel")
+    >>> sl.Mixture.load("house.slangmodel").cross_validate(project, folds=2)
     """
 
     _snipper: Snipper
@@ -105,9 +123,31 @@ class Mixture(EventModel[_Model]):
         tags: bool | None = None,
         trust: Iterable[str] = (),
     ) -> Mixture:
-        """Learn from the project's annotations, or from `spans`, as `Detector.fit` does.
+        """Learn each label's spectra from the project's annotations, or from `spans`.
 
         A label whose spans are moments is a hit, such as a drum's, and its events are moments too.
+        A label on a whole recording means that it sounds throughout.
+
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its true annotations are the examples.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        recordings : list of str, optional
+            Hear only these recordings.
+        complete : bool, default False
+            Whether every label of every recording is listed, so that all other time is known to
+            lack them.
+        tags : bool, optional
+            It must not be true, since a mixture needs to know where each sound is.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        Mixture
+            This one, fitted.
         """
         if tags:
             raise InputError("A mixture needs to know where each sound is, which tags do not say.")
@@ -129,8 +169,20 @@ class Mixture(EventModel[_Model]):
         return self._take(_Model(labels.names, templates, rules), snipper, thresholds)
 
     def activations(self, sound: Sound | AudioFile | FilePath) -> pd.DataFrame:
-        """How strongly each label, and the rest, sounds in each frame. The index is seconds."""
-        templates, source = self.model.encoder, self._source(sound)
+        """How strongly each label, and the rest, sounds in each frame.
+
+        Parameters
+        ----------
+        sound : path, Sound or AudioFile
+            One file, or a stretch as `project.sound` gives it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by `seconds`, with a column for each label and one for "(rest)". The values
+            scale with the gain.
+        """
+        templates, source = self.model.encoder, whole(sound, self.model.encoder.grid).source
         batch = AudioBatch(cast(Any, templates), {"the sound": lambda: source})
         heard = [snips.codes for _, snips in batch]
         batch.report("Skipped")
@@ -139,8 +191,20 @@ class Mixture(EventModel[_Model]):
         return pd.DataFrame(values, seconds, [*self.labels, REST])
 
     def separate(self, sound: Sound | AudioFile | FilePath) -> dict[str, Sound]:
-        """Each label's audio, and that of "(rest)". They add up to `sound`."""
-        names, source = [*self.labels, REST], self._source(sound)
+        """Each label's audio, and that of "(rest)". They add up to `sound`.
+
+        Parameters
+        ----------
+        sound : path, Sound or AudioFile
+            One file, or a stretch as `project.sound` gives it. All the parts together may have up
+            to 268 million samples.
+
+        Returns
+        -------
+        dict of str to Sound
+            By label, at the rate and the length of `sound`.
+        """
+        names, source = [*self.labels, REST], whole(sound, self.model.encoder.grid).source
         if source.length * len(names) > MOST_SEPARATED:
             most = MOST_SEPARATED / len(names) / source.sample_rate
             raise InputError(
@@ -160,7 +224,13 @@ class Mixture(EventModel[_Model]):
         return COLLAR if hits.any() else None
 
     def save(self, path: FilePath) -> None:
-        """Write one file that holds all that `predict` needs, and no code."""
+        """Write one file that holds all that `predict` needs, and no code.
+
+        Parameters
+        ----------
+        path : str or Path
+            An earlier model there is replaced, but no other file.
+        """
         templates = self.model.encoder
         settings = {
             "labels": self.labels,
@@ -175,7 +245,20 @@ class Mixture(EventModel[_Model]):
 
     @classmethod
     def load(cls, path: FilePath, *, featurizers: Iterable[FeaturizerLike] = ()) -> Mixture:
-        """Read a saved mixture. `featurizers` are your own, if the first alphabet came from one."""
+        """Read a saved mixture.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that `save` wrote.
+        featurizers : list, default ()
+            Your own, if the model's alphabets came from any. Code is never stored.
+
+        Returns
+        -------
+        Mixture
+            Ready to predict, with no need of its project.
+        """
         with stored_model(path, KIND, featurizers) as stored:
             settings, arrays = stored.settings, (stored.arrays[name] for name in ARRAYS)
             mixture = cls(settings["labels"], beta=settings["beta"], seed=settings["seed"])
@@ -191,17 +274,6 @@ class Mixture(EventModel[_Model]):
         kinds = ["hit" if rule.hit else "held" for rule in model.rules]
         self._summary = pd.DataFrame({"kind": kinds}, pd.Index(model.labels, name="label"))
         return self
-
-    def _source(self, sound: Sound | AudioFile | FilePath) -> Source:
-        if not isinstance(sound, Sound | AudioFile | str | os.PathLike):
-            raise InputError(
-                f"Expected a file or a Sound, as from `project.sound`, not {type(sound).__name__}."
-            )
-        source = sound if isinstance(sound, Sound | AudioFile) else open_audio(os.fspath(sound))
-        self.snipper.check_rate(source.sample_rate)
-        if not source.length:
-            raise InputError("The sound has no samples.")
-        return source
 
 
 def _lengths(events: pd.DataFrame) -> pd.Series:

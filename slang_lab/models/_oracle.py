@@ -23,24 +23,41 @@ from ..algorithms.oracle.splice import spliced
 from ..audio import Sound
 from ..features import Grid
 from ..project import Project
+from ..spans.intervals import indices
 from ._common.base import Model
 from ._common.passages import Audio, Passage, Within, grid_for, passages, whole
 
 MOST_FRAMES = {"segments": 170_000, "frames": 30_000}
+"""An hour of music on segments. Frames make several times as many states."""
 MOST_QUERY_FRAMES = 6000
+"""Each is compared with all that the oracle has heard."""
 SHORTEST_REPEAT_FRAMES = 48
+"""A second of music. Shorter likenesses are mostly chance."""
 
 
 class Oracle(Model[Memory]):
     """Listens to sound in order, and links each moment to where it was heard before.
 
-    Its states are `on` "segments", which are Bregman balls of `radius`, or on "frames". States
-    within `threshold` count as the same. Both are symmetrised KL divergences in nats, and are by
-    default chosen from the sound: the threshold is the one with the highest information rate.
+    Parameters
+    ----------
+    on : {"segments", "frames"}, default "segments"
+        Whether a state is a Bregman ball of similar frames, or a single frame.
+    threshold : float, optional
+        States within this symmetrised KL divergence, in nats, count as the same. By default the one
+        with the highest information rate is chosen.
+    radius : float, optional
+        How far a frame may lie from the centre of its ball, in nats. By default it is chosen from
+        how fast the sound changes.
+    preset : str or Grid, optional
+        The frames and bands. By default "music", unless a project has learned a preset other than
+        "general".
 
-    >>> oracle = Oracle().fit("song.flac")
+    Examples
+    --------
+    >>> oracle = sl.Oracle().fit("song.flac").add("encore.flac")
     >>> oracle.repeats()
-    >>> oracle.rebuild("hummed.wav")
+    >>> oracle.find("theme.wav", k=3)
+    >>> oracle.pieces("theme.wav"), oracle.rebuild("theme.wav")
     """
 
     def __init__(
@@ -69,7 +86,21 @@ class Oracle(Model[Memory]):
         )
 
     def fit(self, audio: Project | Audio, *, within: Within = None) -> Self:
-        """Start afresh on a file, a `Sound`, or a project or the recording or spans `within` it."""
+        """Start afresh on a file, a `Sound`, or a project or the recording or spans `within` it.
+
+        Parameters
+        ----------
+        audio : path, Sound or Project
+            In all, up to 170,000 frames on segments, which is an hour of music, or 30,000 on
+            frames.
+        within : str or pandas.DataFrame, optional
+            Of a project, one recording's name or some spans. They are heard in the order given.
+
+        Returns
+        -------
+        Oracle
+            This one.
+        """
         threshold, radius = self._asked_threshold, self.radius
         grid = grid_for(audio, self.preset)
         heard = passages(audio, within, grid)
@@ -92,7 +123,21 @@ class Oracle(Model[Memory]):
         return self
 
     def add(self, audio: Project | Audio, *, within: Within = None) -> Self:
-        """Go on listening, with the same radius and threshold. No earlier state changes."""
+        """Go on listening, with the same radius and threshold. No earlier state changes.
+
+        Parameters
+        ----------
+        audio : path, Sound or Project
+            In all, up to 170,000 frames on segments, which is an hour of music, or 30,000 on
+            frames.
+        within : str or pandas.DataFrame, optional
+            Of a project, one recording's name or some spans. They are heard in the order given.
+
+        Returns
+        -------
+        Oracle
+            This one.
+        """
         memory, heard = self.memory, passages(audio, within, self.grid)
         memory.add(self._spectra(heard, self.grid, int(memory.bounds[-1]))[0])
         self._passages += heard
@@ -108,6 +153,7 @@ class Oracle(Model[Memory]):
 
     @property
     def threshold(self) -> float:
+        """The divergence, in nats, within which two states count as the same."""
         return self.memory.oracle.threshold
 
     @property
@@ -137,9 +183,18 @@ class Oracle(Model[Memory]):
         )
 
     def repeats(self, *, shortest: float | None = None) -> pd.DataFrame:
-        """Passages that were heard before, the surest first, of at least `shortest` seconds.
+        """Passages that were heard before, the surest first.
 
-        Each of "R1", "R2" and so on has two spans: the earlier playing, and then the repeat.
+        Parameters
+        ----------
+        shortest : float, optional
+            The least length of a repeat in seconds, by default 48 frames.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Two spans for each of "R1", "R2" and so on: the earlier playing, and then the repeat.
+            `score` is the evidence in nats.
         """
         rows, evidence = self.repeated_frames(shortest)
         first, stop = (np.c_[each - rows[:, 2], each].ravel() for each in rows.T[:2])
@@ -149,24 +204,57 @@ class Oracle(Model[Memory]):
     def find(self, query: Audio, k: int = 10) -> pd.DataFrame:
         """The `k` stretches that follow the whole query best, at half to twice its tempo.
 
-        `score` is 1 for no divergence, and halves as the mean divergence grows by the threshold,
-        or by the radius if that is larger.
+        Parameters
+        ----------
+        query : path or Sound
+            Up to 6,000 frames, which is two minutes of music.
+        k : int, default 10
+            The most stretches to return, however poor they are.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans labelled "match", the best first. `score` is 1 for no divergence, and halves as
+            the mean divergence grows by the threshold, or by the radius if that is larger.
         """
         checks.whole("k", k, 1)
         frames, costs = guidage.matches(self.memory, self._query(query)[1], int(k))
         return self.spans(frames[:, 0], frames[:, 1], "match", self._likeness(costs))
 
     def pieces(self, query: Audio) -> pd.DataFrame:
-        """The stretches that together sound most like the query. Each begins `at` a time in it."""
+        """The stretches that together sound most like the query.
+
+        Parameters
+        ----------
+        query : path or Sound
+            Up to 6,000 frames, which is two minutes of music.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans labelled "piece", in the query's order. `at` is the second of the query at which
+            each begins, and `score` is as for `find`.
+        """
         memory, points = self.memory, self._query(query)[1]
         at, first, length = guidage.pieces(memory, points).T
-        frames = np.arange(len(points)) + np.repeat(first - at, length)
+        frames = indices(first, first + length)
         costs = np.add.reduceat(paired(points, memory.centres[memory.states[frames]]), at) / length
         scores = self._likeness(costs)
         return self.spans(first, first + length, "piece", scores, at=self.grid.seconds(at))
 
     def rebuild(self, query: Audio) -> Sound:
-        """The query played with its `pieces`, each as loud as the part that it stands for."""
+        """The query played with its `pieces`, each as loud as the part that it stands for.
+
+        Parameters
+        ----------
+        query : path or Sound
+            Up to 6,000 frames, which is two minutes of music.
+
+        Returns
+        -------
+        Sound
+            As long as the query. The pieces are read from their files, which must still be there.
+        """
         asked, points = self._query(query)
         at, first, _ = guidage.pieces(self.memory, points).T
         starts = self.spans(first, first + 1, "", np.nan)["start"]

@@ -17,21 +17,61 @@ from ..snips import Snips
 class SnipVectorizer(TransformerMixin, BaseEstimator):
     """From a list of `Snips` to float32 rows of halo-smoothed counts, n-grams and level.
 
-    Snips are also counted in `parts` consecutive stretches of each clip, and in runs of `ngram`.
-    With both at 1 their order is ignored. Given labels, `fit` weighs each kind of evidence by them.
+    Parameters
+    ----------
+    parts : int, default 3
+        Snips are also counted in this many consecutive stretches of each clip, up to 16.
+    ngram : int, default 2
+        And in runs of this many, up to 4. With both at 1 their order is ignored.
 
-    >>> make_pipeline(SnipVectorizer(), LogisticRegression(C=100)).fit(clips, labels)
+    Examples
+    --------
+    >>> marks = project.annotations.truth().head(20)
+    >>> clips = [project.snips(each.recording, each.start, each.end) for each in marks.itertuples()]
+    >>> vectorizer = sl.models.SnipVectorizer(parts=2)
+    >>> vectorizer.fit_transform(clips, marks.label).shape
+    >>> vectorizer.fit(clips).transform(clips[:1]), vectorizer.get_feature_names_out()
     """
 
     def __init__(self, *, parts: int = PARTS, ngram: int = NGRAM) -> None:
         self.parts, self.ngram = parts, ngram
 
     def fit(self, X: Iterable[Snips], y: ArrayLike | None = None) -> SnipVectorizer:
+        """Learn how to centre and weigh the counts.
+
+        Parameters
+        ----------
+        X : list of Snips
+            One for each clip, as from `project.snips`, all in the same alphabets.
+        y : array, optional
+            A label for each clip, or a column of 0 and 1 for each label. Each kind of evidence is
+            weighed by how well it tells them apart.
+
+        Returns
+        -------
+        SnipVectorizer
+            This one, fitted.
+        """
         self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Iterable[Snips], y: ArrayLike | None = None) -> np.ndarray:
-        """`y` is a label per clip, or a column of 0 and 1 per label."""
+        """`fit` and `transform` in one pass over the clips.
+
+        Parameters
+        ----------
+        X : list of Snips
+            One for each clip, as from `project.snips`, all in the same alphabets.
+        y : array, optional
+            A label for each clip, or a column of 0 and 1 for each label. Each kind of evidence is
+            weighed by how well it tells them apart.
+
+        Returns
+        -------
+        numpy.ndarray
+            A float32 row for each clip. Rows lie about 1 apart, so linear models need weak
+            regularisation.
+        """
         clips, truth = _listed(X), None if y is None else np.asarray(y)
         if truth is not None:
             if len(truth) != len(clips):
@@ -48,11 +88,35 @@ class SnipVectorizer(TransformerMixin, BaseEstimator):
         return rows
 
     def transform(self, X: Iterable[Snips]) -> np.ndarray:
+        """The vector of each clip, which depends on no other clip.
+
+        Parameters
+        ----------
+        X : list of Snips
+            One for each clip, as from `project.snips`, all in the same alphabets.
+
+        Returns
+        -------
+        numpy.ndarray
+            A float32 row for each clip. Rows lie about 1 apart, so linear models need weak
+            regularisation.
+        """
         check_is_fitted(self)
         return self.vectors_(_listed(X))
 
     def get_feature_names_out(self, input_features: None = None) -> np.ndarray:
-        """Such as "timbre counts 17": the alphabet, the kind of block, and the place in it."""
+        """The name of each column of the vectors.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored. scikit-learn passes it.
+
+        Returns
+        -------
+        numpy.ndarray of str
+            Such as "timbre counts 17": the alphabet, the kind of block, and the place in it.
+        """
         check_is_fitted(self)
         blocks = self.vectors_.counter.blocks.items()
         names = [f"{name} {kind} {at}".strip() for (name, kind), n in blocks for at in range(n)]

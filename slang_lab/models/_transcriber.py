@@ -27,9 +27,20 @@ HIGHEST_ORDER = 5
 class Transcriber(LabelModel[Recognizer]):
     """Learns words, or syllables, from labelled runs of them, and then finds them in new sound.
 
-    `order` is the n of the n-gram language model: with 1 it knows only how common each word is.
+    Parameters
+    ----------
+    labels : str or list of str, optional
+        Learn only these, each with its synonyms and kinds. By default all, up to 200.
+    order : int, default 3
+        The n of the n-gram language model, from 1 to 5. With 1 it knows only how common each word
+        is.
 
-    >>> Transcriber().fit(project).predict("bouts/")
+    Examples
+    --------
+    >>> transcriber = sl.Transcriber(["wren", "dog"], order=2).fit(project)
+    >>> transcriber.save("words.slangmodel")
+    >>> sl.Transcriber.load("words.slangmodel").predict("next-card/")
+    >>> transcriber.cross_validate(project, folds=2)
     """
 
     MOST_LABELS = 200
@@ -52,7 +63,26 @@ class Transcriber(LabelModel[Recognizer]):
     ) -> Transcriber:
         """Learn each word from its spans, and pauses and the words' order from reviewed time.
 
-        The arguments are those of `Classifier.fit`.
+        Some time must be reviewed for every label.
+
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its true annotations are the examples.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        recordings : list of str, optional
+            Hear only these recordings.
+        complete : bool, default False
+            Whether every label of every recording is listed, so that all other time is known to
+            lack them.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        Transcriber
+            This one, fitted.
         """
         labelled = self._training_set(project, spans, recordings, complete, trust)
         cepstra = Cepstra(project.snipper.grid, normalised=True)
@@ -64,7 +94,22 @@ class Transcriber(LabelModel[Recognizer]):
         return self
 
     def predict(self, audio: Audio | Project, *, channel: int | None = None) -> pd.DataFrame:
-        """A span for each word in files, folders, a `Sound` or a project."""
+        """A span for each word in files, folders, a `Sound` or a project.
+
+        Parameters
+        ----------
+        audio : path, list of paths, Sound or Project
+            Recordings of any length. Folders are searched to any depth.
+        channel : int, optional
+            The channel of each file to listen to, from 0. By default channels are mixed.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans whose `score` is the word's share of the likelihood per frame, without the
+            language model. Spans on files have their `path`. `attrs["skipped"]` gives the reason
+            for each file that could not be used.
+        """
         if isinstance(audio, Project):
             audio = openers(audio, channel)
         return self.model.transcribe(audio, channel)
@@ -81,7 +126,30 @@ class Transcriber(LabelModel[Recognizer]):
     ) -> pd.DataFrame:
         """The word error rate in reviewed time, by transcribers that never heard the recording.
 
-        There is a row per recording and one for "(all)". This transcriber is left as it is.
+        This transcriber is left as it is.
+
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its true annotations are the examples.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        folds : int, default 5
+            Into how many parts the recordings are dealt. With fewer groups, each is a fold.
+        groups : dict or pandas.Series, optional
+            Each recording's site, speaker or the like. A group stays on one side of every split,
+            and each label must be in at least two. By default the channels of a file are a group.
+        complete : bool, default False
+            Whether every label of every recording is listed, so that all other time is known to
+            lack them.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row per recording and one for "(all)": the true `words`, the `substitutions`,
+            `deletions` and `insertions`, and the `error_rate`, which is their sum over the words.
         """
         trust = list(trust)
         labelled = self._training_set(project, spans, None, complete, trust)
@@ -99,12 +167,30 @@ class Transcriber(LabelModel[Recognizer]):
         return error_table(truth, said, [name for name in reviewed if name not in skipped])
 
     def save(self, path: FilePath) -> None:
-        """Write one file that holds all that `predict` needs, and no code."""
+        """Write one file that holds all that `predict` needs, and no code.
+
+        Parameters
+        ----------
+        path : str or Path
+            An earlier model there is replaced, but no other file.
+        """
         settings = {"labels": self.model.labels, "order": self.order}
         save_model(path, KIND, settings, self.model.arrays(), self.model.cepstra)
 
     @classmethod
     def load(cls, path: FilePath) -> Transcriber:
+        """Read a saved transcriber.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that `save` wrote.
+
+        Returns
+        -------
+        Transcriber
+            Ready to predict, with no need of its project.
+        """
         with stored_model(path, KIND) as stored:
             transcriber = cls(stored.settings["labels"], order=stored.settings["order"])
             transcriber._model = Recognizer.restored(stored)

@@ -34,7 +34,7 @@ def table(
         What sounds there.
     score : float or array of float, default NaN
         How sure a model is. A person's annotation has none.
-    **more
+    **more : value or array
         Further columns, such as `low` and `high` in hertz, `channel` or `path`.
 
     Returns

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from slang_lab.algorithms.grammar.induction import induce
-from slang_lab.algorithms.grammar.model import EDGE, Model
 from slang_lab.algorithms.grammar.parsing import Parser
+from slang_lab.algorithms.grammar.stochastic_grammar import EDGE, StochasticGrammar
 
 TERMINALS = 2
 
@@ -22,7 +22,7 @@ def random_model(seed):
         expansions += [(int(rng.integers(1, symbol)), symbol)] * (rng.random() < 0.5)
         counts[symbol] = {each: int(rng.integers(1, 9)) for each in expansions}
     text, top = (np.r_[0, rng.integers(0, size, 40), 0] for size in (TERMINALS + 1, symbol + 1))
-    return Model.estimate(TERMINALS, counts, text, top)
+    return StochasticGrammar.estimate(TERMINALS, counts, text, top)
 
 
 def derivations(model, symbols, text, at):
@@ -94,5 +94,5 @@ def test_induced_rules_account_for_every_symbol(seed):
             made.update(expansion * count)
     assert counts
     assert made == Counter(text.tolist()) + Counter({s: sum(r.values()) for s, r in counts.items()})
-    model = Model.estimate(6, counts, text, top)
+    model = StochasticGrammar.estimate(6, counts, text, top)
     assert np.allclose(model.following.sum(axis=1), 1)

@@ -13,7 +13,7 @@ from scipy.stats import binom, poisson
 from slang_lab.algorithms.patterns import growth
 from slang_lab.algorithms.patterns.contrast import Side, contrasted, evidence, rest_of
 from slang_lab.algorithms.patterns.found import FoundPattern, distinct
-from slang_lab.algorithms.patterns.gapped import Joiner, joined
+from slang_lab.algorithms.patterns.gapped import GappedMiner, joined
 from slang_lab.algorithms.patterns.itemsets import CELLS, Baskets, shared
 from slang_lab.algorithms.patterns.matching import with_closing_symbol
 from slang_lab.algorithms.patterns.phrases import Text, recurring, spelled, surprising
@@ -171,7 +171,7 @@ def test_a_gapped_pair_matches_as_a_search_of_all_pairs_does(seed, least, more):
 def test_every_gap_is_counted_and_has_its_chance(seed):
     rng = np.random.default_rng(seed)
     head, tail = scattered(rng, "a", 12), scattered(rng, "b", 25)
-    joiner = Joiner([tail], np.array([41.0, 41.0]), 5)
+    joiner = GappedMiner([tail], np.array([41.0, 41.0]), 5)
     counts, chances = joiner.followed(head, np.arange(len(head)), 0)
     gaps = zip(joiner.edges[joiner.lows], joiner.edges[joiner.highs], strict=True)
     for (least, most), count, chance in zip(gaps, counts, chances, strict=True):

@@ -12,7 +12,7 @@ from slang_lab._base.errors import InputError
 from slang_lab.algorithms.repeats.archive import Archive, check_size
 from slang_lab.algorithms.repeats.index import Index
 from slang_lab.algorithms.repeats.landmarks import FINGERPRINT, FRAME_SECONDS, LANDMARK, landmarks
-from slang_lab.algorithms.repeats.marks import PITCH_TOLERANCE, Marks, support
+from slang_lab.algorithms.repeats.matching import PITCH_TOLERANCE, Landmarks, support
 from slang_lab.audio import Sound
 from slang_lab.audio.measure import Measure, MeasuredPiece
 from slang_lab.cli.application import app
@@ -216,14 +216,14 @@ def test_an_alarm_that_sounds_a_thousand_times_takes_linear_work(monkeypatch):
         found = Archive([("day", (times[-1] + 100) * FRAME_SECONDS, rows)]).repeats()
         assert found["label"].nunique() == 1
         np.testing.assert_allclose(found["start"], times * FRAME_SECONDS, atol=1, rtol=0)
-        work.append(len(Index(Marks.of(rows)).own_matches(7)))
+        work.append(len(Index(Landmarks.of(rows)).own_matches(7)))
     assert work[1] < 5 * work[0]
     assert len(queries) < 20
 
 
 def test_support_agrees_with_brute_force():
     rng = np.random.default_rng(0)
-    query, marks = (Marks.of(random_landmarks(rng, *size)) for size in [(40, 60), (9000, 300)])
+    query, marks = (Landmarks.of(random_landmarks(rng, *size)) for size in [(40, 60), (9000, 300)])
     offsets = np.arange(-70, 320, 7)
     late = query.frames[:, None, None] + offsets[:, None] - marks.frames
     off_pitch = query.pitches[:, None, None] - marks.pitches

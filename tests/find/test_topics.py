@@ -10,8 +10,10 @@ from sounds import RATE, noise
 
 import slang_lab as sl
 from slang_lab._base.errors import InputError
+from slang_lab.algorithms import topics
 from slang_lab.algorithms.common import plsa
-from slang_lab.algorithms.topics import Windows, fit, fold_in, windows
+from slang_lab.algorithms.common.plsa import fit, fold_in
+from slang_lab.algorithms.topics import Windows
 
 
 @given(st.integers(0, 999))
@@ -39,7 +41,7 @@ def test_planted_topics_and_their_mixtures_are_recovered():
 
 
 def test_windows_count_every_snip_of_every_alphabet(learned, monkeypatch):
-    monkeypatch.setattr(windows, "BLOCK_FRAMES", 250)
+    monkeypatch.setattr(topics, "BLOCK_FRAMES", 250)
     corpus = learned.corpus()
     cut, expected = Windows(corpus, 100), []
     for snips in corpus:

@@ -7,7 +7,7 @@ from chirps import meanings, recording
 
 import slang_lab as sl
 from slang_lab.algorithms.grammar import Bouts
-from slang_lab.algorithms.grammar.model import pair_counts
+from slang_lab.algorithms.grammar.stochastic_grammar import pair_counts
 from slang_lab.datasets.synthesis.song import derive
 from slang_lab.spans.algebra import meeting
 

@@ -14,7 +14,9 @@ import numpy as np
 from .calibration import calibrated, probabilities
 
 MOST_LANDMARKS = 1024
+"""Fitting is cubic in this, and a model file holds this many vectors."""
 RIDGES = (0.01, 0.03, 0.1, 0.3)
+"""The one with the least leave-one-out error is used."""
 LONGEST_VECTOR = 2048
 """Vectors are rounded to whole numbers at this length, where float32 products of them are exact.
 So a clip's score depends neither on the clips beside it nor on the BLAS library."""

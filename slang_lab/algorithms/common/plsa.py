@@ -13,7 +13,9 @@ from scipy.sparse import csr_array
 from ..._base.parallel import ordered_map
 
 STARTS = 8
+"""EM finds only a local optimum, so several starts are tried."""
 TRIAL_STEPS, MOST_STEPS, FOLDING_STEPS = 12, 100, 15
+"""Of EM: for each start, for the best of them, and for a new window."""
 SETTLED = 1e-4  # In nats per snip and step.
 UNSEEN = 0.01  # Added to each count, so that no snip is impossible in any topic.
 
@@ -84,14 +86,14 @@ def _expect(
     for window in range(len(mixtures)):
         taken[:] = 1e-12
         for at in range(bounds[window], bounds[window + 1]):
-            snip, chance = snips[at], 0.0
+            snip, probability = snips[at], 0.0
             for topic in range(k):
-                chance += topics[snip, topic] * mixtures[window, topic]
-            weight = counts[at] / chance
+                probability += topics[snip, topic] * mixtures[window, topic]
+            weight = counts[at] / probability
             for topic in range(k):
                 taken[topic] += weight * topics[snip, topic] * mixtures[window, topic]
             if len(tallies):
-                likelihood += counts[at] * np.log(chance)
+                likelihood += counts[at] * np.log(probability)
                 for topic in range(k):
                     tallies[snip, topic] += weight * topics[snip, topic] * mixtures[window, topic]
         total = taken.sum()

@@ -17,8 +17,11 @@ from ...spans.algebra import centred_in, durations, times
 from ...spans.intervals import cut, to_mask
 
 MOST_CANDIDATES = 10
+"""Labels that are tried in all pairs."""
 MOST_SNIP_RULES = 1000
+"""For one label, the commonest first."""
 MOST_FRAMES = 2_000_000
+"""Reviewed frames are sampled down to this many, which bounds the memory."""
 BRIDGED_FRAMES, FEWEST_FRAMES = 12, 4
 """Frames that a rule marks are one span across this many others, and count from this many."""
 MARKED_SHARE = 0.15
@@ -53,26 +56,26 @@ class RuleTarget:
         return (right >= self.min_count) & (right / (count + 1) >= self.min_probability)
 
 
-def from_labels(lesson: RuleTarget, spans: pd.DataFrame, ontology: Ontology) -> list[Derivation]:
+def from_labels(target: RuleTarget, spans: pd.DataFrame, ontology: Ontology) -> list[Derivation]:
     """Rules of one part, and of two where neither is enough. Each is tried as it would be used."""
-    spans = spans[~spans["label"].isin(ontology.expand(lesson.label))]
-    inside = spans["label"][centred_in(spans, lesson.events)].value_counts()
-    share = inside / spans["label"][centred_in(spans, lesson.reviewed)].value_counts()
-    ranked = share[inside.index[inside >= lesson.min_count]].sort_values(ascending=False).index
+    spans = spans[~spans["label"].isin(ontology.expand(target.label))]
+    inside = spans["label"][centred_in(spans, target.events)].value_counts()
+    share = inside / spans["label"][centred_in(spans, target.reviewed)].value_counts()
+    ranked = share[inside.index[inside >= target.min_count]].sort_values(ascending=False).index
 
     def tried(*parts: str) -> list[Derivation]:
-        rule = Derivation(lesson.label, tuple(sorted(parts)), lesson.within, 1, 0)
+        rule = Derivation(target.label, tuple(sorted(parts)), target.within, 1, 0)
         found = apply_to_labels(
             [rule], spans[spans["label"].isin(ontology.expand(parts))], ontology
         )
-        found = found[centred_in(found, lesson.reviewed)]
-        right = centred_in(found, lesson.events).sum()
-        if not lesson.holds(right, np.array(len(found))):
+        found = found[centred_in(found, target.reviewed)]
+        right = centred_in(found, target.events).sum()
+        if not target.holds(right, np.array(len(found))):
             return []
         return [Derivation(rule.label, rule.parts, rule.within, right / len(found), len(found))]
 
     rules = [
-        rule for part in ranked[share[ranked] >= lesson.min_probability] for rule in tried(part)
+        rule for part in ranked[share[ranked] >= target.min_probability] for rule in tried(part)
     ]
     rest = [part for part in ranked if all(rule.parts != (part,) for rule in rules)]
     return rules + [rule for two in combinations(rest[:MOST_CANDIDATES], 2) for rule in tried(*two)]
@@ -82,20 +85,20 @@ def apply_to_labels(
     rules: Sequence[Derivation], spans: pd.DataFrame, ontology: Ontology
 ) -> pd.DataFrame:
     """What the ontology would derive if these were its rules, scored by their probabilities."""
-    own, chances = Ontology.from_json(ontology.to_json()), {}
+    own, probabilities = Ontology.from_json(ontology.to_json()), {}
     own.rules = []
     for rule in rules:
         own.add_rule(rule.label, rule.parts, within=rule.within)
-        chances[str(own.rules[-1])] = rule.probability
+        probabilities[str(own.rules[-1])] = rule.probability
     found = derivation.derive(spans, own)
-    return found.assign(score=found["rule"].map(chances).astype(float))
+    return found.assign(score=found["rule"].map(probabilities).astype(float))
 
 
-def from_snips(lesson: RuleTarget, corpus: Sequence[Snips]) -> list[Derivation]:
+def from_snips(target: RuleTarget, corpus: Sequence[Snips]) -> list[Derivation]:
     """Rules of one snip, and of two in the same frame where neither is enough."""
-    codes, inside = _reviewed_frames(lesson, corpus)
+    codes, inside = _reviewed_frames(target, corpus)
     snipper, rules = corpus[0].snipper, []
-    lengths = np.diff(times(lesson.events)) / snipper.grid.hop
+    lengths = np.diff(times(target.events)) / snipper.grid.hop
     fewest = max(FEWEST_FRAMES, MARKED_SHARE * float(np.median(lengths)))
     settled = np.zeros(codes.shape, bool)
     columns = range(codes.shape[1])
@@ -104,7 +107,7 @@ def from_snips(lesson: RuleTarget, corpus: Sequence[Snips]) -> list[Derivation]:
         keys = _keys(codes[rows], chosen)
         _, first, which, count = np.unique(keys, True, True, True)
         right = np.bincount(which, inside[rows], len(count))
-        good = lesson.holds(right, count) & (right > inside.mean() * count)
+        good = target.holds(right, count) & (right > inside.mean() * count)
         if len(chosen) == 1:
             settled[rows, chosen[0]] = good[which]
         for each in np.flatnonzero(good):
@@ -113,8 +116,8 @@ def from_snips(lesson: RuleTarget, corpus: Sequence[Snips]) -> list[Derivation]:
                 f"{snipper.codebooks[column].name}:{snipper.codebooks[column].letters[snip]}"
                 for column, snip in snips
             )
-            chance, seen = right[each] / count[each], int(count[each])
-            rule = Derivation(lesson.label, parts, lesson.within, chance, seen, snips, fewest)
+            probability, seen = right[each] / count[each], int(count[each])
+            rule = Derivation(target.label, parts, target.within, probability, seen, snips, fewest)
             rules.append(rule)
     return sorted(rules, key=lambda rule: -rule.count)[:MOST_SNIP_RULES]
 
@@ -130,15 +133,19 @@ def apply_to_snips(rules: Sequence[Derivation], corpus: Sequence[Snips]) -> pd.D
         lookups[chosen] = pd.Index(keys), np.array([*(rule.probability for rule in own), 0])
     found = []
     for snips in corpus:
-        grid, chances = snips.snipper.grid, np.zeros(len(snips))
+        grid, probabilities = snips.snipper.grid, np.zeros(len(snips))
         for chosen, (known, values) in lookups.items():
-            np.maximum(chances, values[known.get_indexer(_keys(snips.codes, chosen))], out=chances)
-        runs = cut(chances, 0, gap=max(rules[0].within / grid.hop, BRIDGED_FRAMES))
-        frames = np.flatnonzero(chances)
+            np.maximum(
+                probabilities,
+                values[known.get_indexer(_keys(snips.codes, chosen))],
+                out=probabilities,
+            )
+        runs = cut(probabilities, 0, gap=max(rules[0].within / grid.hop, BRIDGED_FRAMES))
+        frames = np.flatnonzero(probabilities)
         first, stop = np.searchsorted(frames, runs.T)
         sizes = stop - first
         edges = grid.seconds(snips.first + runs)
-        scores = np.add.reduceat(chances[frames], first) / sizes
+        scores = np.add.reduceat(probabilities[frames], first) / sizes
         enough = sizes >= rules[0].fewest_frames
         found += [(snips.recording, *row) for row in np.c_[edges, scores][enough]]
     table = pd.DataFrame(found, columns=["recording", "start", "end", "score"])
@@ -152,11 +159,11 @@ def _keys(codes: np.ndarray, columns: Sequence[int]) -> np.ndarray:
     return (codes[:, columns[0]].astype(np.int64) << 32) + codes[:, columns[-1]]
 
 
-def _reviewed_frames(lesson: RuleTarget, corpus: Sequence[Snips]) -> tuple[np.ndarray, np.ndarray]:
+def _reviewed_frames(target: RuleTarget, corpus: Sequence[Snips]) -> tuple[np.ndarray, np.ndarray]:
     """An even sample of the reviewed frames, and whether each lies in an event."""
-    seconds = durations(lesson.reviewed.assign(label="")).sum()
+    seconds = durations(target.reviewed.assign(label="")).sum()
     stride = 1 + int(seconds / corpus[0].snipper.grid.hop) // MOST_FRAMES
-    tables = [dict(list(each.groupby("recording"))) for each in (lesson.reviewed, lesson.events)]
+    tables = [dict(list(each.groupby("recording"))) for each in (target.reviewed, target.events)]
     codes, inside = [corpus[0].codes[:0]], [np.zeros(0, bool)]
     for snips in corpus:
         if snips.recording in tables[0]:

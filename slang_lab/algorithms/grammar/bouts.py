@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...spans.algebra import pauses, sources
-from .model import EDGE
+from .stochastic_grammar import EDGE
 
 PAUSES, DURATIONS = 5, 3
+"""By default a bout ends after this many usual pauses, or usual spans if that is longer."""
 
 
 class Bouts:

@@ -1,7 +1,7 @@
 """Learn rules by rewriting a text, the surest regularity first.
 
-There are three kinds of rule: a sequence, a repeat with the chance of each length, and a choice
-between symbols that stand in the same places. Each new symbol can be part of the next rule.
+There are three kinds of rule: a sequence, a repeat with the probability of each length, and a
+choice between symbols that stand in the same places. Each new symbol can be part of the next rule.
 """
 
 from __future__ import annotations
@@ -11,9 +11,11 @@ from collections import Counter
 import numpy as np
 from scipy.special import xlogy
 
-from .model import EDGE, Counts, Expansion, pair_counts
+from ...spans.intervals import true_runs
+from .stochastic_grammar import EDGE, Counts, Expansion, pair_counts
 
 MOST_RULES = 300
+"""Each rule takes a pass over the text and a table of all pairs."""
 BOUND = 0.8
 """Two symbols are a sequence at once if they are together in this share of each one's uses."""
 LOOSEST = 0.25
@@ -21,6 +23,9 @@ LOOSEST = 0.25
 REPEATED = 0.1
 """The share of a symbol's uses that must follow itself, and of its runs that may be too short."""
 LONGEST_LISTED = 12
+"""A repeat that can be longer than this is made recursive."""
+RARE_LENGTH = 0.03
+"""A length that has less than this share of the runs is not listed."""
 STRONG_EVIDENCE = 3.0  # A log Bayes factor. Listed lengths leave no room for a longer run.
 ALIKE = 0.85
 """The Bhattacharyya coefficient that the neighbours of a choice must reach, on both sides."""
@@ -80,7 +85,7 @@ class _Rewriter:
 
     def _repeat(self, symbol: int) -> None:
         self._repeated.append(symbol)
-        edges = np.flatnonzero(np.diff(self.text == symbol)).reshape(-1, 2) + 1
+        edges = true_runs(self.text == symbol)
         places, lengths = edges[:, 0], edges[:, 1] - edges[:, 0]
         # Runs of a rare length are more often a missed or a stray unit than a part of the rule.
         shortest = int(np.quantile(lengths, REPEATED, method="higher"))
@@ -89,7 +94,7 @@ class _Rewriter:
         if _is_geometric(extra, shortest):
             counts = {(symbol,) * shortest: len(extra), (symbol, self._fresh): int(extra.sum())}
         else:
-            kept &= np.bincount(lengths)[lengths] >= min(0.03 * len(lengths), self.min_count)
+            kept &= np.bincount(lengths)[lengths] >= min(RARE_LENGTH * len(lengths), self.min_count)
             counts = {(symbol,) * n: count for n, count in Counter(lengths[kept].tolist()).items()}
         if np.count_nonzero(lengths[kept] > 1) >= self.min_count:
             self._replace(places[kept], lengths[kept], counts)
@@ -105,8 +110,7 @@ class _Rewriter:
 
 
 def _is_geometric(extra: np.ndarray, shortest: int) -> bool:
-    """Whether one chance of going on explains the lengths, by the Bayesian information criterion,
-    as well as a chance for each length does."""
+    """Whether one probability of going on explains the lengths as well as one for each, by BIC."""
     counts, runs, more = np.bincount(extra), len(extra), extra.sum()
     if len(counts) < 3 or shortest + extra.max() > LONGEST_LISTED:
         return len(counts) >= 3

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from ... import spans as span_tables
+from ..._base import checks
 from ..._base.errors import InputError
 from .bouts import Bouts
 from .induction import induce
-from .model import EDGE, Model, pair_counts
 from .parsing import Parser
+from .stochastic_grammar import EDGE, StochasticGrammar, pair_counts
 
 MOST_LABELS = 2000
+"""Induction keeps a table of all pairs."""
 LONGEST_EXAMPLE = 24
 OTHER = "?"
 
@@ -31,7 +33,7 @@ class Language:
         self._other = terminals = len(labels) + 1
         self._texts = {"units": bouts.text(self._numbers, self._other)}
         self._counts, self._texts["phrases"] = induce(self._texts["units"], terminals, min_count)
-        self.model = Model.estimate(terminals, self._counts, *self._texts.values())
+        self.model = StochasticGrammar.estimate(terminals, self._counts, *self._texts.values())
         self._parser = Parser(self.model)
 
         def saving(symbol: int) -> int:
@@ -51,16 +53,21 @@ class Language:
             return " ".join(shown) + (" …" if next(terminals, None) else "")
 
         rows = [
-            (self.names[symbol], tuple(self.names[list(each)]), chance, seen[each], likeliest(each))
+            (
+                self.names[symbol],
+                tuple(self.names[list(each)]),
+                probability,
+                seen[each],
+                likeliest(each),
+            )
             for symbol in self._ranked
             for seen in [self._counts[symbol]]
-            for each, chance in sorted(self.model.rules[symbol].items(), key=lambda it: -it[1])
+            for each, probability in sorted(self.model.rules[symbol].items(), key=lambda it: -it[1])
         ]
         return pd.DataFrame(rows, columns=["rule", "expansion", "probability", "count", "example"])
 
     def transitions(self, level: str) -> pd.DataFrame:
-        if level not in self._texts:
-            raise InputError(f'level is "units" or "phrases", not {level!r}.')
+        checks.choice("level", level, self._texts)
         counts = pair_counts(self._texts[level], len(self.names))
         before, after = counts.nonzero()
         table = {

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .model import EDGE, Expansion, Model
+from .stochastic_grammar import EDGE, Expansion, StochasticGrammar
 
 MOST_STATES = 500
 """Past this many partial parses, the least likely are dropped."""
@@ -25,7 +25,7 @@ class Move(NamedTuple):
     """One way to read a terminal, with the expansions that it opens from the top down."""
 
     state: State
-    chance: float
+    probability: float
     opened: tuple[Expansion, ...]
 
 
@@ -38,7 +38,7 @@ class Node(NamedTuple):
 
 
 class Parser:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: StochasticGrammar) -> None:
         self.model = model
         self._descents = cache(self._find_descents)
         self._moves = lru_cache(1 << 16)(self._find_moves)
@@ -49,8 +49,8 @@ class Parser:
         for terminal in bout:
             reached: defaultdict[State, float] = defaultdict(float)
             for state, weight in states.items():
-                for target, chance, _ in self._moves(state, terminal):
-                    reached[target] += weight * chance
+                for target, probability, _ in self._moves(state, terminal):
+                    reached[target] += weight * probability
             total = sum(reached.values())
             bits.append(-math.log2(total))
             states = _pruned(reached, total)
@@ -64,8 +64,11 @@ class Parser:
             came = {}
             for state, weight in states.items():
                 for move in self._moves(state, terminal):
-                    if weight * move.chance > reached.get(move.state, -1):
-                        reached[move.state], came[move.state] = weight * move.chance, (state, move)
+                    if weight * move.probability > reached.get(move.state, -1):
+                        reached[move.state], came[move.state] = (
+                            weight * move.probability,
+                            (state, move),
+                        )
             states = _pruned(reached, max(reached.values()))
             trail.append(came)
         endings = self._endings(states)
@@ -83,14 +86,14 @@ class Parser:
         top, stack = state
         if stack:
             return [
-                Move((top, rest + stack[1:]), chance, opened)
-                for rest, chance, opened in self._descents(stack[0], terminal)
+                Move((top, rest + stack[1:]), probability, opened)
+                for rest, probability, opened in self._descents(stack[0], terminal)
             ]
         following = self.model.following[top]
         return [
-            Move((phrase, rest), float(following[phrase]) * chance, opened)
+            Move((phrase, rest), float(following[phrase]) * probability, opened)
             for phrase in (terminal, *self.model.rules)
-            for rest, chance, opened in self._descents(phrase, terminal)
+            for rest, probability, opened in self._descents(phrase, terminal)
         ]
 
     def _find_descents(
@@ -100,8 +103,8 @@ class Parser:
         if symbol not in self.model.rules:
             return [((), 1.0, ())] if symbol == terminal else []
         return [
-            (rest + expansion[1:], chance * below, (expansion, *opened))
-            for expansion, chance in self.model.rules[symbol].items()
+            (rest + expansion[1:], probability * below, (expansion, *opened))
+            for expansion, probability in self.model.rules[symbol].items()
             for rest, below, opened in self._descents(expansion[0], terminal)
         ]
 

@@ -11,13 +11,18 @@ from .cues import ROWS_PER_SECOND
 CHANCE_BEAT = 0.1
 """The best of many periods fits noise about this well."""
 GOES_ON = 0.08
+"""The score above which a passage goes on."""
 CLEAR = 0.15
+CLEAR_SHARE = 1 / 4
+"""A passage must pass `CLEAR` for this share of its time, which a faint hum does not."""
 EVIDENCE = 0.6
 """The score above `GOES_ON`, times seconds, that a passage needs: a faint one must be long."""
 SMEARED = 0.35
 """The cues' windows spread this share of a clear passage's score beyond its ends."""
 LONGEST_REST = 2
+"""Seconds. Music with a longer rest is two passages."""
 SHORTEST = 4
+"""Seconds. The cues look at 5 to 8 s, so they say little about less."""
 
 
 def passages(cues: np.ndarray) -> list[tuple[float, ...]]:
@@ -37,6 +42,6 @@ def passages(cues: np.ndarray) -> list[tuple[float, ...]]:
 def _is_music(score: np.ndarray) -> bool:
     return bool(
         len(score) >= SHORTEST * ROWS_PER_SECOND
-        and (score > CLEAR).mean() >= 1 / 4
+        and (score > CLEAR).mean() >= CLEAR_SHARE
         and (score - GOES_ON).sum() >= EVIDENCE * ROWS_PER_SECOND
     )

@@ -15,15 +15,19 @@ from ...audio.measure import Measure, MeasuredPiece
 from ...features.stft import Stft
 
 RATE = 4000
+"""Notes and the beat lie below 2 kHz, and a low rate is quick."""
 ROWS_PER_SECOND = 2
 
 NOTE_FRAMES = 32
 """A second. Each is 125 ms long, so bins are 8 Hz wide."""
 NOTE_BINS = slice(7, 235)
+"""About 60 Hz to 1.9 kHz."""
 ENVELOPE_BINS = 15
+"""120 Hz. What is wider than this is the envelope, and no partial."""
 HELD_FRAMES = 5
 """156 ms, by which a speaking voice has moved on and two windows no longer share a sample."""
 HUM_REACH = 5 * NOTE_FRAMES // 2
+"""Half of the 5 s on either side in which a partial counts as hum."""
 
 BEAT_FRAMES = 64
 """A second. Each is 31 ms long, so bins are 32 Hz wide."""
@@ -31,7 +35,9 @@ BEAT_BAND_EDGES = (1, 3, 5, 8, 12, 17, 24, 33, 45, 60)
 BANDS_BELOW = (2, 6, 9)
 """140 Hz, 750 Hz and 1.9 kHz."""
 BEAT_LAGS = np.arange(BEAT_FRAMES // 4, 2 * BEAT_FRAMES)
+"""Periods from 0.25 to 2 s."""
 RATTLE_LAGS = slice(4, 8)
+"""Periods of 60 to 110 ms, too quick for a beat."""
 
 
 def notes(samples: np.ndarray) -> np.ndarray:

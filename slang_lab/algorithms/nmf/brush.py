@@ -20,7 +20,9 @@ STANDS_OUT = 6.0  # Decibels above the floor.
 SLOPPY = 12.0  # Paint this many decibels below a neighbour has missed what it aimed at.
 DEPTH = 70.0  # Decibels below the loudest, where everything counts as floor.
 STROKE_SIGNATURES, FLOOR_SIGNATURES = 8, 24
+"""The colours that stand for one stroke, and for the floor, which varies more."""
 CLUSTERED = 1500
+"""Pixels are sampled down to this many before k-means, so that a stroke answers at once."""
 SPECK = 40  # Pixels.
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 TINY = np.float32(1e-9)
 FRAME_ROUNDS = 20
+"""A fixed number, so that a frame's result does not depend on its block."""
 LEARNING_ROUNDS = 50
+"""Updates of the amounts and the templates in turn."""
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

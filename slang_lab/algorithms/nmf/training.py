@@ -22,10 +22,13 @@ PER_HIT, PER_HELD, FOR_THE_REST = 1, 4, 32
 """Numbers of templates."""
 RING = 5  # The frames for which a hit is taken to sound on after its mark.
 LABEL_FRAMES, OTHER_FRAMES = 1500, 6000
+"""The most frames of each label, and of other sound, which bounds the time of learning."""
 TELLING = 4  # A label's template is this many times stronger inside its spans than outside.
 LONGEST_REACH = 24
+"""Frames. Smoothing grows with a label's length, but it delays a stream."""
 LEVELS = np.linspace(0.01, 1, 100)
 NEARLY_BEST = 0.98
+"""Levels with this share of the best F1 are as good, so their middle is the safest."""
 ROOM = 0.6  # With nothing known to be wrong, every low level looks as good as the best.
 
 

@@ -11,9 +11,13 @@ from .divergence import divergence, paired
 LINK, LENGTH, SYMBOL, LATEST = range(4)
 TARGET, EARLIER = range(2)
 THRESHOLDS = 20
+"""How many are tried, evenly spaced in their logarithm."""
 SAMPLED_PAIRS = 5000
+"""Random pairs of states, whose divergences set the range to try."""
 TRIED_STATES, EXCERPTS = 4000, 4
+"""Each threshold builds an oracle, so it is tried on this many states, in a few excerpts."""
 SMALLEST_THRESHOLD = 1e-4
+"""Nats. It keeps the range above 0 where all states are equal."""
 
 
 class AudioOracle:

@@ -10,6 +10,7 @@ import numpy as np
 from .divergence import as_points, divergence, paired
 
 SMALLEST_RADIUS = 0.01
+"""Nats. In sound that never changes, a smaller ball would only follow the noise."""
 LARGEST_RADIUS = 0.5  # In sound that never holds still, a larger ball would blur whole notes.
 SAMPLED_PAIRS = 5000
 

@@ -18,6 +18,9 @@ from .memory import Memory
 BEND = 0.5  # A step off the query's tempo.
 LINKED_JUMP = 4.0  # On from another state in the same tree of suffix links.
 FREE_JUMP = 7.0
+"""On from anywhere. It costs more, so that the links are preferred."""
+MOST_SHARED = 0.25
+"""Of a match with better ones: neighbours in a loop share a few frames at their ends."""
 BLOCK = 64
 MOST_EXITS = 1 << 23  # Bounds the memory. A longer query is followed a part at a time.
 
@@ -34,8 +37,7 @@ def matches(memory: Memory, query: np.ndarray, count: int) -> tuple[np.ndarray, 
     for last in np.argsort(totals, kind="stable"):
         if len(ends) == count or totals[last] == np.inf:
             break
-        # Neighbours in a loop may share a few frames at their ends.
-        if taken[began[last] : last + 1].mean() <= 0.25:
+        if taken[began[last] : last + 1].mean() <= MOST_SHARED:
             taken[began[last] : last + 1] = True
             ends.append(last)
     return np.c_[began[ends], np.array(ends, int) + 1], totals[ends] / len(query)

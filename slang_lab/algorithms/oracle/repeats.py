@@ -17,13 +17,18 @@ from .divergence import divergence
 from .memory import Memory
 
 NEIGHBOURS = np.array([-112, -70, -42, -17, 17, 42, 70, 112])
+"""Frames, up to 2.4 s of music away, that show how fast a frame's surroundings change."""
 SLACK = 2  # Frames by which a link may miss the lag.
 TOLL = 0.3  # In nats per frame, so that passages with no evidence either way are left out.
 FORGIVEN = 12.0
+"""Nats that a repeat may lose before it ends, so that one odd note does not end it."""
 LEAST_GAIN = 12.0
+"""Nats that a repeat must gain in all."""
 TINY = 1e-6
 SMOOTHED = 3
+"""Frames that are averaged, since two playings are seldom framed alike."""
 FEWEST_SIBLINGS = 3
+"""Earlier states with the same link that also propose a lag."""
 USUAL_PAIRS = 5000  # A short piece has few links, and can afford to try more siblings.
 
 

@@ -10,6 +10,7 @@ import soxr
 from ...audio import Sound, Source
 
 OVERLAP_SECONDS = 0.008
+"""Long enough to hide a click, and short enough to keep an onset."""
 
 
 def spliced(query: Source, pieces: Sequence[tuple[Source, float, float]]) -> Sound:

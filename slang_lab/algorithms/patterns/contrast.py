@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import rel_entr
 
+from ...spans.intervals import indices
 from .found import FoundPattern, on_axis
 
 PIECE_SECONDS = 10.0
+"""Counts are compared between pieces of this length, to see how bursty a pattern is."""
 LEAST_RATIO = 2.0
+"""In much sound, a smaller difference of rates is significant and still of no interest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Side:
         """Long stretches cut up, so that there are enough to show how much a rate varies."""
         parts = np.maximum(np.ceil((self.end - self.start) / PIECE_SECONDS), 1).astype(int)
         rows = np.repeat(np.arange(len(parts)), parts)
-        nth = np.arange(len(rows)) - (parts.cumsum() - parts)[rows]
+        nth = indices(0 * parts, parts)
         start, step = self.start[rows], ((self.end - self.start) / parts)[rows]
         return Side(self.name, self.sequence[rows], start + nth * step, start + (nth + 1) * step)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 SHARED_AT_MOST = 0.5  # Of a pattern's extent, with the patterns above it.
 PROBES = 256
+"""Moments at which that share is measured, so that its cost does not grow with the corpus."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,15 @@ from .found import FoundPattern, best_first, disjoint, distinct, on_axis
 from .growth import LEAST_LIFT
 
 CELLS = 10
+"""A gap begins and ends at tenths of the longest."""
 MOST_PARTS = 5
+"""Each further part takes another pass over all pairs."""
 SAMPLED = 300
+"""Occurrences of a first part on which its gap is chosen."""
 NEIGHBOURHOOD = 10  # In longest gaps, either side: where a part's rate by chance is measured.
 
 
-class Joiner:
+class GappedMiner:
     """Chains `parts` with gaps of up to `longest` seconds, in recordings of these `durations`."""
 
     def __init__(
@@ -30,15 +33,15 @@ class Joiner:
 
     def mine(self, min_count: int) -> list[FoundPattern]:
         """Best first. The best chains grow for as long as that adds to their surprise."""
-        luck = np.log(max(len(self.parts) ** 2 * len(self.lows), 1))
+        least_score = np.log(max(len(self.parts) ** 2 * len(self.lows), 1))
         found: list[FoundPattern] = []
         heads = self.parts
         for _ in range(MOST_PARTS - 1):
             longer = [
                 each
                 for head in heads
-                for each in self._extended(head, min_count, luck)
-                if each.score > max(luck, head.score if found else 0)
+                for each in self._extended(head, min_count, least_score)
+                if each.score > max(least_score, head.score if found else 0)
             ]
             found += longer
             heads = distinct(best_first(longer), len(self.parts))
@@ -59,7 +62,9 @@ class Joiner:
         by_width = -np.expm1(-rates[:, None] * self.edges).sum(axis=0)
         return counts, by_width[self.highs - self.lows]
 
-    def _extended(self, head: FoundPattern, min_count: int, luck: float) -> list[FoundPattern]:
+    def _extended(
+        self, head: FoundPattern, min_count: int, least_score: float
+    ) -> list[FoundPattern]:
         rows = np.unique(np.linspace(0, len(head) - 1, min(len(head), SAMPLED)).astype(int))
         longer = []
         for at, tail in enumerate(self.parts):
@@ -67,7 +72,7 @@ class Joiner:
             lifts = np.maximum(counts, 1e-9) / np.maximum(expected, 1e-9)
             evidence = counts * np.log(lifts / LEAST_LIFT)
             gap = evidence.argmax()
-            if evidence[gap] <= luck:
+            if evidence[gap] <= least_score:
                 continue
             chain = joined(head, tail, self.edges[self.lows[gap]], self.edges[self.highs[gap]])
             if len(chain) >= min_count:

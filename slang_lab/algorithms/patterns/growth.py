@@ -11,10 +11,15 @@ import numba
 import numpy as np
 
 LONGEST = 48
+"""Snips. It bounds the depth of the search."""
 SHORTEST = 3
+"""Snips. The Markov imitation already explains any pair."""
 WITNESSES = 8
+"""Occurrences that are kept with a grown pattern, to spot near-copies cheaply."""
 RELIABLE_COUNT = 8
+"""Fewer occurrences in the imitation are too few to count on."""
 LEAST_LIFT = 3.0
+"""A pattern must be this many times commoner than chance, however large the corpus."""
 
 
 @numba.njit(cache=True, nogil=True)

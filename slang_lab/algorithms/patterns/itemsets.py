@@ -13,9 +13,14 @@ import numba
 import numpy as np
 from scipy.special import rel_entr
 
+from ...spans.intervals import true_runs
+
 CELLS = 4
+"""Windows begin a quarter of their length apart."""
 LARGEST = 8
+"""The most members of a set."""
 BEAM = 100
+"""The sets of each size that grow on. All of them would take exponential time."""
 ONE = np.uint64(1)
 
 
@@ -42,7 +47,7 @@ class Baskets:
     def occasions(self, items: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The recording of each, and the first and the stop cell there of its windows."""
         held = np.unpackbits(self._holding(items).astype("<u8").view(np.uint8), bitorder="little")
-        first, stop = np.flatnonzero(np.diff(held, prepend=0)).reshape(-1, 2).T
+        first, stop = true_runs(held.view(bool)).T
         sequence = np.searchsorted(self.firsts, first + CELLS - 1, "right") - 1
         origin = self.firsts[sequence]
         return sequence, (first - origin).clip(0), stop + CELLS - 1 - origin
@@ -53,7 +58,7 @@ class Baskets:
         Sets grow an item at a time from the best 100 of each size.
         """
         alone = np.bitwise_count(self.bits).sum(axis=1) / max(self.total, 1)
-        luck = 2 * np.log(max(int(np.count_nonzero(alone)), 2)) + 3
+        least_score = 2 * np.log(max(int(np.count_nonzero(alone)), 2)) + 3
         level = [
             ItemSet(0.0, (each,), 0, round(alone[each] * self.total)) for each in range(len(alone))
         ]
@@ -62,31 +67,39 @@ class Baskets:
             grown = {
                 each.items: each
                 for smaller in level
-                for each in self._larger(smaller, alone, alike, min_count, luck)
+                for each in self._larger(smaller, alone, alike, min_count, least_score)
             }
             level = []
             for each in sorted(grown.values(), key=lambda each: (-each.score, each.items)):
-                if len(level) < BEAM and self._needs_all(each, alone, luck):
+                if len(level) < BEAM and self._needs_all(each, alone, least_score):
                     level.append(each)
             found += level
         return sorted(found, key=lambda each: -each.score)
 
     def _larger(
-        self, smaller: ItemSet, alone: np.ndarray, alike: np.ndarray, min_count: int, luck: float
+        self,
+        smaller: ItemSet,
+        alone: np.ndarray,
+        alike: np.ndarray,
+        min_count: int,
+        least_score: float,
     ) -> Iterator[ItemSet]:
         members = list(smaller.items)
         windows, counts = shared(self._holding(smaller.items), self.bits)
-        tied = self._evidence(windows, counts, alone * smaller.windows / max(self.total, 1)) > luck
+        tied = (
+            self._evidence(windows, counts, alone * smaller.windows / max(self.total, 1))
+            > least_score
+        )
         scores = self._evidence(windows, counts, alone * alone[members].prod())
         fit = tied & (counts >= min_count) & ~alike[members].any(axis=0)
         for item in np.flatnonzero(fit).tolist():
             items = tuple(sorted([*members, item]))
             yield ItemSet(float(scores[item]), items, int(counts[item]), int(windows[item]))
 
-    def _needs_all(self, each: ItemSet, alone: np.ndarray, luck: float) -> bool:
+    def _needs_all(self, each: ItemSet, alone: np.ndarray, least_score: float) -> bool:
         rests = [self._holding(tuple(set(each.items) - {item})) for item in each.items]
-        chances = alone[list(each.items)] * np.bitwise_count(rests).sum(axis=1) / self.total
-        return bool((self._evidence(each.windows, each.occasions, chances) > luck).all())
+        expected = alone[list(each.items)] * np.bitwise_count(rests).sum(axis=1) / self.total
+        return bool((self._evidence(each.windows, each.occasions, expected) > least_score).all())
 
     def _evidence(
         self, windows: np.ndarray | int, counts: np.ndarray | int, chance: np.ndarray

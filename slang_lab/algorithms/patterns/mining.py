@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._base import checks
 from ..._base.errors import InputError
 from ..._base.parallel import ordered_map
 from ..._base.progress import progress
@@ -19,11 +20,17 @@ from .runs import Runs, local_shuffle, markov_imitation, spread_sample
 
 LEAST_IN_ORDER = 1 / 3  # The share of a pattern's occurrences that a local shuffle must destroy.
 AMBIENT_SHARE, SURROUNDING_RUNS = 0.3, 128
+"""A step that matches this share of the runs on either side is background."""
+LEAST_REPEATS, REPEATED_SHARE = 1.5, 0.8
+"""A pattern only repeats a part if that recurs this often in it, and fills this share."""
 CANDIDATES_PER_ROOT = 1000
+"""Grown patterns that are kept for each first snip, which bounds the memory."""
 TRIES_PER_PATTERN = 4
+"""Candidates that are matched in full for each that is wanted, since most fail their check."""
 FEWEST_SOUGHT = 10  # The first few candidates may all fail their check.
 MOST_GROWN_RUNS = 1 << 22  # Past the cache, growing takes longer than in proportion.
 MOST_RUNS = 2**31 - 2
+"""Runs are numbered with 32 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +66,8 @@ def mine(
     `sequences` hold whole-numbered symbols. In each table of `halos`, `[a, b]` says that `b` may
     stand for `a`. Patterns through all the tables compete for the one list.
     """
-    if top < 1 or min_count < 2:
-        raise InputError(f"Need top >= 1 and min_count >= 2, not {top} and {min_count}.")
+    checks.whole("top", top, 1)
+    checks.whole("min_count", min_count, 2)
     runs = Runs.of(sequences, len(halos[0]))
     if len(runs.symbols) > MOST_RUNS:
         raise InputError(f"Patterns are mined in at most {MOST_RUNS:,} runs of snips at a time.")
@@ -108,8 +115,8 @@ def _checked(
     def by_chance(snips: tuple[int, ...]) -> list[int]:
         return [len(occurrences(each, snips, halos)) for each in (imitation, shuffled)]
 
-    chances = list(ordered_map(by_chance, [snips for _, snips, _ in matched]))
-    for (lift, snips, found), (imitated, unordered) in zip(matched, chances, strict=True):
+    chance_counts = list(ordered_map(by_chance, [snips for _, snips, _ in matched]))
+    for (lift, snips, found), (imitated, unordered) in zip(matched, chance_counts, strict=True):
         expected, in_order = max(len(found) / lift, imitated), 1 - unordered / len(found)
         score = surprise(len(found), expected)
         if in_order > LEAST_IN_ORDER and score > least_score:
@@ -136,9 +143,9 @@ def _core(
             part = snips[steps[0] : steps[-1] + 1]
             repeats = len(occurrences(heard, part, halos)) / len(witnesses)
             if (
-                repeats >= 1.5
+                repeats >= LEAST_REPEATS
                 and len(part) >= SHORTEST
-                and repeats * len(steps) > 0.8 * len(telling)
+                and repeats * len(steps) > REPEATED_SHARE * len(telling)
             ):
                 return part, round(repeats)
     return snips[telling[0] : telling[-1] + 1], 1
@@ -149,7 +156,7 @@ def _grown(
 ) -> Iterator[tuple[float, tuple[int, ...], np.ndarray]]:
     """Best first: how many times likelier than chance, the snips, and a few occurrences."""
 
-    def next_chances(snip: int) -> np.ndarray:
+    def next_probabilities(snip: int) -> np.ndarray:
         following = imitation[stretches(imitation, halos[snip])[:, 1]]
         return np.bincount(following, minlength=halos.shape[1]) / max(len(following), 1)
 
@@ -158,7 +165,7 @@ def _grown(
         best = np.argsort(-columns[0][:, 0], kind="stable")[:CANDIDATES_PER_ROOT]
         return [column[best] for column in columns]
 
-    onward = np.array(list(ordered_map(next_chances, range(len(halos)))))
+    onward = np.array(list(ordered_map(next_probabilities, range(len(halos)))))
     starts, parts = roots(halos), []
     with progress("Mining", len(starts)) as bar:
         for part in ordered_map(from_root, starts):

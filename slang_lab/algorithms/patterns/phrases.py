@@ -16,9 +16,13 @@ from .found import FoundPattern
 from .growth import LEAST_LIFT
 
 LONGEST = 32
+"""Labels in a phrase."""
 KEPT_PER_LENGTH = 200
+"""The most surprising phrases of each length that go on to compete."""
 TRIED_PER_LENGTH = 30
+"""The most lopsided phrases of each length that a contrast judges."""
 PAUSE_IN_STEPS = 8
+"""By default a phrase ends at a silence of this many usual steps from span to span."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +92,14 @@ def surprising(text: Text, min_count: int, pause: float | None = None) -> Iterat
     if not len(symbols):
         return
     spent = np.r_[0, np.log(np.bincount(symbols)[symbols] / len(symbols)).cumsum()]
-    luck, best = np.log(len(symbols) * len(text.names)), []
+    least_score, best = np.log(len(symbols) * len(text.names)), []
     for length, firsts, phrases in recurring(symbols, text.continued(pause), min_count):
         order, bounds = grouped(phrases)
         counts, example = np.diff(bounds), firsts[order[bounds[:-1]]]
         chance = np.log(LEAST_LIFT * len(symbols)) + spent[example + length] - spent[example]
         scores = counts * (np.log(counts) - chance)
         for at in np.argsort(-scores, kind="stable")[:KEPT_PER_LENGTH]:
-            if scores[at] > luck:
+            if scores[at] > least_score:
                 best.append((firsts[order[bounds[at] : bounds[at + 1]]], length, float(scores[at])))
     for each in sorted(best, key=lambda each: -each[2]):
         yield text.phrase(*each)

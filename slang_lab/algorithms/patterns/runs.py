@@ -11,8 +11,11 @@ import numpy as np
 from ...spans.intervals import run_starts
 
 SHUFFLED_PAIRS = 64
+"""A shuffle moves pairs within blocks of this many, so that the background stays in place."""
 PASSAGE_RUNS = 1024
+"""The length of a sampled passage: many times that of the longest pattern."""
 FORGETTING, NEARBY_RUNS = 0.25, 64
+"""In this share of its steps the imitation goes on from up to so many runs away."""
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,11 @@ from .matching import PATTERN_MASS
 
 MOST_CHARACTERS = 2000
 MOST_STEPS = 64
+"""A mined pattern is matched with a bit for each step, in one 64-bit word."""
 DEFAULT_GAP = 1.0
+"""Seconds, for a bare `*`."""
 LONGEST_GAP = 60.0
+"""Seconds. The automaton keeps a queue as long as a gap."""
 
 _SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)"
 _GAP = re.compile(rf"\*(?:(?:{_SECONDS}-)?{_SECONDS}s?)?")

@@ -14,7 +14,7 @@ from ...audio import Sound
 from .groups import groups
 from .index import Index
 from .landmarks import FINGERPRINT, FRAME_SECONDS, LANDMARK, RATE, WINDOW
-from .marks import LONGEST_PAUSE, Marks
+from .matching import LONGEST_PAUSE, Landmarks
 from .occurrences import HIT, LEAST_TO_RECOGNISE, occurrences
 
 SPACING = LONGEST_PAUSE + 100  # No pair, match or pause reaches from one recording into the next.
@@ -43,7 +43,7 @@ class Archive:
             origins.append(origins[-1] + math.ceil(duration / FRAME_SECONDS) + SPACING)
         self._names, self._durations = names, np.array(durations)
         self._origins = np.array(origins[:-1], int)
-        self._marks = Marks.of(np.concatenate(parts))
+        self._marks = Landmarks.of(np.concatenate(parts))
 
     def repeats(self) -> pd.DataFrame:
         """Every occurrence of each sound that recurs, the most frequent sound first."""
@@ -63,9 +63,9 @@ class Archive:
     def like_clip(self, clip: Sound) -> pd.DataFrame:
         # A clip may be all signal. With silence around it, none of it counts as steady.
         padded = np.pad(clip.samples, FINGERPRINT.margin * clip.sample_rate)
-        return self._like(Marks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate))))
+        return self._like(Landmarks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate))))
 
-    def _like(self, query: Marks) -> pd.DataFrame:
+    def _like(self, query: Landmarks) -> pd.DataFrame:
         if len(query.frames) < LEAST_TO_RECOGNISE:
             raise InputError(
                 "The query has too few onsets below 7 kHz to be recognised: it is too short, "

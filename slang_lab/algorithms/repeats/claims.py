@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from .marks import Marks, support
+from .matching import Landmarks, support
 
 CELL = 8
+"""Frames. Claims are kept this coarsely, to save memory."""
 PARTS = 8  # An occurrence explains parts down to an eighth of it. Less is a sound of its own.
 NOBODY = -1
 
@@ -55,7 +56,7 @@ def owners(claims: Claims, hits: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def unexplained(claims: Claims, marks: Marks, match: Any) -> np.ndarray:
+def unexplained(claims: Claims, marks: Landmarks, match: Any) -> np.ndarray:
     """The landmarks that a match's two stretches share, less those claimed in both."""
     longest, found = PARTS * (match.last - match.first + CELL), []
     i = np.searchsorted(marks.frames, match.first)
@@ -65,12 +66,12 @@ def unexplained(claims: Claims, marks: Marks, match: Any) -> np.ndarray:
             found.append(i)
         i += 1
     at = np.array(found, np.int64)
-    stretch = Marks(marks.frames[at], marks.pitches[at], marks.strengths[at], marks.crowds[at])
+    stretch = Landmarks(marks.frames[at], marks.pitches[at], marks.strengths[at], marks.crowds[at])
     return at[support(stretch, marks, np.array([match.offset], np.int64)) > 0] if len(at) else at
 
 
 @numba.njit(cache=True, nogil=True)
-def next_open(claims: Claims, marks: Marks, matches: np.ndarray, at: int, least: float) -> int:
+def next_open(claims: Claims, marks: Landmarks, matches: np.ndarray, at: int, least: float) -> int:
     """The first match from `at` that has this much evidence left unexplained."""
     for i in range(at, len(matches)):
         match = matches[i]

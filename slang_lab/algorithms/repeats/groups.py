@@ -12,13 +12,18 @@ import numpy as np
 
 from .claims import NOBODY, PARTS, Claims, claim, next_open, owners, unexplained
 from .index import Index
-from .marks import LONGEST_GAP, LONGEST_PAUSE, Marks, support
+from .matching import LONGEST_GAP, LONGEST_PAUSE, Landmarks, support
 from .occurrences import HIT, occurrences
 
 LEAST_TO_DISCOVER = 7.0
+"""The evidence, about in landmarks, that a match needs in an hour of sound."""
 HOURLY_LANDMARKS = 75_000
+"""About what an hour has. Each tenfold more asks for one more of evidence."""
 PASSAGE = 625  # 10 s
 MOST, NEARLY_ALWAYS, RARE = 0.55, 0.8, 4
+"""The share of a template's length that an occurrence spans; the share of two sounds' occurrences
+that must come together for them to be one; and how many times rarer than the commonest a landmark
+must be to leave its template."""
 
 
 def groups(index: Index) -> list[np.ndarray]:
@@ -107,7 +112,7 @@ def _shortest_lap(matches: np.ndarray, seed: np.void) -> np.void:
     return rivals[rivals["offset"].argmin()]
 
 
-def _sound(index: Index, template: Marks) -> np.ndarray:
+def _sound(index: Index, template: Landmarks) -> np.ndarray:
     """The occurrences of most of `template`. A lesser part may belong to another sound."""
     if not len(template.frames):
         return np.empty(0, HIT)

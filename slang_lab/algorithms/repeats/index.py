@@ -8,22 +8,24 @@ import numba
 import numpy as np
 
 from .landmarks import BINS
-from .marks import MATCH, Marks, align, bin_of
+from .matching import MATCH, Landmarks, align, bin_of
 
 # A pair's key is its first bin, and the steps in bins and frames to its second landmark.
 BIN_STEPS, FRAME_STEPS = 128, 64
 KEYS = BINS * BIN_STEPS * FRAME_STEPS
 FAN_OUT, QUERY_FAN_OUT = 4, 8
+"""Pairs for each landmark. A query makes more, since noise changes which are strongest."""
 MOST_LATER = 64  # A pair meets only this many later ones, which keeps the time linear.
 MOST_LED = 4  # Nor does a landmark lead to more matches than this: the nearest are enough.
 VOTING_FRAMES, FEWEST_VOTES, SLOTS = 192, 3, 1 << 20
+"""An offset is followed up if it gets 3 votes in 3 s. Votes are tallied in so many slots."""
 SHORTEST_LAP = 48  # 0.77 s
 
 
 class Index:
     """For each key, the frames at which such a pair begins, in order."""
 
-    def __init__(self, marks: Marks, *, only_for: Marks | None = None) -> None:
+    def __init__(self, marks: Landmarks, *, only_for: Landmarks | None = None) -> None:
         """An index for one query leaves out the frequencies that it lacks, and is soon built."""
         wanted = np.full(BINS, only_for is None)
         if only_for is not None:
@@ -31,7 +33,7 @@ class Index:
         self.marks = marks
         self._bounds, self._postings = _inverted(marks, wanted)
 
-    def matches(self, query: Marks, least: float) -> np.ndarray:
+    def matches(self, query: Landmarks, least: float) -> np.ndarray:
         """The stretches of `query` that are in the index with this much evidence."""
         return _matches(query, self.marks, self._bounds, self._postings, least, False)
 
@@ -62,7 +64,7 @@ def _pair(
 
 
 @numba.njit(cache=True, nogil=True)
-def _inverted(marks: Marks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _inverted(marks: Landmarks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     frames, pitches, strengths, _ = marks
     bounds, keys = np.zeros(KEYS + 2, np.uint32), np.empty(FAN_OUT, np.int64)
     for i in range(len(frames)):
@@ -82,7 +84,12 @@ def _inverted(marks: Marks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 @numba.njit(cache=True, nogil=True)
 def _matches(
-    query: Marks, marks: Marks, bounds: np.ndarray, postings: np.ndarray, least: float, own: bool
+    query: Landmarks,
+    marks: Landmarks,
+    bounds: np.ndarray,
+    postings: np.ndarray,
+    least: float,
+    own: bool,
 ) -> np.ndarray:
     """Let the pairs of each few seconds vote for offsets, and follow up those that win."""
     frames, pitches, strengths, _ = query

@@ -18,9 +18,13 @@ LANDMARK = np.dtype([("frame", "<i4"), ("pitch", "<i2"), ("strength", "u1")])
 LOWEST_BIN, HIGHEST_SHARE = 4, 0.46  # Resamplers and codecs differ near half the sample rate.
 BLOCK, BLOCKS_AROUND = 25, 10  # What is steady is judged in blocks of 0.4 s, for 4 s each way.
 PROMINENCE = 3.0
+"""A landmark has this many times the steady power, which is 5 dB."""
 QUIETEST, DYNAMIC_RANGE = 1e-7, 1e-5
+"""Power below the first, or below that share of its frame's peak, is rounding and leakage."""
 RISE_FRAMES, CLEAR_FRAMES, CLEAR_BINS = 3, 4, 5
+"""A rise is measured over 3 frames, and a peak is the highest within 4 frames and 5 bins."""
 MOST_NEARBY, NEARBY_FRAMES = 40, 31
+"""At most 40 landmarks within half a second either way, which bounds the index."""
 TAPER = hann(WINDOW).astype(np.float32)
 
 

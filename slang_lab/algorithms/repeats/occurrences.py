@@ -6,10 +6,12 @@ import numba
 import numpy as np
 
 from .index import Index
-from .marks import LONGEST_GAP, Marks
+from .matching import LONGEST_GAP, Landmarks
 
 LEAST_TO_RECOGNISE = 4.0
+"""Less evidence than discovery needs, since one template has few chances to match by luck."""
 UNSEEN = 4
+"""An end of the template counts as missing once this many landmarks should have shown there."""
 
 HIT = np.dtype(
     [("first", "i8"), ("last", "i8"), ("offset", "i8"), ("evidence", "f8"), ("score", "f8")]
@@ -17,7 +19,7 @@ HIT = np.dtype(
 """An occurrence, `offset` frames after its template, of whose landmarks it has a share `score`."""
 
 
-def occurrences(index: Index, template: Marks) -> np.ndarray:
+def occurrences(index: Index, template: Landmarks) -> np.ndarray:
     """Where `template` recurs, whole or in part, in order and without overlaps."""
     matches = np.sort(index.matches(template, LEAST_TO_RECOGNISE), order="offset")
     if not len(matches):

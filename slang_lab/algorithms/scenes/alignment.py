@@ -10,6 +10,7 @@ from .clustering import Gaussians
 MOST_EVIDENCE = 10.0
 """Nats. No one second, however odd, counts for more than this against a place."""
 CHANGE_PRICE = 20.0
+"""Nats. It takes more than two odd seconds to pay for a change of place."""
 CHUNK_SECONDS = 1 << 14
 
 

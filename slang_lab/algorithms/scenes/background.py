@@ -14,12 +14,16 @@ from ...features.grid import COARSE_BANDS
 from ...snips import Snipper, Snips
 
 BANDS, TEXTURES = 16, 12
+"""Features are averaged down to this many, so that a short piece can give a covariance."""
 ENTROPY_SCALE, TEXTURE_SCALE = 20, 10  # So that a unit of each is about as telling as a decibel.
 SMOOTHING_SECONDS = 0.1
+"""Levels are averaged over this long, so that the flicker of noise is not foreground."""
 LONGEST_EVENT = 15
 """Seconds. What is louder than its surroundings for less than this is foreground."""
 FOREGROUND_DECIBELS = 3
+"""A frame this far above the floor counts half."""
 LEAST_WEIGHT = 0.01
+"""A second that is all foreground still counts a little, so that no piece is empty."""
 CHUNK_FRAMES = 1 << 18
 
 

@@ -10,6 +10,7 @@ from .background import Background
 WINDOW = 15
 """Seconds on each side of a candidate."""
 CLOSEST = 8
+"""Seconds between changes: about half a window, within which one change gives several peaks."""
 LONGEST_PIECE = 60
 """A change too slow for the windows shows as a difference between pieces."""
 LEAST_VARIANCE = 0.25

@@ -14,11 +14,15 @@ from .background import Background
 from .change_points import LEAST_VARIANCE
 
 MOST_PLACES = 20
+"""With more groups than this, the scale is made coarser."""
 MOST_LANDMARKS = 300
+"""Pieces that are compared in all pairs."""
 PRIOR_SECONDS = 10
 """A piece's covariance leans on the pooled one as much as on this much of its own sound."""
 FINEST_SCALE = 8.0
 """The KL2 at which affinity falls to 1/e. Two visits to one place are seldom 5 apart."""
+COARSENING = 1.5
+"""The factor by which that scale grows while there are too many places."""
 UNSURE_SECONDS = 10
 """Short pieces differ more by chance. Two of this length may be three times as far apart."""
 LEAST_SHARE = 0.001
@@ -70,7 +74,7 @@ def places(pieces: Sequence[Background], count: int | None, shortest: float) -> 
         found = max(int((values > OWN_PLACE).sum()), 1)
         if found <= (count or MOST_PLACES):
             break
-        scale *= 1.5
+        scale *= COARSENING
     labels = _assigned(vectors[:, -(count or found) :])
     groups = (np.flatnonzero(labels == each).tolist() for each in np.unique(labels))
     return Gaussians.fit([Background.joined([landmarks[at] for at in each]) for each in groups])

@@ -17,8 +17,13 @@ RATE = 8000
 PER_SECOND = 50
 GRID = Grid("speakers", window=2 / PER_SECOND, hop=1 / PER_SECOND, low=60, high=3800, bands=40)
 COEFFICIENTS = 24
+"""More than words need: the finer ones describe the speaker's voice."""
 PITCH_LAGS = slice(RATE // 400, RATE // 64)
+"""Pitches from 64 to 400 Hz."""
 VOICED = 0.25
+"""The autocorrelation from which a frame is voiced."""
+BELOW_LOUDEST_DB, ABOVE_QUIETEST_DB = 30, 6
+"""Within a second either way, a frame must lie near the loudest and above the quietest."""
 OCTAVE = 4
 """Pitch is scaled to vary about as much as a coefficient does."""
 
@@ -33,8 +38,8 @@ def _rows(piece: MeasuredPiece) -> np.ndarray:
     level = 10 * np.log10(bands[:, 3:].sum(axis=1) + 1e-12)
     frames = np.arange(len(level)) + piece.origin * PER_SECOND
     kept = np.flatnonzero(
-        (level > maximum_filter1d(level, 2 * PER_SECOND + 1) - 30)
-        & (level > minimum_filter1d(level, 2 * PER_SECOND + 1) + 6)
+        (level > maximum_filter1d(level, 2 * PER_SECOND + 1) - BELOW_LOUDEST_DB)
+        & (level > minimum_filter1d(level, 2 * PER_SECOND + 1) + ABOVE_QUIETEST_DB)
         & (frames >= piece.start * PER_SECOND)
         & (frames < piece.end * PER_SECOND)
     )

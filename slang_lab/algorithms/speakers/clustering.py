@@ -19,13 +19,19 @@ SHORTEST_TURN = 25
 COMPARED = 50
 """On each side of a possible change."""
 PAUSE = 15
+"""A gap of this many frames of time, 0.3 s, is a pause."""
 
 FLOOR = 0.3
+"""Added to each variance, so that whitening does not blow up a steady feature."""
+BETWEEN_SYLLABLES = 0.75
+"""The weight of the variation between syllables, beside that within one."""
 MERGE_WEIGHT = 2.7
+"""Of BIC's penalty. Frames are not independent, so plain BIC finds too many speakers."""
 DRIFT = 0.08
 """One voice wanders this far, in squared deviations a feature, however long it is heard."""
 SWITCH_COST = 20.0
 SWITCH_COST_IN_PAUSE = 6.0
+"""Nats for a change of speaker, which is likelier in a pause."""
 
 
 def cluster(frames: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -47,7 +53,9 @@ def normalised(features: np.ndarray) -> np.ndarray:
     """Centred, and whitened by how one voice varies within a syllable and between two."""
     smooth = uniform_filter1d(features, SYLLABLE, axis=0)
     within, between = features - smooth, smooth[SYLLABLE:] - smooth[:-SYLLABLE]
-    covariance = np.cov(within.T) + 0.75 * np.cov(between.T) + FLOOR * np.eye(features.shape[1])
+    covariance = (
+        np.cov(within.T) + BETWEEN_SYLLABLES * np.cov(between.T) + FLOOR * np.eye(features.shape[1])
+    )
     return (features - features.mean(axis=0)) @ np.linalg.cholesky(np.linalg.inv(covariance))
 
 

@@ -16,6 +16,7 @@ from .clustering import cluster
 from .roster import Roster
 
 LONGEST_SILENCE = 60 * PER_SECOND
+"""After a minute of silence, talk is clustered apart from what came before."""
 MOST_FRAMES = 4000
 """Clustering is quadratic, so it takes this many frames at a time: a few minutes of talk."""
 

@@ -10,12 +10,15 @@ import numpy as np
 from ...features import gaussians
 
 FLOOR = 0.1
+"""Added to each variance, so that a short sample still gives a distance."""
 SAME = 0.08
 """The largest `distance` between two samples of one voice. A wrong name is worse than none."""
 SAME_IN_RECORDING = 0.25
+"""Wider, since the room and the microphone are the same and a wrong number costs little."""
 REMEMBERED = 50
 """So many unnamed voices are kept, the last heard, so that time is linear."""
 SAMPLES_PER_NAME = 8
+"""The recordings in which a name keeps a sample of its own."""
 FEWEST_FRAMES = 50
 """Less than this is too little to know a voice by."""
 UNKNOWN = "unknown speaker"

@@ -10,8 +10,11 @@ from .periodicity import CLEARLY_VOICED, VOICED, suspicion, voicing
 from .spectra import FRAMES_PER_SECOND
 
 PAUSE_SECONDS, PAD_SECONDS = 1.5, 0.16
+"""Speech runs on over shorter pauses, and unvoiced sounds reach this far beyond the voice."""
 SUSPECT = 1.85
+"""The strength from which the privacy screen takes a frame for a trace of voice."""
 SUSPECT_PAUSE_SECONDS, SUSPECT_PAD_SECONDS = 3, 2
+"""Far wider than for speech, since a word that slips through costs more than a lost second."""
 SUSPECT_REACH = SUSPECT_PAUSE_SECONDS + SUSPECT_PAD_SECONDS
 """How far from a trace of voice a moment can be withheld for it."""
 

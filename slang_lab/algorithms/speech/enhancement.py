@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy import ndimage
 
-from ..._base.errors import InputError
+from ..._base import checks
 from ...audio import Sound
 from ...audio.measure import Measure, MeasuredPiece
 from .activity import VOICING
@@ -17,20 +17,32 @@ RATE = 16_000
 HOP = RATE // FRAMES_PER_SECOND
 STFT = transform(RATE)
 LEAST_GAIN = 0.1
+"""Noise is lowered by 20 dB at most. Removing all of it would leave chirping remains."""
 SYLLABLE_FRAMES = 15
+"""0.3 s, within which a consonant lies beside its vowel."""
 VOWEL_HERTZ = 1_000
+"""Below this a vowel has most of its power."""
 COMB_HERTZ = 1_500  # Higher harmonics stray too far from a multiple of the pitch.
 
 
 def enhance(sound: Sound) -> Sound:
     """`sound` with its speech brought forward, at the same rate and length, up to 8 kHz.
 
-    >>> sl.enhance(project.sound("cafe.wav", 60, 75))
+    Parameters
+    ----------
+    sound : Sound
+        As `project.sound` gives it.
+
+    Returns
+    -------
+    Sound
+        The harmonics of the voice, with other sound lowered by up to 20 dB. It is for listening.
+
+    Examples
+    --------
+    >>> sl.enhance(project.sound("office.wav", 5, 8))
     """
-    if not isinstance(sound, Sound):
-        raise InputError(
-            f"Expected a sound, as `project.sound` gives, not a {type(sound).__name__}."
-        )
+    checks.instance("sound", sound, Sound, "a sound, as `project.sound` gives")
     return Sound(_ENHANCED.of(sound), sound.sample_rate) if sound.length else sound
 
 

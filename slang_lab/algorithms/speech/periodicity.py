@@ -12,22 +12,33 @@ from scipy import fft, ndimage
 from .spectra import FRAMES_PER_SECOND, background, transform
 
 RATE = 4_000
-VOICED, CLEARLY_VOICED = 2.7, 3.5  # Of clarity.
+"""A voice's clearest harmonics lie below 2 kHz, and a low rate is quick."""
+VOICED, CLEARLY_VOICED = 2.7, 3.5
+"""Of clarity. Speech goes on above the first, and must somewhere pass the second."""
 STFT = transform(RATE)
 HERTZ = fft.rfftfreq(STFT.size, 1 / RATE)
 PITCHES = 70 * 2 ** (np.arange(133) / 36)
+"""From 70 Hz to 890 Hz, in thirds of a semitone."""
 VOICE_PITCHES = int(np.searchsorted(PITCHES, 400))  # Those above are there to expose animals.
 LOW_BINS = int(np.searchsorted(HERTZ, 500))
 WEIGHTS = ((HERTZ > 70) / (1 + (HERTZ / 600) ** 2)).astype(np.float32)
+"""Low harmonics count most. Below 70 Hz lies only rumble."""
 SUBBAND_BINS = 41
+"""320 Hz: wider than the spacing of most voices' harmonics, and narrower than a vowel's shape."""
 ABOVE_BACKGROUND = 5  # Power under this many times the background hardly counts.
 LEAST_TILT = 2  # Rooms and the open air usually have ten times or more.
+SHRILL = 0.8
+"""A sound that repeats this well, in proportion, above the pitch of a voice is an animal."""
 ENVELOPE_WEIGHT, LEAST_DEPTH = 0.6, 0.35  # A tone has a level envelope.
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
+"""2 s, over which a machine holds its period and a voice does not."""
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
+"""A track lasts 140 ms, about a vowel, and glides by up to a semitone a frame."""
 HELD_FRAMES, MOST_HELD = 6, 0.45
+"""Upper harmonics that correlate by more than this share over 120 ms are those of a note."""
 PARTIAL_BINS, ENVELOPE_BINS = slice(5, 128), 21  # 40 Hz to 1 kHz.
 SYLLABLE_FRAMES, PASSAGE_FRAMES = 31, 5 * FRAMES_PER_SECOND + 1
+"""A rise in level is measured within 0.6 s, and whether sound is sustained over 5 s."""
 RISE_PER_HELD, ENOUGH_RISE = 70, 14  # Decibels: for each unit of correlation, and at most.
 
 
@@ -56,7 +67,7 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     best = tracks[:, :VOICE_PITCHES].argmax(axis=1)
     strength = tracks[np.arange(count), best]
     by_chance = np.sqrt(np.abs(_along_track(ripple**2 @ WEIGHTS**2) / (WEIGHTS @ WEIGHTS)))
-    is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > 0.8 * strength
+    is_shrill = tracks[:, VOICE_PITCHES:].max(axis=1) > SHRILL * strength
     is_other = is_shrill | _is_thin(excess) | _is_held(ripple)
     clarity = np.where(is_other, 0, strength / (by_chance + 0.2))
     is_sustained = _is_sustained(power, steady, clarity > VOICED)

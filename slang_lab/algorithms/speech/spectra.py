@@ -9,9 +9,13 @@ from ...features.stft import Stft
 
 FRAMES_PER_SECOND = 50
 WINDOW_SECONDS = 0.064
+"""Four periods of the lowest voice."""
 BLOCK_FRAMES = 10
+"""A fifth of a second: short enough to fit between words."""
 BACKGROUND_BLOCKS = 15
+"""3 s, which nearly always hold a pause."""
 SHORT_BLOCKS, VALLEY_BINS = 8, 15
+"""Under 1.6 s of sound, the background is the least within 120 Hz."""
 DEEPEST = 1e-7  # Of a frame's mean power. Below this lies only what the window leaks.
 
 

@@ -17,23 +17,25 @@ from .ngrams import Ngrams
 LANGUAGE_WEIGHT = 10.0
 """Overlapping frames repeat their evidence, so the language counts this many times."""
 WORD_COST = 20.0
+"""Nats for each word, which keeps noise from being read as many short ones."""
 SILENCE_COST = 10.0
 """For each frame of digital silence within a word, since the pauses that taught may have none."""
 WINDOW, LOOK_AHEAD = 8192, 1024
+"""Frames that are decoded at once, and the last of them, which may still change."""
 
 
-def transcribe(blocks: Iterable[Rows], chains: GmmHmm, ngrams: Ngrams) -> np.ndarray:
+def transcribe(blocks: Iterable[Rows], hmm: GmmHmm, ngrams: Ngrams) -> np.ndarray:
     """Rows of first frame, stop frame, word and score, from blocks of features.
 
     A word is settled once `LOOK_AHEAD` frames follow it, so memory does not grow with the sound.
     """
     gains = LANGUAGE_WEIGHT * ngrams.log_chances - WORD_COST
-    network = chains.bounds, chains.stay, gains, ngrams.following, ngrams.last
-    held, offset, history, found = np.empty((0, len(chains.stay)), np.float32), 0, 0, []
+    network = hmm.bounds, hmm.stay, gains, ngrams.following, ngrams.last
+    held, offset, history, found = np.empty((0, len(hmm.stay)), np.float32), 0, 0, []
     for block in chain(blocks, [None]):
         if block is not None:
-            emissions = chains.emissions(block.codes)
-            emissions[is_silent(block)] = np.r_[np.full(len(chains.stay) - 1, -SILENCE_COST), 0]
+            emissions = hmm.emissions(block.codes)
+            emissions[is_silent(block)] = np.r_[np.full(len(hmm.stay) - 1, -SILENCE_COST), 0]
             held = np.vstack([held, emissions])
             if len(held) < WINDOW:
                 continue
@@ -43,7 +45,7 @@ def transcribe(blocks: Iterable[Rows], chains: GmmHmm, ngrams: Ngrams) -> np.nda
                 settled = min(first, settled)
                 break
             history, word, settled = reached, ngrams.last[reached], max(settled, stop)
-            models = np.maximum.reduceat(held[first:stop], chains.bounds[:-1], axis=1)
+            models = np.maximum.reduceat(held[first:stop], hmm.bounds[:-1], axis=1)
             score = softmax(models.mean(axis=0))[word]
             found.append((offset + first, offset + stop, word, score))
         held, offset = held[settled:], offset + settled

@@ -10,6 +10,7 @@ import numpy as np
 
 START = -1
 MOST_LONG_HISTORIES = 256
+"""Each history has its own copy of a word's states, so only the commonest are kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Ngrams:
     """A row per history, and a column per word. History 0 is the start of a run."""
 
     log_chances: np.ndarray
+    """Log-probabilities, under the name that model files have for them."""
     following: np.ndarray
     """The history that each word leads to."""
     last: np.ndarray
@@ -31,8 +33,8 @@ class Ngrams:
                 for length in range(min(order - 1, at) + 1):
                     counts[text[at - length : at]][text[at]] += 1
 
-        def chances(history: tuple[int, ...]) -> np.ndarray:
-            shorter = chances(history[1:]) if history else np.full(words, 1 / words)
+        def probabilities(history: tuple[int, ...]) -> np.ndarray:
+            shorter = probabilities(history[1:]) if history else np.full(words, 1 / words)
             seen = counts[history]
             kinds = max(np.count_nonzero(seen), 1)
             return (seen + kinds * shorter) / (seen.sum() + kinds)
@@ -46,7 +48,7 @@ class Ngrams:
             return numbers[history] if history in numbers else longest_kept(history[1:])
 
         return cls(
-            np.log(list(map(chances, histories))),
+            np.log(list(map(probabilities, histories))),
             np.array([[longest_kept((*h, word)) for word in range(words)] for h in histories]),
             np.array([history[-1] for history in histories]),
         )

@@ -28,22 +28,23 @@ from .training_set import PAUSE, WordTrainingSet
 
 FEWEST_PAUSE_FRAMES = 50
 QUIET_SHARE = 0.1
+"""With fewer frames of pause than that, this quietest share of each word stands in."""
 
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
     labels: list[str]
     cepstra: Cepstra
-    chains: GmmHmm
+    hmm: GmmHmm
     ngrams: Ngrams
 
     @classmethod
     def fit(
-        cls, script: WordTrainingSet, clips: Sequence[Rows], said: Iterable[str], order: int
+        cls, labelled: WordTrainingSet, clips: Sequence[Rows], labels: Iterable[str], order: int
     ) -> Recognizer:
-        """`said` is each clip's label. Without enough pauses, the quietest frames stand in."""
-        heard: dict[str, list[np.ndarray]] = {label: [] for label in (*script.labels, PAUSE)}
-        for label, clip in zip(said, clips, strict=True):
+        """`labels` is each clip's label. Without enough pauses, the quietest frames stand in."""
+        heard: dict[str, list[np.ndarray]] = {label: [] for label in (*labelled.labels, PAUSE)}
+        for label, clip in zip(labels, clips, strict=True):
             heard[label].append(clip.codes)
         pauses = heard.pop(PAUSE)
         if missing := [label for label in heard if not heard[label]]:
@@ -53,10 +54,10 @@ class Recognizer:
                 pauses.append(clip.codes[clip.levels <= np.quantile(clip.levels, QUIET_SHARE)])
         grid = clips[0].encoder.grid
         return cls(
-            script.labels,
+            labelled.labels,
             Cepstra(grid, normalised=True),
             GmmHmm.trained(list(heard.values()), _lengthened(pauses, grid)),
-            Ngrams.fit(script.runs(), len(heard), order),
+            Ngrams.fit(labelled.runs(), len(heard), order),
         )
 
     def transcribe(self, audio: Audio, channel: int | None) -> pd.DataFrame:
@@ -64,31 +65,31 @@ class Recognizer:
         return batch.labelled(pd.concat([spans.table(), *batch.words(self)], ignore_index=True))
 
     def words(self, name: str, source: Source) -> pd.DataFrame:
-        found = transcribe(self.cepstra.blocks(source), self.chains, self.ngrams)
+        found = transcribe(self.cepstra.blocks(source), self.hmm, self.ngrams)
         start, end = np.minimum(self.cepstra.grid.seconds(found[:, :2].T), source.duration)
         labels = np.array(self.labels)[found[:, 2].astype(int)]
         return spans.table(np.full(len(found), name), start, end, labels, found[:, 3])
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return arrays_of(self.chains, self.ngrams)
+        return arrays_of(self.hmm, self.ngrams)
 
     @classmethod
     def restored(cls, stored: StoredModel) -> Recognizer:
         labels, cepstra = list(stored.settings["labels"]), stored.encoder
-        chains, ngrams = rebuilt(GmmHmm, stored.arrays), rebuilt(Ngrams, stored.arrays)
-        histories, states = len(ngrams.last), chains.weights.shape[1]
+        hmm, ngrams = rebuilt(GmmHmm, stored.arrays), rebuilt(Ngrams, stored.arrays)
+        histories, states = len(ngrams.last), hmm.weights.shape[1]
         # The decoder does not check its indices, so they are checked here.
         if not (
             isinstance(cepstra, Cepstra)
-            and chains.emissions(np.zeros((1, cepstra.width))).shape[1:] == chains.stay.shape
-            and chains.bounds[[0, -1]].tolist() == [0, states]
-            and (np.diff(chains.bounds) > 0).tolist() == [True] * (len(labels) + 1)
+            and hmm.emissions(np.zeros((1, cepstra.width))).shape[1:] == hmm.stay.shape
+            and hmm.bounds[[0, -1]].tolist() == [0, states]
+            and (np.diff(hmm.bounds) > 0).tolist() == [True] * (len(labels) + 1)
             and ngrams.log_chances.shape == ngrams.following.shape == (histories, len(labels))
             and np.isin(ngrams.following, range(1, histories)).all()
             and np.isin(ngrams.last[1:], range(len(labels))).all()
         ):
             raise ValueError("The parts do not fit each other.")
-        return cls(labels, cepstra, chains, ngrams)
+        return cls(labels, cepstra, hmm, ngrams)
 
 
 def _lengthened(pauses: list[np.ndarray], grid: Grid) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from ..classification.training_set import MOST_EXAMPLES
 
 PAUSE = ""
 PAUSE_FRAMES, MOST_PAUSES = 64, 2000
+"""Pauses are sampled in pieces of this length, so that long ones need not be read whole."""
 
 
 class WordTrainingSet:

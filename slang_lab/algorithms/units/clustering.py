@@ -9,7 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 NEIGHBOURS = 15
+"""Each point is linked to this many: a few more than a clump holds."""
 CLUMP = 12
+"""Points in a clump, on average: few enough that a clump seldom mixes two types."""
 LINKED = 0.04
 """Two groups are one if this share of the smaller one's links to neighbours lead to the other."""
 OVERLAPPING, LENGTH_RATIO = 1.1, 1.8
@@ -21,6 +23,7 @@ WIDEST = 0.36
 LOOSEST = 0.45
 """A clump that is wider than this from the start holds sounds that do not recur."""
 MOST_HALVED = 2000
+"""Ward's method is quadratic, so a type is split on a sample of this many."""
 ROWS = 1024
 
 

@@ -17,7 +17,9 @@ PIECE_FRAMES = 1 << 14
 MARGIN_FRAMES = 1 << 10
 """Room for the longest sound and its background, so that a piece's edge cuts nothing."""
 PROBED_PIECES, PROBED_FRAMES = 24, 1 << 12
+"""The sample in which brief sounds are counted."""
 BRIEF_FRAMES, BRIEF_SHARE = 7, 0.1
+"""Frames come twice as often if over this share of sounds last 56 ms or less."""
 
 
 class ScanJob(NamedTuple):

@@ -12,11 +12,16 @@ BLOCK = 8
 STEP, REACH = 32, 64
 """The background is judged every `STEP` blocks, from `REACH` blocks on either side."""
 QUIET_SHARE = 0.15
+"""The background is this quantile of a band, which holds even where it is mostly busy."""
 DEEPEST = 1e-6  # A quieter background, such as digital silence, counts as this share of the peak.
 EDGE_DB, PEAK_DB, CLEAR_DB = 5.0, 8.0, 20.0
+"""Over the background: where a sound begins, what it must reach, and what is clearly one."""
 TAIL_DB = 30.0
+"""A sound ends this far below its peak, so that a loud one does not gain its echo."""
 VALLEY_SHARE, VALLEY_DB, DEEP_VALLEY_DB = 0.5, 6.0, 22.0
+"""A dip of 6 dB splits a sound if it is also half of its height, or 22 dB."""
 FEWEST_FRAMES, MOST_FRAMES = 6, 500
+"""Fewer frames have no shape, and more would be their own background."""
 
 
 def background(power: np.ndarray) -> np.ndarray:

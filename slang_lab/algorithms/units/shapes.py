@@ -6,11 +6,14 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 COLUMNS = 16
+"""Every sound is stretched to this many, so that tempo does not change its shape."""
 SUBTRACTED = 2
 """The background is a low quantile, so its mean and its flicker take twice as much to remove."""
 BLUR = 0.7  # In bands. A slightly different pitch should not make a different sound.
 LENGTH_WEIGHT = 0.3
+"""Of the log duration, which stretching has taken out: twice as long is 0.2 apart."""
 BAND_SHARE = 0.01
+"""20 dB below a sound's strongest band."""
 RISE_SHARE, SURE_RISE = 0.1, 30.0
 """A band rises with a sound at this share of the greatest rise, or this many times in any case."""
 

@@ -20,10 +20,13 @@ from .shapes import COLUMNS
 
 UNKNOWN = "?"
 SAMPLE = 4000
+"""Sounds that types are learned from. Clustering is quadratic in this."""
 SAMPLED_PIECES = 48
 """The sample comes from at least this many pieces, so that one busy hour does not fill it."""
 FEWEST_SAMPLED = 4
+"""A type with this many sounds in the sample may have `min_count` in all."""
 DIMENSIONS = 32
+"""Principal axes that are kept for clustering. The rest hold mostly noise."""
 FARTHEST = 0.6
 """A sound that is further than this from every prototype is of no type."""
 

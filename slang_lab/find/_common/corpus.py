@@ -15,7 +15,6 @@ from ...algorithms.patterns.found import FoundPattern
 from ...algorithms.patterns.phrases import Text
 from ...annotations import fields
 from ...project import Project
-from ...snips import Snips
 from .project_spans import project_spans
 
 # Wide halos carry long patterns in clean sound, and narrow ones tell sounds apart in noise.
@@ -24,7 +23,7 @@ INSTANT = 1e-6
 SNIP_COLUMNS = {"alphabet": "", "mass": np.nan}
 
 
-class Material:
+class Corpus:
     """Recordings, numbered in order."""
 
     def __init__(self, names: Sequence[str], durations: Sequence[float]) -> None:
@@ -47,11 +46,11 @@ class Material:
         return pd.concat(tables, ignore_index=True) if tables else spans.table(pattern="", **empty)
 
 
-class Snipped(Material):
+class SnipCorpus(Corpus):
     """One alphabet of the recordings that have snips."""
 
-    def __init__(self, project: Project, corpus: list[Snips], alphabet: str | None) -> None:
-        self.corpus = corpus
+    def __init__(self, project: Project, alphabet: str | None) -> None:
+        corpus = project.corpus()
         self.codebook = project.snipper_of(corpus).codebook(alphabet)
         self.sequences = [each[alphabet] for each in corpus]
         durations = self.codebook.grid.seconds([len(each) for each in corpus])
@@ -97,7 +96,7 @@ class Snipped(Material):
         )
 
 
-class Labelled(Material):
+class LabelCorpus(Corpus):
     """Spans on a project's recordings, as a text whose words are their labels."""
 
     def __init__(self, project: Project, of: fields.SpansLike, **for_snips: object) -> None:

@@ -35,14 +35,31 @@ class Associations:
     ) -> Self:
         """Learn rules that derive each of `labels` from what occurs with it in reviewed regions.
 
-        `parts` is "snips", "labels" for the other true labels, or spans such as units. Two parts
-        occur together when they are at most `within` seconds apart.
+        This needs no `fit`.
+
+        Parameters
+        ----------
+        project : Project
+            It must have spans of each label, in regions that are reviewed for it.
+        labels : str or list of str
+            The labels to derive.
+        parts : {"snips", "labels"} or pandas.DataFrame, default "snips"
+            What rules are made of: snips, the other true labels, or spans such as units.
+        within : float, default 0
+            Two parts occur together if they are at most this many seconds apart.
+        min_probability : float, default 0.8
+            The share of its cases in which a rule must be right, between 0 and 1.
+
+        Returns
+        -------
+        Grammar
+            This one, with the new rules in `derivations`.
         """
         within, store = checks.seconds("within", within), project.annotations
         checks.number("min_probability", min_probability, 0, 1, above=True, below=True)
         if isinstance(parts, str) and parts not in ("snips", "labels"):
             raise InputError(f'parts is "snips", "labels" or a table of spans, not {parts!r}.')
-        lessons = []
+        targets = []
         for label in fields.as_labels(labels):
             events, reviewed = store.truth(label=label), store.reviewed(label=label)
             if events.empty or reviewed.empty:
@@ -51,17 +68,17 @@ class Associations:
                     "it. Use `annotations.mark_reviewed`, or read labels with `complete=True`."
                 )
             limits = (within, self.min_count, min_probability)
-            lessons.append(association_rules.RuleTarget(label, events, reviewed, *limits))
+            targets.append(association_rules.RuleTarget(label, events, reviewed, *limits))
         if isinstance(parts, str) and parts == "snips":
             corpus = project.corpus()
-            for lesson in lessons:
-                self._on_snips[lesson.label] = association_rules.from_snips(lesson, corpus)
-                self._alphabets[lesson.label] = project.path, project.version.id
+            for target in targets:
+                self._on_snips[target.label] = association_rules.from_snips(target, corpus)
+                self._alphabets[target.label] = project.path, project.version.id
         else:
             spans = store.truth() if isinstance(parts, str) else labelled(parts)
-            for lesson in lessons:
-                rules = association_rules.from_labels(lesson, spans, project.ontology.current)
-                self._on_labels[lesson.label] = rules
+            for target in targets:
+                rules = association_rules.from_labels(target, spans, project.ontology.current)
+                self._on_labels[target.label] = rules
         return self
 
     @property
@@ -74,7 +91,19 @@ class Associations:
     def derive(self, project: Project, spans: pd.DataFrame | None = None) -> pd.DataFrame:
         """The spans that the rules give, each with its `rule`. Nothing is stored.
 
-        Rules on labels work on `spans`, by default the true ones, and on what the snips gave.
+        Parameters
+        ----------
+        project : Project
+            For rules on snips, the one that they were learned from, with the same alphabets.
+        spans : pandas.DataFrame, optional
+            What rules on labels work on, besides what the snips gave. By default the true
+            annotations.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans with the derived `label`, the probability of its rule as `score`, `origin` and
+            `rule`.
         """
         if not (self._on_snips or self._on_labels):
             raise NotLearnedError("There are no derivations yet. Run `associate` first.")

@@ -88,21 +88,23 @@ def encoder_for(project: Project, hears: Hearing, names: Iterable[str] | None) -
     return project.snipper if names is None else snipper_from(project, names)
 
 
-def heard(project: Project, encoder: Encoder, taught: Examples) -> tuple[list[Snips], Examples]:
+def heard(project: Project, encoder: Encoder, training: Examples) -> tuple[list[Snips], Examples]:
     """The examples to learn from, with their snips."""
-    taught = taught.bounded()
-    batch, found = snips_of(project, encoder, taught.clips)
+    training = training.bounded()
+    batch, found = snips_of(project, encoder, training.clips)
     kept, snips = usable(found)
     batch.report(f"Left out {counted(len(found) - len(kept), 'example')}, such as in")
-    taught = taught[kept]
-    taught.check()
-    return snips, taught
+    training = training[kept]
+    training.check()
+    return snips, training
 
 
 def fitted(
-    method: Method, encoder: Snipper | Cepstra, snips: list[Snips], taught: Examples
+    method: Method, encoder: Snipper | Cepstra, snips: list[Snips], training: Examples
 ) -> ClipModel:
-    return ClipModel.fit(encoder, snips, taught.truth, taught.labels, taught.multi_label, method)
+    return ClipModel.fit(
+        encoder, snips, training.truth, training.labels, training.multi_label, method
+    )
 
 
 def usable(found: list[Snips | None]) -> tuple[np.ndarray, list[Snips]]:

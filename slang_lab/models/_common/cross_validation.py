@@ -30,28 +30,30 @@ class Tested(NamedTuple):
 
 
 def cross_validate_clips(
-    project: Project, taught: Examples, methods: list[Method], folds: int, groups: Groups
+    project: Project, labelled: Examples, methods: list[Method], folds: int, groups: Groups
 ) -> list[Tested]:
     """Every method on the same folds. Those that hear alike share that work."""
     for method in methods:
         method.check_installed()
-    taught.check()
+    labelled.check()
     groups = by_file(project) if groups is None else groups
-    kinds = {repr(label): taught.truth[:, at] == 1 for at, label in enumerate(taught.labels)}
-    if taught.multi_label:
-        kinds |= {f"what is not {kind}": taught.truth[:, at] == 0 for at, kind in enumerate(kinds)}
-    recordings = taught.clips["recording"]
+    kinds = {repr(label): labelled.truth[:, at] == 1 for at, label in enumerate(labelled.labels)}
+    if labelled.multi_label:
+        kinds |= {
+            f"what is not {kind}": labelled.truth[:, at] == 0 for at, kind in enumerate(kinds)
+        }
+    recordings = labelled.clips["recording"]
     counts = pd.DataFrame(kinds).groupby(recordings).sum()
-    scores = np.full((len(methods), *taught.truth.shape), np.nan)
+    scores = np.full((len(methods), *labelled.truth.shape), np.nan)
     seconds: list[list[np.ndarray]] = [[] for _ in methods]
     for heard, tested in splits(project, counts, folds, groups):
         training, rows = (np.flatnonzero(recordings.isin(each)) for each in (heard, tested))
         for hears in dict.fromkeys(each.hears for each in methods):
             clock = [process_time()]
             encoder = clips.encoder_for(project, hears, heard)
-            examples = clips.heard(project, encoder, taught[training])
+            examples = clips.heard(project, encoder, labelled[training])
             clock.append(process_time())
-            batch, found = clips.snips_of(project, encoder, taught.clips.iloc[rows])
+            batch, found = clips.snips_of(project, encoder, labelled.clips.iloc[rows])
             kept, snips = clips.usable(found)
             batch.report(f"Could not test {counted(len(rows) - len(kept), 'clip')}, such as in")
             listening = np.diff([*clock, process_time()])
@@ -62,7 +64,7 @@ def cross_validate_clips(
                 scores[at, rows[kept]] = model.scores(snips)
                 seconds[at].append(listening + np.diff([*clock, process_time()]))
     rows = np.flatnonzero(~np.isnan(scores[:, :, 0]).any(axis=0))
-    done = taught[rows]
+    done = labelled[rows]
     return [
         Tested(
             clip_evaluation(done.clips, done.labels, done.truth, own, done.multi_label, groups),

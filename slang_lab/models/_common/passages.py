@@ -14,6 +14,7 @@ from ...algorithms.common.batch import SOUND_NAME
 from ...annotations import fields
 from ...audio import AudioFile, Sound, Source, open_audio
 from ...audio.discover import printable
+from ...audio.locations import place
 from ...features import FEATURIZERS, PRESETS, Grid, chunk, reaches
 from ...project import Project, SpanSource, audio_of
 from ...spans import SOURCE_COLUMNS
@@ -85,9 +86,9 @@ def whole(audio: Audio, grid: Grid) -> Passage:
     if isinstance(audio, np.ndarray):
         raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
     if isinstance(audio, str | os.PathLike):
-        if Path(audio).expanduser().is_dir():
+        if isinstance(file := place(audio), Path) and file.is_dir():
             raise InputError(f"{os.fspath(audio)} is a folder. Add it to a project, and pass that.")
-        audio = open_audio(Path(audio).expanduser().resolve())
+        audio = open_audio(file.resolve())
     if not isinstance(audio, AudioFile):
         raise InputError(
             f"Expected a file or a Sound, not {type(audio).__name__}. For a span of a project, "

@@ -14,9 +14,13 @@ from ...common.cepstra import audible
 from .gmm import in_blocks, log_joint
 
 COMPONENTS = 256
+"""The most Gaussians: as many as a default alphabet has snips."""
 SAMPLED_FRAMES = 20_000
+"""Drawn evenly from the clips, which bounds the time of EM."""
 FRAMES_PER_COMPONENT = 20
+"""With little sound there are fewer Gaussians, so that each can be estimated."""
 EM_STEPS = 10
+"""The mixture only has to cover the frames, so EM is stopped early."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,11 +15,15 @@ from ...common.calibration import USUAL_SLOPE, calibrated, probabilities
 from .gmm import evenly, in_blocks, log_joint
 
 MOST_STATES = 12
+"""Of one label's model. Short sounds get fewer."""
 FRAMES_PER_STATE = 2
 """Of a label's shorter examples."""
 MOST_FRAMES = 20_000
+"""Of one label's examples, which bounds the time of training."""
 COMPONENTS_BY_STEP = (1, 1, 1, 2, 2, 2, 4, 4, 4)
+"""Gaussians in a state at each step. They are split only once the alignment has settled."""
 PRIOR_FRAMES = 5.0
+"""How much of its whole state a component is given besides its own frames."""
 LEAST_VARIANCE = 0.3
 """As a share of each feature's variance over all labels."""
 
@@ -30,7 +34,7 @@ class GmmHmm:
 
     bounds: np.ndarray
     stay: np.ndarray
-    """Each state's chance of lasting another frame."""
+    """Each state's probability of lasting another frame."""
     weights: np.ndarray
     """Shape (components, states). `means` and `variances` add an axis of features."""
     means: np.ndarray

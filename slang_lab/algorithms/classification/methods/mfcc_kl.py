@@ -13,7 +13,9 @@ from ...common.cepstra import audible
 from .svm import Svm
 
 PRIOR_FRAMES = 30
+"""The usual covariance counts as this many frames, more than a clip's has columns."""
 NEAR_NATS = 10
+"""Distance is about linear in the divergence below this, and logarithmic above it."""
 
 
 @dataclass(frozen=True, eq=False)

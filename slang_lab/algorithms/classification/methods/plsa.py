@@ -14,7 +14,9 @@ from ...common.kernel_ridge import balanced_rows
 from .gmm_histogram import Histograms
 
 TOPICS = 64
+"""The most topics: a quarter as many as the histogram has components."""
 SAMPLED_CLIPS = 2000
+"""Topics are fitted to this many, which bounds the time of EM."""
 WORDS = 1000
 """Each clip counts as this many, whatever its length."""
 

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...._base.errors import InputError, unknown
+from ...._base import checks
+from ...._base.errors import InputError
 from ...common.kernel_ridge import KernelRidge
 from ..estimator import check_estimator
 from ..vectors import Vectors
@@ -57,8 +58,7 @@ class Method:
     """The user's own, in place of the default method's scorer."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or self.name not in METHODS:
-            raise unknown("method", self.name, METHODS)
+        checks.choice("method", self.name, METHODS)
         if self.estimator is not None:
             check_estimator(self.estimator)
             if self.name != DEFAULT:

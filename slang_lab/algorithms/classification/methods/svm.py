@@ -11,8 +11,11 @@ from ...common.calibration import calibrated, probabilities
 from ...common.kernel_ridge import balanced_rows
 
 MOST_EXAMPLES = 3000
+"""The kernel of all pairs is held in memory."""
 COST = 10.0
+"""scikit-learn's `C`."""
 CALIBRATION_FOLDS = 3
+"""An SVM's margins on its own training clips are too sure to calibrate on."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,9 @@ except ImportError as error:
     raise InputError(f"A stacking network needs {INSTALL_JAX}") from error
 
 RIDGE = 0.1
+"""On the upper weights. It keeps their equations solvable with few clips."""
 BLOCKS, STEPS, DECAY = 3, 20, 0.03
+"""The defaults: blocks, steps of L-BFGS for each, and the L2 penalty on lower weights."""
 
 
 def block_loss(

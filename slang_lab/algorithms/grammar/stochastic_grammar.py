@@ -16,13 +16,15 @@ Counts = dict[int, dict[Expansion, int]]
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class StochasticGrammar:
     rules: dict[int, dict[Expansion, float]]
     following: np.ndarray
-    """Row `x`: the chance of each phrase, or of the edge, after phrase `x`."""
+    """Row `x`: the probability of each phrase, or of the edge, after phrase `x`."""
 
     @classmethod
-    def estimate(cls, terminals: int, counts: Counts, text: np.ndarray, top: np.ndarray) -> Model:
+    def estimate(
+        cls, terminals: int, counts: Counts, text: np.ndarray, top: np.ndarray
+    ) -> StochasticGrammar:
         """From a `text` of terminals, and the `top` symbols that the rules reduce it to.
 
         Where few phrases were seen after another, the chain falls back on what follows its last
@@ -51,8 +53,8 @@ class Model:
             waiting = waiting[:0:-1]
         while waiting:
             if (symbol := waiting.pop()) in self.rules:
-                expansions, chances = zip(*self.rules[symbol].items(), strict=True)
-                waiting += expansions[rng.choice(len(chances), p=chances)][::-1]
+                expansions, probabilities = zip(*self.rules[symbol].items(), strict=True)
+                waiting += expansions[rng.choice(len(probabilities), p=probabilities)][::-1]
             else:
                 terminals.append(symbol)
         return terminals
@@ -62,8 +64,8 @@ class Model:
         if symbol not in self.rules:
             yield symbol
             return
-        chances = self.rules[symbol]
-        for child in max(chances, key=lambda each: (symbol not in each, chances[each])):
+        probabilities = self.rules[symbol]
+        for child in max(probabilities, key=lambda each: (symbol not in each, probabilities[each])):
             yield from self.likeliest(child)
 
 
@@ -81,10 +83,12 @@ def _interpolated(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
 def _outer_terminals(
     rules: dict[int, dict[Expansion, float]], terminals: int, size: int, side: int
 ) -> np.ndarray:
-    """Row `x`: the chance of each terminal at one `side` of symbol `x`."""
-    chances = np.eye(size, terminals + 1)
+    """Row `x`: the probability of each terminal at one `side` of symbol `x`."""
+    probabilities = np.eye(size, terminals + 1)
     for symbol, expansions in sorted(rules.items()):
         # Its own row is still zero, so a recursion adds nothing and the rest is scaled up.
-        row = sum(chance * chances[each[side]] for each, chance in expansions.items())
-        chances[symbol] = row / np.sum(row)
-    return chances
+        row = sum(
+            probability * probabilities[each[side]] for each, probability in expansions.items()
+        )
+        probabilities[symbol] = row / np.sum(row)
+    return probabilities

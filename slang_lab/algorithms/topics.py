@@ -1,4 +1,4 @@
-"""Windows of snips as documents, in which every snip of every alphabet is a word."""
+"""Windows of snips as the documents of a topic model. Each snip of each alphabet is a word."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from ...snips import Snips
+from ..snips import Snips
 
 BLOCK_FRAMES = 1 << 17
 

@@ -14,7 +14,7 @@ CROWD_FRAMES, LONGEST_GAP, LONGEST_PAUSE = 250, 125, 1875  # 4, 2 and 30 s
 MISS = 0.08  # Noise hides many landmarks, so one that is missing counts for little.
 
 
-class Marks(NamedTuple):
+class Landmarks(NamedTuple):
     """Landmarks in order of time."""
 
     frames: np.ndarray
@@ -24,14 +24,14 @@ class Marks(NamedTuple):
     """How many landmarks have this frequency in the seconds around, itself included."""
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> Marks:
+    def of(cls, rows: np.ndarray) -> Landmarks:
         frames, pitches, strengths = (rows[name].copy() for name in ("frame", "pitch", "strength"))
         return cls(frames, pitches, strengths, _crowds(frames, pitches))
 
-    def take(self, which: np.ndarray | slice) -> Marks:
-        return Marks(*(column[which] for column in self))
+    def take(self, which: np.ndarray | slice) -> Landmarks:
+        return Landmarks(*(column[which] for column in self))
 
-    def between(self, first: int, last: int) -> Marks:
+    def between(self, first: int, last: int) -> Landmarks:
         # A Python integer would have NumPy copy all the frames to its type.
         return self.take(slice(*self.frames.searchsorted(np.array([first, last + 1], "i4"))))
 
@@ -65,7 +65,7 @@ def _crowds(frames: np.ndarray, pitches: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
-def align(query: Marks, marks: Marks, voter: int, offset: int, match: Any) -> None:
+def align(query: Landmarks, marks: Landmarks, voter: int, offset: int, match: Any) -> None:
     """Grow `match` both ways from `voter` for as long as its evidence rises.
 
     A landmark counts for less the more often its frequency sounds nearby, as an insect's does.
@@ -112,7 +112,7 @@ def _twin(
 
 
 @numba.njit(cache=True, nogil=True)
-def support(query: Marks, marks: Marks, offsets: np.ndarray) -> np.ndarray:
+def support(query: Landmarks, marks: Landmarks, offsets: np.ndarray) -> np.ndarray:
     """At how many of `offsets` each landmark of `query` recurs."""
     counts = np.zeros(len(query.frames), np.int64)
     for offset in offsets:
