@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import TypeAlias
@@ -12,10 +11,11 @@ import pandas as pd
 
 from .. import spans
 from .._base import checks
-from .._base.errors import AudioError, InputError, SlangWarning, unknown
-from .._base.progress import counted, spoken_duration
+from .._base.errors import AudioError, InputError, unknown
+from .._base.progress import spoken_duration
 from ..algorithms import anomalies as method
 from ..project import Project, checked_project
+from ..project.missing import warn_of_missing
 from ..snips import Snips
 from ..spans.algebra import union
 from ._common.project_spans import project_spans
@@ -74,23 +74,19 @@ def anomalies(
         )
     if not judged:
         raise InputError("All of the project is given as normal, which leaves nothing to judge.")
-    recordings, lost = {each.name: each for each in project.all_recordings()}, set()
+    recordings, lost = {each.name: each for each in project.all_recordings()}, {}
 
     def distances(snips: Snips) -> np.ndarray | None:
         try:
             audio = recordings[snips.recording].audio()
             return method.distance(snipper, audio, snips.first, snips.first + len(snips))
-        except (AudioError, InputError):  # The file is gone, or the user's own featurizer is.
-            lost.add(snips.recording)
+        except (AudioError, InputError) as error:  # The file is gone, or the user's featurizer is.
+            reason = error.reason if isinstance(error, AudioError) else str(error).rstrip(".")
+            lost[snips.recording] = f"{reason}, so only surprise counts there"
             return None
 
     found = method.rank(judged, usual, distances, width=width, count=int(k))
-    if lost:
-        message = (
-            f"{counted(len(lost), 'recording')}, such as {min(lost)}, could not be heard again, "
-            "so only surprise counts there."
-        )
-        warnings.warn(message, SlangWarning, stacklevel=2)
+    warn_of_missing(dict(sorted(lost.items())))
     return spans.table(
         [each.snips.recording for each in found],
         grid.seconds([each.snips.first for each in found]),

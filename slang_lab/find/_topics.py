@@ -10,8 +10,7 @@ import pandas as pd
 from .. import spans
 from .._base import checks
 from .._base.checks import DAY
-from .._base.parallel import ordered_map
-from .._base.progress import progress
+from .._base.parallel import map_with_progress
 from ..algorithms.common.plsa import fit, fold_in
 from ..algorithms.common.viterbi import cheapest_path
 from ..algorithms.topics import Windows
@@ -66,11 +65,7 @@ def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.D
     sample = windows.sample(SAMPLED_WINDOWS)
     model = fit(sample, min(k, sample.shape[0]))
 
-    parts = []
-    with progress("Reading topics", len(corpus)) as bar:
-        for part in ordered_map(partial(_stretches, windows, model), corpus):
-            parts.append(part)
-            bar.update()
+    parts = map_with_progress("Reading topics", partial(_stretches, windows, model), corpus)
     start, end, topic, mixtures = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(-np.bincount(topic, end - start, model.shape[1]), kind="stable")
     labels = np.array([f"T{rank + 1}" for rank in np.argsort(order)])

@@ -97,7 +97,8 @@ class Classifier(LabelModel[ClipModel]):
     @property
     def weights(self) -> pd.DataFrame:
         """How much each alphabet counts, through its snips' counts, order and n-grams."""
-        if (method := self.model.method).hears != "snips":
+        method = self._method if self._model is None else self._model.method
+        if method.hears != "snips":
             raise InputError(f"Method {method.name!r} hears MFCCs, so it has no alphabets.")
         return self.model.vectors.evidence()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -183,7 +182,7 @@ class Mixture(EventModel[_Model]):
             scale with the gain.
         """
         templates, source = self.model.encoder, whole(sound, self.model.encoder.grid).source
-        batch = AudioBatch(cast(Any, templates), {"the sound": lambda: source})
+        batch = AudioBatch(templates, {"the sound": lambda: source})
         heard = [snips.codes for _, snips in batch]
         batch.report("Skipped")
         (values,) = heard

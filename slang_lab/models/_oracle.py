@@ -11,8 +11,8 @@ import pandas as pd
 from .. import spans
 from .._base import checks
 from .._base.errors import InputError
-from .._base.parallel import ordered_map
-from .._base.progress import counted, progress, spoken_duration
+from .._base.parallel import map_with_progress
+from .._base.progress import counted, spoken_duration
 from ..algorithms.oracle import guidage
 from ..algorithms.oracle.audio_oracle import rates_by_threshold
 from ..algorithms.oracle.balls import usual_change
@@ -295,11 +295,7 @@ class Oracle(Model[Memory]):
                 f"An oracle on {self.on} holds up to {spoken_duration(most * grid.hop)}, and this "
                 f"is {spoken_duration(frames * grid.hop)}. Pick spans of a project with `within`."
             )
-        parts = []
-        with progress("Listening", len(heard)) as bar:
-            for part in ordered_map(lambda each: each.spectra(grid), heard):
-                parts.append(part)
-                bar.update()
+        parts = map_with_progress("Listening", lambda each: each.spectra(grid), heard)
         return [shares for shares, _ in parts], any(sounds for _, sounds in parts)
 
     def _query(self, query: Audio) -> tuple[Passage, np.ndarray]:

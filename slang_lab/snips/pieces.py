@@ -9,7 +9,7 @@ from typing import Self
 from tqdm import tqdm
 
 from ..audio import Source
-from .snipper import Snipper, Snips
+from .encoder import Encoder, R, Rows
 
 PIECE_FRAMES = 1 << 14
 
@@ -32,7 +32,7 @@ class Watch:
     def __exit__(self, *_: object) -> None:
         self._has_left = True
 
-    def passed(self, block: Snips) -> Snips:
+    def passed(self, block: Rows) -> Rows:
         if self._has_left:
             raise CancelledError
         if self._bar is not None:
@@ -42,7 +42,7 @@ class Watch:
 
 
 def snip_piece(
-    snipper: Snipper, source: Source, first: int, stop: int, watch: Watch | None
-) -> Snips:
-    blocks = snipper.blocks(source, first, stop)
-    return snipper.join(map(watch.passed, blocks) if watch else blocks)
+    encoder: Encoder[R], source: Source, first: int, stop: int, watch: Watch | None
+) -> R:
+    blocks = encoder.blocks(source, first, stop)
+    return encoder.join(map(watch.passed, blocks) if watch else blocks)

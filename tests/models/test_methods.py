@@ -83,9 +83,9 @@ def test_every_method_learns_from_the_same_groups(taught, monkeypatch):
     takes = {name: int(name[-5]) % 2 for name in taught.recordings.recording}
     heard, fitted = [], clips.fitted
 
-    def spy(method, snips, examples):
+    def spy(method, encoder, snips, examples):
         heard.append((method.name, *{takes[each.recording] for each in snips}))
-        return fitted(method, snips, examples)
+        return fitted(method, encoder, snips, examples)
 
     monkeypatch.setattr(clips, "fitted", spy)
     table = sl.compare(taught, methods=["plsa", "snips"], labels="whistle", groups=takes)

@@ -8,25 +8,27 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ... import spans
 from ..._base.errors import AudioError, InputError, SlangWarning, unknown
-from ..._base.parallel import Client, ordered_map, workers
+from ..._base.parallel import Client, map_with_progress, ordered_map, workers
 from ..._base.progress import counted, progress
 from ...audio import AudioFile, FoundFile, Paths, Sound, Source, discover, open_audio
 from ...audio.identity import fingerprint
 from ...audio.locations import Place
 from ...features import coverage
-from ...snips import Snipper, Snips
+from ...snips.encoder import Encoder, R
 from ...snips.pieces import Watch, piece_bounds, snip_piece
 from .excerpts import span_snips
 
 SOUND_NAME = "sound"
 RECORDINGS_PER_TASK = 64
 
+T = TypeVar("T")
 Work = Callable[["AudioBatch"], list[pd.DataFrame]]
 Opener = Callable[[], Source]
 Audio = Paths | Sound | Mapping[str, Opener]
@@ -43,13 +45,13 @@ class Input:
     problem: str = ""
 
 
-class AudioBatch:
-    """Iterate for `(Input, Snips)`, a recording at a time. One that fails goes into `skipped`."""
+class AudioBatch(Generic[R]):
+    """Iterate for `(Input, rows)`, a recording at a time. One that fails goes into `skipped`."""
 
-    def __init__(self, snipper: Snipper, audio: Audio, *, channel: int | None = None) -> None:
+    def __init__(self, encoder: Encoder[R], audio: Audio, *, channel: int | None = None) -> None:
         if isinstance(audio, np.ndarray):
             raise InputError("An array needs its rate: pass `sl.audio.Sound.of(array, rate)`.")
-        self.snipper, self._channel = snipper, channel
+        self.encoder, self._channel = encoder, channel
         self.skipped: dict[str, str] = {}
         self.narrow: list[str] = []
         """Recordings whose sample rate leaves part of the model's band empty."""
@@ -67,14 +69,14 @@ class AudioBatch:
         if not self._given:
             raise InputError(f"There are no audio files in {audio}.")
 
-    def __iter__(self) -> Iterator[tuple[Input, Snips]]:
-        def snip(piece: tuple[Input, int, int]) -> tuple[Input, Snips | str, float]:
+    def __iter__(self) -> Iterator[tuple[Input, R]]:
+        def snip(piece: tuple[Input, int, int]) -> tuple[Input, R | str, float]:
             given, first, stop = piece
             if given.source is None:
                 return given, given.problem, 1.0
             share = (stop - first) / self._frames(given.source)
             try:
-                return given, snip_piece(self.snipper, given.source, first, stop, watch), share
+                return given, snip_piece(self.encoder, given.source, first, stop, watch), share
             except AudioError as error:
                 return given, error.reason, share
 
@@ -92,7 +94,7 @@ class AudioBatch:
                     else:
                         parts.append(part)
                 if given.name not in self.skipped:
-                    yield given, self.snipper.join(parts, recording=given.name)
+                    yield given, self.encoder.join(parts, recording=given.name)
             bar.n = bar.total  # A notebook shows a bar that falls short by rounding as a failure.
 
     def tables(self, work: Work, client: Client | None = None) -> list[pd.DataFrame]:
@@ -104,7 +106,7 @@ class AudioBatch:
         shares = [dict(named[at : at + size]) for at in range(0, len(named), size)]
         tables = []
         with progress("Listening", len(shares)) as bar:
-            on_worker = partial(_on_worker, self.snipper, work, self._remembers)
+            on_worker = partial(_on_worker, self.encoder, work, self._remembers)
             for made, skipped, narrow, fingerprints in ordered_map(on_worker, shares, client):
                 bar.update()
                 tables += made
@@ -113,7 +115,7 @@ class AudioBatch:
                 self._fingerprints |= fingerprints
         return tables
 
-    def excerpts(self, spans: pd.DataFrame) -> list[Snips | None]:
+    def excerpts(self, spans: pd.DataFrame) -> list[R | None]:
         """The snips of each span, as the whole recording gives them, or None if that is skipped.
 
         Sound far from any span is not read, where the file can be read from the middle.
@@ -124,26 +126,35 @@ class AudioBatch:
         self._given = {name: self._given[name] for name in rows}
         times = spans[["start", "end"]].to_numpy(float)
 
-        def cut(name: str) -> list[Snips] | str:
+        def cut(name: str, source: Source) -> list[R]:
+            return span_snips(self.encoder, source, name, times[rows[name]])
+
+        clips: list[R | None] = [None] * len(spans)
+        for name, parts in self.each(cut).items():
+            for row, part in zip(rows[name], parts, strict=True):
+                clips[row] = part
+        return clips
+
+    def each(self, work: Callable[[str, Source], T]) -> dict[str, T]:
+        """By name, what `work` makes of each recording that it can read, on all cores."""
+
+        def attempt(name: str) -> T | AudioError:
             given = self._open(name)
             if given.source is None:
-                return given.problem
+                return AudioError(name, given.problem)
             self._note_band(name, given.source)
             try:
-                return span_snips(self.snipper, given.source, name, times[rows[name]])
+                return work(name, given.source)
             except AudioError as error:
-                return error.reason
+                return error
 
-        clips: list[Snips | None] = [None] * len(spans)
-        with progress("Listening", len(rows)) as bar:
-            for name, parts in zip(rows, ordered_map(cut, rows), strict=True):
-                bar.update()
-                if isinstance(parts, str):
-                    self.skipped[name] = parts
-                else:
-                    for row, part in zip(rows[name], parts, strict=True):
-                        clips[row] = part
-        return clips
+        names, done = list(self._given), {}
+        for name, result in zip(names, map_with_progress("Listening", attempt, names), strict=True):
+            if isinstance(result, AudioError):
+                self.skipped[name] = result.reason
+            else:
+                done[name] = result
+        return done
 
     def labelled(self, found: pd.DataFrame) -> pd.DataFrame:
         """The batch's spans with `path` and `fingerprint`, and a warning for what was left out.
@@ -155,7 +166,7 @@ class AudioBatch:
         if self.narrow:
             _warn(
                 f"The sample rate of {counted(len(self.narrow), 'recording')}, such as "
-                f"{min(self.narrow)}, misses part of the model's band ({self.snipper.grid})."
+                f"{min(self.narrow)}, misses part of the model's band ({self.encoder.grid})."
             )
         if self._paths:
             found = found.assign(path=[str(self._paths[name]) for name in found["recording"]])
@@ -176,7 +187,7 @@ class AudioBatch:
             _warn(f"{loss} {name}: {reason}.")
 
     def _frames(self, source: Source) -> int:
-        return self.snipper.grid.count(source.length, source.sample_rate)
+        return self.encoder.grid.count(source.length, source.sample_rate)
 
     def _open(self, name: str) -> Input:
         path = self._paths.get(name)
@@ -186,15 +197,15 @@ class AudioBatch:
                 self._fingerprints[name] = fingerprint(source)
         except AudioError as error:
             return Input(name, path, None, error.reason)
-        if coverage(self.snipper.grid, source.sample_rate, None) == "outside":
+        if coverage(self.encoder.grid, source.sample_rate, None) == "outside":
             reason = f"at {source.sample_rate:,} Hz it lies outside the model's band"
-            return Input(name, path, None, f"{reason} ({self.snipper.grid})")
+            return Input(name, path, None, f"{reason} ({self.encoder.grid})")
         if not source.length:
             return Input(name, path, None, "it has no samples")
         return Input(name, path, source)
 
     def _note_band(self, name: str, source: Source) -> None:
-        if coverage(self.snipper.grid, source.sample_rate, None) != "inside":
+        if coverage(self.encoder.grid, source.sample_rate, None) != "inside":
             self.narrow.append(name)
 
     def _pieces(self) -> Iterator[tuple[Input, int, int]]:
@@ -209,9 +220,9 @@ class AudioBatch:
 
 
 def run_on_audio(
-    snipper: Snipper,
+    encoder: Encoder[R],
     audio: Audio,
-    work: Callable[[Input, Snips], pd.DataFrame],
+    work: Callable[[Input, R], pd.DataFrame],
     *,
     channel: int | None = None,
     client: Client | None = None,
@@ -220,16 +231,16 @@ def run_on_audio(
 
     `work` runs in one thread, in order, while other threads snip what comes next.
     """
-    batch = AudioBatch(snipper, audio, channel=channel)
+    batch = AudioBatch(encoder, audio, channel=channel)
     tables = batch.tables(lambda part: [work(*each) for each in part], client)
     filled = [each for each in tables if len(each)] or tables[:1] or [spans.table()]
     return batch.labelled(pd.concat(filled, ignore_index=True))
 
 
 def _on_worker(
-    snipper: Snipper, work: Work, remembers: bool, share: Mapping[str, Opener]
+    encoder: Encoder, work: Work, remembers: bool, share: Mapping[str, Opener]
 ) -> tuple[list[pd.DataFrame], dict[str, str], list[str], dict[str, str]]:
-    batch = AudioBatch(snipper, share)
+    batch = AudioBatch(encoder, share)
     batch._remembers = remembers
     return work(batch), batch.skipped, batch.narrow, batch._fingerprints
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..._base import checks
 from ..._base.errors import InputError
-from ..._base.parallel import ordered_map
-from ..._base.progress import progress
+from ..._base.parallel import map_with_progress, ordered_map
 from ...snips import SILENCE
 from ...spans.intervals import indices
 from .found import SHARED_AT_MOST
@@ -166,11 +165,7 @@ def _grown(
         return [column[best] for column in columns]
 
     onward = np.array(list(ordered_map(next_probabilities, range(len(halos)))))
-    starts, parts = roots(halos), []
-    with progress("Mining", len(starts)) as bar:
-        for part in ordered_map(from_root, starts):
-            parts.append(part)
-            bar.update()
+    parts = map_with_progress("Mining", from_root, roots(halos))
     if not parts:
         return
     scores, patterns, witnesses = (np.concatenate(column) for column in zip(*parts, strict=True))

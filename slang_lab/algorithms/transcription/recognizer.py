@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ... import spans
-from ..._base.errors import AudioError, InputError
-from ..._base.parallel import ordered_map
-from ..._base.progress import progress
+from ..._base.errors import InputError
 from ...audio import Source
 from ...features import Grid
 from ...snips import Rows
@@ -61,8 +58,10 @@ class Recognizer:
         )
 
     def transcribe(self, audio: Audio, channel: int | None) -> pd.DataFrame:
-        batch = _Streams(cast(Any, self.cepstra), audio, channel=channel)
-        return batch.labelled(pd.concat([spans.table(), *batch.words(self)], ignore_index=True))
+        """Each recording is decoded as it is read, so its features are never all held."""
+        batch = AudioBatch(self.cepstra, audio, channel=channel)
+        found = batch.each(self.words).values()
+        return batch.labelled(pd.concat([spans.table(), *found], ignore_index=True))
 
     def words(self, name: str, source: Source) -> pd.DataFrame:
         found = transcribe(self.cepstra.blocks(source), self.hmm, self.ngrams)
@@ -99,28 +98,3 @@ def _lengthened(pauses: list[np.ndarray], grid: Grid) -> list[np.ndarray]:
         made += [rows, rows.copy()]
         made[-1][:, biased] -= rows[:, biased].mean(axis=0)
     return made
-
-
-class _Streams(AudioBatch):
-    """A batch that decodes each recording as it is read, and so never holds all its features."""
-
-    def words(self, recognizer: Recognizer) -> list[pd.DataFrame]:
-        def read(name: str) -> pd.DataFrame | str:
-            given = self._open(name)
-            if given.source is None:
-                return given.problem
-            self._note_band(name, given.source)
-            try:
-                return recognizer.words(name, given.source)
-            except AudioError as error:
-                return error.reason
-
-        tables = []
-        with progress("Listening", len(self._given)) as bar:
-            for name, result in zip(self._given, ordered_map(read, self._given), strict=True):
-                bar.update()
-                if isinstance(result, str):
-                    self.skipped[name] = result
-                else:
-                    tables.append(result)
-        return tables

@@ -50,8 +50,8 @@ def unit_grid(sources: Sequence[Source], grid: Grid) -> Grid:
             segmentation.salience(power, segmentation.background(power))
         )
 
-    found = ordered_map(lengths, shuffled(sources, usual)[:PROBED_PIECES])
-    brief = np.concatenate([np.empty(0), *found]) <= BRIEF_FRAMES
+    probed = shuffled(sources, usual)[:PROBED_PIECES]
+    brief = np.concatenate([np.empty(0), *ordered_map(lengths, probed)]) <= BRIEF_FRAMES
     return replace(usual, hop=usual.hop / 2) if brief.sum() > BRIEF_SHARE * len(brief) else usual
 
 

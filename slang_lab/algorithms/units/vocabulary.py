@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ... import spans
-from ..._base.parallel import ordered_map
+from ..._base.parallel import map_with_progress, ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
@@ -69,12 +69,8 @@ class Vocabulary:
             sounds = known.get(piece) or scan(audio[piece.source], self.grid, piece.first)
             return self._assigned(sounds, piece.source)
 
-        wanted = pieces(audio, self.grid)
         parts = [self._assigned(Sounds(np.empty((0, 4)), self.prototypes[:0]), 0)]
-        with progress("Writing down units", len(wanted)) as bar:
-            for part in ordered_map(written, wanted):
-                parts.append(part)
-                bar.update()
+        parts += map_with_progress("Writing down units", written, pieces(audio, self.grid))
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
         return Transcript(names[source], *columns)
 

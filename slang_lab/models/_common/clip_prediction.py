@@ -17,20 +17,20 @@ from ...algorithms.common.batch import Audio, AudioBatch
 from ...annotations import fields
 from ...audio import Sound
 from ...project import Project, SpanSource, audio_of, openers
-from ...snips import Snips
+from ...snips import Encoder, Rows
 from ...spans import SOURCE_COLUMNS
 from . import clips
 
 FRAMES_AT_ONCE = 1 << 20
 
-Part = tuple[pd.DataFrame, list[Snips]]
+Part = tuple[pd.DataFrame, list[Rows]]
 
 
 def results(
-    encoder: Any,
+    encoder: Encoder,
     audio: Audio | Project | pd.DataFrame,
     given: pd.DataFrame | None,
-    work: Callable[[pd.DataFrame, list[Any]], pd.DataFrame],
+    work: Callable[[pd.DataFrame, list[Rows]], pd.DataFrame],
     *,
     channel: int | None = None,
     client: Client | None = None,
@@ -91,7 +91,7 @@ def _checked(given: pd.DataFrame) -> pd.DataFrame:
 def _as_snipped(project: Project, places: pd.DataFrame) -> bool:
     """Whether no span is on another channel than the one that its recording is heard on."""
     return "channel" not in places or all(
-        own and (source.channel in (None, own.channel) or own.layout.channels == 1)
+        own and own.serves(source.channel)
         for source, own in zip(
             SpanSource.of_each(places), project.recordings_of(places), strict=True
         )
@@ -99,8 +99,8 @@ def _as_snipped(project: Project, places: pd.DataFrame) -> bool:
 
 
 def _by_source(
-    encoder: Any, places: pd.DataFrame, project: Project | None
-) -> tuple[AudioBatch, list[Snips | None]]:
+    encoder: Encoder, places: pd.DataFrame, project: Project | None
+) -> tuple[AudioBatch, list[Rows | None]]:
     names, audio = [], {}
     for source in SpanSource.of_each(places):
         channel = "" if source.channel is None else f" (channel {source.channel})"
@@ -111,7 +111,7 @@ def _by_source(
 
 
 def _whole(batch: AudioBatch) -> Iterator[Part]:
-    waiting: list[Snips] = []
+    waiting: list[Rows] = []
     lengths: list[float] = []
     frames = 0
 

@@ -20,7 +20,8 @@ from ...algorithms.common.cepstra import Cepstra
 from ...algorithms.common.excerpts import cropped
 from ...algorithms.detection.training_set import Labels
 from ...project import Project, learning
-from ...snips import Encoder, Snipper, Snips, learn_snipper
+from ...snips import Encoder, Rows, Snipper, learn_snipper
+from ...snips.encoder import R
 from . import training_set
 
 
@@ -41,8 +42,8 @@ def whole_recordings(project: Project) -> pd.DataFrame:
 
 
 def snips_of(
-    project: Project, encoder: Any, clips: pd.DataFrame
-) -> tuple[AudioBatch, list[Snips | None]]:
+    project: Project, encoder: Encoder[R], clips: pd.DataFrame
+) -> tuple[AudioBatch, list[R | None]]:
     """Each clip in these alphabets, or None with its reason in the batch. Stored snips are used
     where they are the same, so the audio need not be at hand."""
     wanted = set(training_set.chosen(project, clips["recording"].unique()))
@@ -50,7 +51,7 @@ def snips_of(
     batch = AudioBatch(encoder, {name: each.audio for name, each in recordings.items()})
     if not (project.is_learned and same_snipper(encoder, project.snipper)):
         return batch, batch.excerpts(clips)
-    found: list[Snips | None] = [None] * len(clips)
+    found: list[Any] = [None] * len(clips)
     times, states = clips[["start", "end"]].to_numpy(float), project.version.rows()
     for name, rows in clips.groupby("recording").indices.items():
         try:
@@ -88,7 +89,7 @@ def encoder_for(project: Project, hears: Hearing, names: Iterable[str] | None) -
     return project.snipper if names is None else snipper_from(project, names)
 
 
-def heard(project: Project, encoder: Encoder, training: Examples) -> tuple[list[Snips], Examples]:
+def heard(project: Project, encoder: Encoder, training: Examples) -> tuple[list[Rows], Examples]:
     """The examples to learn from, with their snips."""
     training = training.bounded()
     batch, found = snips_of(project, encoder, training.clips)
@@ -100,13 +101,13 @@ def heard(project: Project, encoder: Encoder, training: Examples) -> tuple[list[
 
 
 def fitted(
-    method: Method, encoder: Snipper | Cepstra, snips: list[Snips], training: Examples
+    method: Method, encoder: Snipper | Cepstra, snips: list[Rows], training: Examples
 ) -> ClipModel:
     return ClipModel.fit(
         encoder, snips, training.truth, training.labels, training.multi_label, method
     )
 
 
-def usable(found: list[Snips | None]) -> tuple[np.ndarray, list[Snips]]:
+def usable(found: list[R | None]) -> tuple[np.ndarray, list[R]]:
     rows = np.flatnonzero([each is not None for each in found])
     return rows, [each for each in found if each is not None]

@@ -14,6 +14,7 @@ from ...algorithms.common.batch import SOUND_NAME
 from ...annotations import fields
 from ...audio import AudioFile, Sound, Source, open_audio
 from ...audio.discover import printable
+from ...audio.identity import fingerprint
 from ...audio.locations import place
 from ...features import FEATURIZERS, PRESETS, Grid, chunk, reaches
 from ...project import Project, SpanSource, audio_of
@@ -63,7 +64,11 @@ def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage
     if not isinstance(audio, Project):
         if within is not None:
             raise InputError("`within` picks spans of a project, and this is a single sound.")
-        return [whole(audio, grid)]
+        heard = whole(audio, grid)
+        if isinstance(heard.source, AudioFile):
+            origin = heard.origin._replace(fingerprint=fingerprint(heard.source))
+            heard = replace(heard, origin=origin)
+        return [heard]
     if within is None or isinstance(within, str):
         names = audio.durations.index if within is None else [within]
         return [_passage(SpanSource.of({"recording": n}), audio.audio(n), grid) for n in names]

@@ -189,7 +189,7 @@ def test_misuse_is_named(mixture, project):
         (lambda: sl.Mixture(beta=3), "beta must be"),
         (lambda: sl.Mixture(project), r"Mixture\(\).fit"),
         (lambda: sl.Mixture().activations("a.wav"), "not learned"),
-        (lambda: mixture.activations(np.zeros(9)), "a file or a Sound"),
+        (lambda: mixture.activations(np.zeros(9)), "needs its rate"),
         (lambda: mixture.separate(hours), "Take a stretch"),
     ]:
         with pytest.raises(sl.SlangError, match=cause):
