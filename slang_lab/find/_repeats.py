@@ -7,8 +7,9 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.parallel import Client
 from .._base.progress import spoken_duration
-from ..algorithms.repeats.archive import Archive, check_size
+from ..algorithms.repeats.archive import Archive, check_size, clip_landmarks
 from ..algorithms.repeats.landmarks import FINGERPRINT
+from ..algorithms.repeats.matching import Landmarks
 from ..audio import Sound
 from ..project import Project, checked_project
 from ._common.queries import Query, Span, query_span
@@ -58,11 +59,11 @@ def repeats(
         return archive.repeats()
     if clip is None:
         return archive.like_span(span.recording, span.start, span.end)
-    return archive.like_clip(clip)
+    return archive.like(clip)
 
 
-def _clip(span: Span) -> Sound | None:
-    """The samples of a query from outside the project."""
+def _clip(span: Span) -> Landmarks | None:
+    """A query from outside the project. A bad one is refused before the project is read."""
     if (audio := span.outside) is None:
         return None
     start, end = max(span.start, 0), min(span.end, audio.duration)
@@ -72,4 +73,4 @@ def _clip(span: Span) -> Sound | None:
             f"{spoken_duration(end - start)}. Give a span of it, or add it to the project."
         )
     rate = audio.sample_rate
-    return Sound(audio.read(round(start * rate), round(end * rate)), rate)
+    return clip_landmarks(Sound(audio.read(round(start * rate), round(end * rate)), rate))

@@ -56,7 +56,7 @@ def where(
     project : Project
         It must have learned for a pattern, or for a condition on the sound.
     pattern : str, optional
-        Snips in order, as in "k3 m1|m2 *0.5 p": `|` gives a choice, `*0.5` a gap of up to half a
+        Snips in order, as in `k3 m1|m2 *0.5 p`: `|` gives a choice, `*0.5` a gap of up to half a
         second, and a letter alone any snip of its family.
     label : str or list of str, optional
         Labels of the annotations, with their synonyms and kinds.

@@ -251,3 +251,9 @@ def test_a_real_forest_has_no_repeats(real_data, tmp_path):
     project = sl.Project(tmp_path / "forest.slang")
     project.add([real_data / "forest-day", real_data / "ambience" / "birds.ogg"])
     assert sl.find.repeats(project).empty
+
+
+def test_a_silent_query_is_refused_before_the_project_is_read(learned, monkeypatch):
+    monkeypatch.setattr(sl.Project, "measured", None)
+    with pytest.raises(InputError, match="too few onsets"):
+        sl.find.repeats(learned, sl.audio.Sound(np.zeros(8000, np.float32), 8000))

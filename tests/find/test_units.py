@@ -63,7 +63,7 @@ def test_progress_ends_full_when_there_are_few_sounds(project, monkeypatch):
 
     monkeypatch.setattr(vocabulary, "progress", progress)
     sl.find.units(project)
-    assert [bar.n / bar.total for bar in bars] == [1, 1]
+    assert [bar.n / bar.total for bar in bars] == [1]
 
 
 def test_the_number_of_types_comes_from_the_points():

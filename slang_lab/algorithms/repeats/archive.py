@@ -31,6 +31,22 @@ def check_size(durations: Sequence[float]) -> None:
         )
 
 
+def clip_landmarks(clip: Sound) -> Landmarks:
+    """A query from outside the archive."""
+    # A clip may be all signal. With silence around it, none of it counts as steady.
+    padded = np.pad(clip.samples, FINGERPRINT.margin * clip.sample_rate)
+    return _recognisable(Landmarks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate))))
+
+
+def _recognisable(query: Landmarks) -> Landmarks:
+    if len(query.frames) < LEAST_TO_RECOGNISE:
+        raise InputError(
+            "The query has too few onsets below 7 kHz to be recognised: it is too short, "
+            "silent or steady. `sl.find.similar` finds sounds of the same kind."
+        )
+    return query
+
+
 class Archive:
     def __init__(self, recordings: Iterable[tuple[str, float, np.ndarray]]) -> None:
         """Index each recording's name, duration and landmarks."""
@@ -58,19 +74,9 @@ class Archive:
         at = self._names.index(name)
         seconds = np.clip([start, end], 0, self._durations[at])
         first, last = self._origins[at] + np.rint(seconds / FRAME_SECONDS).astype(int)
-        return self._like(self._marks.between(first, last))
+        return self.like(_recognisable(self._marks.between(first, last)))
 
-    def like_clip(self, clip: Sound) -> pd.DataFrame:
-        # A clip may be all signal. With silence around it, none of it counts as steady.
-        padded = np.pad(clip.samples, FINGERPRINT.margin * clip.sample_rate)
-        return self._like(Landmarks.of(FINGERPRINT.of(Sound(padded, clip.sample_rate))))
-
-    def _like(self, query: Landmarks) -> pd.DataFrame:
-        if len(query.frames) < LEAST_TO_RECOGNISE:
-            raise InputError(
-                "The query has too few onsets below 7 kHz to be recognised: it is too short, "
-                "silent or steady. `sl.find.similar` finds sounds of the same kind."
-            )
+    def like(self, query: Landmarks) -> pd.DataFrame:
         return self._spans(occurrences(Index(self._marks, only_for=query), query), "repeat")
 
     def _spans(self, hits: np.ndarray, labels: str | np.ndarray) -> pd.DataFrame:
