@@ -17,7 +17,6 @@ from .project import Project, checked_project
 from .recording import Recording
 from .version import Arrays
 
-FILE = "units.npz"
 NAME = "units-2"
 """Change this when the method changes, so that stored units are found again."""
 MIN_COUNT = 5

@@ -21,7 +21,7 @@ from .._base.progress import counted, progress
 from ..annotations.fields import SpansLike
 from ..models._common.event_model import EventModel
 from ..project import Project
-from ..project.units import FILE as UNITS_FILE
+from ..project.units import has_units
 from ..snips.codebook import HALO_MASS
 from ..widgets._base.view import View
 from ..widgets._diary.widget import Diary
@@ -105,7 +105,7 @@ class Sections:
     @cached_property
     def _units(self) -> Units | None:
         is_quick = self.recordings["duration"].sum() <= UNASKED_UNITS_SECONDS
-        if not (is_quick or self._insists_on_units or (self.version.folder / UNITS_FILE).exists()):
+        if not (is_quick or self._insists_on_units or has_units(self.project)):
             self.omitted.append(
                 "Recurring sounds were not sorted into types, as that reads all the audio again."
             )

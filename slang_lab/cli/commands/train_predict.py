@@ -133,7 +133,7 @@ def predict(
     if output or chosen != "csv":
         _export(found, output, chosen, overwrite)
     elif sys.stdout.isatty() and not format:
-        show(found.drop(columns="path"))
+        show(found.drop(columns=["path", "fingerprint"], errors="ignore"))
     else:
         _print(found)
 
