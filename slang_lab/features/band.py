@@ -25,6 +25,7 @@ PROBED_SECONDS = 120
 EXCERPT_SECONDS = 2
 ULTRASOUND = 18_000
 BAT_DETECTOR_RATE = 192_000
+FEWEST_BINS = 33
 SLOW_RATE = 4_000
 WIDEST_AUDIBLE = 22_000
 SALIENT = 30.0  # An event has this many times its band's usual power.
@@ -59,8 +60,10 @@ def survey(sources: Sequence[Source]) -> dict[int, Survey]:
     return {rate: _survey_rate(rate, group) for rate, group in by_rate.items()}
 
 
-def choose_grid(surveys: dict[int, Survey], preset: str | Grid) -> BandChoice:
-    """The grid for `preset`, its band cut to what most of the audio can hold."""
+def choose_grid(
+    surveys: dict[int, Survey], preset: str | Grid, band: tuple[float, float] | None = None
+) -> BandChoice:
+    """The grid for `preset`, or its frames with a `band`, cut to what most audio can hold."""
     if isinstance(preset, Grid):
         grid, reason = preset, "as asked"
     elif preset == "auto":
@@ -69,6 +72,8 @@ def choose_grid(surveys: dict[int, Survey], preset: str | Grid) -> BandChoice:
         grid, reason = _within_reach(PRESETS[preset], surveys), "as asked"
     else:
         raise unknown("preset", preset, ["auto", *PRESETS])
+    if band:
+        grid, reason = _in_band(grid, band, surveys, preset == "auto"), "you gave the band"
     # Quiet signals, such as volts from a sensor, are not silence.
     peak = min((each.peak for each in surveys.values() if each.peak > 0), default=1.0)
     silence = grid.silence + round(20 * float(np.log10(np.clip(peak, 1e-10, 1))))
@@ -129,6 +134,28 @@ def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:
         widened = replace(PRESETS["general"], high=WIDEST_AUDIBLE)
         return _within_reach(widened, others), "the audio has high-pitched sound"
     return _within_reach(PRESETS["general"], others), "most of the sound is audible"
+
+
+def _in_band(
+    grid: Grid, band: tuple[float, float], surveys: dict[int, Survey], is_auto: bool
+) -> Grid:
+    low, high = band
+    if low >= max(surveys) / 2:
+        raise InputError(
+            f"The band starts at {spoken_frequency(low)}, but these recordings stop at "
+            f"{spoken_frequency(max(surveys) / 2)}."
+        )
+    if is_auto and grid.name != "signal":
+        grid = PRESETS[
+            "bats" if low >= PRESETS["bats"].low and high > WIDEST_AUDIBLE else "general"
+        ]
+    high = min(high, _usual_rate({r: each for r, each in surveys.items() if r / 2 > low}) / 2)
+    # A narrow band needs a longer window, or its bands would fall between the Fourier bins.
+    longer = max(FEWEST_BINS / ((high - low) * grid.window), 1)
+    bands = int(np.clip((high - low) * grid.window * longer // 16 * 8, 16, grid.bands))
+    return replace(
+        grid, low=low, high=high, bands=bands, window=grid.window * longer, hop=grid.hop * longer
+    )
 
 
 def _within_reach(grid: Grid, surveys: dict[int, Survey]) -> Grid:

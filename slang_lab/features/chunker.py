@@ -20,18 +20,26 @@ class Chunker:
 
     Its only state is what frames still to come will need. Context that lies before
     the start or past the end is a mirror image. For only frames `first` up to `stop` of a
-    recording, push its samples from `position` on.
+    recording, push its samples from `position` on. The frames also get the bands of `fine`.
     """
 
     def __init__(
-        self, grid: Grid, sample_rate: int, context: int, *, first: int = 0, stop: int = sys.maxsize
+        self,
+        grid: Grid,
+        sample_rate: int,
+        context: int,
+        *,
+        first: int = 0,
+        stop: int = sys.maxsize,
+        fine: Grid | None = None,
     ) -> None:
         self.grid, self.sample_rate, self.context = grid, sample_rate, context
         self.next_frame, self._stop = first, stop
         self.position = self._earliest_needed()
         """The recording's sample at which the buffer starts."""
         self._buffer = np.empty(0, np.float32)
-        self._mel = np.empty((0, grid.bands), np.float32)
+        self._bank = filter_bank(grid, sample_rate, fine)
+        self._mel = np.empty((0, len(self._bank.weights)), np.float32)
         """The band power of the buffer's first frames, which later ones need as context."""
 
     def push(self, samples: np.ndarray) -> Iterator[Frames]:
@@ -49,7 +57,7 @@ class Chunker:
         return self._emit(count, count)
 
     def _emit(self, stop: int, count: int) -> Iterator[Frames]:
-        stop, bank = min(stop, self._stop), filter_bank(self.grid, self.sample_rate)
+        stop = min(stop, self._stop)
         while self.next_frame < stop:
             until = min(stop, self.next_frame + MOST_FRAMES)
             frames = np.arange(self.next_frame - self.context, until + self.context) % (2 * count)
@@ -57,7 +65,7 @@ class Chunker:
             rows = np.minimum(frames, 2 * count - 1 - frames) - earliest
             distinct = np.arange(earliest, min(until + self.context, count))
             starts = self.grid.first_sample(distinct, self.sample_rate) - self.position
-            fresh = bank.band_power(self._buffer, starts[len(self._mel) :])
+            fresh = self._bank.band_power(self._buffer, starts[len(self._mel) :])
             mel = np.concatenate([self._mel, fresh])
             block = Frames(
                 self.grid,
@@ -84,7 +92,13 @@ def samples_needed(grid: Grid, sample_rate: int, context: int, first: int, stop:
 
 
 def chunk(
-    source: Source, grid: Grid, context: int, first: int = 0, stop: int | None = None
+    source: Source,
+    grid: Grid,
+    context: int,
+    first: int = 0,
+    stop: int | None = None,
+    *,
+    fine: Grid | None = None,
 ) -> Iterator[Frames]:
     """Frames `first` up to `stop` of a recording, exactly as a pass over all of it gives them."""
     count = grid.count(source.length, source.sample_rate)
@@ -92,7 +106,7 @@ def chunk(
     if first >= stop:
         return
     needed = samples_needed(grid, source.sample_rate, context, first, stop)
-    chunker = Chunker(grid, source.sample_rate, context, first=first, stop=stop)
+    chunker = Chunker(grid, source.sample_rate, context, first=first, stop=stop, fine=fine)
     left = min(needed.stop, source.length) - needed.start
     for block in source.blocks(needed.start, needed.stop):
         left -= len(block)

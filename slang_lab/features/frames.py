@@ -16,19 +16,25 @@ DYNAMIC_RANGE = 1e-7  # Bands this far below their frame hold only codec and rou
 
 
 class FilterBank:
-    """A grid's taper and triangular bands, laid on the FFT bins of one sample rate."""
+    """A grid's taper and triangular bands, laid on the FFT bins of one sample rate.
 
-    def __init__(self, grid: Grid, sample_rate: int) -> None:
+    The bands of a `fine` grid follow the grid's own, and share its Fourier transform.
+    """
+
+    def __init__(self, grid: Grid, sample_rate: int, fine: Grid | None = None) -> None:
         width = grid.width(sample_rate)
         self.size = scipy.fft.next_fast_len(width, real=True)
         self.frequencies = np.fft.rfftfreq(self.size, 1 / sample_rate)
         window = hann(width)
         # Scaled so that the bins add up to the mean square of the samples, at any rate.
         self.taper = (window * np.sqrt(2 / (self.size * np.sum(window**2)))).astype(np.float32)
-        edges = grid.edges
+        corners = [
+            edges[band : band + 3]
+            for edges in (each.edges for each in (grid, fine) if each)
+            for band in range(len(edges) - 2)
+        ]
         self.weights = np.array(
-            [np.interp(self.frequencies, edges[b : b + 3], [0, 1, 0]) for b in range(grid.bands)],
-            np.float32,
+            [np.interp(self.frequencies, each, [0, 1, 0]) for each in corners], np.float32
         )
         used = self.weights > 0
         self.sparse = (used.argmax(axis=1), np.r_[0, used.sum(axis=1).cumsum()], self.weights[used])
@@ -61,15 +67,17 @@ class Frames:
         starts: np.ndarray,
         context: int,
         first: int,
-        mel: np.ndarray,
+        bands: np.ndarray,
     ) -> None:
         self.grid, self.sample_rate, self.context = grid, sample_rate, context
         self.first = first
         """The recording's frame in the first row after the context."""
         self.bank = filter_bank(grid, sample_rate)
         self._signal, self._starts = signal, starts
-        self.mel = mel
+        self.mel = np.ascontiguousarray(bands[:, : grid.bands])
         """Power in each band."""
+        self.fine = bands[:, grid.bands :]
+        """Power in the bands of a fine grid, if the chunker has one."""
         total = self.mel.sum(axis=1)
         quietest = np.float32(10 ** (grid.silence / 10) / grid.bands)
         self.level = 10 * np.log10(np.maximum(total, quietest))

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
-from ..algorithms.detection.foreground import MEMORY
 from ..algorithms.detection.stream import ORIGIN
 from ..annotations.ontology import Ontology
 from ..features import Grid, coverage
+from ..features.background import MEMORY
 from ..models._common.event_model import EventModel
 from ..snips import Snipper, Snips
 from .conditions import Count, Firing, Window, derivations
@@ -127,7 +127,10 @@ class _Track:
 
     def __init__(self, maker: EventModel | Snipper, history: History) -> None:
         rate, now = history.sample_rate, history.length
-        self.stream = maker.stream(rate)
+        # A window reads no staves, and so need not wait for a background.
+        self.stream = (
+            maker if isinstance(maker, EventModel) else maker.only(maker.alphabets)
+        ).stream(rate)
         self._history, self._next = history, now
         if isinstance(maker, EventModel):
             delay = self.stream.delay

@@ -75,7 +75,7 @@ def learn(
     rows = version.rows() if version else {}
     pending, audio, problems = _opened(database, _pending(recordings, rows))
     surveys = survey([audio[key] for key in audio if key not in rows])
-    is_auto = version and version.is_complete and settings.preset == "auto"
+    is_auto = version and version.is_complete and settings.preset == "auto" and not settings.band
     if version and is_auto and (wider := _outgrown_band(version, recordings, surveys)):
         version, rows, surveys = None, {}, wider
         pending, audio, problems = _opened(database, recordings)
@@ -213,7 +213,7 @@ def _fit(
     by_name = {each.name: each for each in own}
     if len(by_name) < len(settings.signatures):
         raise InputError("Code is never stored, so pass your featurizers again in `alphabets`.")
-    choice = choose_grid(surveys, settings.preset)
+    choice = choose_grid(surveys, settings.preset, settings.band)
     grid = choice.grid
     sources = usable(recordings, audio, grid)
     outside = {rate for rate, heard in surveys.items() if coverage(grid, rate, heard) == "outside"}

@@ -32,7 +32,7 @@ from .measuring import measured
 from .missing import warn_of_missing
 from .reading import OUTSIDE, stored_snips
 from .recording import Recording, recording_table
-from .settings import Settings
+from .settings import Band, Settings
 from .version import Arrays, Version, versions
 
 if TYPE_CHECKING:
@@ -276,6 +276,7 @@ class Project:
         preset: str | Grid | None = None,
         *,
         alphabets: Sequence[FeaturizerLike] | None = None,
+        band: Band | None = None,
         size: int | None = None,
         seed: int | None = None,
         refit: bool = False,
@@ -283,16 +284,39 @@ class Project:
     ) -> None:
         """Learn the alphabets, once, and snip every recording that has no snips yet.
 
-        `preset` is "auto", "general", "birdsong", "speech", "bats" or a `Grid`. A setting that is
-        left out stays as it was; at first they are "auto", its alphabets, 256 snips and seed 0.
-        Other settings, or `refit`, make a new version. An interrupted run resumes.
-        With a dask `client`, its workers do the snipping.
+        A setting that is left out stays as it was. Other settings, or `refit`, make a new version
+        of the snips. An interrupted run resumes.
+
+        Parameters
+        ----------
+        preset : str or Grid, optional
+            The frames and bands: "auto", "general", "birdsong", "speech", "bats" or your own
+            `Grid`. At first it is "auto", which looks at the audio and says what it chose.
+        alphabets : list of str or Featurizer, optional
+            The alphabets that describe whole frames. At first they are the preset's. The staves
+            are always learned beside them.
+        band : (float, float) or "auto", optional
+            The lowest and the highest frequency to listen to, in hertz, in place of the preset's.
+            "auto" goes back to the preset's.
+        size : int, optional
+            The most snips in each whole-frame alphabet, from 2 to 2,048. At first it is 256.
+        seed : int, optional
+            The same audio and seed give the same snips. At first it is 0.
+        refit : bool, default False
+            Learn the alphabets afresh, from all the audio that the project has now.
+        client : distributed.Client, optional
+            A dask cluster, whose workers do the snipping.
+
+        Examples
+        --------
+        >>> project.learn()
+        >>> project.learn(band=(3000, 7000))
         """
 
         def asked() -> tuple[Database, Settings, list[Featurizer]]:
             latest = versions(self.database)[:1]
             before = latest[0].settings if latest else Settings()
-            settings, own = before.changed(preset, alphabets, size, seed)
+            settings, own = before.changed(preset, alphabets, size, seed, band)
             own = own or self._own_featurizers.get(settings.signatures, [])
             self._own_featurizers[settings.signatures] = own
             return self.database, settings, own

@@ -6,14 +6,18 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from .._base import checks
 from .._base.errors import InputError, unknown
 from ..audio import Sound
 from ..features import DEFAULT_ALPHABETS, PRESETS, Featurizer, Grid, chunk, default_alphabets
 from ..features.featurizers import FeaturizerLike
 from ..snips.learn import DEFAULT_SIZE, checked_alphabets
+
+Band = tuple[float, float] | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Settings:
     seed: int = 0
     signatures: tuple[str, ...] = ()
     """One for each of the user's own featurizers, so that an edited function is noticed."""
+    band: tuple[float, float] | None = None
+    """In hertz, in place of the preset's."""
 
     def changed(
         self,
@@ -31,6 +37,7 @@ class Settings:
         alphabets: Sequence[FeaturizerLike] | None,
         size: int | None,
         seed: int | None,
+        band: Band | None = None,
     ) -> tuple[Settings, list[Featurizer]]:
         """These settings with the given ones in their place, and the user's own featurizers."""
         given = {"preset": preset, "size": size, "seed": seed}
@@ -41,6 +48,7 @@ class Settings:
             raise InputError(f"seed must be a whole number from 0, not {new.seed!r}.")
         chosen = checked_alphabets(DEFAULT_ALPHABETS if alphabets is None else alphabets, new.size)
         new = replace(new, size=int(new.size), seed=int(new.seed))
+        new = new if band is None else replace(new, band=_checked_band(band))
         if alphabets is None:
             if self.alphabets == default_alphabets(self.preset):
                 new = replace(new, alphabets=default_alphabets(new.preset))
@@ -64,7 +72,17 @@ class Settings:
             stored["size"],
             stored["seed"],
             tuple(stored["signatures"]),
+            tuple(stored["band"]) if stored.get("band") else None,
         )
+
+
+def _checked_band(band: Band) -> tuple[float, float] | None:
+    if isinstance(band, str) and band == "auto":
+        return None
+    if isinstance(band, str) or np.shape(band) != (2,):
+        raise InputError(f'band is (low, high) in hertz, or "auto", not {band!r}.')
+    low = checks.number("The band's low end", band[0], unit="hertz")
+    return low, checks.number("The band's high end", band[1], low, above=True, unit="hertz")
 
 
 def _signature(featurizer: Featurizer, preset: str | Grid) -> str:

@@ -23,7 +23,7 @@ from .database import Database, storage_errors, stored_values
 from .settings import Settings
 
 SNIPPER_FILE = "snipper.npz"
-ARRAYS = ("codes", "levels")
+ARRAYS = ("codes", "levels", "tiles")
 """The fields of `Snips` with a row per frame. Each that a snipper fills is kept in `<name>.bin`."""
 FORMAT_1_EDITS = "unit-edits-*.json"
 NEXT_TURN = "(SELECT coalesce(max(asked), 0) + 1 FROM version)"

@@ -7,9 +7,9 @@ the same path.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from .._base.errors import InputError
 from ..audio import Source, as_samples
 from ..audio.sound import checked_rate
 from ..features import Chunker, Frames, Grid, chunk, reaches
+from ..features.background import frames_needed
 
 LEVEL_TYPE = np.dtype("<f2")
 
@@ -77,12 +78,18 @@ class Rows:
 
 
 R = TypeVar("R", bound=Rows, covariant=True)
+Writer = Callable[[Iterable[Frames], bool], Iterator[R]]
+"""From the next blocks, and whether they are the last, to the rows that are now settled."""
 
 
 class Encoder(ABC, Generic[R]):
     """A subclass says how a block of frames becomes rows, and gets files and streams from that."""
 
     grid: Grid
+    fine: Grid | None = None
+    """Further bands that its frames need."""
+    has_memory = False
+    """Whether its rows depend on the running background, which its `writer` then carries."""
 
     @property
     def context(self) -> int:
@@ -121,7 +128,21 @@ class Encoder(ABC, Generic[R]):
     def blocks(self, source: Source, first: int = 0, stop: int | None = None) -> Iterator[R]:
         """The rows of frames `first` up to `stop`, a bounded block at a time."""
         self.check_rate(source.sample_rate)
-        return map(self.encode, chunk(source, self.grid, self.context, first, stop))
+        count = self.grid.count(source.length, source.sample_rate)
+        stop = count if stop is None else min(stop, count)
+        start, until = (first, stop)
+        if self.has_memory and first < stop:
+            start, until = frames_needed(first - self.context, stop + self.context, count)
+        frames = chunk(source, self.grid, self.context, start, until, fine=self.fine)
+        parts = (
+            rows.part(max(first - rows.first, 0), max(stop - rows.first, 0))
+            for rows in self.writer(start)(frames, True)
+        )
+        return filter(len, parts)
+
+    def writer(self, first: int) -> Writer[R]:
+        """For one pass over a recording, from its frame `first` on."""
+        return lambda blocks, last: map(self.encode, blocks)
 
     def stream(self, sample_rate: int) -> RowStream[R]:
         """For live sound: `push` samples, then `close`.
@@ -149,13 +170,13 @@ class Encoder(ABC, Generic[R]):
         """Consecutive blocks as one. `first` is where the result lies if there are none."""
         nothing = self.empty()
         parts: list[Rows] = [nothing, *blocks]
-        return replace(
-            nothing,
-            codes=np.concatenate([each.codes for each in parts]),
-            levels=np.concatenate([each.levels for each in parts]),
-            recording=recording,
-            first=parts[1].first if parts[1:] else first,
-        )
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(each, name) for each in parts])
+            for name, value in vars(nothing).items()
+            if isinstance(value, np.ndarray)
+        }
+        first = parts[1].first if parts[1:] else first
+        return replace(nothing, **arrays, recording=recording, first=first)
 
     def check_rate(self, sample_rate: int) -> None:
         if not reaches(self.grid, sample_rate):
@@ -185,19 +206,22 @@ class RowStream(Generic[R]):
     def __init__(self, encoder: Encoder[R], sample_rate: int) -> None:
         encoder.check_rate(sample_rate)
         self.encoder = encoder
-        self._chunker = Chunker(encoder.grid, sample_rate, encoder.context)
-        self._closed = False
+        self._chunker = Chunker(encoder.grid, sample_rate, encoder.context, fine=encoder.fine)
+        self._writer = encoder.writer(0)
+        self._closed, self._next = False, 0
 
     def push(self, samples: ArrayLike) -> R:
         """Take (samples,) or (samples, channels), and return the rows that are now settled."""
         if self._closed:
             raise InputError("This stream is closed. Start another with `stream`.")
-        return self._rows(self._chunker.push(as_samples(samples)))
+        return self._rows(self._chunker.push(as_samples(samples)), last=False)
 
     def close(self) -> R:
         """Return the rows that were waiting for their look-ahead."""
         was_closed, self._closed = self._closed, True
-        return self._rows(() if was_closed else self._chunker.close())
+        return self._rows(() if was_closed else self._chunker.close(), last=not was_closed)
 
-    def _rows(self, blocks: Iterable[Frames]) -> R:
-        return self.encoder.join(map(self.encoder.encode, blocks), first=self._chunker.next_frame)
+    def _rows(self, blocks: Iterable[Frames], *, last: bool) -> R:
+        rows = self.encoder.join(filter(len, self._writer(blocks, last)), first=self._next)
+        self._next += len(rows)
+        return rows

@@ -36,6 +36,19 @@ class Sample:
     shifted_features: list[np.ndarray]
     """The same frames, cut from the audio a fraction of a hop later."""
 
+    def thinned(self, most: int) -> Sample:
+        """At most `most` of the rows, evenly spaced."""
+        rows = slice(None, None, -(-len(self.frame) // most))
+        return Sample(
+            self.recording[rows],
+            self.frame[rows],
+            self.level[rows],
+            self.log_mel[rows],
+            [each[rows] for each in self.features],
+            self.shifted_level[rows],
+            [each[rows] for each in self.shifted_features],
+        )
+
 
 @dataclass(frozen=True)
 class _Excerpt:
@@ -45,7 +58,11 @@ class _Excerpt:
 
 
 def draw_sample(
-    sources: Mapping[str, Source], grid: Grid, featurizers: Sequence[Featurizer], seed: int
+    sources: Mapping[str, Source],
+    grid: Grid,
+    featurizers: Sequence[Featurizer],
+    seed: int,
+    fine: Grid | None = None,
 ) -> Sample:
     """Every stretch of the corpus is as likely to be in it. `recording` indexes `sources`."""
     audio = list(sources.values())
@@ -64,7 +81,7 @@ def draw_sample(
         index, excerpts = task
         parts = []
         with suppress(AudioError):  # Snipping reports it; the other recordings are enough here.
-            for frame, plain, shifted in _both_cuts(audio[index], grid, context, excerpts):
+            for frame, plain, shifted in _both_cuts(audio[index], grid, fine, context, excerpts):
                 rows = slice(0, len(frame), stride)
                 origin = [np.full(len(frame), index)[rows], frame[rows]]
                 later_level, _, *later = describe(shifted, rows)
@@ -112,14 +129,14 @@ def _plan(frame_counts: list[int], seed: int) -> dict[int, list[_Excerpt]]:
 
 
 def _both_cuts(
-    source: Source, grid: Grid, context: int, excerpts: list[_Excerpt]
+    source: Source, grid: Grid, fine: Grid | None, context: int, excerpts: list[_Excerpt]
 ) -> Iterator[tuple[np.ndarray, list[Frames], list[Frames]]]:
     """For each excerpt: its frame numbers, its frames, and those frames cut later."""
     rate = source.sample_rate
     ranges = [samples_needed(grid, rate, context, each.first, each.stop + 1) for each in excerpts]
 
     def cut(excerpt: _Excerpt, samples: np.ndarray) -> list[Frames]:
-        chunker = Chunker(grid, rate, context, first=excerpt.first, stop=excerpt.stop)
+        chunker = Chunker(grid, rate, context, first=excerpt.first, stop=excerpt.stop, fine=fine)
         return list(chunker.close(samples))
 
     for excerpt, samples in zip(excerpts, source.excerpts(ranges), strict=True):

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base import checks
 from .._base.errors import InputError, unknown
 from ..features import FEATURIZERS, Featurizer, Frames, Grid
+from ..features.background import RunningBackground, rise
 from ..spans.intervals import run_starts
 from .codebook import Codebook
 from .encoder import LEVEL_TYPE as LEVEL_TYPE
-from .encoder import Encoder, Rows
+from .encoder import Encoder, Rows, Writer
 from .quantizer import Quantizer
+from .staves import Staves, spelled
 
 PRINTED_RUNS = 400
 _QUANTIZER_ARRAYS = ("mean", "scale", "centroids")
@@ -28,10 +32,13 @@ class Snips(Rows):
     """Consecutive frames of one recording. It prints as text.
 
     `np.asarray` gives shape (frames, alphabets), and `snips["texture"]` one alphabet's column.
-    `levels` has each frame's level in dB of full scale.
+    The staves are read likewise, from `snips["stave1"]`, the lowest, upwards. `levels` has
+    each frame's level in dB of full scale.
     """
 
     encoder: Snipper
+    tiles: np.ndarray | None = None
+    """Shape (frames, 2, staves): each stave's snip and its strength. Format 1 had no staves."""
 
     @property
     def snipper(self) -> Snipper:
@@ -39,7 +46,17 @@ class Snips(Rows):
 
     def __getitem__(self, alphabet: str | int | None) -> np.ndarray:
         """The snips in one alphabet. None means the first."""
+        if (stave := self.snipper.stave(alphabet)) is not None:
+            assert self.tiles is not None
+            return spelled(self.tiles[:, :, stave])
         return self.codes[:, self.snipper.column(alphabet)]
+
+    def part(self, first: int, stop: int) -> Self:
+        tiles = None if self.tiles is None else self.tiles[first:stop]
+        codes, levels = self.codes[first:stop], self.levels[first:stop]
+        return type(self)(
+            self.encoder, codes, levels, self.recording, self.first + int(first), tiles
+        )
 
     def runs(self, alphabet: str | None = None) -> pd.DataFrame:
         """Spans: one for each run of the same snip, labelled with its spelling.
@@ -81,18 +98,26 @@ class Snipper(Encoder[Snips]):
     """Parallel codebooks on one grid. `featurizers` supplies those that are not built in."""
 
     def __init__(
-        self, codebooks: Sequence[Codebook], featurizers: Iterable[Featurizer] = ()
+        self,
+        codebooks: Sequence[Codebook],
+        featurizers: Iterable[Featurizer] = (),
+        staves: Staves | None = None,
     ) -> None:
-        self.codebooks = tuple(codebooks)
+        self.codebooks, self.staves = tuple(codebooks), staves
         if len({each.grid for each in self.codebooks}) != 1:
             raise InputError("A snipper needs one or more codebooks, all on the same grid.")
         self.grid = self.codebooks[0].grid
         self.alphabets = tuple(each.name for each in self.codebooks)
+        """The alphabets that describe whole frames."""
+        self.names = self.alphabets + (staves.names if staves else ())
+        """Those and the staves."""
+        self.fine, self.has_memory = staves.grid if staves else None, bool(staves)
         self.dtype = np.result_type(*(each.dtype for each in self.codebooks)).newbyteorder("<")
         self._known = FEATURIZERS | {each.name: each for each in featurizers}
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{each.name} ({len(each)})" for each in self.codebooks)
+        sizes += f"; {len(self.staves)} staves" if self.staves else ""
         return f"<Snipper {self.grid.name!r}: {self.grid}; {sizes}>"
 
     def column(self, alphabet: str | int | None) -> int:
@@ -104,7 +129,37 @@ class Snipper(Encoder[Snips]):
         return self.alphabets.index(alphabet)
 
     def codebook(self, alphabet: str | int | None = None) -> Codebook:
+        if self.staves and (stave := self.stave(alphabet)) is not None:
+            return self.staves.codebooks[stave]
         return self.codebooks[self.column(alphabet)]
+
+    def stave(self, alphabet: str | int | None) -> int | None:
+        """An alphabet's place among the staves, if it is one of them."""
+        if isinstance(alphabet, str) and alphabet not in self.alphabets:
+            return self.names.index(checks.choice("alphabet", alphabet, self.names)) - len(
+                self.alphabets
+            )
+        return None
+
+    def only(self, names: Iterable[str]) -> Snipper:
+        """A snipper that does no more work than these alphabets need."""
+        wanted = {self.codebook(name).name for name in names}
+        kept = [each for each in self.codebooks if each.name in wanted] or self.codebooks[:1]
+        own = [self._known[each.name] for each in kept if each.name in self._known]
+        return Snipper(kept, own, self.staves if wanted - set(self.alphabets) else None)
+
+    def writes_as(self, other: Snipper) -> bool:
+        """Whether both write any sound as the same snips."""
+        return self is other or (
+            (self.grid, self.names) == (other.grid, other.names)
+            and all(
+                np.array_equal(
+                    self.codebook(name).quantizer.centroids,
+                    other.codebook(name).quantizer.centroids,
+                )
+                for name in self.names
+            )
+        )
 
     @property
     def featurizers(self) -> list[Featurizer]:
@@ -120,14 +175,19 @@ class Snipper(Encoder[Snips]):
         """How many frames a snip looks back and ahead."""
         return max(each.context for each in self.featurizers)
 
+    def empty(self) -> Snips:
+        codes = np.empty((0, len(self.codebooks)), self.dtype)
+        tiles = np.empty((0, 2, len(self.staves)), np.uint8) if self.staves else None
+        return Snips(self, codes, np.empty(0, LEVEL_TYPE), tiles=tiles)
+
+    def writer(self, first: int) -> Writer[Snips]:
+        return _StaveWriter(self, self.staves) if self.staves else super().writer(first)
+
     def encode(self, frames: Frames) -> Snips:
         return self.quantize(frames)
 
-    def empty(self) -> Snips:
-        codes = np.empty((0, len(self.codebooks)), self.dtype)
-        return Snips(self, codes, np.empty(0, LEVEL_TYPE))
-
     def quantize(self, frames: Frames) -> Snips:
+        """Without the staves, which need more than one block to know the background."""
         level = frames.trim(frames.level)
         codes = np.empty((len(level), len(self.codebooks)), self.dtype)
         for column, featurize in enumerate(self.featurizers):
@@ -138,12 +198,12 @@ class Snipper(Encoder[Snips]):
         """Everything but the user's own functions, as plain arrays for `np.savez`."""
         alphabets = [
             {"name": each.name, "divergence": each.quantizer.divergence, "dtype": each.dtype.name}
-            for each in self.codebooks
+            for each in map(self.codebook, self.names)
         ]
-        arrays = {
-            "snipper": np.array(json.dumps({"grid": asdict(self.grid), "alphabets": alphabets}))
-        }
-        for at, codebook in enumerate(self.codebooks):
+        staves = len(self.names) - len(self.alphabets)
+        described = {"grid": asdict(self.grid), "alphabets": alphabets, "staves": staves}
+        arrays = {"snipper": np.array(json.dumps(described))}
+        for at, codebook in enumerate(map(self.codebook, self.names)):
             for owner, names in (
                 (codebook, _CODEBOOK_ARRAYS),
                 (codebook.quantizer, _QUANTIZER_ARRAYS),
@@ -162,4 +222,29 @@ class Snipper(Encoder[Snips]):
             quantizer = Quantizer(alphabet["divergence"], **parts)
             parts = {name: arrays[f"codebook{at}.{name}"] for name in _CODEBOOK_ARRAYS}
             codebooks.append(Codebook(alphabet["name"], grid, quantizer, **parts))
-        return cls(codebooks, featurizers)
+        whole = len(codebooks) - described.get("staves", 0)
+        staves = Staves(codebooks[whole:]) if codebooks[whole:] else None
+        return cls(codebooks[:whole], featurizers, staves)
+
+
+class _StaveWriter:
+    """Holds a recording's first snips back until there is a background to hear them against."""
+
+    def __init__(self, snipper: Snipper, staves: Staves) -> None:
+        self._snipper, self._staves = snipper, staves
+        self._background = RunningBackground(staves.grid.bands)
+        self._waiting: list[Snips] = []
+
+    def __call__(self, blocks: Iterable[Frames], last: bool) -> Iterator[Snips]:
+        for frames in blocks:
+            self._waiting.append(self._snipper.encode(frames))
+            yield from self._settled(frames.trim(frames.fine), last=False)
+        if last and self._waiting:
+            yield from self._settled(np.empty((0, self._staves.grid.bands), np.float32), last=True)
+
+    def _settled(self, power: np.ndarray, *, last: bool) -> Iterator[Snips]:
+        tiles = self._staves.write(rise(*self._background.push(power, last=last)))
+        while len(tiles):
+            snips = self._waiting.pop(0)
+            yield replace(snips, tiles=tiles[: len(snips)])
+            tiles = tiles[len(snips) :]

@@ -10,9 +10,9 @@ from scipy.special import expit
 import slang_lab as sl
 from slang_lab.algorithms.detection import Aggregator, Ledger, Trigger, calibration
 from slang_lab.algorithms.detection import network as training
-from slang_lab.algorithms.detection.foreground import BLOCK, BLOCKS, background
 from slang_lab.algorithms.detection.training_set import ABSENT, DOUBTFUL, PRESENT, UNKNOWN
 from slang_lab.algorithms.detection.trigger import FrameEvent, Timing
+from slang_lab.features.background import BLOCK, BLOCKS, background
 
 seeds = st.integers(0, 10_000)
 

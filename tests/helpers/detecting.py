@@ -13,3 +13,12 @@ def labelled(tmp_path_factory):
 @pytest.fixture(scope="session")
 def detector(labelled):
     return sl.Detector().fit(*labelled, complete=True)
+
+
+@pytest.fixture(scope="session")
+def chorus(tmp_path_factory):
+    """The generated chorus, learned, and its true boxes. Do not change it."""
+    project, data = sl.Project(tmp_path_factory.mktemp("chorus") / "p"), sl.datasets.chorus()
+    project.add(data.audio)
+    project.learn()
+    return project, data.labels[[*sl.spans.COLUMNS[:4], "low", "high"]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._base.parallel import ordered_map
 from ...features import Grid
-from ...snips.learn import fit_codebook
+from ...snips.fitting import fit_codebook
 from ...snips.sample import Sample
 from ...spans.intervals import true_runs
 from .foreground import ALPHABETS, OWN_FEATURIZERS, ForegroundSnipper, foreground

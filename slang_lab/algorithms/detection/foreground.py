@@ -5,28 +5,21 @@ Stored detectors depend on these numbers: a changed definition needs a new name.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 import numba
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ...audio import Source, as_samples
-from ...audio.sound import checked_rate
-from ...features import FEATURIZERS, Chunker, Featurizer, Frames, chunk, descriptors
+from ...features import FEATURIZERS, Featurizer, Frames, descriptors
+from ...features.background import DEEPEST, TINY, RunningBackground, background
 from ...features.grid import COARSE_BANDS
 from ...features.kernels import filter_in_time, group_means
 from ...snips import Codebook, Snipper, Snips
-from ...snips.snipper import LEVEL_TYPE
+from ...snips.encoder import LEVEL_TYPE, Writer
 from .stages import Surroundings
 
-BLOCK, BLOCKS = 16, 16
-MEMORY = BLOCK * BLOCKS
-"""The background is each band's lower quartile over this many past frames."""
 CONTEXT = FEATURIZERS["texture"].context
-DEEPEST = np.float32(1e-5)  # A quieter background, such as digital silence, counts as this quiet.
-TINY = np.float32(1e-30)
 SMOOTH = np.full((1, 5), 0.2, np.float32)
 
 
@@ -91,27 +84,14 @@ OWN_FEATURIZERS = [_over_own_background(name) for name in ALPHABETS]
 
 
 class ForegroundSnipper(Snipper):
-    """A snipper that carries the background from block to block."""
+    """Its alphabets look around a frame only once the background is known."""
 
     def __init__(self, codebooks: Sequence[Codebook]) -> None:
         super().__init__(codebooks, OWN_FEATURIZERS)
+        self.has_memory = True
 
-    def blocks(self, source: Source, first: int = 0, stop: int | None = None) -> Iterator[Snips]:
-        self.check_rate(source.sample_rate)
-        count = self.grid.count(source.length, source.sample_rate)
-        stop = count if stop is None else min(stop, count)
-        start = max((first - CONTEXT) // BLOCK * BLOCK - MEMORY, 0)
-        until = min(max(stop + CONTEXT, MEMORY), count)
-        writer = _Writer(self, start)
-        for frames in chunk(source, self.grid, 0, start, until):
-            snips = writer.push(frames.mel, last=frames.first + len(frames) == until)
-            begins = max(first, snips.first)
-            kept = slice(begins - snips.first, max(stop - snips.first, 0))
-            if len(snips.codes[kept]):
-                yield Snips(self, snips.codes[kept], snips.levels[kept], first=begins)
-
-    def stream(self, sample_rate: int) -> ForegroundStream:  # type: ignore[override]
-        return ForegroundStream(self, checked_rate(sample_rate))
+    def writer(self, first: int) -> Writer[Snips]:
+        return _Writer(self, first)
 
     def write(self, sound: Foreground, rows: slice = slice(None), first: int = 0) -> Snips:
         level = sound.level[rows]
@@ -121,84 +101,30 @@ class ForegroundSnipper(Snipper):
         return Snips(self, codes, level.astype(LEVEL_TYPE), first=first)
 
 
-class ForegroundStream:
-    """As `SnipStream`. The first snips wait until there is a background to hear them against."""
-
-    def __init__(self, snipper: ForegroundSnipper, sample_rate: int) -> None:
-        snipper.check_rate(sample_rate)
-        self._chunker, self._writer = Chunker(snipper.grid, sample_rate, 0), _Writer(snipper, 0)
-        self._nothing = np.empty((0, snipper.grid.bands), np.float32)
-
-    def push(self, samples: ArrayLike) -> Snips:
-        return self._writer.push(self._mel(self._chunker.push(as_samples(samples))))
-
-    def close(self) -> Snips:
-        return self._writer.push(self._mel(self._chunker.close()), last=True)
-
-    def _mel(self, blocks: Iterator[Frames]) -> np.ndarray:
-        return np.concatenate([self._nothing, *(frames.mel for frames in blocks)])
-
-
 class _Writer:
-    """From blocks of band powers to snips. `first` must lie at the start of a `BLOCK`."""
-
     def __init__(self, snipper: ForegroundSnipper, first: int) -> None:
         self._snipper, self._next = snipper, first
-        self._mel, self._done = np.empty((0, snipper.grid.bands), np.float32), 0
+        self._background = RunningBackground(snipper.grid.bands)
         self._around = Surroundings(CONTEXT, CONTEXT), Surroundings(CONTEXT, CONTEXT)
 
-    def push(self, mel: np.ndarray, *, last: bool = False) -> Snips:
-        self._mel = known = np.concatenate([self._mel, mel])
-        if len(known) < MEMORY and not last:
-            return self._snipper.join([], first=self._next)
-        fresh = known[self._done :], background(known, self._done)
-        self._mel = known[max(len(known) // BLOCK * BLOCK - MEMORY, 0) :]
-        self._done = len(self._mel)
+    def __call__(self, blocks: Iterable[Frames], last: bool) -> Iterator[Snips]:
+        for frames in blocks:
+            yield from self._settled(frames.trim(frames.mel), last=False)
+        if last:
+            yield from self._settled(np.empty((0, self._snipper.grid.bands), np.float32), last=True)
+
+    def _settled(self, mel: np.ndarray, *, last: bool) -> Iterator[Snips]:
+        fresh = self._background.push(mel, last=last)
         mel, floor = (a.push(rows, last=last) for a, rows in zip(self._around, fresh, strict=True))
-        if not len(mel):
-            return self._snipper.join([], first=self._next)
-        snips = self._snipper.write(Foreground(mel, floor), slice(CONTEXT, -CONTEXT), self._next)
-        self._next += len(snips)
-        return snips
+        if len(mel):
+            sound, first = Foreground(mel, floor), self._next
+            self._next += len(mel) - 2 * CONTEXT
+            yield self._snipper.write(sound, slice(CONTEXT, -CONTEXT), first)
 
 
 def foreground(mel: np.ndarray) -> Foreground:
     """A whole stretch at once, for learning."""
     return Foreground(mel, background(mel))
-
-
-@numba.njit(cache=True, nogil=True)
-def background(mel: np.ndarray, first: int = 0) -> np.ndarray:
-    """For rows from `first`: each band's lower quartile among the means of the blocks before.
-
-    The earliest rows have no past, and use the first blocks instead.
-    """
-    count, bands = mel.shape
-    blocks = -(-count // BLOCK)
-    means = np.zeros((blocks, bands), np.float32)
-    for row in range(count):
-        block = row // BLOCK
-        share = np.float32(1 / min(BLOCK, count - block * BLOCK))
-        for band in range(bands):
-            means[block, band] += mel[row, band] * share
-    out = np.empty((count - first, bands), np.float32)
-    lowest = np.empty((max(min(blocks, BLOCKS) // 4, 1), bands), np.float32)
-    carried = np.empty(bands, np.float32)
-    for block in range(first // BLOCK, blocks):
-        lowest[:] = np.inf
-        for earlier in range(max(block - BLOCKS, 0), min(max(block, BLOCKS), blocks)):
-            for band in range(bands):
-                carried[band] = means[earlier, band]
-            for rank in range(len(lowest)):
-                for band in range(bands):
-                    held, new = lowest[rank, band], carried[band]
-                    lowest[rank, band], carried[band] = min(held, new), max(held, new)
-        quartile = lowest[-1]
-        for row in range(max(block * BLOCK, first), min((block + 1) * BLOCK, count)):
-            target = out[row - first]
-            for band in range(bands):
-                target[band] = quartile[band]
-    return out
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"}, error_model="numpy")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from .foreground import MEMORY
+from ...features.background import MEMORY
 from .stages import Ledger
 
 OPENING = MEMORY

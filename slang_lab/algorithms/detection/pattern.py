@@ -27,11 +27,7 @@ class PatternModel:
     """A match is certain, so its score is 1. Several rules may share a label."""
 
     def __init__(self, snipper: Snipper, rules: Sequence[PatternRule]) -> None:
-        names = dict.fromkeys(each.alphabet for each in rules)
-        codebooks = [snipper.codebook(name) for name in names]
-        self.encoder = self.snipper = Snipper(
-            codebooks, [each for each in snipper.featurizers if each.name in names]
-        )
+        self.encoder = self.snipper = snipper.only(each.alphabet for each in rules)
         self.rules = list(rules)
         self.labels = list(dict.fromkeys(each.label for each in rules))
         self.steps: list[list[PatternStep]] = [

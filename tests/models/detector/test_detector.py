@@ -209,7 +209,7 @@ def test_mistakes_get_messages_that_name_them(detector, labelled):
     closed = detector.stream(RATE)
     closed.close()
     for mistake, message in [
-        (lambda: sl.Detector().predict("x.wav"), r"fit\(project\)"),
+        (lambda: sl.Detector().predict("x.wav"), "Run `fit`"),
         (lambda: sl.Detector("owl").fit(project, truth), "'owl'"),
         (lambda: sl.Detector().fit(project, truth.assign(recording="x.wav")), "x.wav"),
         (lambda: sl.Detector().fit(project, truth.assign(start=90, end=91)), "starts at 90 s, but"),

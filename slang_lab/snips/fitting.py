@@ -1,0 +1,133 @@
+"""From a sample of frames to codebooks, with what the sample says of each snip."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from ..features import Featurizer, Frames, Grid
+from ..features.background import background, rise
+from .codebook import EXEMPLARS, Codebook
+from .kmeans import kmeans, totals
+from .letters import SILENCE
+from .quantizer import Quantizer
+from .sample import Sample
+from .staves import FAINTEST, HEIGHT, SHAPES, Staves, spelled, stave_name, write_tiles
+
+STAVE_FRAMES, SHAPE_TILES = 16_384, 12_000
+LOUD_TILE = 40.0  # dB. Tiles are drawn by their energy up to here, or noise would take all shapes.
+
+
+def _rise(frames: Frames) -> np.ndarray:
+    power = np.ascontiguousarray(frames.fine)
+    return rise(power, background(power))
+
+
+RISE = Featurizer("rise", _rise)
+"""What staves learn from. An excerpt of the sample is its own background."""
+
+
+def fit_codebook(
+    sample: Sample,
+    index: int,
+    chosen: Featurizer,
+    grid: Grid,
+    names: np.ndarray,
+    size: int,
+    seed: int,
+) -> Codebook:
+    features, audible = sample.features[index], sample.level >= grid.silence
+    quantizer = kmeans(features[audible], size - 1, chosen.divergence, np.random.default_rng(seed))
+    nearest = quantizer(features)
+    snips = np.where(audible, nearest + 1, SILENCE)
+    later = quantizer(sample.shifted_features[index]) + 1
+    later[sample.shifted_level < grid.silence] = SILENCE
+    centroids = quantizer.centroids.astype(np.float32)[nearest]
+    divergence = quantizer.divergences(quantizer.points(features), centroids) * audible
+    return _described(chosen.name, grid, quantizer, sample, names, snips, later, divergence)
+
+
+def fit_staves(sample: Sample, index: int, grid: Grid, names: np.ndarray, seed: int) -> Staves:
+    """`index` is the place of `RISE` among the sample's features."""
+    sample, rng = sample.thinned(STAVE_FRAMES), np.random.default_rng(seed)
+    rises = [
+        np.ascontiguousarray(each[index]) for each in (sample.features, sample.shifted_features)
+    ]
+    tiles = rises[0].reshape(len(rises[0]), -1, HEIGHT)
+    norms = np.linalg.norm(tiles, axis=2)
+    shapes = _shapes(tiles[norms >= FAINTEST], rng)
+    quantizer = Quantizer("euclidean", np.zeros(HEIGHT), np.ones(HEIGHT), shapes.astype(float))
+    written, later = (write_tiles(each, np.vstack([0 * shapes[0], shapes])) for each in rises)
+    snips, later = spelled(written).astype(int), spelled(later).astype(int)
+    # The squared distance between two directions, of which the strength is the cosine.
+    divergence = (2 - 2 * written[:, 1] / norms.clip(FAINTEST)).clip(0) * (snips != SILENCE)
+    # A faint tile is mostly noise, however well it fits, so it makes a poor exemplar.
+    oddness = divergence + FAINTEST / norms.clip(FAINTEST)
+    codebooks = [
+        _described(stave_name(at), grid, quantizer, sample, names, *columns)
+        for at, columns in enumerate(zip(snips.T, later.T, divergence.T, oddness.T, strict=True))
+    ]
+    confusion = reduce(np.add, [each.confusion_counts for each in codebooks])
+    return Staves([replace(each, confusion_counts=confusion) for each in codebooks])
+
+
+def _shapes(tiles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Directions that the tiles cluster about. Single bins join them, so there are always some."""
+    tiles = np.vstack([tiles, LOUD_TILE * np.eye(HEIGHT, dtype=np.float32)])
+    norms = np.linalg.norm(tiles, axis=1, keepdims=True)
+    odds = np.minimum(norms[:, 0], LOUD_TILE).astype(float) ** 2
+    drawn = (tiles / norms)[rng.choice(len(tiles), SHAPE_TILES, p=odds / odds.sum())]
+    quantizer = kmeans(drawn, SHAPES - 1, "euclidean", rng)
+    centres = quantizer.features(quantizer.centroids).clip(0)
+    return (centres / np.linalg.norm(centres, axis=1, keepdims=True)).astype(np.float32)
+
+
+def _described(
+    name: str,
+    grid: Grid,
+    quantizer: Quantizer,
+    sample: Sample,
+    names: np.ndarray,
+    snips: np.ndarray,
+    later: np.ndarray,
+    divergence: np.ndarray,
+    oddness: np.ndarray | None = None,
+) -> Codebook:
+    """Exemplars are the frames of least `oddness`, which by default is their `divergence`."""
+    size = len(quantizer.centroids) + 1
+    pairs = np.bincount(snips * size + later, minlength=size * size).reshape(size, size)
+    level = sample.level - np.float32(grid.silence)  # An unused snip then reads as silent.
+    columns = np.column_stack([level, level**2, divergence, sample.log_mel - grid.silence])
+    sums, count = totals(columns.astype(np.float32), snips, size)
+    means = sums / np.maximum(count, 1)[:, None]
+    rows = _typical_rows(sample, snips, divergence if oddness is None else oddness, size)
+    return Codebook(
+        name=name,
+        grid=grid,
+        quantizer=quantizer,
+        count=count,
+        level_mean=means[:, 0] + grid.silence,
+        level_deviation=np.sqrt(np.maximum(means[:, 1] - means[:, 0] ** 2, 0)),
+        spread=np.sqrt(means[:, 2]),
+        spectrum=(means[:, 3:] + grid.silence).astype(np.float32),
+        confusion_counts=(pairs + pairs.T).astype(np.int32),
+        exemplar_recording=np.where(rows >= 0, names[sample.recording[rows]], ""),
+        exemplar_frame=np.where(rows >= 0, sample.frame[rows], -1),
+    )
+
+
+def _typical_rows(
+    sample: Sample, snips: np.ndarray, divergence: np.ndarray, size: int
+) -> np.ndarray:
+    """For each snip, the rows nearest its centroid, at most one from any one moment."""
+    moment = sample.recording * (sample.frame.max() + 1) + sample.frame // 32
+    order = np.lexsort((divergence, snips))
+    _, firsts = np.unique((moment * size + snips)[order], return_index=True)
+    order = order[np.sort(firsts)]
+    rank = np.arange(len(order)) - np.searchsorted(snips[order], snips[order])
+    kept = rank < EXEMPLARS
+    rows = np.full((size, EXEMPLARS), -1)
+    rows[snips[order[kept]], rank[kept]] = order[kept]
+    return rows
