@@ -8,15 +8,15 @@ import pandas as pd
 from .._base import checks
 from .._base.errors import InputError
 from ..spans import COLUMNS, source_columns
-from ..spans.algebra import SLACK
-from ..spans.intervals import contains, join
+from ..spans.algebra import SLACK, centred_in, union
 from .evaluation import NOTHING, Evaluation, Groups
 from .matching import OVERLAP, allowed_pairs, checked_events, match_events, scores_of
 
+KEYS = ["recording", "label"]
 MOST_SEGMENTS = 10_000_000
 
 Times = dict[tuple[str, str], np.ndarray]
-"""By recording and label: rows of start, end and perhaps score."""
+"""By recording and label: rows of start, end and score."""
 
 _NO_TIMES = np.empty((0, 3))
 
@@ -69,41 +69,34 @@ def evaluate_events(
     truth, found = checked_events(truth, "truth"), checked_events(found, "found")
     ranked = found if candidates is None else checked_events(candidates, "candidates")
     regions = _regions(reviewed, sorted({*truth["label"], *found["label"]}))
-    if not regions:
+    if regions.empty:
         raise InputError("No reviewed time covers these labels, so there is nothing to score.")
     truth, found, ranked = (
-        each.assign(score=scores_of(each))[_inside(each, regions)].reset_index(drop=True)
+        each.assign(score=scores_of(each))[centred_in(each, regions, by=KEYS)].reset_index(
+            drop=True
+        )
         for each in (truth, found, ranked)
     )
     rule = {"overlap": overlap, "collar": collar}
-    trials, tallies = _segments(regions, _times(truth), _times(found), _times(ranked), segment)
-    labels = sorted({label for _, label in regions})
+    trials, tallies = _segments(segment, *map(_times, (regions, truth, found, ranked)))
+    labels = sorted(set(regions["label"]))
     predictions, detections = _outcomes(truth, found, rule), _ranked(truth, ranked, rule)
     return Evaluation("events", labels, predictions, trials, detections, tallies, groups)
 
 
-def _regions(reviewed: pd.DataFrame, labels: list[str]) -> Times:
+def _regions(reviewed: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     """For each label, the reviewed stretches in order, joined where they meet."""
     if "start" not in reviewed and "duration" in reviewed:
         reviewed = reviewed.assign(start=0.0, end=reviewed["duration"])
     reviewed = checked_events(reviewed.assign(label=""), "reviewed")
     listed = reviewed["labels"] if "labels" in reviewed else [labels] * len(reviewed)
-    rows = reviewed.assign(label=listed, score=0.0).explode("label")
-    stretches = _times(rows[rows["label"].isin(labels)])
-    return {key: join(times[:, :2]) for key, times in stretches.items()}
+    rows = reviewed.assign(label=listed).explode("label")
+    return union(rows[rows["label"].isin(labels)], KEYS).assign(score=1.0)
 
 
 def _times(spans: pd.DataFrame) -> Times:
     values = spans[["start", "end", "score"]].to_numpy(float)
-    return {key: values[at] for key, at in spans.groupby(["recording", "label"]).indices.items()}
-
-
-def _inside(spans: pd.DataFrame, regions: Times) -> np.ndarray:
-    middles, inside = (spans["start"] + spans["end"]).to_numpy() / 2, np.zeros(len(spans), bool)
-    for key, rows in spans.groupby(["recording", "label"]).indices.items():
-        if key in regions:
-            inside[rows] = contains(regions[key], middles[rows])
-    return inside
+    return {key: values[at] for key, at in spans.groupby(KEYS).indices.items()}
 
 
 def _outcomes(truth: pd.DataFrame, found: pd.DataFrame, rule: dict) -> pd.DataFrame:
@@ -137,7 +130,7 @@ def _ranked(truth: pd.DataFrame, found: pd.DataFrame, rule: dict) -> pd.DataFram
 
 
 def _segments(
-    regions: Times, truth: Times, found: Times, ranked: Times, length: float
+    length: float, regions: Times, truth: Times, found: Times, ranked: Times
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Segments lie on a grid from the recording's start, and count if partly reviewed."""
     trials, tallies = [], []
@@ -145,13 +138,13 @@ def _segments(
         count = int(region[-1, 1] / length) + 1
         if count > MOST_SEGMENTS:
             raise InputError(f"{key[0]} has over {MOST_SEGMENTS:,} segments of {length:g} s.")
-        heard = _highest(np.column_stack([region, np.ones(len(region))]), length, count) > 0
+        heard = _highest(region, length, count) > 0
         true, said, score = (
             _highest(each.get(key, _NO_TIMES), length, count)[heard]
             for each in (truth, found, ranked)
         )
         true, said = true > -np.inf, said > -np.inf
-        hours = np.diff(region).sum() / 3600
+        hours = np.diff(region[:, :2]).sum() / 3600
         tallies.append((*key, hours, (true & said).sum(), (true ^ said).sum()))
         for is_true in (True, False):
             values, counts = np.unique(score[true == is_true], return_counts=True)

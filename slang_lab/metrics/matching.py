@@ -9,9 +9,8 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from .._base import checks
 from .._base.errors import InputError
-from ..spans.algebra import SLACK
+from ..spans.algebra import SLACK, meeting, times
 from ..spans.checks import checked_spans
-from ..spans.intervals import indices
 
 OVERLAP = 0.3
 """The share of their union that two events must have in common. It forgives loose edges."""
@@ -63,18 +62,11 @@ def allowed_pairs(
     if collar is not None:
         checks.seconds("collar", collar, endless=True)
     truth, found = checked_events(truth, "truth"), checked_events(found, "found")
-    keys = ["recording", "label"] if same_label else "recording"
-    (start, end), (begins, ends) = (each[["start", "end"]].to_numpy().T for each in (truth, found))
+    (start, end), (begins, ends) = times(truth).T, times(found).T
     # A partner that starts further away than this could not share enough.
-    reach = SLACK + ((end - start) / overlap if collar is None else np.full(len(truth), collar))
-    candidates, pairs = found.groupby(keys).indices, [np.empty((2, 0), np.intp)]
-    for key, rows in truth.groupby(keys).indices.items():
-        if key in candidates:
-            columns = candidates[key][np.argsort(begins[candidates[key]], stable=True)]
-            first = np.searchsorted(begins[columns], start[rows] - reach[rows])
-            stop = np.searchsorted(begins[columns], start[rows] + reach[rows], "right")
-            pairs.append(np.stack([np.repeat(rows, stop - first), columns[indices(first, stop)]]))
-    i, j = np.hstack(pairs)
+    reach = SLACK + ((end - start) / overlap if collar is None else collar)
+    near = truth.assign(start=start - reach, end=start + reach)
+    i, j = meeting(near, found.assign(end=begins), by=["recording", "label"][: 1 + same_label])
     if collar is None:
         shared = np.minimum(end[i], ends[j]) - np.maximum(start[i], begins[j])
         union = np.maximum(end[i], ends[j]) - np.minimum(start[i], begins[j])

@@ -12,7 +12,7 @@ import pandas as pd
 from .._base import checks
 from .._base.errors import InputError
 from ..algorithms.classification.fusion import LEARNERS, Combiner, aligned, gains, held_out
-from ..algorithms.classification.training_set import PLACE, Examples
+from ..algorithms.classification.training_set import PLACE
 from ..annotations import fields
 from ..annotations.formats import Hints
 from ..audio import Paths
@@ -23,7 +23,7 @@ from ..project import Project, checked_project
 from ..project.annotations.file_names import Names
 from ..project.annotations.importing import read_files
 from ._classifier import Classifier
-from ._common.cross_validation import by_file
+from ._common.cross_validation import by_file, example_counts
 
 Scores: TypeAlias = pd.DataFrame | Paths
 Outside: TypeAlias = Scores | Mapping[str, Scores]
@@ -156,7 +156,7 @@ def fuse(
     lowest = given.groupby("source")["score"].min().clip(upper=0)
     unscored = pd.Series(lowest[theirs.columns.get_level_values(0)].to_numpy(), theirs.columns)
     values = np.where(theirs.isna(), unscored, theirs)
-    fold = recordings.map(assign_folds(_kinds(labelled), folds, groups)).to_numpy()
+    fold = recordings.map(assign_folds(example_counts(labelled), folds, groups)).to_numpy()
     group = recordings.map(group_numbers(list(recordings.unique()), groups)).to_numpy()
 
     trials, combiners = {}, {}
@@ -172,12 +172,6 @@ def fuse(
         )
     classifier.fit(project, spans, complete=complete)
     return Fusion(gains(trials), classifier, unscored, combiners)
-
-
-def _kinds(labelled: Examples) -> pd.DataFrame:
-    """Counted as the classifier's cross-validation counts them, which gives the same folds."""
-    sides = [labelled.truth == 1, labelled.truth == 0][: 1 + labelled.multi_label]
-    return pd.DataFrame(np.hstack(sides)).groupby(labelled.clips["recording"]).sum()
 
 
 def _read(project: Project, outside: Outside) -> pd.DataFrame:

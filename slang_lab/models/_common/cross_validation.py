@@ -37,13 +37,7 @@ def cross_validate_clips(
         method.check_installed()
     labelled.check()
     groups = by_file(project) if groups is None else groups
-    kinds = {repr(label): labelled.truth[:, at] == 1 for at, label in enumerate(labelled.labels)}
-    if labelled.multi_label:
-        kinds |= {
-            f"what is not {kind}": labelled.truth[:, at] == 0 for at, kind in enumerate(kinds)
-        }
-    recordings = labelled.clips["recording"]
-    counts = pd.DataFrame(kinds).groupby(recordings).sum()
+    recordings, counts = labelled.clips["recording"], example_counts(labelled)
     scores = np.full((len(methods), *labelled.truth.shape), np.nan)
     seconds: list[list[np.ndarray]] = [[] for _ in methods]
     for heard, tested in splits(project, counts, folds, groups):
@@ -72,6 +66,14 @@ def cross_validate_clips(
         )
         for own, spent in zip(scores[:, rows], seconds, strict=True)
     ]
+
+
+def example_counts(labelled: Examples) -> pd.DataFrame:
+    """By recording, the clips of each kind that every fold must have some of to learn from."""
+    kinds = pd.DataFrame(labelled.truth == 1, columns=list(map(repr, labelled.labels)))
+    if labelled.multi_label:
+        kinds[[f"what is not {each}" for each in kinds]] = labelled.truth == 0
+    return kinds.groupby(labelled.clips["recording"]).sum()
 
 
 def reviewed_splits(
