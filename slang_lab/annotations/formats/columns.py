@@ -20,6 +20,7 @@ NAMES = {
         "path",
         "audio wav clip recordingid fileid clipname",
     ],
+    "folder": ["indir inputdir inputfolder dir directory folder subfolder subdir subdirectory"],
     "start": ["start starttime begin begintime onset onsettime timestart tstart", "from tmin xmin"],
     "end": ["end endtime stop stoptime offset offsettime timeend tend finish", "to tmax xmax"],
     "duration": ["duration deltatime", "length dur"],
@@ -102,7 +103,7 @@ def assign(
     roles = {field: name for field, name in chosen.items() if name is not None}
     filled = {name for name in free if (table[name] != "").any()}
     for field in NAMES:
-        if field in chosen:
+        if field in chosen or field == "folder":
             continue
         ranked = {name: ranks.get(parsed(name)[0], ("", 0)) for name in free}
         order = {n: (n not in filled, rank) for n, (f, rank) in ranked.items() if f == field}
@@ -130,6 +131,19 @@ def assign(
             roles["label"] = _one(table, wordy or rest, "label", place)
             remarks.append(f"The labels are taken from the column {roles['label']!r}.")
     return roles
+
+
+def folders(
+    table: pd.DataFrame, roles: Mapping[str, str], chosen: Mapping[str, str | None]
+) -> list[str]:
+    """The columns that hold the folders of the recording, the outermost first."""
+    if "recording" not in roles or "folder" in chosen:
+        return [name for name in [chosen.get("folder")] if name and "recording" in roles]
+    if "origin" in roles:  # In an export, these are properties like any other.
+        return []
+    order = {name: at for at, name in enumerate(["path", *NAMES["folder"][0].split()])}
+    found = [name for name in table if parsed(name)[0] in order and name != roles["recording"]]
+    return sorted(found, key=lambda name: order[parsed(name)[0]])
 
 
 def is_numeric(cells: pd.Series) -> bool:

@@ -49,9 +49,17 @@ def read(table: Table, hints: Hints) -> LabelFile:
             lambda i, f=field, c=column: f"its {f} is the spreadsheet error {c[i]}",  # type: ignore[misc]
         )
         spans[field] = _text(column)
+    folders = columns.folders(cells, roles, hints.columns)
     if "path" in names and roles.get("recording") == names.get("recording", ""):
-        roles["path"], path = names["path"], _text(cells[names["path"]])
-        spans["recording"] = path.where(path != "", spans["recording"])
+        folders = list(dict.fromkeys([names["path"], *folders]))
+    for name in reversed(folders):
+        roles[f"folder {name}"] = name
+        pairs = list(zip(_text(cells[name]), spans["recording"], strict=True))
+        joined = {pair: _in_folder(*pair) for pair in set(pairs)}
+        spans["recording"] = [joined[pair] for pair in pairs]
+    if "fingerprint" in names:
+        roles["fingerprint"] = names["fingerprint"]
+        spans["fingerprint"] = cells[names["fingerprint"]]
     _join_times(spans, table, place, raven)
     if raven and "channel" in spans:
         spans["channel"] -= 1
@@ -102,6 +110,15 @@ def _clock(spans: pd.DataFrame, written: pd.DataFrame, has_end: bool) -> pd.Data
             start, length = spans["start"] * scale, spans["end"] - spans["start"]
             return pd.DataFrame({"start": start, "end": start + length * (scale if has_end else 1)})
     return None
+
+
+def _in_folder(folder: str, file: str) -> str:
+    """A file's path from two cells, either of which may hold the whole of it."""
+    folder, inner = folder.replace("\\", "/").rstrip("/"), file.replace("\\", "/")
+    if columns.AUDIO_NAME.search(folder) or folder.rpartition("/")[2] == inner.rpartition("/")[2]:
+        return folder or file
+    is_whole = inner.startswith(("/", f"{folder}/")) or inner[1:2] == ":"
+    return f"{folder}/{file}" if folder and file and not is_whole else file
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -15,6 +15,7 @@ from ..._base.errors import InputError, SlangWarning, unknown
 from .. import fields
 from . import audacity, rttm, textgrid
 from .cells import guarded
+from .paths import without_full_paths
 
 ENDINGS = {
     "csv": ".csv",
@@ -33,6 +34,8 @@ class Described(NamedTuple):
     """What some formats state about a recording."""
 
     path: str
+    """As the table may state it."""
+    file: str
     duration: float
     sample_rate: int
 
@@ -49,9 +52,12 @@ def format_of(path: Path, format: str | None) -> str:
 
 
 def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described]) -> str:
-    """Checked spans in a format. `recordings` has theirs, and any to list as without events."""
+    """Checked spans in a format. `recordings` has theirs, and any to list as without events.
+
+    Paths are written as they are given.
+    """
     if format == "csv":
-        return csv_text(spans)
+        return csv_text(spans, full_paths=True)
     if format in ONE_RECORDING and len(recordings) > 1:
         raise InputError(
             f"One {format} file holds one recording, and these spans lie on {len(recordings)}. "
@@ -72,8 +78,9 @@ def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described
     return _tabbed(_raven(spans, recordings) if format == "raven" else _dcase(spans, recordings))
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, *, full_paths: bool = False) -> str:
     """Any table as CSV in which no text can become a spreadsheet formula."""
+    table = table if full_paths else without_full_paths(table, Path.cwd())
     return _guarded(table).to_csv(index=False, lineterminator="\n")
 
 
@@ -119,6 +126,7 @@ def _raven(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataF
             "End Time (s)": on["before"] + spans["end"],
             "Low Freq (Hz)": spans["low"].fillna(0.0),
             "High Freq (Hz)": spans["high"].fillna(nyquist),
+            "Begin File": on["file"],
             "Begin Path": on["path"],
             "File Offset (s)": spans["start"],
             "Label": spans["label"],

@@ -21,6 +21,7 @@ FLAGS = {
     "encoding=": "--encoding NAME",
     "sheet=": "--sheet NAME",
     "time_of_day=": "--time-of-day or --elapsed",
+    "by_name=": "--by-name",
     "overwrite=": "--overwrite",
 }
 
@@ -62,6 +63,9 @@ def import_labels(
     time_of_day: Annotated[
         bool | None, typer.Option("--time-of-day/--elapsed", help="What a time like 5:12 means.")
     ] = None,
+    by_name: Annotated[
+        bool, typer.Option("--by-name", help="Match recordings by name, whatever their folders.")
+    ] = False,
 ) -> None:
     """Read Raven, Audacity, Praat, RTTM, DCASE, BirdNET, CSV or .xlsx labels into a project."""
     if bool(files) == folders:
@@ -90,6 +94,7 @@ def import_labels(
             encoding=encoding,
             sheet=sheet,
             time_of_day=time_of_day,
+            by_name=by_name,
         )
 
 
@@ -114,6 +119,9 @@ def export_labels(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace files that are not earlier exports.")
     ] = False,
+    full_paths: Annotated[
+        bool, typer.Option("--full-paths", help="State where the audio is on this computer.")
+    ] = False,
 ) -> None:
     """Write a project's annotations as label files, or as clips of audio."""
     annotations = existing_project(project).annotations
@@ -121,11 +129,15 @@ def export_labels(
     chosen["origin"] = origin or None
     with _options_as_flags():
         if output:
-            annotations.write(output, format=format, overwrite=overwrite, **chosen)
+            annotations.write(
+                output, format=format, overwrite=overwrite, full_paths=full_paths, **chosen
+            )
         if clips:
             annotations.write_clips(clips, padding=padding, overwrite=overwrite, **chosen)
         if not output and not clips:
-            sys.stdout.buffer.write(annotations.text(format=format or "csv", **chosen).encode())
+            sys.stdout.buffer.write(
+                annotations.text(format=format or "csv", full_paths=full_paths, **chosen).encode()
+            )
 
 
 @contextmanager

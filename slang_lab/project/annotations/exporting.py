@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
+import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
 
 import pandas as pd
-import soundfile as sf
 
-from ..._base.errors import InputError, ProjectError
-from ..._base.files import written_atomically
+from ..._base.errors import InputError
+from ..._base.files import write_errors, written_atomically
 from ..._base.progress import progress
 from ...annotations import fields, formats
 from ...annotations.formats import Described
 from ...annotations.formats.cells import unguarded
-from ...audio import AudioFile, open_audio
-from ..catalog import LARGEST_WAV_SAMPLES, Catalog
+from ...annotations.formats.paths import portable, without_full_paths
+from ...audio.writing import write_wav
+from ..catalog import Catalog
 from ..database import Database
+from ..exports import is_export, note_exports
+from ..span_audio import SpanSource, audio_of, audio_of_each
 
 POINT_SECONDS = 1.0
 LONGEST_NAME_BYTES = 120
@@ -34,21 +34,24 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 class Exporter:
     """It replaces its own earlier exports, but never another file or one edited since."""
 
-    def __init__(self, database: Database, catalog: Catalog, overwrite: bool) -> None:
-        self._database, self._catalog, self._overwrite = database, catalog, overwrite
-        self._digests: list[tuple[str]] = []
+    def __init__(
+        self, database: Database, catalog: Catalog, overwrite: bool, full_paths: bool = False
+    ) -> None:
+        self._database, self._catalog = database, catalog
+        self._overwrite, self._full_paths = overwrite, full_paths
 
-    def text(self, spans: pd.DataFrame, format: str, also: Iterable[str] = ()) -> str:
-        """`also` names recordings to cover though they may have no spans."""
-        if format == "csv":
-            return formats.csv_text(spans)
-        spans, recordings = self._described(spans, also)
-        return formats.as_text(spans, format, recordings)
+    def text(
+        self, spans: pd.DataFrame, format: str, also: Iterable[str] = (), folder: Path | None = None
+    ) -> str:
+        """`also` names recordings to cover though they may have no spans. Paths count from the
+        `folder` that the text will be in."""
+        recordings: dict[str, Described] = {}
+        if format != "csv":
+            spans, recordings = self._described(spans, also)
+        return self._text(spans, format, recordings, folder)
 
     def write(self, path: Path, spans: pd.DataFrame, format: str, also: Iterable[str]) -> None:
-        # A spreadsheet reads UTF-8 as such only after a byte-order mark.
-        encoding = "utf-8-sig" if format == "csv" else "utf-8"
-        self._write_texts({path: self.text(spans, format, also)}, encoding)
+        self._write_texts({path: self.text(spans, format, also, path.parent)}, format)
 
     def write_each(self, folder: Path, spans: pd.DataFrame, format: str, also: list[str]) -> None:
         """A file for each recording, named so that reading the folder finds the recording again."""
@@ -56,7 +59,7 @@ class Exporter:
         stems = [name.removesuffix(PurePosixPath(name).suffix) for name in recordings]
         stems = stems if len({s.casefold() for s in stems}) == len(stems) else list(recordings)
         groups, taken, texts = dict(list(spans.groupby("recording"))), set[str](), {}
-        files = Counter(Path(each.places[1]).stem.casefold() for each in self._catalog.all())
+        files = Counter(Path(each.path).stem.casefold() for each in self._catalog.all())
         for (name, described), stem in zip(recordings.items(), stems, strict=True):
             source, parts = Path(described.path), stem.split("/")
             # Of two files of one name, the first to be added has no folder in its name.
@@ -64,16 +67,14 @@ class Exporter:
                 parts.insert(0, source.parent.name)
             safe = "/".join(_safe(part) for part in parts if part)
             path = folder / (_unique(safe, taken) + formats.ENDINGS[format])
-            texts[path] = formats.as_text(groups.get(name, spans[:0]), format, {name: described})
-        self._write_texts(texts, "utf-8-sig" if format == "csv" else "utf-8")
+            texts[path] = self._text(
+                groups.get(name, spans[:0]), format, {name: described}, path.parent
+            )
+        self._write_texts(texts, format)
 
     def write_clips(self, folder: Path, spans: pd.DataFrame, padding: float) -> pd.DataFrame:
-        sources = list(zip(spans["recording"], fields.outside(spans), strict=True))
-        audio = {
-            (name, path): open_audio(path) if path else self._catalog.get(name).audio()
-            for name, path in dict.fromkeys(sources)
-        }
-        lengths = pd.Series([audio[source].duration for source in sources], spans.index, float)
+        audio = audio_of_each(spans, self._catalog)
+        lengths = pd.Series([each.duration for each in audio], spans.index, float)
         fields.refuse(
             spans["start"] > lengths, fields.row_number, lambda _: "it starts after its sound ends"
         )
@@ -92,25 +93,21 @@ class Exporter:
             source=spans["recording"],
             seconds_into_source=starts,
         )
-        rows = zip(clips, sources, starts, ends, spans["channel"], strict=True)
         paths = [folder / name for name in (*clips, CLIP_LIST)]
-        with self._replacing(paths), progress("Writing clips", len(clips)) as bar:
-            for clip, source, start, end, channel in rows:
-                sound = audio[source]
-                if pd.notna(channel) and channel < sound.layout.channels:
-                    sound = replace(sound, channel=int(channel))
-                with self._file(folder / clip) as file:
-                    _copy(sound, start, end, file)
+        with self._replacing(paths) as written, progress("Writing clips", len(clips)) as bar:
+            for path, sound, *times in zip(paths[:-1], audio, starts, ends, strict=True):
+                first, stop = (round(each * sound.sample_rate) for each in times)
+                write_wav(path, sound.blocks(first, stop), sound.sample_rate, length=stop - first)
+                written.append(path)
                 bar.update()
             text = formats.csv_text(listed) + self._earlier_clips(folder, clips)
-            with self._file(folder / CLIP_LIST) as file:
-                file.write(text.encode("utf-8-sig"))
+            self._write_texts({paths[-1]: text}, "csv")
         return spans.assign(clip=[str(path) for path in paths[:-1]])
 
     def _earlier_clips(self, folder: Path, clips: list[str]) -> str:
         """The rows of an earlier list of clips whose files are still there, and not in `clips`."""
         path = folder / CLIP_LIST
-        if not path.is_file() or not self._is_export(path):
+        if not path.is_file() or not is_export(self._database, path):
             return ""
         rows = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
         if "seconds_into_source" not in rows:
@@ -122,71 +119,75 @@ class Exporter:
     def _described(
         self, spans: pd.DataFrame, also: Iterable[str]
     ) -> tuple[pd.DataFrame, dict[str, Described]]:
-        paths, own = fields.outside(spans), {each.name: each for each in self._catalog.all()}
-        sources = dict.fromkeys([*zip(spans["recording"], paths, strict=True)])
-        sources |= dict.fromkeys((name, "") for name in also)
+        """Each sound's facts with its full path, and the spans under names that tell them apart."""
+        own = {each.name: each for each in self._catalog.all()}
+        sources = [each._replace(channel=None) for each in SpanSource.of_each(spans)]
         described: dict[str, Described] = {}
         names = {}
-        for name, path in sources:
-            if path:
-                audio = open_audio(path)
-                facts = Described(path, audio.duration, audio.sample_rate)
+        for source in dict.fromkeys([*sources, *(SpanSource(x, "", None, "") for x in also)]):
+            if source.path:
+                audio, path = audio_of(source), source.path
             else:
-                each = own.get(name) or self._catalog.get(name)
-                place = str(each.find() or each.places[1])
-                facts = Described(place, each.duration, each.layout.sample_rate)
-            names[name, path] = facts.path if name in described else name
-            described[names[name, path]] = facts
-        renamed = [names[source] for source in zip(spans["recording"], paths, strict=True)]
-        return spans.assign(recording=pd.Series(renamed, spans.index, object)), described
+                each = own.get(source.recording) or self._catalog.get(source.recording)
+                audio, path = each.described, str(each.find() or each.path)
+            name = source.recording
+            if name in described:
+                name = path if self._full_paths else portable(path, name, None)
+            names[source] = name = path if name in described else name
+            described[name] = Described(path, Path(path).name, audio.duration, audio.sample_rate)
+        renamed = pd.Series([names[source] for source in sources], spans.index, object)
+        return spans.assign(recording=renamed), described
 
-    def _write_texts(self, texts: dict[Path, str], encoding: str) -> None:
-        with self._replacing(texts):
+    def _text(
+        self,
+        spans: pd.DataFrame,
+        format: str,
+        recordings: dict[str, Described],
+        folder: Path | None,
+    ) -> str:
+        if self._full_paths:
+            return formats.as_text(spans, format, recordings)
+        folder = folder and Path(os.path.normpath(folder.absolute()))
+        outside = set(spans["recording"][fields.outside(spans) != ""])
+
+        def stated(name: str, path: str) -> str:
+            """Where Raven finds the audio from the table, or else the recording's name."""
+            if not (folder and Path(path).is_relative_to(folder)):
+                if folder and (folder / name).is_file() and Path(path).anchor == folder.anchor:
+                    return Path(os.path.relpath(path, folder)).as_posix()  # Not that namesake.
+                return portable(path, name, None) if name in outside else name
+            short = portable(path, name, folder)
+            return short if short == name else f"./{short}"
+
+        recordings = {n: each._replace(path=stated(n, each.path)) for n, each in recordings.items()}
+        return formats.as_text(without_full_paths(spans, folder), format, recordings)
+
+    def _write_texts(self, texts: dict[Path, str], format: str) -> None:
+        # A spreadsheet reads UTF-8 as such only after a byte-order mark.
+        encoding = "utf-8-sig" if format == "csv" else "utf-8"
+        with self._replacing(texts) as written:
             for path, text in texts.items():
-                with self._file(path) as file:
+                with written_atomically(path) as file:
                     file.write(text.encode(encoding, "replace"))
+                written.append(path)
 
     @contextmanager
-    def _replacing(self, paths: Iterable[Path]) -> Iterator[None]:
-        """Check every path before the first is written, and remember what was written."""
-        try:
-            for path in filter(Path.exists, paths):
+    def _replacing(self, paths: Iterable[Path]) -> Iterator[list[Path]]:
+        """Check every path before the first is written, and remember those that get listed."""
+        for path in paths:
+            with write_errors(path):
+                if not path.exists():
+                    continue
                 if not path.is_file() or path.samefile(self._database.path):
                     raise InputError(f"{path} cannot be replaced by an export.")
-                if not self._overwrite and path.stat().st_size and not self._is_export(path):
+                is_free = self._overwrite or not path.stat().st_size
+                if not is_free and not is_export(self._database, path):
                     raise InputError(f"{path} exists. Name another, or give overwrite=True.")
-            yield
-        except OSError as error:
-            raise InputError(f"The export cannot be written: {error}.") from error
+        written: list[Path] = []
+        try:
+            yield written
         finally:
-            # A project that is read-only can still be exported.
-            with suppress(ProjectError), self._database.write() as connection:
-                connection.executemany("INSERT OR IGNORE INTO exported VALUES (?)", self._digests)
-
-    def _is_export(self, path: Path) -> bool:
-        with path.open("rb") as file:
-            query = "SELECT 1 FROM exported WHERE digest = ?"
-            return bool(self._database.read(query, [_digest(file)]))
-
-    @contextmanager
-    def _file(self, path: Path) -> Iterator[BinaryIO]:
-        with written_atomically(path) as file:
-            yield file
-            self._digests.append((_digest(file),))
-
-
-def _copy(audio: AudioFile, start: float, end: float, file: BinaryIO) -> None:
-    """As 32-bit floats, which hold every recording's samples without loss or clipping."""
-    first, stop = round(start * audio.sample_rate), round(end * audio.sample_rate)
-    kind = "WAV" if stop - first < LARGEST_WAV_SAMPLES else "RF64"
-    with sf.SoundFile(file, "w", audio.sample_rate, 1, "FLOAT", format=kind) as clip:
-        for block in audio.blocks(first, stop):
-            clip.write(block)
-
-
-def _digest(file: BinaryIO) -> str:
-    file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
+            note_exports(self._database, written)
 
 
 def _safe(name: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError, SlangWarning
+from ..._base.errors import AudioError, InputError, SlangWarning
 from ..._base.progress import counted, progress, say
 from ...annotations import fields
 from ...annotations.fields import IMPORT, TRUE_ORIGINS
@@ -20,8 +20,9 @@ from ...audio import Paths
 from ...audio.discover import SYSTEM_FOLDERS, printable
 from ..database import Database
 from ..recording import Recording
+from ..span_audio import audio_of
 from . import conversion, journal, rereading, times_of_day, verdicts
-from .file_names import Names, same_file
+from .file_names import Names, in_another_folder, is_elsewhere, same_file
 from .journal import EVENT, REJECTION, REVIEWED
 
 LABEL_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".textgrid", ".rttm", ".lab", ".ann")
@@ -77,6 +78,7 @@ def read_files(
                 continue
             name, meant = printable(path.name), _recordings(file, path, names, given)
             own = [meant[written] for written in file.spans["recording"].tolist()]
+            _check_fingerprints(file, own)
             spans = times_of_day.elapsed(file, own, hints.time_of_day)
             read.append((name, dataclasses.replace(file, spans=spans)))
             on += own
@@ -287,8 +289,32 @@ def _recordings(
                     f"{place}: {other!r} and {written!r} are different files, and the project has "
                     f"only {each.name!r}."
                 )
+    if elsewhere := [written for written in meant if is_elsewhere(written, meant[written])]:
+        # Rows that name a folder as it is called here show that the other folders are not it.
+        with_folders = (x for x in meant.keys() - elsewhere if "/" in x.replace("\\", "/"))
+        known = {Path(meant[written].path).parent for written in with_folders}
+        for written in [] if names.by_name else elsewhere:
+            if Path(meant[written].path).parent in known:
+                raise InputError(f"{places[written]}: {in_another_folder(written, meant[written])}")
+        file.remarks.append(f"{elsewhere[0]} is taken to be {meant[elsewhere[0]].path}.")
     if "" in places and meant and not given:
         raise InputError(f"{places['']}: it names no recording, and other rows do. Fill it in.")
     if "" in places or not places:
         meant[""] = given or found(path.name, names.after, path)
     return meant
+
+
+def _check_fingerprints(file: LabelFile, own: list[Recording]) -> None:
+    """Detections say which sound they were made on, and a card may have been swapped since."""
+    if "fingerprint" not in file.spans:
+        return
+    stated = file.spans.drop_duplicates(["recording", "fingerprint"])["fingerprint"]
+    for row, fingerprint in stated.items():
+        recording = own[row]
+        if fingerprint not in ("", recording.fingerprint) and (path := recording.find()):
+            try:
+                audio_of({"recording": recording.name, "path": path, "fingerprint": fingerprint})
+            except AudioError:
+                raise InputError(
+                    f"{file.where(row)}: it was found in another sound than {recording.name!r}."
+                ) from None

@@ -58,6 +58,7 @@ class Annotations(Store):
         encoding: str | None = None,
         sheet: str | None = None,
         time_of_day: bool | None = None,
+        by_name: bool = False,
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
 
@@ -67,7 +68,7 @@ class Annotations(Store):
         and the error that refuses one says which to give.
         """
         hints = formats.Hints(columns or {}, decimal, encoding, sheet, time_of_day)
-        names = Names(self._catalog.all())
+        names = Names(self._catalog.all(), by_name=by_name)
         batch = importing.read_files(path, names, recording, label, hints, self._database.folder)
         importing.store(self._database, batch, complete, origin, replace)
 
@@ -87,6 +88,7 @@ class Annotations(Store):
         label: Labels | None = None,
         origin: Labels | None = None,
         overwrite: bool = False,
+        full_paths: bool = False,
     ) -> None:
         """Export the annotations, or `spans`, as csv, raven, audacity, textgrid, rttm or dcase.
 
@@ -100,7 +102,7 @@ class Annotations(Store):
         also = [] if recording is None else [recording]
         if spans is None and origin is None and not also and (to_folder or format == "dcase"):
             also = self._wholly_reviewed(table["label"], label)
-        exporter = Exporter(self._database, self._catalog, overwrite)
+        exporter = Exporter(self._database, self._catalog, overwrite, full_paths)
         (exporter.write_each if to_folder else exporter.write)(target, table, format, also)
 
     def text(
@@ -110,9 +112,10 @@ class Annotations(Store):
         recording: str | None = None,
         label: Labels | None = None,
         origin: Labels | None = None,
+        full_paths: bool = False,
     ) -> str:
         """What `write` would put in a file."""
-        exporter = Exporter(self._database, self._catalog, False)
+        exporter = Exporter(self._database, self._catalog, False, full_paths)
         format = formats.format_of(Path(), format)
         table = self._chosen(None, recording, label, origin, format)
         return exporter.text(table, format, [] if recording is None else [recording])

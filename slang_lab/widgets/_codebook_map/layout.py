@@ -1,7 +1,7 @@
 """Vectors as places on a plane: principal components at once, and UMAP when it is ready.
 
 UMAP compiles for up to a minute on its first use, so it runs in a process of its own, as this
-module, and leaves its result in the project.
+module. Its result is kept in the project's cache.
 """
 
 from __future__ import annotations
@@ -17,39 +17,40 @@ from pathlib import Path
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from ..._base.files import written_atomically
+from ...project.cache import load_result, save_result
 
 COMPONENTS = 32
 LEAST_POINTS = 10
 SETTINGS = {"min_dist": 0.3, "random_state": 0, "n_jobs": 1, "init": "pca"}
 NEIGHBOURS = 15
+RESULT, LOG = "places.npy", "log.txt"
 HEIGHT = 0.55  # As a share of the width.
 
 
 class Embedding:
-    """`folder` keeps UMAP's results under a hash of their input, so none is ever stale."""
+    """The project in `folder` keeps UMAP's results under a hash of their input."""
 
     def __init__(self, vectors: np.ndarray, folder: Path, *, umap: bool) -> None:
         self._components = principal_components(vectors)
         digest = hashlib.sha256(f"{SETTINGS} {NEIGHBOURS} {vectors.shape}".encode())
         digest.update(np.ascontiguousarray(vectors).data)
-        self._file = folder / f"{digest.hexdigest()[:24]}.npy"
+        self._key = folder, "maps", digest.hexdigest()
         self._wanted = umap and len(vectors) >= LEAST_POINTS
+        self._umap = (self._wanted and load_result(*self._key)) or {}
         self._job: subprocess.Popen[bytes] | None = None
         self._is_closed = False
         self.problem = ""
 
     @property
     def method(self) -> str:
-        return "umap" if self._wanted and self._file.exists() else "pca"
+        return "umap" if self._umap else "pca"
 
     @property
     def places(self) -> np.ndarray:
         """Shape (vectors, 2), within -1..1."""
         places = self._components[:, :2]
         if self.method == "umap":
-            found = np.load(self._file, allow_pickle=False)
-            found -= found.mean(axis=0)
+            found = self._umap["places"] - self._umap["places"].mean(axis=0)
             places = found @ orthogonal_procrustes(found, places)[0]  # So that points move little.
         else:  # A few far points would squeeze all the others into a blot.
             places = places - np.median(places, axis=0)
@@ -59,24 +60,28 @@ class Embedding:
 
     def is_working(self) -> bool:
         """Whether UMAP is still to come. The first call starts it."""
-        if not self._wanted or self._is_closed or self.problem or self._file.exists():
+        if not self._wanted or self._is_closed or self.problem or self._umap:
             return False
         if self._job is None:
             self._start()
-        elif self._job.poll() is not None and not self._file.exists():
-            self._log.seek(0)
-            self.problem = (self._log.read().strip() or "it was stopped").splitlines()[-1]
-        return not self.problem
+        elif self._job.poll() == 0:
+            self._umap = {"places": np.load(Path(self._scratch.name, RESULT), allow_pickle=False)}
+            save_result(*self._key, self._umap)
+        elif self._job.poll() is not None:
+            log = Path(self._scratch.name, LOG).read_text(errors="replace")
+            self.problem = (log.strip() or "it was stopped").splitlines()[-1]
+        return not (self.problem or self._umap)
 
     def _start(self) -> None:
-        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
-        with tempfile.TemporaryFile() as given:
+        self._scratch = tempfile.TemporaryDirectory()
+        result, log = (Path(self._scratch.name, name) for name in (RESULT, LOG))
+        with tempfile.TemporaryFile() as given, log.open("wb") as output:
             np.save(given, self._components)
             given.seek(0)
             # Without -P, a `umap.py` beside the notebook would be imported in UMAP's place.
-            command = [sys.executable, "-P", "-m", __name__, str(self._file)]
-            self._job = subprocess.Popen(command, stdin=given, stdout=self._log, stderr=self._log)
-        self._ending = weakref.finalize(self, _end, self._job, self._log.close)
+            command = [sys.executable, "-P", "-m", __name__, str(result)]
+            self._job = subprocess.Popen(command, stdin=given, stdout=output, stderr=output)
+        self._ending = weakref.finalize(self, _end, self._job, self._scratch.cleanup)
 
     def close(self) -> None:
         """Keep the places as they are: UMAP is stopped, or never started."""
@@ -85,10 +90,10 @@ class Embedding:
             self._ending()
 
 
-def _end(job: subprocess.Popen[bytes], close_log: Callable[[], None]) -> None:
+def _end(job: subprocess.Popen[bytes], clean_up: Callable[[], None]) -> None:
     job.terminate()
     job.wait()
-    close_log()
+    clean_up()
 
 
 def principal_components(vectors: np.ndarray) -> np.ndarray:
@@ -110,8 +115,7 @@ def _embed(target: Path) -> None:
     places = UMAP(n_neighbors=min(NEIGHBOURS, len(vectors) - 1), **SETTINGS).fit_transform(vectors)
     if not np.isfinite(places).all():
         sys.exit("these points are too alike to be laid out")
-    with written_atomically(target) as file:
-        np.save(file, places)
+    np.save(target, places)
 
 
 if __name__ == "__main__":

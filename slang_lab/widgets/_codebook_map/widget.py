@@ -87,8 +87,8 @@ class CodebookMap(PartsView):
             )
             if self._embedding:
                 self._embedding.close()
-            folder, umap = version.folder / "maps", self._method == "umap"
-            self._embedding = Embedding(self._points.vectors, folder, umap=umap)
+            umap = self._method == "umap"
+            self._embedding = Embedding(self._points.vectors, self.project.path, umap=umap)
             self._key, self._lassoed = key, []
         return self._embedding
 

@@ -75,7 +75,7 @@ def test_percentages_are_a_models_and_ratings_a_persons(annotations, file, score
 
 def test_a_bat_sheet_tells_manual_from_automatic(annotations, file, rows):
     header = "INDIR,FOLDER,IN FILE,CHANNEL,OFFSET,DURATION,TIME,AUTO ID*,MANUAL ID\n"
-    lines = "D:,x,a.wav,0,0,5,21:00:00,PIPPIP,\nD:,x,b.wav,0,0,5,21:05:00,PIPPIP,PIPPYG\n"
+    lines = "D:,,a.wav,0,0,5,21:00:00,PIPPIP,\nD:,,b.wav,0,0,5,21:05:00,PIPPIP,PIPPYG\n"
     annotations.read(file(header + lines))
     assert rows(annotations.table(), "end", "label", "origin") == [
         (5, "PIPPIP", "Kaleidoscope"),
@@ -121,7 +121,7 @@ def test_a_folder_with_usual_file_names_and_an_empty_note(annotations, file, row
     ],
 )
 def test_labels_beside_another_card_never_land_on_this_one(cards, file, name, text):
-    with pytest.raises(InputError, match="the audio beside it"):
+    with pytest.raises(InputError, match="is not the project's"):
         cards.annotations.read(file(text, f"south/{name}"))
     cards.annotations.read(file(text, f"north/{name}"))
     assert list(cards.annotations.table().recording) == ["1.wav"]

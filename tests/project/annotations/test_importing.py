@@ -61,7 +61,7 @@ def test_replace_follows_a_corrected_file(annotations, file, capsys):
         ("a.wav,100,101,owl", "bad.csv, line 4: 100 to 101 s runs past the end of a.wav"),
         ("a.wav,2,1,owl", "bad.csv, line 4: it ends at 1 s"),
         (",1,2,owl", "bad.csv, line 4: it names no recording"),
-        ("x/b.wav,1,2,owl\ny/b.wav,1,2,owl", "line 5: 'x/b.wav' and 'y/b.wav' are different"),
+        ("x/b.wav,1,2,owl", "line 4: 'x/b.wav' is in another folder"),
     ],
 )
 def test_an_import_is_all_or_nothing(annotations, file, row, message):
@@ -117,7 +117,7 @@ def test_a_recording_is_found_by_the_end_of_its_path(sites, file, written, meant
 
 def test_a_doubtful_recording_is_never_guessed(sites, file, tmp_path):
     namesake = write(tmp_path / "old/south/2.wav", noise(5, seed=9))
-    causes = {"1.wav": "could be", "east/2.wav": "no recording", namesake: "is not the project's"}
+    causes = {"1.wav": "could be", "east/2.wav": "another folder", namesake: "is not the project's"}
     for written, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             sites.annotations.read(file(f"{HEADER}{written},1,2,x"))
