@@ -40,7 +40,8 @@ _ANYWHERE = re.compile(
            | (?<![a-z]) (?:lat|lon|long|lng)(?:itude)? [-_\ ]? [-+]?\d+[,p]\d+ )
       | {_ANGLE}\s?[NSEW](?![A-Za-z]) | (?<![A-Za-z])[NSEW]\s?{_ANGLE}
       | (?=\d+\s?[°º]\s?[\d.]+\s?['′’]){_ANGLE}
-      | \d{{1,5}}\.\d{{3,}}[,\ ]?[NSEW](?![A-Za-z]) | (?<![A-Za-z])[NSEW]\d{{1,3}}\.\d{{3,}}
+      | \d{{1,5}}\.\d{{3,}} (?:[NSEW](?![A-Za-z]) | [,\ ][NSEW](?![A-Za-z\d]))
+      | (?<![A-Za-z])[NSEW]\d{{1,3}}\.\d{{3,}}
       | \d\d?[C-X][-_\ ]?\d{{6}}E?[-_,\ ]+\d{{7}}N?(?!\d) | \d{{6}}E[-_,\ ]*\d{{7}}N  # UTM
       | (?<![A-Za-z]) \d\d?[C-X]\ ?[A-Z]{{2}}\ ?\d{{3,5}}\ ?\d{{3,5}}(?!\d)  # MGRS
       | (?<![A-Za-z]) [2-9CFGHJMPQRVWX]{{8}}\+[2-9CFGHJMPQRVWX]{{2,3}}  # A plus code
@@ -49,11 +50,11 @@ _ANYWHERE = re.compile(
 )
 _PAIR = re.compile(
     rf"""(?<![\d.])
-    (?P<first>{_DEGREES}) (?:,\s*|[;/_]\ ?|\ |(?=[-+])) (?P<second>{_DEGREES})""",
+    (?P<first>{_DEGREES}) (?:,\s*|[;/_]\ ?|[\ \t]|(?=[-+])) (?P<second>{_DEGREES})""",
     re.VERBOSE,
 )
-_ROW = re.compile(r"(?<![\d.])-?\d+\.\d{4,}(?:,?\s+-?\d+\.\d{4,}){2,}")
-"""Three or more precise numbers in a row are an array."""
+_ROW = re.compile(r"(?<![\d.])-?\d+\.\d{4,}(?:,?[ \t]+-?\d+\.\d{4,}){2,}")
+"""Three or more precise numbers on one line are an array."""
 
 _DATE = r"(?:19|20)\d\d[01]\d[0-3]\d"
 _IN_NAME = re.compile(
@@ -136,7 +137,8 @@ def _times(text: str, placed: bool) -> Iterator[Extent]:
     for pair in filter(_may_be_times, _PAIR.finditer(text)):
         before = text[max(pair.start() - LOOK_BACK, 0) : pair.start()]
         follows_file = not placed and _AFTER_FILE.search(before)
-        if follows_file or _UNIT.match(text, pair.end()) or _is_argument(before):
+        is_label_file = not placed and "\t" in pair[0]
+        if follows_file or is_label_file or _UNIT.match(text, pair.end()) or _is_argument(before):
             yield pair.span()
 
 

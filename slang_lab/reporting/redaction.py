@@ -87,7 +87,8 @@ class Redactor:
 
     def _without_notes(self, text: str) -> str:
         for note in self._notes:
-            opening = note[:NOTE_OPENING]
+            if (opening := note[:NOTE_OPENING]) not in text:
+                continue
             first, *others = text.split(opening)
             rest = note[len(opening) :]
             cut = (each[len(os.path.commonprefix([each, rest])) :] for each in others)  # noqa: RUF071
