@@ -60,11 +60,15 @@ def classified(project, path):
 
 
 def evaluated(project, path):
-    truth = boxes(path).drop(columns="path")
-    truth = pd.concat([truth, truth.assign(label="low")[:1].assign(start=7.5, end=7.8)])
-    found = sl.Detector.from_pattern(project, str(project.snips("high.wav", 0.5, 0.8)))
-    scores = sl.metrics.evaluate_events(truth, found.predict(path, channel=1).assign(label="high"))
-    return scores.cell("high", "high")
+    """Events that were missed are on the sound of the detections beside them."""
+    found = sl.Classifier().fit(project).predict(boxes(path, channel=1)[:1])
+    return sl.metrics.evaluate_events(
+        boxes(path).drop(columns="path"), found, whole(found)
+    ).mistakes()
+
+
+def whole(spans):
+    return sl.spans.table(spans.recording.iloc[0], 0, 8, "high")
 
 
 PRODUCERS = {
@@ -112,7 +116,9 @@ def search(project, spans, folder):
 
 
 def evaluate(project, spans, folder):
-    hear(project, sl.metrics.evaluate_events(spans, spans).cell("high", "high"), folder)
+    hear(
+        project, sl.metrics.evaluate_events(spans, spans, whole(spans)).cell("high", "high"), folder
+    )
 
 
 def clips(project, spans, folder):
@@ -201,7 +207,7 @@ def test_every_finder_names_a_missing_file_and_goes_on(made, tmp_path, finder, l
     for name in lost:
         (tmp_path / f"copy/card/{name}.wav").unlink()
     options = {"duration": 0.2} if finder == "anomalies" else {}
-    with pytest.warns(sl.SlangWarning, match=rf"sound of {len(lost)} recording.*file is missing"):
+    with pytest.warns(sl.SlangWarning, match=rf"{len(lost)} recordings?, such as (low|high)"):
         found = getattr(sl.find, finder)(project, **options)
     if finder == "units":
         assert found.recording.tolist() == ["high.wav"] * len(STARTS) * (2 - len(lost))
