@@ -51,8 +51,8 @@ class Catalog:
     ) -> list[Recording]:
         """The recordings after a look at their files. What that took reading is written down."""
         recordings = self.all() if recordings is None else recordings
-        doubtful = [each for each in recordings if opening or not each.is_unchanged()]
-        problems, news = {}, []
+        problems = {each.id: None if opening else each.evident_problem() for each in recordings}
+        doubtful, news = [each for each in recordings if problems[each.id] is None], []
 
         def look(recording: Recording) -> tuple[str, list[tuple[Sighting, Probed | None]]]:
             seen, problem = recording.look(opening=opening)
@@ -69,7 +69,7 @@ class Catalog:
             fresh = self.all() if len(news) > FEW else [self.get(each.name) for each, *_ in news]
             by_id = {each.id: each for each in fresh}
             recordings = [replace(by_id.get(r.id, r), channel=r.channel) for r in recordings]
-        return [replace(each, checked=problems.get(each.id, "")) for each in recordings]
+        return [replace(each, checked=problems[each.id]) for each in recordings]
 
     def audio(self, recording: str) -> AudioFile:
         (found,) = self.checked([self.get(recording)], opening=True)

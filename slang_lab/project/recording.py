@@ -168,6 +168,19 @@ class Recording:
             )
         return False
 
+    def evident_problem(self) -> str | None:
+        """Its `problem`, or None if the dates and sizes of its files do not settle that."""
+        for file, path in self._places():
+            if is_url(path) or file.other:
+                return None
+            try:
+                return "" if _is_as_glanced(file, path) else None
+            except FileNotFoundError:
+                continue
+            except OSError:
+                return None
+        return MISSING
+
     def look(self, *, opening: bool) -> tuple[list[Sighting], str]:
         """What lies in its places, up to the first that holds its sound, or else the problem."""
         seen, problem = [], MISSING
@@ -198,13 +211,15 @@ class Recording:
             return Sighting(
                 file, path, file.other or file.state, None if file.other else file.layout
             )
-        if not opening and not file.other and identity.stamp(path) == file.state[:3]:
+        if not opening and not file.other and _is_as_glanced(file, path):
             return Sighting(file, path, file.state, file.layout)
         state = identity.file_state(path)
+        if state == file.state:
+            return Sighting(file, path, state, file.layout)
         # A copy or a change of owner moves only `changed`. That can wait until the file is read.
         is_alike = state._replace(changed=file.state.changed) == file.state and not file.other
-        if state == file.state or (is_alike and not opening):
-            return Sighting(file, path, file.state, file.layout)
+        if is_alike and not opening:
+            return Sighting(file, path, state._replace(changed=-state.changed), file.layout)
         layout = None if state == file.other else self._layout_at(file, path, state)
         return Sighting(file, path, state, layout)
 
@@ -236,6 +251,11 @@ class _Guard:
 
 def fingerprint(path: Place) -> str:
     return identity.fingerprint(open_audio(path))
+
+
+def _is_as_glanced(file: KnownFile, path: str) -> bool:
+    size, modified, changed, _ = file.state
+    return identity.stamp(path) == (size, modified, abs(changed))
 
 
 @lru_cache(maxsize=1 << 16)

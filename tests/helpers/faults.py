@@ -152,6 +152,32 @@ def full(root):
             recovers(stage, folder, expected)
 
 
+def writers(root):
+    """Whatever writes a file names a full disk, and leaves no part of that file."""
+    project = sl.Project(root / "p")
+    project.add(write(root / "a.wav", melody(7)))
+    project.learn(size=64)
+    project.annotations.add(
+        sl.spans.table("a.wav", np.arange(300) / 50, 6.5, [*map(str, range(300))])
+    )
+    graph, out = project.network(), root / "out"
+    jobs = [
+        lambda _: project.add(melody(3), sample_rate=8000),
+        lambda _: project.annotations.write(out / "labels.csv"),
+        lambda _: project.annotations.write_clips(out, project.annotations.table()[:1]),
+        lambda _: sl.privacy.export(project, out / "share"),
+        lambda _: sl.snips.write_graphml(graph, out / "network.graphml"),
+    ]
+
+    def cramped(job):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+        refused(job, root, "full")
+
+    for job in jobs:
+        assert forked(cramped, job) == 0
+    assert not [each for each in (*out.rglob("*"), *root.glob("p/audio/*")) if each.is_file()]
+
+
 def locked_out(job, folder, *arguments):
     for path in [folder, *folder.rglob("*")]:
         path.chmod(0o555)
@@ -224,5 +250,5 @@ def unlock(folder):
 
 
 if __name__ == "__main__":
-    scenarios = {each.__name__: each for each in (killed, full, read_only, upgraded)}
+    scenarios = {each.__name__: each for each in (killed, full, read_only, upgraded, writers)}
     scenarios[sys.argv[1]](Path(sys.argv[2]))

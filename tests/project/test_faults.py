@@ -35,7 +35,7 @@ def project(card, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="each trial is a fork")
-@pytest.mark.parametrize("scenario", ["killed", "full", "read_only", "upgraded"])
+@pytest.mark.parametrize("scenario", ["killed", "full", "read_only", "upgraded", "writers"])
 def test_every_job_survives_a_fault_and_then_gives_the_unbroken_result(scenario, tmp_path):
     command = [
         sys.executable,

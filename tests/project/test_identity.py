@@ -120,6 +120,19 @@ def test_a_copy_serves_once_the_card_is_ejected(project, tmp_path, name, count):
     assert (len(names(project)), heard(project)) == (count, first)
 
 
+def test_a_copied_project_reads_a_file_once_and_only_when_it_is_needed(tmp_path, monkeypatch):
+    project = sl.Project(tmp_path / "old/p")
+    labelled(project, write(tmp_path / "old/card/a.wav", melody(LONG)))
+    project.learn(size=8)
+    copy = sl.Project(shutil.copytree(tmp_path / "old", tmp_path / "new") / "p")
+    digests, digest = [], identity.digest
+    monkeypatch.setattr(identity, "digest", lambda *given: digests.append(1) or digest(*given))
+    assert (len(copy.corpus()), digests) == (1, [])
+    assert copy.recording("a.wav").evident_problem() == ""
+    assert (heard(copy), digests) == (heard(project), [1])
+    assert copy.recording("a.wav").is_unchanged()
+
+
 def test_a_picked_channel_follows_its_file(project, tmp_path):
     path = write(tmp_path / "card/a.wav", np.c_[noise(3), melody(3)])
     project.add(path, channel=1)

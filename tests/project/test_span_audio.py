@@ -62,9 +62,11 @@ def classified(project, path):
 def evaluated(project, path):
     """Events that were missed are on the sound of the detections beside them."""
     found = sl.Classifier().fit(project).predict(boxes(path, channel=1)[:1])
-    return sl.metrics.evaluate_events(
-        boxes(path).drop(columns="path"), found, whole(found)
-    ).mistakes()
+    return (
+        sl.metrics.evaluate_events(boxes(path).drop(columns="path"), found, whole(found))
+        .mistakes()
+        .assign(label="high")
+    )
 
 
 def whole(spans):

@@ -8,7 +8,7 @@ CREATE TABLE file (
     relative_path BLOB NOT NULL,    -- from the project, for when both move together
     size INTEGER NOT NULL,          -- these four are its state when it was last checked
     modified INTEGER NOT NULL,      -- nanoseconds
-    changed INTEGER NOT NULL,
+    changed INTEGER NOT NULL,       -- negated while only the glance has been compared since
     glance TEXT NOT NULL,
     layout TEXT NOT NULL,           -- JSON
     other TEXT                      -- JSON: the state of another sound that lies in its place
