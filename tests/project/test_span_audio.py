@@ -7,7 +7,6 @@ import shutil
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 from sounds import RATE, noise, sweep, write
 
