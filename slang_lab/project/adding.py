@@ -41,10 +41,10 @@ class Adding:
         with progress("Adding", len(files)) as bar:
             for found, result in zip(files, ordered_map(self._probe, files), strict=True):
                 bar.update()
-                if isinstance(result, Recording):
+                if not isinstance(result, Recording):
+                    result = self._plan(found, result)
+                if not isinstance(result, AudioError):
                     seen[result.fingerprint] = found
-                else:
-                    self._plan(found, result)
                 if len(self._batch) >= FILES_PER_COMMIT:
                     self._commit()
         self._commit()
@@ -67,7 +67,7 @@ class Adding:
             return error
         return probed
 
-    def _plan(self, found: FoundFile, result: Probed | AudioError) -> None:
+    def _plan(self, found: FoundFile, result: Probed | AudioError) -> Probed | AudioError:
         match, displaced = None, []
         try:
             if isinstance(result, Probed):
@@ -82,6 +82,7 @@ class Adding:
         if match:
             self._matcher.mark_found(match.recording)
         self._batch.append((found, result, match, displaced))
+        return result
 
     def _match(self, found: FoundFile, probed: Probed) -> Match | None:
         if match := self._matcher.in_place(probed):
