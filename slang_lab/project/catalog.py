@@ -28,7 +28,6 @@ WITH_FILES = (
     "SELECT recording.*, file.id AS file, path, relative_path, size, modified, changed, glance, "
     "layout, other FROM recording JOIN file ON file.recording = recording.id"
 )
-LARGEST_WAV_SAMPLES = 1 << 29
 FEW = 10  # Up to this many recordings are read one by one, rather than all at once.
 
 
@@ -112,8 +111,6 @@ class Catalog:
 
         found = {source: own(source) for source in distinct}
         return [found[source] for source in sources]
-
-    holding = recordings_of
 
     def adopt(self, spans: pd.DataFrame) -> list[Recording]:
         """As `recordings_of`, but files that are new to the project join it."""

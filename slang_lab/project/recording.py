@@ -249,10 +249,6 @@ class _Guard:
             raise AudioError(self.recording.name, "the file changed while it was read")
 
 
-def fingerprint(path: Place) -> str:
-    return identity.fingerprint(open_audio(path))
-
-
 def _is_as_glanced(file: KnownFile, path: str) -> bool:
     size, modified, changed, _ = file.state
     return identity.stamp(path) == (size, modified, abs(changed))

@@ -14,7 +14,6 @@ from ..audio import AudioFile, Sound, identity, open_audio
 from ..audio.identity import FileState
 from ..audio.locations import place
 from ..audio.sound import channel_problem
-from ..spans import SOURCE_COLUMNS as SOURCE_COLUMNS
 from .recording import Recording
 
 ANOTHER_SOUND = "it is no longer the sound that these spans were found on"
