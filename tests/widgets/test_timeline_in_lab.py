@@ -1,9 +1,12 @@
 """The timeline in a real JupyterLab: mouse and keys in, and the result read in Python."""
 
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect
+
+import slang_lab as sl
 
 pytestmark = pytest.mark.browser
 
@@ -198,6 +201,44 @@ def test_a_new_verdict_on_a_detection_replaces_the_old(lab, folder):
     ) == [0, 1]
     driver.press("Control+z", "Control+z")
     assert lab.value(STORED) == [[1, 2, "a"]]
+
+
+def test_each_stave_has_a_ribbon_and_its_snips_can_be_chosen(lab, tmp_path):
+    chorus = sl.datasets.chorus()
+    songs = chorus.labels.query("label == 'warbler'")
+    name, start, end = songs[["recording", "start", "end"]].iloc[0]
+    lab.run(f"project = sl.Project({str(tmp_path / 'chorus.slang')!r})")
+    lab.run(f"project.add({str(chorus.audio / name)!r}); project.learn('general', size=32)")
+    name, first = name.rpartition("/")[2], max(start - 4, 0)
+    view = lab.show(
+        f"timeline = sl.widgets.timeline(project, {name!r}, {first}, {first + 10}); timeline"
+    )
+    view.get_by_role("button", name="Display").click()
+    view.get_by_label("Snips").select_option("staves")
+    ribbons = view.locator(".sl-ribbon")
+    names = lab.value("project.snipper.staves.names")
+    assert ribbons.evaluate_all("all => all.map(it => it.dataset.alphabet)") == names[::-1]
+
+    bands = lab.value("project.snipper.staves.bands.tolist()")
+    stave = next(n for n, (low, high) in zip(names, bands, strict=True) if low <= 4800 < high)
+    frames = f"project.snips({name!r}, {start}, {end})"
+    loudest = f"{frames}.tiles[:, 1, {names.index(stave)}].argmax()"
+    second = lab.value(f"float({frames}.times[{loudest}] + project.snipper.grid.hop / 2)")
+    ribbon = view.locator(f"[data-alphabet={stave}]")
+    view.screenshot(path=tmp_path / "staves.png")
+    ribbon.click(position={"x": ribbon.bounding_box()["width"] * (second - first) / 10, "y": 8})
+    chosen = lab.value(SELECTED)
+    assert chosen["alphabet"] == stave
+    assert chosen["snips"] == [lab.value(f"int({frames}[{stave!r}][{loudest}])")]
+    expect(view.locator(".sl-lit")).to_be_visible()
+    expect(ribbons).to_have_count(len(names))
+
+    for call in "network(project, height=300)", "codebook_map(project, method='pca', height=300)":
+        other = lab.show(f"sl.widgets.{call}")
+        expect(other.locator("option:checked").first).to_contain_text(
+            re.compile(f"{stave}, .* kHz")
+        )
+    assert lab.page.locator(".sl-problem:visible").all_inner_texts() == []
 
 
 def test_views_share_the_selection_and_the_theme(lab, folder):

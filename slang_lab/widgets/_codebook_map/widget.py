@@ -13,6 +13,7 @@ from ..._base.errors import InputError
 from ...algorithms.common.excerpts import span_snips
 from ...plot.colors import CATEGORIES, snip_colors
 from ...project import Project, audio_of
+from .._base.alphabets import captions
 from .._base.view import answers, saves
 from .._parts import montage
 from .._parts.view import PartsView, checked, checked_height, offered_labels
@@ -116,7 +117,7 @@ class CodebookMap(PartsView):
             return shared
         return shared | {
             "alphabet": self._points.codebook.name,
-            "alphabets": self.project.snipper.alphabets,
+            "alphabets": list(captions(self.project.snipper).items()),
             "letters": table["snip"].tolist(),
             "count": table["count"].to_numpy(),
             "colors": snip_colors(len(table) + 1)[1:],

@@ -187,7 +187,7 @@ class LiveView(PartsView):
             levels = (frames.trim(frames.log_mel) - QUIETEST) * STEPS_PER_DB
             picture = {"levels": levels.clip(0, 255).astype(np.uint8)}
             if shown and halos is not None:
-                snips = shown.quantize(frames)[None]
+                snips = shown.encode(frames)[None]
                 picture |= {"snips": snips, "halo": np.flatnonzero(halos[snips[-1]]).tolist()}
         rate = history.sample_rate
         return picture | {
@@ -211,7 +211,7 @@ class LiveView(PartsView):
 @lru_cache(maxsize=2)
 def _shown(snipper: Snipper) -> tuple[Snipper, np.ndarray]:
     """The first alphabet alone, which need not wait for the others' look-ahead, and its halos."""
-    return Snipper(snipper.codebooks[:1], snipper.featurizers), snipper.codebook().halos()
+    return snipper.only(snipper.alphabets[:1]), snipper.codebook().halos()
 
 
 def _alphabet(codebook: Codebook) -> dict[str, Any]:

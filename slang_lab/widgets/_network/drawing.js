@@ -10,7 +10,7 @@ const BEND = 0.14;
 const GLOW = { dark: [255, 196, 64], light: [255, 170, 0] };
 
 export class Drawing {
-  /** `state` has `graph`, `halo` (a Map of chances), `chosen`, `kind` and `shown`. */
+  /** `state` has `graph`, `halo` (a Map of probabilities), `chosen`, `kind` and `shown`. */
   constructor(view, plane, state) {
     Object.assign(this, { view, plane, state });
   }

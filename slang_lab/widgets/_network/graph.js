@@ -37,15 +37,15 @@ export class Graph {
   }
 
   /** The chance that `snip` becomes each other snip. */
-  chances(snip) {
-    const { firsts, members, chances } = this.confusion;
+  probabilities(snip) {
+    const { firsts, members, probabilities } = this.confusion;
     const row = Array.from(members.slice(firsts[snip], firsts[snip + 1]));
-    return new Map(row.map((member, at) => [member, chances[firsts[snip] + at]]));
+    return new Map(row.map((member, at) => [member, probabilities[firsts[snip] + at]]));
   }
 
   /** The members of a halo with their mean chance over the chosen snips, the likeliest first. */
   halo({ snips, halo }) {
-    const rows = snips.map((snip) => this.chances(snip));
+    const rows = snips.map((snip) => this.probabilities(snip));
     const chance = (member) =>
       rows.reduce((sum, row) => sum + (row.get(member) ?? 0), 0) / rows.length;
     return new Map(halo.map((member) => [member, chance(member)]).sort((a, b) => b[1] - a[1]));

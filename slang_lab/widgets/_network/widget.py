@@ -16,6 +16,7 @@ from ...plot.layout import network_layout
 from ...project import Project
 from ...snips import Codebook
 from ...spans.intervals import run_starts
+from .._base.alphabets import captions
 from .._base.view import answers
 from .._parts.view import PartsView, checked_height
 
@@ -58,7 +59,7 @@ class NetworkView(PartsView):
 
 @lru_cache(maxsize=8)
 def described(project: Project, codebook: Codebook, key: str) -> dict[str, Any]:
-    about = {"key": key, "alphabets": project.snipper.alphabets}
+    about = {"key": key, "alphabets": list(captions(project.snipper).items())}
     return about | as_arrays(project.network(codebook.name), codebook)
 
 
@@ -82,7 +83,7 @@ def as_arrays(graph: nx.DiGraph, codebook: Codebook) -> dict[str, Any]:
         "confusion": {
             "firsts": np.searchsorted(confused[:, 0], np.arange(len(codebook) + 1)),
             "members": confused[:, 1],
-            "chances": codebook.confusion[codebook.confusion > 0].astype(np.float32),
+            "probabilities": codebook.confusion[codebook.confusion > 0].astype(np.float32),
         },
     }
 

@@ -114,7 +114,8 @@ class Browser {
     this.ranking.point(this.shown.pattern);
     this.title.textContent = label || "no label";
     const places = `${counted(count, "occurrence")} in ${counted(recordings, "recording")}`;
-    this.facts.textContent = `${places}, typically ${duration(pattern.duration)} long`;
+    const written = pattern.caption ? `, in ${pattern.caption}` : "";
+    this.facts.textContent = `${places}, typically ${duration(pattern.duration)} long${written}`;
     this.letters.replaceChildren(...spelled(pattern, true));
     this.when.draw({ counts: pattern.when, marked: this.shown.bin });
     this.#mark();

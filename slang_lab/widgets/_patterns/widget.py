@@ -10,6 +10,7 @@ import pandas as pd
 from ... import find
 from ...plot.colors import css_colors
 from ...project import Project
+from .._base.alphabets import captions
 from .._base.view import answers, saves
 from .._parts.verdicts import Groups
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
@@ -81,7 +82,7 @@ class Patterns(PartsView):
         alphabet, mass = span.get("alphabet"), span.get("mass")
         if not self._is_stale():
             snipper = self.project.snipper
-            codebook = snipper.codebook(alphabet) if alphabet in snipper.alphabets else None
+            codebook = snipper.codebook(alphabet) if alphabet in snipper.names else None
             if letters and codebook and set(letters) <= set(codebook.letters):
                 snips, colors = (
                     [codebook.index(each) for each in letters],
@@ -89,7 +90,11 @@ class Patterns(PartsView):
                 )
                 choice = {"alphabet": alphabet, "snips": list(dict.fromkeys(snips))}
                 choice |= {"mass": mass} if pd.notna(mass) else {}
-                return {"letters": letters, "colors": [colors[i] for i in snips], "choice": choice}
+                shown = {
+                    "colors": [colors[i] for i in snips],
+                    "caption": captions(snipper)[alphabet],
+                }
+                return {"letters": letters, "choice": choice} | shown
         return {"letters": letters, "colors": [], "choice": None}
 
     @answers

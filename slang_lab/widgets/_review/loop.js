@@ -2,16 +2,11 @@
 
 import { multiples, roundStep } from "../_base/axes.js";
 import { button, element, menu, surface } from "../_base/dom.js";
-import { counted } from "../_base/format.js";
 import { disc } from "../_parts/plane.js";
 
 const KINDS = [
   ["informative", "the most informative"],
   ["likeliest", "the likeliest"],
-];
-const SERIES = [
-  { value: (row) => row.average_precision, color: "accent", dashes: [] },
-  { value: (row) => row.right / (row.right + row.left), color: "glow", dashes: [5, 4] },
 ];
 const MARGINS = { left: 40, right: 14, above: 8, below: 18 };
 
@@ -35,36 +30,26 @@ function drawCurve(canvas, curve, theme) {
   context.textAlign = "center";
   for (const tick of multiples(roundStep(most / 8), 0, most))
     context.fillText(tick, x(tick), floor + 11);
-  for (const { value, color, dashes } of SERIES) {
-    const measured = curve.filter((row) => value(row) != null);
-    const points = measured.map((row) => [x(row.verdicts), y(value(row))]);
-    Object.assign(context, { strokeStyle: theme[color], fillStyle: theme[color], lineWidth: 2 });
-    context.setLineDash(dashes);
-    context.beginPath();
-    points.forEach((point) => context.lineTo(...point));
-    context.stroke();
-    for (const point of points) {
-      disc(context, ...point, 3);
-      context.fill();
-    }
+  const measured = curve.filter((row) => row.average_precision != null);
+  const points = measured.map((row) => [x(row.verdicts), y(row.average_precision)]);
+  Object.assign(context, { strokeStyle: theme.accent, fillStyle: theme.accent, lineWidth: 2 });
+  context.beginPath();
+  points.forEach((point) => context.lineTo(...point));
+  context.stroke();
+  for (const point of points) {
+    disc(context, ...point, 3);
+    context.fill();
   }
 }
 
-function summary(label, { right, wrong, average_precision: precision, left }) {
-  const texts = [
+function summary(label, { right, wrong, average_precision: precision }) {
+  const text =
     precision == null
       ? "Average precision: needs both right and wrong examples"
-      : `Average precision ${precision.toFixed(2)}, each verdict left out in turn`,
-    `Share found, with roughly ${counted(Math.round(left), "event")} to go`,
-  ];
-  const keyed = ({ color, dashes }, at) => {
-    const line = element("i.sl-stroke");
-    line.style.borderTop = `2px ${dashes.length ? "dashed" : "solid"} var(--sl-${color})`;
-    return element("", {}, line, texts[at]);
-  };
+      : `Average precision ${precision.toFixed(2)}, each verdict left out in turn`;
   return [
     element("b.sl-line", {}, `Learning curve of ${label}, by verdicts`),
-    ...SERIES.map(keyed),
+    element("", {}, text),
     element(".sl-note", {}, `Learned from ${right} right and ${wrong} wrong.`),
   ];
 }

@@ -6,6 +6,7 @@ import { drawBoxes, drawLane, ROW_HEIGHT } from "./lanes.js";
 import { drawNames, drawRuler, visibleRecordings } from "./ruler.js";
 import { drawLit, drawOverview, drawRibbon, drawSpectrogram, drawWave } from "./tracks.js";
 
+export const STAVES = "staves";
 const EDGES = ["w", "e", "n", "s", "nw", "ne", "sw", "se"];
 
 function track(kind, height, gutter, about = {}) {
@@ -20,7 +21,7 @@ function track(kind, height, gutter, about = {}) {
 
 export class Display {
   width = 0;
-  /** The alphabet whose ribbon is shown, or null for all. */
+  /** The alphabet whose ribbon is shown, `STAVES` for theirs, or null for all. */
   alphabet = undefined;
   /** Called after each rebuild, and after each draw. */
   listeners = { rebuild: [], draw: [] };
@@ -61,12 +62,27 @@ export class Display {
     const { tape, contents, view } = this.timeline;
     view.empty(tape.names.length ? "" : 'No recordings yet. Run project.add("folder") first.');
     const names = tape.alphabets.map((each) => each.name);
-    if (this.alphabet !== null && !names.includes(this.alphabet)) [this.alphabet] = names;
-    const shown = names.filter((name) => [null, name].includes(this.alphabet));
-    const shape = JSON.stringify([names, shown, contents.lanes.map((it) => [it.name, it.rows])]);
+    const staves = tape.alphabets.filter((each) => each.stave != null).reverse();
+    const isKnown = [null, ...names, staves.length && STAVES].includes(this.alphabet);
+    if (!isKnown) [this.alphabet] = names;
+    // Staves lie as their bands do on the spectrogram, with the lowest at the bottom.
+    const shown = [...tape.alphabets.filter((each) => each.stave == null), ...staves].filter(
+      ({ name, stave }) => [null, name, stave != null && STAVES].includes(this.alphabet),
+    );
+    const shape = JSON.stringify([
+      names,
+      shown.map((it) => it.caption),
+      contents.lanes.map((it) => [it.name, it.rows]),
+    ]);
     if (shape !== this.#shape) {
       this.#shape = shape;
-      this.ribbons = shown.map((name) => track("ribbon", 20, name, { index: names.indexOf(name) }));
+      this.ribbons = shown.map(({ name, caption, stave }) => {
+        const text = stave == null ? name : caption.split(", ")[1].replace(" to ", "–");
+        const made = track("ribbon", stave == null ? 20 : 16, text, { index: names.indexOf(name) });
+        made.row.firstChild.title = caption;
+        made.canvas.dataset.alphabet = name;
+        return made;
+      });
       this.lanes = contents.lanes.map(({ name, rows }, index) => {
         const made = track("lane", rows * ROW_HEIGHT, name, { index });
         made.canvas.dataset.lane = name;

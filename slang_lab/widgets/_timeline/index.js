@@ -1,7 +1,7 @@
 // The timeline and annotator.
 
 import { defineView } from "../_base/view.js";
-import { Display } from "./display.js";
+import { Display, STAVES } from "./display.js";
 import { Editor } from "./editing.js";
 import { LabelBar } from "./labels.js";
 import { Pointer } from "./pointer.js";
@@ -19,7 +19,10 @@ function followSelection(timeline, { changed, own }) {
     timeline.reveal(view.selection.span);
   }
   if (changed.includes("halo") || changed.includes("alphabet")) {
-    if (display.alphabet && view.selection.halo.length) display.alphabet = view.selection.alphabet;
+    const { alphabet, halo } = view.selection;
+    const isStave = tape.alphabets.find((each) => each.name === alphabet)?.stave != null;
+    const isShown = !display.alphabet || (display.alphabet === STAVES && isStave);
+    if (halo.length && !isShown) display.alphabet = alphabet;
     display.rebuild();
     timeline.changed();
   }

@@ -9,6 +9,7 @@ import numpy as np
 from ...snips import Codebook, Snips
 
 PICKS = 8  # The frames that stand for one column.
+STAVE_PICKS = 32  # The most frames of a column in which each stave's strongest is sought.
 COUNTED_FRAMES = 1 << 21
 
 
@@ -28,6 +29,20 @@ def loudest_frames(snips: Snips, start: float, end: float, columns: int) -> np.n
     if whole < len(bits):
         picks = np.append(picks, whole + bits[whole:].argmin())
     return (first + picks[np.arange(count) * len(picks) // count]).reshape(columns, PICKS)
+
+
+def strongest_tiles(snips: Snips, start: float, end: float, columns: int) -> np.ndarray:
+    """Shape (columns, 2, staves): each stave's snip and strength where it rises most in a column.
+
+    The loudest frames would not do, since a faint animal may call while a loud one pauses.
+    """
+    assert snips.tiles is not None
+    grid = snips.snipper.grid
+    picks = int(np.clip(np.ceil((end - start) / grid.hop / columns), 1, STAVE_PICKS))
+    middles = start + (np.arange(columns * picks) + 0.5) * (end - start) / (columns * picks)
+    frames = np.clip(grid.frame_at(middles - grid.hop / 2), 0, len(snips) - 1)
+    tiles = snips.tiles[frames].reshape(columns, picks, 2, -1)
+    return np.take_along_axis(tiles, tiles[:, :, 1:].argmax(axis=1, keepdims=True), axis=1)[:, 0]
 
 
 def band_power(codebook: Codebook, codes: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -13,7 +13,9 @@ from ...plot import spectra
 from ...plot.colors import snip_colors
 from ...project import Project
 from ...project.recording import Recording
-from ...snips import Snips
+from ...snips import Snipper, Snips
+from ...snips.staves import spelled
+from .._base.alphabets import captions
 from . import sketch
 
 MOST_OPEN_FILES = 100  # For one picture.
@@ -63,7 +65,6 @@ class Tape:
         return dict(zip(usable, read, strict=True))
 
     def described(self) -> dict[str, Any]:
-        codebooks = self.snipper.codebooks if self.snipper else ()
         return {
             "key": self.key,
             "names": self.names,
@@ -71,10 +72,7 @@ class Tape:
             "rates": self.rates,
             "clocks": np.array([_clock_seconds(each) for each in self.recordings], float),
             "learned_high": self.snipper and self.snipper.grid.high,
-            "alphabets": [
-                {"name": each.name, "letters": each.letters, "colors": snip_colors(len(each))}
-                for each in codebooks
-            ],
+            "alphabets": list(_alphabets(self.snipper)) if self.snipper else [],
         }
 
     def parts(self, start: float, end: float, columns: int) -> Iterator[TapePart]:
@@ -109,6 +107,7 @@ class Tape:
         return spectra.picture(tile.levels) | {
             "wave": tile.wave,
             "codes": tile.codes,
+            "strengths": tile.strengths,
             "lit": tile.lit,
             "source": "snips" if problem and tile.codes is not None and is_close else source,
             "window": tile.window,
@@ -128,12 +127,17 @@ class Tape:
         columns, codebook = tile.levels.shape[1], self.snipper.codebook()
         codes = np.zeros((columns, sketch.PICKS, len(self.snipper.alphabets)), np.int32)
         levels = np.full((columns, sketch.PICKS), -np.inf, np.float32)
+        tiles = np.zeros((columns, 2, len(self.snipper.staves or ())), np.uint8)
         members = np.isin(np.arange(len(self.snipper.codebook(alphabet))), halo)
         tile.lit = np.zeros(columns, np.float32) if halo else None
         for part in parts:
             snips = self.snips[part.at]
             picks = sketch.loudest_frames(snips, part.start, part.end, part.width)
             codes[part.columns], levels[part.columns] = snips.codes[picks], snips.levels[picks]
+            if self.snipper.staves:
+                tiles[part.columns] = sketch.strongest_tiles(
+                    snips, part.start, part.end, part.width
+                )
             if tile.lit is not None and alphabet:
                 tile.lit[part.columns] = sketch.lit_shares(
                     snips, alphabet, members, part.start, part.end, picks
@@ -142,7 +146,8 @@ class Tape:
         weights = spectra.row_weights(codebook.grid.frequencies, tile.rows)
         tile.levels = spectra.decibels(weights @ power)
         tile.wave[:] = np.array([[-1], [1]]) * np.sqrt(2) * 10 ** (levels.max(axis=1) / 20)
-        loudest = codes[np.arange(columns), levels.argmax(axis=1)]
+        loudest = np.hstack([codes[np.arange(columns), levels.argmax(axis=1)], spelled(tiles)])
+        tile.strengths = tiles[:, 1].T
         tile.codes = np.where(np.isfinite(levels[:, :1]), loudest, np.int32(-1)).T
 
     def _read(self, tile: _Tile, parts: list[TapePart], is_close: bool, window: int | None) -> str:
@@ -178,8 +183,16 @@ class _Tile:
         self.levels = np.full((rows.size, columns), spectra.NOTHING, np.float32)
         self.wave = np.zeros((2, columns), np.float32)
         self.codes: np.ndarray | None = None
+        self.strengths: np.ndarray | None = None
         self.lit: np.ndarray | None = None
         self.window: int | None = None
+
+
+def _alphabets(snipper: Snipper) -> Iterator[dict[str, Any]]:
+    for name, caption in captions(snipper).items():
+        codebook = snipper.codebook(name)
+        about = {"name": name, "caption": caption, "stave": snipper.stave(name)}
+        yield about | {"letters": codebook.letters, "colors": snip_colors(len(codebook))}
 
 
 def _clock_seconds(recording: Recording) -> float:

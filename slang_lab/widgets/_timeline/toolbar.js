@@ -1,6 +1,7 @@
 // The controls above the picture: where to look, how it sounds and how it is drawn.
 
 import { button, element, menu, slider } from "../_base/dom.js";
+import { STAVES } from "./display.js";
 
 const SPEEDS = [
   ["", "auto"],
@@ -94,7 +95,10 @@ function pictureControls(timeline) {
   });
   display.listeners.rebuild.push(() => {
     const { alphabets, hasClock } = timeline.tape;
-    snips.offer([...alphabets.map((each) => each.name), ["", "all"]], display.alphabet ?? "");
+    const choices = alphabets.map(({ name, caption }) => [name, caption]);
+    const first = alphabets.findIndex((each) => each.stave != null);
+    if (first >= 0) choices.splice(first, 0, STAVES);
+    snips.offer([...choices, ["", "all"]], display.alphabet ?? "");
     [snips.hidden, time.hidden] = [!alphabets.length, !hasClock];
   });
   display.listeners.draw.push(() => {

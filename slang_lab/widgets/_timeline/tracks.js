@@ -4,6 +4,8 @@ import { surface } from "../_base/dom.js";
 import { paint } from "../_base/picture.js";
 import { inkOn, rgb } from "../_base/theme.js";
 
+const FULL_STRENGTH = 45; // A stave's snip is paler the further it stays below this many dB.
+
 function painted(tile, { view, shift }) {
   const look = `${view.theme.dark} ${shift}`;
   if (tile.look !== look) Object.assign(tile, { look, image: paint(tile, view.theme, shift) });
@@ -102,7 +104,8 @@ export function snipAt(timeline, alphabet, x) {
   if (!tile?.codes) return -1;
   const { count, left, step } = columnsOf(tile, timeline);
   const column = Math.floor((x - left) / step);
-  return column >= 0 && column < count ? tile.codes[alphabet * count + column] : -1;
+  const snip = column >= 0 && column < count ? tile.codes[alphabet * count + column] : -1;
+  return snip === 0 && timeline.tape.alphabets[alphabet].stave != null ? -1 : snip;
 }
 
 export function drawRibbon(canvas, timeline, alphabet) {
@@ -110,22 +113,25 @@ export function drawRibbon(canvas, timeline, alphabet) {
   const [tile] = timeline.tiles;
   if (!tile?.codes) return;
   const { theme, selection } = timeline.view;
-  const { name, letters, colors } = timeline.tape.alphabets[alphabet];
+  const { name, letters, colors, stave } = timeline.tape.alphabets[alphabet];
   const halo = selection.alphabet === name && selection.halo.length && new Set(selection.halo);
   const { count, left, step, first, stop } = columnsOf(tile, timeline);
   const codes = tile.codes.subarray(alphabet * count);
+  const strengths = tile.strengths.subarray((stave ?? 0) * count);
   const height = canvas.clientHeight;
   Object.assign(context, { font: `11px ${theme.font}`, textAlign: "center" });
   context.textBaseline = "middle";
   for (let at = first, next = first; at < stop; at = next) {
     const snip = codes[at];
     while (next < stop && codes[next] === snip) next += 1;
-    if (snip < 0) continue;
+    if (snip < 0 || (snip === 0 && stave != null)) continue;
     const [x, width] = [left + at * step, (next - at) * step];
     const dim = halo && !halo.has(snip);
-    context.fillStyle = rgb(colors, snip, dim ? 0.22 : 1);
+    const rise = stave == null ? Infinity : Math.max(...strengths.subarray(at, next));
+    const weight = Math.min(rise / FULL_STRENGTH, 1) ** 2;
+    context.fillStyle = rgb(colors, snip, dim ? 0.22 * weight : weight);
     context.fillRect(x, 1, width >= 7 ? width - 1 : width, height - 2);
-    if (width < 7) continue;
+    if (width < 7 || weight < 0.3) continue;
     // The family's letter comes first, and its number when there is room.
     const text = width > 7 * letters[snip].length + 2 ? letters[snip] : letters[snip][0];
     context.fillStyle = dim ? theme.faint : inkOn(...colors.subarray(3 * snip, 3 * snip + 3));

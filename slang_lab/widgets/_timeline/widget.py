@@ -147,7 +147,7 @@ class Timeline(View):
         if is_overview:
             return self._tape.tile(start, end, columns, FrequencyAxis(*rows))
         self._in_view, state = (start, end), self.selection.state
-        known = self._tape.snipper and state["alphabet"] in self._tape.snipper.alphabets
+        known = self._tape.snipper and state["alphabet"] in self._tape.snipper.names
         lit = {"alphabet": state["alphabet"], "halo": state["halo"]} if known else {}
         tile = self._tape.tile(start, end, columns, FrequencyAxis(*rows), window=window, **lit)
         lanes = self._stored | self._lanes
