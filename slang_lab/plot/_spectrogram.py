@@ -48,7 +48,8 @@ def spectrogram(
     spans : DataFrame, optional
         Labelled spans to box, each within its `low` and `high` if it has those.
     alphabets : list of str, optional
-        The alphabets whose snips to show. By default it is the first.
+        The alphabets whose snips to show, such as "texture" or "stave3". By default it is the
+        first.
 
     Returns
     -------

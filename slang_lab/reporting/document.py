@@ -59,7 +59,8 @@ class Document:
     def add_clips(self, clips: list[dict[str, Any]]) -> None:
         self.sounds.update(clip["remark"] for clip in clips)
         self._data["clips"] += [
-            it | {"recording": self.redactor.name(it["recording"])} for it in clips
+            clip | {name: self.redactor.name(clip[name]) for name in ("recording", "path")}
+            for clip in clips
         ]
 
     def write(self, template: str, path: Path, **values: Any) -> Path:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..plot._hear import spread
+from ..project import SpanSource
 from ..snips import Codebook
 from ..widgets._base.view import View, pack
 from ..widgets._codebook_map.widget import CodebookMap
@@ -56,8 +57,10 @@ def freeze(widget: View, media: Media, **traits: Any) -> dict[str, Any]:
 def gallery(spans: list[Span], media: Media) -> dict[str, Any]:
     """Spans that have a `title` and a line that is `told` of them."""
     media.add(spans, shape=(110, 240), longest=5)
-    shown = ("recording", "start", "end", "title", "told")
-    listed = [{name: span[name] for name in shown} for span in spans]
+    shown = ("start", "end", "title", "told")
+    listed = [
+        SpanSource.of(span)._asdict() | {name: span[name] for name in shown} for span in spans
+    ]
     return _packed("_gallery", {"selected": {}, "project_key": "gallery"}, _once(spans=listed))
 
 
@@ -78,10 +81,10 @@ def _codebook(widget: View) -> Codebook:
 def _halos(codebook: Codebook) -> list[list[tuple[int, float]]]:
     """For each snip, the members of its widest halo, each with the mass past which it joins."""
     found = []
-    for snip, chances in enumerate(codebook.confusion):
-        order = np.lexsort((-codebook.similarity[snip], -chances, np.arange(len(chances)) != snip))
-        order = order[(chances[order] > 0) | (order == snip)]
-        before = np.r_[-1, chances[order].cumsum()[:-1]].round(9)
+    for snip, row in enumerate(codebook.confusion):
+        order = np.lexsort((-codebook.similarity[snip], -row, np.arange(len(row)) != snip))
+        order = order[(row[order] > 0) | (order == snip)]
+        before = np.r_[-1, row[order].cumsum()[:-1]].round(9)
         found.append(list(zip(order.tolist(), before.tolist(), strict=True)))
     return found
 

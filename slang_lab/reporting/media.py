@@ -50,7 +50,7 @@ class Sharing:
 class Media:
     def __init__(self, project: Project, sharing: Sharing) -> None:
         self.project, self.sharing = project, sharing
-        self._clips: dict[tuple[str, float, float], dict[str, Any]] = {}
+        self._clips: dict[tuple[SpanSource, float, float], dict[str, Any]] = {}
         self._taken = self._bytes = 0
         grid = project.snipper.grid if project.is_learned else None
         self._band = (grid.low, grid.high) if grid else None
@@ -73,19 +73,19 @@ class Media:
         framing: Callable[[Span], dict[str, float]] = lambda _: {},
     ) -> None:
         """Take in spans, up to `longest` seconds of each. `framing` is as for `thumbnail`."""
-        keyed = {(each["recording"], each["start"], each["end"]): each for each in spans}
+        keyed = {(SpanSource.of(each), each["start"], each["end"]): each for each in spans}
         new = {key: span for key, span in keyed.items() if key not in self._clips}
         jobs = [(span, self._is_known_withheld(span)) for span in new.values()]
         made = list(
             ordered_map(lambda job: self._clip(*job, shape, longest, framing(job[0])), jobs)
         )
-        for (recording, start, end), clip in zip(new, made, strict=True):
+        for (source, start, end), clip in zip(new, made, strict=True):
             self._bytes += len(clip.get("sound", ""))
             if self._bytes > MOST_SOUND_BYTES and clip.pop("sound", None):
                 clip["remark"] = TOO_LARGE
             clip["reason"] = None if "sound" in clip else REASONS[clip["remark"]]
-            place = {"recording": recording, "start": start, "end": end}
-            self._clips[recording, start, end] = place | clip
+            place = source._asdict() | {"start": start, "end": end}
+            self._clips[source, start, end] = place | clip
 
     @property
     def _screens(self) -> bool:

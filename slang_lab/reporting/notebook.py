@@ -57,7 +57,7 @@ def export_notebook(
     known = _run(book, source.parent, document.sharing) if run else []
     for private in [Private(folders=[str(source.parent)], positions=_named(book)), *known]:
         document.redactor.know(replace(private, notes=[]) if diary_notes else private)
-    writer = _Writer(Cleaner(document, source.parent), run)
+    writer = _CellWriter(Cleaner(document, source.parent), run)
     cells = [writer.cell(cell) for cell in book.cells if cell.cell_type != "raw"]
     document.write("notebook.html", path, title=source.stem, cells=cells)
     if not run and (writer.has_dead_widget or document.sounds[WITHHELD]):
@@ -114,7 +114,7 @@ def _run(book: Any, folder: Path, sharing: Sharing) -> list[Private]:
     return [Private(**it.data[PRIVATE]) for it in asking.outputs if PRIVATE in it.get("data", {})]
 
 
-class _Writer:
+class _CellWriter:
     """`is_fresh` outputs come from our own kernel. What saved ones claim is not believed."""
 
     def __init__(self, cleaner: Cleaner, is_fresh: bool) -> None:

@@ -24,11 +24,13 @@ def run(*arguments, **options):
 
 
 def test_analyze_makes_a_project_a_report_and_a_network(card, tmp_path):
-    outputs = ["--report", "r.html", "--graphml", "n.graphml"]
+    outputs = ["--report", "r.html", "--graphml", "n.graphml", "--band", "200", "6000"]
     done = run("analyze", card, "--project", "p", "--size", "32", *outputs, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "")
     assert "Chose 'general'" in done.stderr
     assert len(sl.Project(tmp_path / "p").corpus()) == 3
+    grid = sl.Project(tmp_path / "p").snipper.grid
+    assert (grid.low, grid.high) == (200, 6000)
     assert "3 recordings" in (tmp_path / "r.html").read_text("utf-8")
     assert len(nx.read_graphml(tmp_path / "n.graphml")) == 32
 
@@ -47,6 +49,15 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(tmp_path, arguments, cause):
     assert cause in done.stderr
     assert len(done.stderr.splitlines()) == 1
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_under_stdout_gets_one_line(learned):
+    command = [sys.executable, "-m", "slang_lab.cli", "find", "topics", "--project", learned.path]
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("Error: The output cannot be written: the disk is full.\n")
 
 
 def test_help_loads_nothing_heavy():

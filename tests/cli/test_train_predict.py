@@ -1,5 +1,6 @@
 import io
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -81,6 +82,16 @@ def test_events_train_a_detector(taught, new_clips, tmp_path):
     raven = table(run("predict", tmp_path / "m", new_clips, "--format", "raven"), sep="\t")
     assert raven["Begin Path"].str.contains("whistle").all()
     assert raven["File Offset (s)"].tolist() == pytest.approx([0.5, 1.6] * 3, abs=0.15)
+
+
+@pytest.mark.parametrize("format", ["csv", "raven"])
+def test_paths_are_absolute_only_on_request(model, new_clips, format):
+    def is_absolute(*options):
+        found = run("predict", model, new_clips, "--format", format, *options)
+        paths = table(found)["path"] if format == "csv" else table(found, sep="\t")["Begin Path"]
+        return {Path(each).is_absolute() for each in paths}
+
+    assert (is_absolute(), is_absolute("--full-paths")) == ({False}, {True})
 
 
 def test_compare_prints_a_row_per_method(taught):

@@ -5,6 +5,7 @@ import io
 import re
 
 import nbformat
+import numpy as np
 import pytest
 import soundfile as sf
 from pages import (
@@ -92,6 +93,25 @@ def test_a_notebook_is_run_and_works_offline(project, tmp_path, chromium_page):
         "all => all.map(it => it.dataset.remark)"
     )
     assert remarks == ["", "withheld"]
+
+
+@pytest.mark.slow
+@pytest.mark.browser
+def test_spans_at_one_time_on_two_cards_and_channels_each_play_their_own(
+    project, tmp_path, chromium_page
+):
+    times = np.arange(2 * RATE) / RATE
+    sf.write(tmp_path / "a.wav", 0.2 * np.sin(2 * np.pi * np.outer(times, [6000, 8000])), RATE)
+    where = "path=[None, 'a.wav', 'a.wav'], channel=[None, 0, 1]"
+    spans = f"{SONGS[0]!r}, 0, 0.17, 'x', [0.9, 0.8, 0.7], {where}"
+    source = notebook(
+        tmp_path / "n.ipynb",
+        f"import slang_lab as sl\nproject = sl.Project({str(project.path)!r})",
+        f"sl.widgets.review(project, sl.spans.table({spans}))",
+    )
+    page = opened(chromium_page, export_notebook(source, tmp_path / "n.html"))
+    pitches = [heard(page, clip)[0] for clip in page.locator(".sl-review .sl-clip").all()]
+    assert pitches == pytest.approx([3000, 6000, 8000], abs=30)
 
 
 @pytest.fixture

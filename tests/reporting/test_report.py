@@ -103,7 +103,10 @@ def test_the_settings_give_the_same_snips_again(card, tmp_path, monkeypatch):
     project = sl.Project("p")
     project.add(card / "a.wav")
     project.learn(
-        sl.features.Grid(**vars(sl.features.PRESETS["speech"]) | {"hop": 1 / 70}), size=16, seed=3
+        sl.features.Grid(**vars(sl.features.PRESETS["speech"]) | {"hop": 1 / 70}),
+        band=(300, 5000),
+        size=16,
+        seed=3,
     )
     page = sl.report(project, "r.html", sections="settings").read_text("utf-8")
     code = unescape(re.search(r"<pre>(.*?)sl\.report", page, re.DOTALL)[1])

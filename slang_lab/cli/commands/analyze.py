@@ -24,6 +24,10 @@ def analyze(
             help="auto, general, birdsong, speech or bats. By default as before, or auto."
         ),
     ] = None,
+    band: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="LOW HIGH", help="Listen only between these frequencies, in hertz."),
+    ] = None,
     size: Annotated[int | None, typer.Option(help="Snips in each alphabet; 256 at first.")] = None,
     channel: Annotated[
         int | None, typer.Option(help="Use this channel, from 0, and not the mix of all.")
@@ -59,7 +63,7 @@ def analyze(
         opened.add(audio, channel=channel)
         for name, reason in opened.skipped.head(10).itertuples(index=False):
             say(f"  {name}: {reason}")
-        opened.learn(preset, size=size, refit=refit, client=client)
+        opened.learn(preset, band=band, size=size, refit=refit, client=client)
     say(repr(opened).strip("<>"))
     if graphml:
         write_graphml(opened.network(), graphml)

@@ -103,6 +103,9 @@ def predict(
         typer.Option(metavar="TYPE", help="Vouch for a type in a model's estimator. Repeatable."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")] = False,
+    full_paths: Annotated[
+        bool, typer.Option("--full-paths", help="Write each file's absolute path.")
+    ] = False,
     scheduler: SchedulerOption = None,
 ) -> None:
     """Run a saved model on audio. A file that cannot be read is named, and the rest go on."""
@@ -131,11 +134,11 @@ def predict(
     for name, reason in found.attrs["skipped"].items():
         say(f"Skipped {name}: {reason}")
     if output or chosen != "csv":
-        _export(found, output, chosen, overwrite)
+        _export(found, output, format=chosen, overwrite=overwrite, full_paths=full_paths)
     elif sys.stdout.isatty() and not format:
         show(found.drop(columns=["path", "fingerprint"], errors="ignore"))
     else:
-        _print(found)
+        _print(found, full_paths)
 
 
 def _likely_kind(project: Project, labels: list[str] | None) -> str:
@@ -165,19 +168,19 @@ def _check_output(
         raise InputError(f"{taken} exists. Name another output, or give --overwrite.")
 
 
-def _print(table: pd.DataFrame) -> None:
+def _print(table: pd.DataFrame, full_paths: bool = False) -> None:
     from ...annotations.formats import csv_text
 
-    write_out(csv_text(table).encode())
+    write_out(csv_text(table, full_paths=full_paths).encode())
 
 
-def _export(found: pd.DataFrame, output: str | None, format: str, overwrite: bool) -> None:
+def _export(found: pd.DataFrame, output: str | None, **options: Any) -> None:
     """Spans with a `path` can leave through any project, so an empty one serves."""
     from ...project import Project
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         piped = Path(scratch, "piped")
         exporter = Project(Path(scratch, "project")).annotations
-        exporter.write(output or piped, found, format=format, overwrite=overwrite)
+        exporter.write(output or piped, found, **options)
         if not output:
             write_out(piped.read_bytes())

@@ -1,10 +1,13 @@
 // The pictures and sounds that a page carries: see reporting/media.py.
 
+import { placeOf } from "../_base/spans.js";
+
 const PAUSE = 0.25; // Seconds between sounds in a row.
 const MUCH = 0.3;
 const ABSENT = "This page holds a few examples, and this sound is not among them.";
 
-const key = ({ recording, start, end }) => `${start.toFixed(4)} ${end.toFixed(4)} ${recording}`;
+const source = ({ recording, path, channel }) => `${channel ?? ""} ${path ?? ""} ${recording}`;
+const key = (span) => `${span.start.toFixed(4)} ${span.end.toFixed(4)} ${source(span)}`;
 
 export const bytesOf = (base64) => Uint8Array.from(atob(base64), (each) => each.charCodeAt(0));
 const bytesAt = (address) => bytesOf(address.slice(address.indexOf(",") + 1));
@@ -32,9 +35,10 @@ export class Clips {
 
   /** The span's own clip, or else one that is much like it, or in which it starts. */
   #nearest(span) {
-    const likeness = ({ recording, start, end }) => {
+    const likeness = (clip) => {
+      const { start, end } = clip;
       const shared = Math.min(end, span.end) - Math.max(start, span.start);
-      if (recording !== span.recording || shared <= 0) return 0;
+      if (source(clip) !== source(span) || shared <= 0) return 0;
       const share = shared / (Math.max(end, span.end) - Math.min(start, span.start));
       return share > MUCH || start <= span.start ? 1 + share : share;
     };
@@ -50,14 +54,14 @@ export class Clips {
   async sound(span, rate) {
     const clip = this.#nearest(span);
     if (!clip?.sound) throw new Error(clip?.reason ?? ABSENT);
-    const { recording, speed } = clip;
+    const { speed } = clip;
     const [start, end] = [Math.max(span.start, clip.start), Math.min(span.end, clip.until)];
     if (start >= end) throw new Error(ABSENT);
     const context = new OfflineAudioContext(1, 1, rate);
     const whole = (await context.decodeAudioData(bytesAt(clip.sound).buffer)).getChannelData(0);
     const sample = (second) => Math.round(((second - clip.start) / speed) * rate);
     const samples = whole.slice(sample(start), sample(end));
-    return { samples, last: true, passage: { recording, start, end, speed } };
+    return { samples, last: true, passage: { ...placeOf(clip), start, end, speed } };
   }
 
   /** Those of `spans` that can be heard, each in an equal part of one sound, and their `snips`. */
