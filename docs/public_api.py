@@ -15,8 +15,8 @@ MEMBERS = {
     "sl.Project": "add relink remove recordings skipped audio sound learn snipper codebook "
     "snips size_curve network",
     "Annotations": "table truth rejections reviewed labels history in_snips add accept reject "
-    "mark_reviewed edit delete rename merge undo redo read read_folders write write_clips crop "
-    "overlaps cooccurrence features notable derive suggest_links",
+    "relabel mark_reviewed edit delete rename merge undo redo read read_folders write write_clips "
+    "crop overlaps cooccurrence features notable derive suggest_links",
     "StoredOntology": "link unlink links expand broader synonyms related rules add_rule "
     "remove_rules set_shortest import_wordnet",
     "sl.audio.Sound": "of duration",

@@ -32,11 +32,24 @@ def calendar(
 ) -> pd.DataFrame:
     """The entries of an .ics file on the project's days, with recurring ones written out.
 
-    `starts_at` and `ends_at` are by the recorder's clock. `zone` is what that clock was set to: a
-    name such as "Europe/Paris", or hours ahead of UTC. It is needed for entries that state a zone,
-    unless the recordings state theirs.
+    Parameters
+    ----------
+    project : Project
+        Some of its recordings must say when they began.
+    path : str or Path
+        An iCalendar file, in UTF-8.
+    zone : str or float, optional
+        What the recorder's clock was set to: a name such as "Europe/Paris", or hours ahead of UTC.
+        It is needed for entries that state a zone, unless the recordings state theirs.
 
-    >>> calendar(project, "work.ics", zone="Europe/Paris")
+    Returns
+    -------
+    DataFrame
+        `starts_at` and `ends_at` by the recorder's clock, `label`, `location` and `all_day`.
+
+    Examples
+    --------
+    >>> sl.diary.calendar(project, "work.ics", zone="Europe/Paris")
     """
     from .recurrence import events, occurrences
 

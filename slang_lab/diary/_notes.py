@@ -75,11 +75,26 @@ def name_visits(project: Project, visits: pd.DataFrame, name: str | None) -> Non
 def note(
     project: Project, text: str, recording: str, start: float, end: float | None = None
 ) -> None:
-    """Write a note at `start` seconds of a recording, or on the stretch up to `end`.
+    """Write a note at a moment of a recording, or on a stretch.
 
     A second note at the very same time is joined to the first.
 
-    >>> note(project, "Promised the draft by Friday", "20240518_090000.wav", 95)
+    Parameters
+    ----------
+    project : Project
+        The project.
+    text : str
+        The note.
+    recording : str
+        The recording's name.
+    start : float
+        Seconds into it.
+    end : float, optional
+        Where the stretch ends. By default the note is on a moment.
+
+    Examples
+    --------
+    >>> sl.diary.note(project, "Promised the draft by Friday", "office.wav", 35)
     """
     if not isinstance(text, str) or not (text := text.strip()):
         raise InputError("A note needs some text.")
@@ -94,7 +109,23 @@ def note(
 
 
 def notes(project: Project) -> pd.DataFrame:
-    """The notes as spans, with their text as `label`. `project.annotations.delete` takes rows."""
+    """List the notes.
+
+    Parameters
+    ----------
+    project : Project
+        The project.
+
+    Returns
+    -------
+    DataFrame
+        Spans with each note's text as `label`, and its `id`, so that `project.annotations.delete`
+        takes them.
+
+    Examples
+    --------
+    >>> sl.diary.notes(project)
+    """
     table = project.annotations.table(label="").reindex(columns=[*fields.FIELDS, "id", NOTE])
     table = table[table[NOTE].notna()].reset_index(drop=True)
     texts = table.assign(label=fields.as_text(table[NOTE]), origin=NOTE)

@@ -24,14 +24,29 @@ PERIODS = ("label", "hour", "day", "week")
 def totals(
     project: Project, spans: SpansLike | None = None, *, by: str = "label", share: bool = False
 ) -> pd.DataFrame:
-    """The seconds of the recordings that each label covers, each once. By default, the scenes.
+    """Add up the time that each label covers, counting no second twice.
 
-    By "hour" of the day, "day" or "week" (from Monday), there is a row for each in which anything
-    was recorded, and a column per label. `share` divides by the seconds recorded in that row, which
-    is the fair measure where a recorder only takes samples. By "label", both are given.
+    Parameters
+    ----------
+    project : Project
+        The project.
+    spans : DataFrame, optional
+        Spans on the project's recordings. By default the scenes.
+    by : {"label", "hour", "day", "week"}, default "label"
+        What a row stands for. An hour is one of the day, and weeks begin on Monday.
+    share : bool, default False
+        Divide by the seconds that were recorded in each period, which is the fair measure where a
+        recorder only takes samples.
 
-    >>> totals(project, by="week")["meeting"] / 3600
-    >>> totals(project, detections, by="hour", share=True)
+    Returns
+    -------
+    DataFrame
+        By "label", the columns `seconds` and `share`. Otherwise a column of seconds or shares for
+        each label, and a row for each period in which anything was recorded.
+
+    Examples
+    --------
+    >>> sl.diary.totals(project, project.annotations.truth(), by="hour", share=True)
     """
     checked_project(project)
     checks.choice("period", by, PERIODS)

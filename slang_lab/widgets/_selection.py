@@ -27,9 +27,13 @@ _SELECTIONS: WeakValueDictionary[str, Selection] = WeakValueDictionary()
 class Selection(traitlets.HasTraits):
     """A span with its band, some snips with their halo, and the passage that is playing.
 
+    Examples
+    --------
     >>> chosen = sl.widgets.selection(project)
     >>> chosen.set("dawn.wav", 12.0, 13.5, low=2000, high=6000)
-    >>> sl.find.similar(project, chosen.span)
+    >>> chosen.span, chosen.sound
+    >>> chosen.choose(3, alphabet="timbre")
+    >>> chosen.snips, chosen.halo
     """
 
     state = traitlets.Dict()
@@ -82,7 +86,19 @@ class Selection(traitlets.HasTraits):
         high: float | None = None,
         channel: int | None = None,
     ) -> None:
-        """Select `start` to `end` seconds of a recording, and `low` to `high` hertz if given."""
+        """Select a span or a box.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        start, end : float
+            Seconds.
+        low, high : float, optional
+            Hertz. By default every frequency.
+        channel : int, optional
+            From 0. By default the recording is heard as it was added.
+        """
         span = {"recording": recording, "start": start, "end": end, "channel": channel}
         self.update(span=span, band=[low, high])
 
@@ -106,7 +122,17 @@ class Selection(traitlets.HasTraits):
     def choose(
         self, *snips: int | str, alphabet: str | None = None, mass: float | None = None
     ) -> None:
-        """Choose snips, whose halos light up in every view. With none, the choice is cleared."""
+        """Choose snips, whose halos light up in every view.
+
+        Parameters
+        ----------
+        *snips : str or int
+            Their spellings or numbers. With none, the choice is cleared.
+        alphabet : str, optional
+            By default the one that was chosen last.
+        mass : float, optional
+            The share of a snip's confusion that its halo holds. By default it stays as it was.
+        """
         mass = self.state["mass"] if mass is None else mass
         self.update(snips=snips, alphabet=alphabet or self.state["alphabet"], mass=mass)
 
@@ -174,7 +200,25 @@ class Selection(traitlets.HasTraits):
 
 
 def selection(project: Project) -> Selection:
-    """The selection that all of a project's views share."""
+    """The selection that all of a project's views share.
+
+    Each notebook has its own, and it is not stored.
+
+    Parameters
+    ----------
+    project : Project
+        The project.
+
+    Returns
+    -------
+    Selection
+        A span with its band and channel, some snips with their halo, and the passage that is
+        playing.
+
+    Examples
+    --------
+    >>> sl.widgets.selection(project).span
+    """
     checked_project(project)
     found = _SELECTIONS.get(str(project.path))
     if found is None:

@@ -134,7 +134,7 @@ class Store(Queries):
         ----------
         id : int
             From the `id` column.
-        **changes
+        **changes : object
             New values by column, such as `end=2.5` or `note="far"`. None clears one.
         """
         with journal.step(self._database, f"edit {', '.join(changes)}") as step:

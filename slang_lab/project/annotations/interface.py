@@ -27,11 +27,33 @@ from .queries import Labels
 
 
 class Annotations(Store):
-    """Where a method takes `spans`, any table of spans will do.
+    """A project's labelled spans, with their rejections, reviewed regions and history.
 
-    >>> project.annotations.read("dawn.txt", recording="dawn.wav", complete=True)
-    >>> project.annotations.table(label="animal")
-    >>> project.annotations.write("labels.csv")
+    Where a method takes `spans`, any table of spans will do, or one row, or a list of rows. Each
+    edit is on disk when its call returns, and is one step for `undo`.
+
+    Examples
+    --------
+    >>> annotations = project.annotations
+    >>> first, second = annotations.add(sl.spans.table("dawn.wav", [1, 2], [1.5, 2.5], "tit"))
+    >>> annotations.edit(first, end=1.6, note="far")
+    >>> joined = annotations.merge([first, second])
+    >>> annotations.rename("tit", "great tit")
+    >>> annotations.delete(joined)
+    >>> annotations.undo()
+    >>> annotations.redo()
+    >>> found = sl.spans.table("dawn.wav", [3, 5, 7], [4, 6, 8], "fox", score=0.7)
+    >>> annotations.accept(found.iloc[0])
+    >>> annotations.reject(found.iloc[1])
+    >>> annotations.relabel(found.iloc[2], "dog")
+    >>> annotations.mark_reviewed("dawn.wav", 0, 10, ["fox", "dog"])
+    >>> annotations.table("dawn.wav", 0, 10), annotations.truth(label="animal")
+    >>> annotations.rejections(label="fox"), annotations.reviewed("dawn.wav")
+    >>> annotations.labels(), annotations.history()
+    >>> annotations.crop("dawn.wav", 0, 10)
+    >>> annotations.overlaps(), annotations.cooccurrence(), annotations.derive()
+    >>> annotations.in_snips(found), annotations.features(found), annotations.notable(found)
+    >>> annotations.suggest_links()
     """
 
     def __init__(
@@ -62,10 +84,48 @@ class Annotations(Store):
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
 
-        `recording` and `label` serve rows that give none. `complete=True` says that, for the labels
-        in the files, every event in their recordings is listed; a list says it for those labels.
-        `replace` drops what files of the same name gave before. The rest settle an ambiguous file,
-        and the error that refuses one says which to give.
+        The format is recognised from the content. Reading a file again follows what has changed in
+        it, and keeps the corrections that you have made in the project. A file that could be read
+        in two ways is refused, and the error names the option that settles it.
+
+        Parameters
+        ----------
+        path : str, Path or list of them
+            Raven, Audacity, Praat, RTTM, DCASE, BirdNET, Kaleidoscope, CSV or .xlsx files. A folder
+            is searched to any depth.
+        recording : str, optional
+            The recording of rows that name none. By default the file's own name is tried, so that
+            dawn.Table.1.selections.txt is for dawn.wav.
+        complete : bool or list of str, default False
+            True says that, for the labels that are read, every event in their recordings is listed,
+            so that the rest of the time is known not to be them. A list says so for those labels.
+        label : str, optional
+            The label of rows that have none.
+        origin : str, optional
+            "import" for detections that a person has checked, or the name of the model that made a
+            plain file.
+        replace : bool, optional
+            By default, rows that have left a file go from the recordings that it still names. True
+            also reaches the recordings that have left it, and rows from other files of the same
+            name, and it brings back rows that you deleted. False removes nothing.
+        columns : dict, optional
+            The header for a field, such as ``{"start": "von", "label": "Art"}``. None ignores a
+            field.
+        decimal : {".", ","}, optional
+            The decimal mark, where nothing in the file shows whether 1,500 is 1.5.
+        encoding : str, optional
+            For text that is not UTF-8 or UTF-16, such as "cp1252".
+        sheet : str, optional
+            Which sheet of a workbook, where several hold labels.
+        time_of_day : bool, optional
+            True for times on the recorder's clock, and False for elapsed times that could be such.
+        by_name : bool, default False
+            Take a recording's name on trust, even if the path disagrees, other audio of that name
+            lies by the label file, or the recording's file has changed.
+
+        Examples
+        --------
+        >>> project.annotations.read("dawn.txt", recording="dawn.wav", complete=True)
         """
         hints = formats.Hints(columns or {}, decimal, encoding, sheet, time_of_day)
         names = Names(self._catalog.all(), by_name=by_name)
@@ -73,7 +133,24 @@ class Annotations(Store):
         importing.store(self._database, batch, complete, origin, replace)
 
     def read_folders(self, *, level: int = 1, complete: Complete = False) -> None:
-        """Label each recording, whole, with the name of its folder, or of one `level` up."""
+        """Label each recording, whole, with the name of its folder.
+
+        Calling it again after `add` follows files that have moved, and keeps your corrections.
+
+        Parameters
+        ----------
+        level : int, default 1
+            Which folder: 1 is the file's own, and 2 the one above.
+        complete : bool or list of str, default False
+            True says that, for the labels that are read, every event in their recordings is listed,
+            so that the rest of the time is known not to be them. A list says so for those labels.
+
+        Examples
+        --------
+        >>> clips = sl.Project("clips.slang")
+        >>> clips.add("labelled")
+        >>> clips.annotations.read_folders(complete=True)
+        """
         level = checks.whole("level", level, 1)
         batch = importing.from_folders(self._database.folder, self._catalog.all(), level)
         importing.store(self._database, batch, complete, None, None)
@@ -90,10 +167,35 @@ class Annotations(Store):
         overwrite: bool = False,
         full_paths: bool = False,
     ) -> None:
-        """Export the annotations, or `spans`, as csv, raven, audacity, textgrid, rttm or dcase.
+        """Export the annotations, or other spans, as a label file.
 
-        The format follows the file's ending unless given. A folder gets a file per recording. A
-        format that cannot state origins gets a model's spans only through `origin` or `spans`.
+        Only CSV and Raven can state origins. The other formats leave out the project's detections,
+        which would come back as truth, unless `origin` or `spans` asks for them.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file, or a folder to get a file for each recording. A new folder ends in a slash.
+        spans : DataFrame, optional
+            Any table of spans. By default the annotations.
+        format : str, optional
+            "csv", "raven", "audacity", "textgrid", "rttm" or "dcase". By default the ending of
+            `path` decides.
+        recording : str, optional
+            Only this recording. By default all.
+        label : str or list of str, optional
+            Only these labels, with their synonyms and kinds.
+        origin : str or list of str, optional
+            Only these origins.
+        overwrite : bool, default False
+            Replace a file even if it is not an unchanged, earlier export.
+        full_paths : bool, default False
+            State where the audio lies on this computer. By default paths count from the table's
+            folder if the audio is below that, and are otherwise cut short.
+
+        Examples
+        --------
+        >>> project.annotations.write("labels.selections.txt", label="wren")
         """
         target = Path(path).expanduser()
         to_folder = target.is_dir() or os.fspath(path).endswith(("/", os.sep))
@@ -131,8 +233,34 @@ class Annotations(Store):
         padding: float = 0.0,
         overwrite: bool = False,
     ) -> pd.DataFrame:
-        """Write each annotation, or each of `spans`, as a WAV file in a folder for its label,
-        with `padding` seconds on both sides. Gives the spans with each one's `clip`."""
+        """Write each annotation, or each of `spans`, as a WAV file in a folder for its label.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It also gets clips.csv, which lists the clips and reads as a label file for them.
+        spans : DataFrame, optional
+            Any table of spans. By default the annotations.
+        recording : str, optional
+            Only this recording. By default all.
+        label : str or list of str, optional
+            Only these labels, with their synonyms and kinds.
+        origin : str or list of str, optional
+            Only these origins.
+        padding : float, default 0
+            Seconds of sound to keep on each side.
+        overwrite : bool, default False
+            Replace files even if they are not earlier exports.
+
+        Returns
+        -------
+        DataFrame
+            The spans, with the path of each one's `clip`.
+
+        Examples
+        --------
+        >>> project.annotations.write_clips("clips", label="owl", padding=0.2)
+        """
         exporter = Exporter(self._database, self._catalog, overwrite)
         padding = checks.seconds("padding", padding)
         table = self._chosen(spans, recording, label, origin)
@@ -141,42 +269,131 @@ class Annotations(Store):
     def crop(
         self, recording: str, start: float, end: float, *, label: Labels | None = None
     ) -> pd.DataFrame:
-        """The annotations cut to `start` to `end`, less those of which too little is left."""
+        """The annotations cut to a stretch, less those of which too little is left.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        start, end : float
+            The stretch, in seconds.
+        label : str or list of str, optional
+            Only these labels, with their synonyms and kinds.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `table`. `ontology.set_shortest` says how little is too little.
+        """
         spans = self.table(recording, start, end, label=label)
         return calculus.crop(spans, start, end, self._ontology.current)
 
     def overlaps(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """A span for each stretch in which a `label` and an `other` both hold. Default: truth."""
+        """The stretches in which two labels both hold.
+
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            Any table of labelled spans. By default the truth.
+
+        Returns
+        -------
+        DataFrame
+            Spans, with the second label in `other`.
+        """
         return calculus.overlaps(self._or_truth(spans), self._ontology.current)
 
     def cooccurrence(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """For each label and `other`: how many of the label's spans, and what `share` of its time,
-        hold together with the other. Default: truth."""
+        """How much each pair of labels sounds together.
+
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            Any table of labelled spans. By default the truth.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `label` and `other`: in how many of the label's `spans` both hold, for
+            how many `seconds`, and for what `share` of the label's time.
+        """
         return calculus.cooccurrence(self._or_truth(spans), self._ontology.current)
 
     def derive(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """The spans that the ontology's rules give, which are not truth. Default: from truth."""
+        """The spans that the ontology's rules give. They are not stored, and are not truth.
+
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            Any table of labelled spans. By default the truth.
+
+        Returns
+        -------
+        DataFrame
+            Spans with the origin "derived", and the `rule` that gave each.
+        """
         return derivation.derive(self._or_truth(spans), self._ontology.current)
 
     def in_snips(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """Spans with the numbers of their `first_snip` and `last_snip` in the recording."""
+        """Say which snips lie under spans.
+
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            Any table of spans. By default the annotations.
+
+        Returns
+        -------
+        DataFrame
+            The spans, with the numbers of their `first_snip` and `last_snip` in the recording.
+        """
         return aggregates.in_snips(self._snips, self._given(spans))
 
     def features(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """Spans with their level, trend, periodicity, period and frequency, from snips alone."""
+        """Describe spans from their snips alone, with no audio read.
+
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            Any table of spans. By default the annotations.
+
+        Returns
+        -------
+        DataFrame
+            The spans, with `level` in dB of full scale, `trend` in dB a second, `periodicity` up to
+            1, `period` in seconds and `frequency` in hertz.
+        """
         return aggregates.features(self._snips, self._given(spans))
 
     def notable(self, spans: SpansLike | None = None, *, window: float = 5.0) -> pd.DataFrame:
-        """Those of `spans` that are clearly loud, quiet, rising, falling or periodic, so labelled.
+        """Find what is clearly loud, quiet, rising, falling or periodic.
 
-        By default every `window` seconds of the project is tried. `add` stores the result.
+        Parameters
+        ----------
+        spans : DataFrame, optional
+            The spans to try. By default, the whole project in windows.
+        window : float, default 5
+            The length of those windows in seconds, from 0.1.
+
+        Returns
+        -------
+        DataFrame
+            A span for each clear feature, labelled with it, with its `value` and the `shortest`
+            part in which it holds. `add` stores them.
         """
         recordings = self._catalog.all()
         table = aggregates.windows(recordings, window) if spans is None else spans
         return aggregates.notable(self._snips, self._given(table), recordings)
 
     def suggest_links(self) -> pd.DataFrame:
-        """Links for the ontology between true labels that sound alike or occur together."""
+        """Propose links between true labels that sound alike or occur together.
+
+        Returns
+        -------
+        DataFrame
+            `label`, `relation`, `other`, `score` and `reason`, the best first. Nothing changes
+            until you call `ontology.link`.
+        """
         seconds = sum(each.duration for each in self._catalog.all())
         return aggregates.suggest_links(self._snips, self.truth(), self._ontology.current, seconds)
 

@@ -44,9 +44,24 @@ class Queries:
         label: Labels | None = None,
         origin: Labels | None = None,
     ) -> pd.DataFrame:
-        """The annotations that share time with `start` to `end`, whole and in order.
+        """The annotations, whole and in order of time.
 
-        `label` also finds its synonyms and kinds. Properties come as further columns.
+        Parameters
+        ----------
+        recording : str, optional
+            Only this recording. By default all.
+        start, end : float, optional
+            Seconds. Only what shares time with this stretch.
+        label : str or list of str, optional
+            Only these labels, with their synonyms and kinds.
+        origin : str or list of str, optional
+            Only these origins: "person", "import" or a model's name.
+
+        Returns
+        -------
+        DataFrame
+            Spans with `recording`, `start`, `end`, `label`, `score`, `low`, `high`, `channel`,
+            `origin` and `id`, and a column for each property.
         """
         labels = None if label is None else self._ontology.expand(label)
         spans = self._spans(EVENT, recording, start, end, labels)
@@ -57,8 +72,19 @@ class Queries:
     ) -> pd.DataFrame:
         """What models may learn from: labels that a person made, imported or accepted.
 
-        With `label`, its synonyms and kinds come under that name: a dog as "animal". `trust`
-        names other origins to count as true.
+        Parameters
+        ----------
+        recording : str, optional
+            Only this recording. By default all.
+        label : str or list of str, optional
+            Only these labels. Their synonyms and kinds come under their name: a dog as "animal".
+        trust : str or list of str, optional
+            Other origins to count as true, such as "BirdNET".
+
+        Returns
+        -------
+        DataFrame
+            The columns of `table`.
         """
         spans = self.table(recording, label=label, origin=[*TRUE_ORIGINS, *as_labels(trust)])
         spans = _only(spans, spans["label"] != "")
@@ -73,7 +99,22 @@ class Queries:
         *,
         label: Labels | None = None,
     ) -> pd.DataFrame:
-        """Spans that a person said are not their label. What is no "animal" is no "dog" either."""
+        """Spans that a person said are not their label.
+
+        Parameters
+        ----------
+        recording : str, optional
+            Only this recording. By default all.
+        start, end : float, optional
+            Seconds. Only what shares time with this stretch.
+        label : str or list of str, optional
+            Only what is known not to be these labels. What is no "animal" is no "dog" either.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `table`.
+        """
         spans = self._spans(REJECTION, recording, start, end)
         return spans if label is None else _renamed(spans, label, self._ontology.current.broader)
 
@@ -85,9 +126,21 @@ class Queries:
         *,
         label: str | None = None,
     ) -> pd.DataFrame:
-        """The regions in which every event of their `labels`, a tuple, is annotated.
+        """The regions in which every event of certain labels is annotated.
 
-        `label` keeps those that list it, a synonym, or all of its kinds that are in use.
+        Parameters
+        ----------
+        recording : str, optional
+            Only this recording. By default all.
+        start, end : float, optional
+            Seconds. Only what shares time with this stretch.
+        label : str, optional
+            Only regions that list this label, a synonym, or all of its kinds that are in use.
+
+        Returns
+        -------
+        DataFrame
+            `recording`, `start`, `end`, `labels` as a tuple, `origin` and `id`.
         """
         spans = self._spans(REVIEWED, recording, start, end)
         sets = {text: tuple(json.loads(text)) for text in spans["label"].unique()}
@@ -109,7 +162,13 @@ class Queries:
         return _only(regions, spans["label"].isin(good))
 
     def labels(self) -> list[str]:
-        """Every label in use, sorted."""
+        """Every label in use.
+
+        Returns
+        -------
+        list of str
+            In alphabetical order.
+        """
         with self._database.connect() as connection:
             return journal.labels(connection)
 
@@ -124,7 +183,14 @@ class Queries:
             return lookup.said_of(connection, rows)
 
     def history(self) -> pd.DataFrame:
-        """A row per edit, the oldest first, with its time in UTC."""
+        """The edits so far, the oldest first.
+
+        Returns
+        -------
+        DataFrame
+            A row per step: its `time` in UTC, its `action`, how many rows it `added` and `removed`,
+            and whether it is `undone`.
+        """
         types = {
             "time": "datetime64[s]",
             "action": str,

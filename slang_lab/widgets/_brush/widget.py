@@ -32,6 +32,19 @@ SHOWN_HITS = 8
 
 
 class Brush(PartsView):
+    """The view that `sl.widgets.brush` makes.
+
+    Examples
+    --------
+    >>> call = project.annotations.truth("dawn.wav", label="wren").iloc[0]
+    >>> brush = sl.widgets.brush(project, "dawn.wav", call.start, call.end)
+    >>> brush.paint([(call.start + 0.1, 4000), (call.end - 0.1, 4000)], size=20)
+    >>> brush.paint([(call.start + 0.1, 500)], foreground=False)
+    >>> brush.undo()
+    >>> brush.similar(k=3)
+    >>> brush.annotate("song")
+    """
+
     folder = "_brush"
     edition = traitlets.Int().tag(sync=True)
     """Rises when the painting changes other than by the pointer, so that the view draws it."""
@@ -63,7 +76,17 @@ class Brush(PartsView):
         self._refresh()
 
     def paint(self, points: ArrayLike, *, foreground: bool = True, size: int = 6) -> None:
-        """A stroke through `points`, each (seconds, hertz), on the sound or on its background."""
+        """Paint a stroke, on the sound or on its background.
+
+        Parameters
+        ----------
+        points : array_like
+            The pairs of seconds and hertz that it passes through.
+        foreground : bool, default True
+            False marks what is not the sound.
+        size : int, default 6
+            The brush's radius in cells of the picture, from 1 to 30.
+        """
         places = _pairs(points, "Each point is a pair: (seconds, hertz).")
         corner, opposite = self._corners
         shares = (places - corner) / (opposite - corner)
@@ -114,7 +137,18 @@ class Brush(PartsView):
 
     @answers
     def similar(self, k: int = SHOWN_HITS) -> pd.DataFrame:
-        """The `k` other stretches of the project that sound most like the painted sound."""
+        """Find the other stretches of the project that sound most like the painted sound.
+
+        Parameters
+        ----------
+        k : int, default 8
+            The most hits to give.
+
+        Returns
+        -------
+        DataFrame
+            Spans, as `sl.find.similar` gives them.
+        """
         from ...find._similar import similar
 
         query, box, whole = self.query, self.span.iloc[0], whole_recordings(self.project)
@@ -129,7 +163,18 @@ class Brush(PartsView):
 
     @saves
     def annotate(self, label: str) -> int:
-        """Store the box around the mask under `label`, and give its id."""
+        """Store the box around the painted sound.
+
+        Parameters
+        ----------
+        label : str
+            What it is.
+
+        Returns
+        -------
+        int
+            The annotation's id.
+        """
         self._chosen()
         return self.project.annotations.add(self.span.assign(label=checked_label(label)))[0]
 
@@ -213,10 +258,25 @@ def brush(
 ) -> Brush:
     """Paint a little of a sound and of its background, then hear it alone, label it or find more.
 
-    It opens on `start` to `end` seconds of `recording`, or else on the shared selection.
+    Parameters
+    ----------
+    project : Project
+        It need not be learned, except for searches.
+    recording : str, optional
+        By default the view opens on the shared selection, or else on the first recording.
+    start, end : float, optional
+        Seconds. By default the first five.
+    band : (float, float), optional
+        Hertz. By default from 0 to the top of the learned band.
 
-    >>> brush = sl.widgets.brush(project, "dawn.wav", 10, 14)
-    >>> brush.alone
+    Returns
+    -------
+    Brush
+        A widget, with the painted sound's `mask`, `span`, `alone`, `rest` and `query`.
+
+    Examples
+    --------
+    >>> sl.widgets.brush(project, "dawn.wav", 10, 14)
     """
     made = Brush(project)
     if recording is None and made.selection.state["span"]:

@@ -28,7 +28,7 @@ MOST_OFFERED = 500
 
 
 class CodebookMap(PartsView):
-    """See `codebook_map`."""
+    """The view that `sl.widgets.codebook_map` makes."""
 
     folder = "_codebook_map"
     color = traitlets.Enum(COLORS).tag(sync=True)
@@ -205,11 +205,31 @@ def codebook_map(
 ) -> CodebookMap:
     """An alphabet's snips, or any spans, placed so that those which sound alike lie close.
 
-    Point at one to see it, click to hear it, and draw round many to label them. `color` is
-    "label", "level", "time" or, for snips, "snip". The map opens on principal components and
-    moves to UMAP when that is ready, unless `method` is "pca".
+    Point at one to see it, click to hear it, and draw round many to label them.
 
-    >>> sl.widgets.codebook_map(project, project.annotations.table(), color="time")
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    spans : DataFrame, optional
+        Up to 20,000 spans to place. By default the snips are placed.
+    alphabet : str, optional
+        Such as "texture" or "stave3". By default that of the selection, or else the first.
+    color : {"label", "level", "time", "snip"}, optional
+        By default snips have their own colours, and spans those of their labels.
+    method : {"umap", "pca"}, default "umap"
+        The map opens on principal components. With UMAP, the points move when that is ready.
+    height : int, default 520
+        The picture's height in pixels, from 300 to 1,600.
+
+    Returns
+    -------
+    CodebookMap
+        A widget with `points` and `lassoed`.
+
+    Examples
+    --------
+    >>> sl.widgets.codebook_map(project, project.annotations.table(), method="pca").points
     """
     colors = COLORS if spans is None else COLORS[:-1]
     color = color or ("snip" if spans is None else "label")

@@ -17,7 +17,7 @@ MOST_LABELS = 60
 
 
 class Confusion(ReviewGrid):
-    """See `confusion`."""
+    """The view that `sl.widgets.confusion` makes."""
 
     folder = "_confusion"
     borrows = ("_parts", "_review")
@@ -62,7 +62,27 @@ def confusion(
 ) -> Confusion:
     """An evaluation's confusion matrix. Click a cell to hear its clips and correct their labels.
 
-    >>> sl.widgets.confusion(project, sl.Classifier().cross_validate(project))
+    Parameters
+    ----------
+    project : Project
+        The project.
+    evaluation : Evaluation
+        The result of a model's `cross_validate`, on clips or on events.
+    page : int, default 8
+        Clips on a page, up to 48.
+    context : float, optional
+        Seconds to show on each side of a clip, up to 60. By default a quarter of its length.
+
+    Returns
+    -------
+    Confusion
+        A widget with the review grid's keys. Its `shown` holds the chosen cell's spans.
+
+    Examples
+    --------
+    >>> truth = project.annotations.truth()
+    >>> evaluation = sl.metrics.evaluate_clips(truth, truth.assign(label="wren", score=0.5))
+    >>> sl.widgets.confusion(project, evaluation).shown
     """
     if not isinstance(evaluation, Evaluation):
         raise InputError(

@@ -31,7 +31,7 @@ MOST_UNASKED_SECONDS = 1.1 * DAY
 
 
 class Diary(PartsView):
-    """See `diary`."""
+    """The view that `sl.widgets.diary` makes."""
 
     folder = "_diary"
     finding = traitlets.Dict().tag(sync=True)
@@ -153,14 +153,32 @@ def diary(
     calendar: str | os.PathLike[str] | pd.DataFrame | None = None,
     places: int | None = None,
 ) -> Diary:
-    """Days against clock time, coloured by place. Click a scene to hear it, name its place, write
-    a note and open the timeline on it.
+    """Days against clock time, coloured by place.
 
-    `lanes` are tables of spans by name, such as detections. The lanes in `find` are found in the
-    background, unless `lanes` has them. `calendar` is an .ics file, or what `sl.diary.calendar`
-    made of one. `places` is as in `sl.find.scenes`.
+    Click a scene to hear it, name its place, write a note and open the timeline on it.
 
-    >>> sl.widgets.diary(project, lanes={"owls": detections}, calendar="work.ics")
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    lanes : DataFrame or dict of DataFrames, optional
+        Tables of spans by name, such as detections. Stored annotations get a lane too.
+    find : str or list of str, optional
+        Which of "speech", "music" and "repeats" are found in the background and get a lane. By
+        default, all that `lanes` lacks.
+    calendar : str, Path or DataFrame, optional
+        An .ics file, or what `sl.diary.calendar` made of one.
+    places : int, optional
+        As in `sl.find.scenes`.
+
+    Returns
+    -------
+    Diary
+        A widget. Its `scenes` and `lanes` hold what is on show.
+
+    Examples
+    --------
+    >>> sl.widgets.diary(project, calendar="work.ics", find="speech").scenes
     """
     checked_project(project)
     tables = {} if lanes is None else lanes if isinstance(lanes, Mapping) else {"spans": lanes}

@@ -29,7 +29,7 @@ OWN_PRESET = "this project"
 
 
 class FeatureExplorer(View):
-    """See `features`."""
+    """The view that `sl.widgets.features` makes."""
 
     folder = "_features"
 
@@ -57,7 +57,22 @@ class FeatureExplorer(View):
         self._span = stretch(self.project, recording, start, end)
 
     def table(self, name: str | None = None) -> pd.DataFrame:
-        """One feature of the excerpt, by default the first on show: a row per frame."""
+        """The values of one feature of the excerpt.
+
+        Parameters
+        ----------
+        name : str, optional
+            By default the first on show.
+
+        Returns
+        -------
+        DataFrame
+            A row per frame.
+
+        Examples
+        --------
+        >>> sl.widgets.features(project, "dawn.wav", 10, 14).table("timbre")
+        """
         name = name or next(iter(self.features), "log_mel")
         if name not in self._known:
             raise unknown("feature", name, self._known)
@@ -156,11 +171,29 @@ def features(
 ) -> FeatureExplorer:
     """An excerpt's features, redrawn as you change the preset, the frames and the bands.
 
-    It opens on `start` to `end` seconds of `recording`, or else on a loud stretch near its
-    beginning, and follows the shared selection. `features` may hold your own functions.
+    The excerpt follows the shared selection.
 
-    >>> explorer = sl.widgets.features(project, "dawn.wav", 10, 14)
-    >>> project.learn(explorer.grid)
+    Parameters
+    ----------
+    project : Project
+        It need not be learned.
+    recording : str, optional
+        Where the view opens. By default on the selection, or else on the first recording.
+    start, end : float, optional
+        Seconds. By default a loud stretch near the beginning.
+    preset : str or Grid, optional
+        The frames and bands to begin with. By default the project's own.
+    features : str, function or list of them, default ("log_mel", "timbre")
+        The features to show, which may be your own functions.
+
+    Returns
+    -------
+    FeatureExplorer
+        A widget. Its `grid` is ready for `project.learn`.
+
+    Examples
+    --------
+    >>> sl.widgets.features(project, "dawn.wav", 10, 14).grid
     """
     several = isinstance(features, Sequence) and not isinstance(features, str)
     given: Any = features if several else [features]

@@ -226,11 +226,22 @@ def _alphabet(codebook: Codebook) -> dict[str, Any]:
 def live(listener: Project | Pipeline, source: LiveSource | None = None) -> LiveView:
     """Listen, watch the snips being written, and teach sounds. Nothing is heard until a click.
 
-    It takes a project, which may be empty, or a `Pipeline` that has one. `source` is offered beside
-    the browser's microphones and the project's recordings.
+    Parameters
+    ----------
+    listener : Project or Pipeline
+        A project, which may be empty, or a pipeline that has one.
+    source : LiveSource, optional
+        Something to offer beside the browser's microphones and the project's recordings.
 
+    Returns
+    -------
+    LiveView
+        A widget. Its `pipeline` takes rules and gives the events.
+
+    Examples
+    --------
     >>> view = sl.widgets.live(project)
-    >>> view.pipeline.when("knock", print)
+    >>> view.close()
     """
     pipeline = listener if isinstance(listener, Pipeline) else Pipeline(listener)
     if not pipeline.teacher:

@@ -108,10 +108,32 @@ def network(
 ) -> NetworkView:
     """Snips sized by how often they occur and coloured by community. Click one to hear it.
 
-    `edges` are "confusion", "similarity" or "succession", drawn from a strength of `threshold`.
-    `halo` names a snip to choose, whose halo holds `mass` of its confusion.
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    alphabet : str, optional
+        Such as "texture" or "stave3". By default that of the selection, or else the first.
+    edges : {"confusion", "similarity", "succession"}, default "confusion"
+        Which links to draw.
+    threshold : float, optional
+        The least strength of a drawn link, from 0 to 1. By default the strongest 2.5 per snip are
+        drawn.
+    halo : str or int, optional
+        A snip to choose, by its spelling or number.
+    mass : float, optional
+        The share of that snip's confusion that its halo holds.
+    height : int, default 600
+        The picture's height in pixels, from 300 to 1,600.
 
-    >>> sl.widgets.network(project, halo="k3")
+    Returns
+    -------
+    NetworkView
+        A widget, whose `edges` and `threshold` can be read and set.
+
+    Examples
+    --------
+    >>> sl.widgets.network(project, edges="succession")
     """
     checks.choice("kind of edge", edges, KINDS)
     threshold = None if threshold is None else checks.number("threshold", threshold, 0, 1)

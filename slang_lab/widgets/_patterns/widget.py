@@ -22,7 +22,7 @@ MOST_LISTED = 300
 
 
 class Patterns(PartsView):
-    """See `patterns`."""
+    """The view that `sl.widgets.patterns` makes."""
 
     folder = "_patterns"
 
@@ -159,9 +159,21 @@ def _time_axis(project: Project, spans: pd.DataFrame) -> tuple[dict[str, Any], p
 def patterns(project: Project, spans: pd.DataFrame | None = None) -> Patterns:
     """Ranked patterns, with their occurrences and when they happen. Naming one annotates all.
 
-    `spans` are those of `sl.find.patterns(project)` unless given. Any table is grouped by label.
+    Parameters
+    ----------
+    project : Project
+        The project.
+    spans : DataFrame, optional
+        Any table, which is grouped by label. By default that of `sl.find.patterns`.
 
-    >>> sl.widgets.patterns(project)
+    Returns
+    -------
+    Patterns
+        A widget. Its `names` holds what each pattern was named.
+
+    Examples
+    --------
+    >>> sl.widgets.patterns(project, project.annotations.truth())
     """
     selection(project)  # Refuses what is not a project.
     return Patterns(project, find.patterns(project) if spans is None else spans)

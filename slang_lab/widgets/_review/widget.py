@@ -30,7 +30,7 @@ MOST_LISTED = 500
 
 
 class ReviewGrid(PartsView):
-    """See `review`."""
+    """The view that `sl.widgets.review` makes."""
 
     folder = "_review"
     options = traitlets.Dict().tag(sync=True)
@@ -200,16 +200,39 @@ def review(
     model: Any = None,
     timeline: Timeline | None = None,
 ) -> ReviewGrid:
-    """Spans as a page of spectrograms. One key accepts, rejects or relabels, and is saved at once.
+    """Spans as a page of spectrograms. One key accepts, rejects or relabels, and is saved.
 
-    `order` is "top" (by score), "random", "bands" (each band of scores in turn) or "table".
-    `labels` get the keys 1 to 9, and `context` is in seconds. With the `model` that found the
-    spans, the key w shows why it did, in the grid and as lanes of a `timeline`.
+    A clip's edges can be dragged, and its verdict is then stored with those.
 
-    With a detector's `review` in place of spans, it retrains to choose each next page.
+    Parameters
+    ----------
+    project : Project
+        The project.
+    spans : DataFrame or Review
+        The spans to judge. With a detector's `review` in their place, it learns again to choose
+        each next page.
+    order : {"top", "random", "bands", "table"}, default "top"
+        By score, at random, one from each fifth of the range of scores in turn, or as given.
+    labels : str or list of str, optional
+        The labels for the first of the keys 1 to 9.
+    page : int, default 12
+        Clips on a page, up to 48.
+    context : float, optional
+        Seconds to show on each side of a clip, up to 60. By default a quarter of its length.
+    model : Detector or Classifier, optional
+        The model that found the spans. The key w then shows why it did.
+    timeline : Timeline, optional
+        A timeline that shows those reasons as lanes too.
 
-    >>> sl.widgets.review(project, detector.predict(project), order="bands", model=detector)
-    >>> sl.widgets.review(project, sl.Detector("dog").review(project))
+    Returns
+    -------
+    ReviewGrid
+        A widget. Its `verdicts` are the spans with what has been said of each.
+
+    Examples
+    --------
+    >>> found = sl.spans.table("dawn.wav", [1, 5], [2, 6], "wren", [0.9, 0.4])
+    >>> sl.widgets.review(project, found, labels=["wren", "robin"]).verdicts
     """
     options: dict[str, Any] = {"labels": labels, "page": page, "context": context}
     options |= {"order": order, "model": model, "timeline": timeline}

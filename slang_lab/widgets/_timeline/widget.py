@@ -28,7 +28,16 @@ ANNOTATIONS, REVIEWED, SIMILAR = "annotations", "reviewed", "similar"
 
 
 class Timeline(View):
-    """See `timeline`."""
+    """The view that `sl.widgets.timeline` makes.
+
+    Examples
+    --------
+    >>> timeline = sl.widgets.timeline(project)
+    >>> timeline.go("dawn.wav", 10, 20)
+    >>> timeline.add_lane("guesses", sl.spans.table("dawn.wav", 11, 12, "wren", 0.8))
+    >>> timeline.annotate(recording="dawn.wav", start=14, end=15, label="fox")
+    >>> timeline.undo()
+    """
 
     folder = "_timeline"
     options = traitlets.Dict().tag(sync=True)
@@ -48,12 +57,28 @@ class Timeline(View):
         self._in_view: tuple[float, float] | None = None
 
     def go(self, recording: str, start: float = 0, end: float | None = None) -> None:
-        """Show `start` to `end` seconds of a recording."""
+        """Move the view.
+
+        Parameters
+        ----------
+        recording : str
+            The recording's name.
+        start, end : float, optional
+            Seconds. By default all of it.
+        """
         turn = self.place.get("turn", 0) + 1  # So that going to the same place again is a change.
         self.place = stretch(self.project, recording, start, end) | {"turn": turn}
 
     def add_lane(self, name: str, table: pd.DataFrame) -> None:
-        """Show a table of spans in a lane, in place of any lane of that name."""
+        """Show a table of spans in a lane, in place of any lane of that name.
+
+        Parameters
+        ----------
+        name : str
+            What to call the lane.
+        table : DataFrame
+            Spans. Those on audio outside the project are left out, with a warning.
+        """
         if name in (ANNOTATIONS, REVIEWED):
             raise InputError(f"The lane {name!r} shows the project's own. Choose another name.")
         with self._lock:
@@ -176,7 +201,18 @@ class Timeline(View):
 
     @saves
     def annotate(self, **span: Any) -> int:
-        """Store a box that a person drew, in place of any that the sound has under that label."""
+        """Store a box as a person's label. If its sound has that label, the edges move.
+
+        Parameters
+        ----------
+        **span : str or float
+            `recording`, `start`, `end` and `label`, and any of `low`, `high` and `channel`.
+
+        Returns
+        -------
+        int
+            The annotation's id.
+        """
         with self._editing(span["recording"], span["start"], span["end"]):
             return self.project.annotations.add(span, origin=PERSON)[0]
 
@@ -227,10 +263,31 @@ def timeline(
 ) -> Timeline:
     """All recordings end to end, to zoom, hear and annotate. Each edit is saved at once.
 
-    It opens on `start` to `end` seconds of `recording`, or on everything. `lanes` are tables of
-    spans by name. `labels` get the keys 1 to 9. `band` is in hertz, and `height` in pixels.
+    Parameters
+    ----------
+    project : Project
+        It need not be learned, except for snips and searches.
+    recording : str, optional
+        Where the view opens. By default it shows everything.
+    start, end : float, optional
+        Seconds of that recording. By default all of it.
+    lanes : DataFrame or dict of DataFrames, optional
+        Tables of spans to show beside the annotations, by name.
+    labels : str or list of str, optional
+        The labels for the keys 1 to 9. The project's other labels take the keys that are left.
+    band : (float, float), optional
+        Hertz. By default from 0 to the top of the learned band.
+    height : int, default 280
+        The spectrogram's height in pixels, from 80 to 1,200.
 
-    >>> sl.widgets.timeline(project, "dawn.wav", lanes={"found": hits}, labels=["wren", "robin"])
+    Returns
+    -------
+    Timeline
+        A widget. Its `found` holds the hits of the latest search.
+
+    Examples
+    --------
+    >>> sl.widgets.timeline(project, "dawn.wav", 10, 20, labels=["wren", "robin"])
     """
     if recording is None and (start, end) != (0, None):
         raise InputError("`start` and `end` are seconds of a recording, so name one.")

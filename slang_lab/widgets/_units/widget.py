@@ -29,7 +29,16 @@ PAGE = 8
 
 
 class Units(PartsView):
-    """See `units`."""
+    """The view that `sl.widgets.units` makes.
+
+    Examples
+    --------
+    >>> view = sl.widgets.units(project)
+    >>> part = view.split("U1")
+    >>> view.merge("U1", part)
+    >>> view.name("U1", "chip")
+    >>> view.undo()
+    """
 
     folder = "_units"
 
@@ -241,12 +250,26 @@ def _unused(used: set[str]) -> Iterator[str]:
 
 
 def units(project: Project, *, min_count: int = MIN_COUNT) -> Units:
-    """The types of `sl.find.units`, to hear, merge, split and name. Naming makes annotations.
+    """The types of `sl.find.units`, to hear, merge, split and name.
 
-    Other edits are kept for the next view, until audio is added or the project learns anew.
+    Naming a type annotates its sounds. Every edit is a step of the project's history, and stays
+    with its sounds when the types are found anew.
 
-    >>> view = sl.widgets.units(project)
-    >>> sl.Grammar().fit(project, view.spans)
+    Parameters
+    ----------
+    project : Project
+        A learned project.
+    min_count : int, default 5
+        The fewest sounds that make a type.
+
+    Returns
+    -------
+    Units
+        A widget. Its `spans` are the units as they stand.
+
+    Examples
+    --------
+    >>> sl.widgets.units(project).spans
     """
     selection(project)  # Refuses what is not a project.
     return Units(project, *project_units(project, min_count))
