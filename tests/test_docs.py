@@ -124,6 +124,8 @@ def test_the_api_page_lists_real_members_of_a_project(learned):
     assert listed
     for name in listed:
         operator.attrgetter(name)(learned)
+    in_reference = set(public_api.MEMBERS["sl.Project"].split())
+    assert {name for name in listed if hasattr(sl.Project, name)} == in_reference
 
 
 @pytest.mark.parametrize("page", PAGES + sorted(ROOT.glob("notebooks/*.ipynb")), ids=name_of)

@@ -10,8 +10,7 @@ from public_api import ATTRIBUTES, everything
 
 import slang_lab as sl
 
-UNFINISHED = ("",)
-"""Prefixes of names that are checked only when `-k` asks for them."""
+UNFINISHED = ("sl.Detector", "DetectorStream.", "Review.", "sl.find.similar")
 
 SECTION = re.compile(r"^([A-Z][A-Za-z ]+)\n-{3,}\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\S[^:\n]*?) : \S.*\n {4}\S", re.MULTILINE)
@@ -55,16 +54,11 @@ def faults(name, value):
         yield "an example that uses it, under its own Examples or those of its class"
 
 
-@pytest.fixture(autouse=True)
-def _finished(request):
-    name = getattr(request.node, "callspec", None) and request.node.callspec.params["name"]
-    if name and name.startswith(UNFINISHED) and not request.config.option.keyword:
-        pytest.skip("not finished")
-
-
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_docstring_is_complete(name):
     lacks = list(faults(name, PUBLIC[name]))
+    if lacks and name.startswith(UNFINISHED):
+        pytest.xfail(f"{name} lacks " + "; ".join(lacks))
     if lacks:
         pytest.fail(f"{name} lacks " + "; ".join(lacks), pytrace=False)
 
