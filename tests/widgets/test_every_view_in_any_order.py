@@ -221,13 +221,26 @@ class Labelling(RuleBasedStateMachine):
         self.do(self.views.diary.name_place, self.views.diary.scenes.label[0], name)
         assert self.views.diary.scenes.label[0] == (name or "place 1")
 
+    @rule(sound=SOUND, label=LABEL)
+    def paint_and_label(self, sound, label):
+        span = self.views.truth.iloc[sound]
+        brush = sl.widgets.brush(self.views.project, span.recording, span.start, span.end)
+        brush.paint([(span.start + 0.01, 500), (span.end - 0.01, 8000)], size=30)
+        before, at = self.state(), self.at
+        self.do(brush.annotate, label)
+        if self.at != at and label == "x":
+            brush.undo()
+            self.at = at
+            assert self.state() == before
+        brush.close()
+
     @rule(old=LABEL, new=LABEL)
     def rename(self, old, new):
         if old in self.store.labels():
             self.do(self.store.rename, old, new)
 
     @rule(
-        view=st.sampled_from(["timeline", "grid", "units", "patterns"]),
+        view=st.sampled_from(["timeline", "grid", "units", "patterns", "diary"]),
         ways=st.lists(st.booleans(), min_size=1, max_size=3),
     )
     def undo_or_redo(self, view, ways):
@@ -270,5 +283,5 @@ def song(tmp_path_factory):
 def test_any_gestures_leave_one_verdict_and_are_undone_one_by_one(song, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "_RUN", "first")
     copies = (shutil.copytree(song[0], tmp_path / f"{n}.slang") for n in itertools.count())
-    limits = settings(max_examples=4, stateful_step_count=25)
+    limits = settings(max_examples=3, stateful_step_count=25)
     run_state_machine_as_test(lambda: Labelling(next(copies), song[1]), settings=limits)

@@ -82,7 +82,7 @@ export default defineView("brush", async (view) => {
   view.toolbar.append(
     group(...toolButtons(view, easel)),
     slider("Size", { min: 1, max: 30, step: 1, value: easel.radius }, (to) => (easel.radius = to)),
-    command(view, "Undo", "Ctrl+z", "Take back the last stroke or region", undo),
+    command(view, "Undo", "Ctrl+z", "Take back the last stroke, region or label", undo),
     group(
       command(view, "▶ Alone", "Space", "Hear the sound alone, or stop", hear("alone")),
       command(view, "▶ Rest", "x", "Hear what is left", hear("rest")),

@@ -73,6 +73,8 @@ class Brush(PartsView):
         levels, _ = spectra.spectrogram(audio, *times, COLUMNS, rows, self._window)
         self._picture, self._canvas = spectra.picture(levels), Canvas(levels)
         self._steps: list[Stroke | tuple] = []
+        self._annotated: tuple[int, int] | None = None
+        """After the last label from here: the number of steps, and the store's revision."""
         self._refresh()
 
     def paint(self, points: ArrayLike, *, foreground: bool = True, size: int = 6) -> None:
@@ -176,7 +178,12 @@ class Brush(PartsView):
             The annotation's id.
         """
         self._chosen()
-        return self.project.annotations.add(self.span.assign(label=checked_label(label)))[0]
+        store = self.project.annotations
+        before = store.revision
+        (id,) = store.add(self.span.assign(label=checked_label(label)))
+        if store.revision != before:
+            self._annotated = len(self._steps), store.revision
+        return id
 
     @property
     def _corners(self) -> np.ndarray:
@@ -220,9 +227,13 @@ class Brush(PartsView):
         self._steps.append(tuple(region))
         return self._refresh()
 
-    @answers
+    @saves
     def undo(self) -> None:
-        """Take back the last stroke or region."""
+        """Take back the last stroke or region, or the label that has just been given."""
+        store = self.project.annotations
+        if self._annotated == (len(self._steps), store.revision):
+            store.undo()
+            return
         del self._steps[-1:]
         self._refresh()
         self.edition += 1

@@ -2,6 +2,7 @@
 
 import { newestOnly } from "../_base/channel.js";
 import { button, element, field } from "../_base/dom.js";
+import { historyButtons } from "../_base/history.js";
 import { defineView } from "../_base/view.js";
 import { isSameSpan, selectSpan, toggle } from "../_parts/hearing.js";
 import { Chart } from "./chart.js";
@@ -130,6 +131,7 @@ function addControls(diary) {
     ),
     element(".sl-spacer"),
     field("Widen short recordings (the thin line shows their true length)", widen),
+    element(".sl-group.sl-kernel", {}, ...historyButtons(view)),
   );
 }
 
