@@ -149,3 +149,18 @@ def test_a_scene_is_named_noted_and_opened_in_the_timeline(lab, project):
     expect(view.locator(".sl-about")).to_contain_text("09:00:00")
     assert lab.value("diary.selection.span['recording'][0]") == MORNING
     expect(view.locator(".sl-problem")).to_be_hidden()
+
+
+@pytest.mark.browser
+def test_an_inferred_name_says_so_and_a_naming_is_undone(lab, project, tmp_path):
+    sl.diary.name(project, "place 1", "road")
+    project.add(write(tmp_path / "20240519_120000.wav", walk([("road", 40)], 9), RATE))
+    project.learn()
+    view = lab.show(f"sl.widgets.diary(sl.Project({str(project.path)!r}), find=())")
+    view.focus()
+    lab.page.keyboard.press("ArrowRight")
+    expect(view.locator(".sl-about")).to_contain_text("This name is inferred")
+    lab.settle()
+    view.screenshot(path=tmp_path / "inferred.png")
+    view.get_by_role("button", name="Undo").first.click()
+    expect(view.locator(".sl-about .sl-heading")).to_have_text("place 1")

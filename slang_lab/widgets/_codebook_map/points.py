@@ -121,11 +121,8 @@ class SpanPoints:
 def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:
     """From the stored snips where those are of the span's own channel, and else from its audio."""
     snipper, sources = project.snipper, SpanSource.of_each(spans)
-    heard = {
-        each.name: (None, each.channel if each.layout.channels > 1 else 0)
-        for each in project.all_recordings()
-    }
-    is_own = np.array([not x.path and x.channel in heard[x.recording] for x in sources], bool)
+    recordings = {each.name: each for each in project.all_recordings()}
+    is_own = np.array([not x.path and recordings[x.recording].serves(x.channel) for x in sources])
     clips: dict[int, Snips | None] = {}
     if is_own.any():
         batch, found = snips_of(project, snipper, spans[is_own])
