@@ -104,20 +104,21 @@ def test_a_key_too_many_does_not_overwrite_the_last_verdict(hands):
 
 def test_the_loop_retrains_after_each_page(hands):
     hands.lab.run("project.annotations.accept(events.iloc[0])")
+    hands.lab.run("project.annotations.reject(events[-1:].assign(label='song'))")
     view = hands.show("review(project, sl.Detector('song').review(project), page=4)")
     curve, truth = hands.picture(".sl-curve canvas"), events().query("label == 'song'")
     for row in range(8):
         name, start, end = hands.value(f"view.verdicts.iloc[{row}, :3].tolist()")
         near = (truth["start"] + 0.3).between(start, end) & (truth["recording"] == name)
         hands.press("a" if near.any() else "x")
-    assert hands.value("view.curve.verdicts.tolist()") == [1, 5, 9]
-    assert len(hands.value(STORED)) + len(hands.value(REJECTED)) == 9
+    assert hands.value("view.curve.verdicts.tolist()") == [2, 6, 10]
+    assert len(hands.value(STORED)) + len(hands.value(REJECTED)) == 10
     expect(view).to_contain_text("9 to 12 of 12")
     assert hands.picture(".sl-curve canvas") != curve
     hands.press("r")
     assert hands.value("len(view.verdicts.drop_duplicates(['recording', 'start']))") == 16
     hands.press("Control+z")
-    assert len(hands.value(STORED)) + len(hands.value(REJECTED)) == 8
+    assert len(hands.value(STORED)) + len(hands.value(REJECTED)) == 9
     expect(view).to_contain_text("5 to 8 of 16")
 
 
