@@ -35,7 +35,7 @@ class Names:
         self._exact, self.by_name = {each.name: each for each in recordings}, by_name
         self._by_file: defaultdict[str, dict[int, Recording]] = defaultdict(dict)
         self._by_stem: defaultdict[str, dict[int, Recording]] = defaultdict(dict)
-        self._subfolders = cache(_subfolders)
+        self._subfolders, self._one_down = cache(_subfolders), cache(_one_down)
         for each in self._exact.values():
             for parts in _paths(each):
                 self._by_file[parts[-1]][each.id] = each
@@ -142,7 +142,7 @@ class Names:
             yield level / own.name
             if own.is_relative_to(level):
                 break
-            yield from (each / own.name for each in self._subfolders(level))
+            yield from (each / own.name for each in self._one_down(level).get(own.name, ()))
         # Labels and audio may lie in two trees with a folder for each site.
         yield own.parent.parent / folder.name / own.name
 
@@ -235,3 +235,13 @@ def _subfolders(folder: Path) -> list[Path]:
     with suppress(OSError), os.scandir(folder) as entries:
         return sorted(Path(each.path) for each in entries if each.is_dir())
     return []
+
+
+def _one_down(folder: Path) -> dict[str, list[Path]]:
+    """For each name, the subfolders that hold it. A table may ask after thousands of names."""
+    holders = defaultdict(list)
+    for each in _subfolders(folder):
+        with suppress(OSError), os.scandir(each) as entries:
+            for entry in entries:
+                holders[entry.name].append(each)
+    return holders
