@@ -15,6 +15,7 @@ from . import widgets as widgets
 from ._base.errors import SlangError as SlangError
 from ._base.errors import SlangWarning as SlangWarning
 from .algorithms.speech import enhance as enhance
+from .find._measure import measure as measure
 from .models._classifier import Classifier as Classifier
 from .models._compare import compare as compare
 from .models._detector import Detector as Detector

@@ -29,8 +29,6 @@ class Measures(NamedTuple):
     periodicity: float
     """The autocorrelation at `period` seconds, from 0 to 1."""
     period: float
-    frequency: float
-    """The median of the frames' main frequencies, by power, in hertz."""
     median_level: float
     trend_certainty: float
     period_certainty: float
@@ -42,17 +40,13 @@ def centroids(spectrum: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     return band_shares(spectrum) @ np.log2(frequencies)
 
 
-def measure(levels: np.ndarray, octaves: np.ndarray, hertz: np.ndarray, hop: float) -> Measures:
-    """From each frame's level in dB, centroid and main frequency, one every `hop` seconds.
-
-    Periods are sought in the centroid, which glides where the main frequency jumps.
-    """
+def measure(levels: np.ndarray, octaves: np.ndarray, hop: float) -> Measures:
+    """From each frame's level in dB and spectral centroid, one every `hop` seconds."""
     levels = levels.astype(float)
     power, count = 10 ** (levels / 10), len(levels)
     level, median = 10 * np.log10(power.mean()), float(np.median(levels))
-    frequency = float(np.quantile(hertz, 0.5, weights=power, method="inverted_cdf"))
     if count < FEWEST_FRAMES:
-        return Measures(level, np.nan, np.nan, np.nan, frequency, median, 0, 0)
+        return Measures(level, np.nan, np.nan, np.nan, median, 0, 0)
     times = (np.arange(count) - (count - 1) / 2) * hop
     contours = np.stack([levels, DB_PER_OCTAVE * octaves])
     slopes = contours @ times / (times @ times)
@@ -61,9 +55,7 @@ def measure(levels: np.ndarray, octaves: np.ndarray, hertz: np.ndarray, hop: flo
     likeness = np.clip(rest[0, 1:] @ rest[0, :-1] / count / variance, 0, 0.999)
     error = np.sqrt(variance / (times @ times) * (1 + likeness) / (1 - likeness))
     periodicity, lag, certainty = _repetition(rest)
-    return Measures(
-        level, slopes[0], periodicity, lag * hop, frequency, median, slopes[0] / error, certainty
-    )
+    return Measures(level, slopes[0], periodicity, lag * hop, median, slopes[0] / error, certainty)
 
 
 def _repetition(contours: np.ndarray) -> tuple[float, float, float]:

@@ -113,6 +113,6 @@ PRESETS = {
         Grid("general", window=2048 / 48_000, hop=1024 / 48_000, low=30, high=11_000, bands=64),
         Grid("birdsong", window=512 / 48_000, hop=0.004, low=400, high=11_000, bands=48, knee=3000),
         Grid("speech", window=0.025, hop=0.010, low=60, high=8_000, bands=40),
-        Grid("bats", window=0.002, hop=0.001, low=12_000, high=125_000, bands=48, knee=40_000),
+        Grid("bats", window=0.001, hop=0.0005, low=12_000, high=125_000, bands=48, knee=40_000),
     )
 }

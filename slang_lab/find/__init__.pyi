@@ -1,5 +1,6 @@
 from ._anomalies import anomalies as anomalies
 from ._contrasts import contrasts as contrasts
+from ._events import events as events
 from ._likely_labels import likely_labels as likely_labels
 from ._music import music as music
 from ._patterns import patterns as patterns

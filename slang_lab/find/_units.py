@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
+from .._base.progress import counted, say
 from ..algorithms.units import UNKNOWN
 from ..project import Project
 from ..project.units import MIN_COUNT, project_units
@@ -11,6 +12,8 @@ from ..project.units import MIN_COUNT, project_units
 
 def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
     """Sounds that recur at least `min_count` times, grouped into types. Needs no labels.
+
+    The sounds are those of `events`. A remark says how many of them were left without a type.
 
     Parameters
     ----------
@@ -24,7 +27,8 @@ def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
     pandas.DataFrame
         A span for each sound, with its band in `low` and `high`, in hertz. `label` is its type,
         from "U1" for the commonest, and `score` says from 0 to 1 how typical of it the sound is.
-        Adding audio or learning again numbers the types anew.
+        Adding audio or learning again numbers the types anew. `attrs["untyped"]` counts the events
+        that are left out.
 
     Examples
     --------
@@ -32,4 +36,11 @@ def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
     """
     vocabulary, transcript = project_units(project, min_count)
     table = transcript.table(vocabulary)
-    return table[table["label"] != UNKNOWN].reset_index(drop=True)
+    typed = table[table["label"] != UNKNOWN].reset_index(drop=True)
+    typed.attrs["untyped"] = untyped = len(table) - len(typed)
+    if untyped:
+        say(
+            f"Left {untyped:,} of {counted(len(table), 'event')} without a type, as too rare, "
+            "brief or faint. `sl.find.events` gives them all."
+        )
+    return typed

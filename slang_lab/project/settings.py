@@ -88,6 +88,8 @@ def _checked_band(band: Band) -> tuple[float, float] | None:
 def _signature(featurizer: Featurizer, preset: str | Grid) -> str:
     """A hash of what the function makes of a fixed swelling noise."""
     grid = preset if isinstance(preset, Grid) else PRESETS.get(preset, PRESETS["general"])
+    if preset == "bats":  # Signatures are stored, so they stay on the frames of format 1.
+        grid = replace(grid, window=0.002, hop=0.001)
     rate = int(np.ceil(2 * grid.high))
     length = 32 * grid.width(rate)
     noise = np.random.default_rng(0).uniform(-1, 1, length) * np.geomspace(1e-4, 1, length)

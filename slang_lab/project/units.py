@@ -2,59 +2,71 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-import warnings
+import zipfile
+from collections.abc import Iterator
 from dataclasses import asdict, fields
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from .._base import checks
-from ..algorithms.units import Transcript, Vocabulary, discover
+from ..algorithms.units import UNKNOWN, Transcript, Vocabulary, discover
 from ..audio import AudioFile
 from ..features import Grid
-from .cache import load_result
-from .project import Project, checked_project
-from .recording import Recording
-from .version import Arrays
+from .project import Project
+from .scans import has_scan, stored_scan
+from .version import FORMAT_1_EDITS, FORMAT_1_UNITS, Arrays
 
-NAME = "units-2"
+NAME = "units-3"
 """Change this when the method changes, so that stored units are found again."""
 MIN_COUNT = 5
 VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
 
 
 def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabulary, Transcript]:
-    checked_project(project)
     min_count = checks.whole("min_count", min_count, 2)
-    recordings, grid = _snipped(project), project.snipper.grid
-    # Stored units serve even while the audio is away.
-    arrays = load_result(project.path, NAME, _inputs(recordings, grid, min_count))
-    if arrays is None:
-        sources = project.available_audio([each.name for each in recordings])
-        heard = [each for each in project.all_recordings() if each.name in sources]
-        inputs = _inputs(heard, grid, min_count)
-        arrays = project.stored(NAME, inputs, lambda: _found(sources, grid, min_count))
+    arrays = stored_scan(
+        project, NAME, min_count, lambda sources: _found(sources, project.snipper.grid, min_count)
+    )
+    return _unpacked(arrays)
+
+
+def has_units(project: Project) -> bool:
+    """Whether the units are stored, and so cost nothing."""
+    return has_scan(project, NAME, MIN_COUNT)
+
+
+def format_1_edits(project: Project) -> Iterator[tuple[Path, pd.DataFrame]]:
+    """Each file in which format 1 kept a person's types, and the spans as they were regrouped.
+
+    It lists rows of the units that are stored beside it, and is named after those. A span that was
+    left out has an empty label.
+    """
+    for path in project.version.folder.parent.glob(f"*/{FORMAT_1_EDITS}"):
+        try:
+            with (path.parent / FORMAT_1_UNITS).open("rb") as file:
+                vocabulary, transcript = _unpacked(dict(np.load(file, allow_pickle=False)))
+            table = transcript.table(vocabulary)
+            known = (table["label"] != UNKNOWN).to_numpy()
+            digest = hashlib.sha256(transcript.boxes[known].tobytes() + vocabulary.labels.tobytes())
+            labels = np.full(known.sum(), "", object)
+            for label, rows in json.loads(path.read_bytes()).items():
+                labels[rows] = label
+        except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+            continue
+        if path.stem.endswith(digest.hexdigest()[:16]):
+            yield path, table[known].assign(label=labels).reset_index(drop=True)
+
+
+def _unpacked(arrays: Arrays) -> tuple[Vocabulary, Transcript]:
     grid = Grid(**json.loads(arrays["grid"].item()))
     return (
         Vocabulary(grid, *(arrays[name] for name in VOCABULARY_ARRAYS)),
         Transcript(*(arrays[each.name] for each in fields(Transcript))),
     )
-
-
-def has_units(project: Project) -> bool:
-    """Whether the units are stored, and so cost nothing."""
-    with warnings.catch_warnings(action="ignore"):
-        inputs = _inputs(_snipped(project), project.snipper.grid, MIN_COUNT)
-    return load_result(project.path, NAME, inputs) is not None
-
-
-def _snipped(project: Project) -> list[Recording]:
-    names = {each.recording for each in project.corpus()}
-    return [each for each in project.all_recordings() if each.name in names]
-
-
-def _inputs(recordings: list[Recording], grid: Grid, min_count: int) -> object:
-    return [asdict(grid), min_count, [(each.name, each.key) for each in recordings]]
 
 
 def _found(sources: dict[str, AudioFile], grid: Grid, min_count: int) -> Arrays:

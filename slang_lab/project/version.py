@@ -25,7 +25,8 @@ from .settings import Settings
 SNIPPER_FILE = "snipper.npz"
 ARRAYS = ("codes", "levels", "tiles")
 """The fields of `Snips` with a row per frame. Each that a snipper fills is kept in `<name>.bin`."""
-FORMAT_1_EDITS = "unit-edits-*.json"
+FORMAT_1_EDITS, FORMAT_1_UNITS = "unit-edits-*.json", "units.npz"
+"""A person's edits of the units, and the units whose rows they list."""
 NEXT_TURN = "(SELECT coalesce(max(asked), 0) + 1 FROM version)"
 
 Arrays = dict[str, np.ndarray]
@@ -224,6 +225,7 @@ def delete_unused(current: Version) -> None:
     for folder in current.folder.parent.iterdir():
         if folder.name.isdecimal() and int(folder.name) not in kept:
             with suppress(OSError):
-                for edits in folder.glob(FORMAT_1_EDITS):
-                    edits.replace(current.folder / edits.name)
+                if edits := list(folder.glob(FORMAT_1_EDITS)):
+                    for path in [*edits, *folder.glob(FORMAT_1_UNITS)]:
+                        path.replace(current.folder / path.name)
                 shutil.rmtree(folder)

@@ -68,3 +68,12 @@ def test_topics_and_units(garden, find):
     found = table(find("units", "--min-count", 3))
     assert len(found)
     assert found["label"].tolist() == sl.find.units(garden[0], min_count=3)["label"].tolist()
+
+
+def test_events_are_piped_to_a_file_and_measured(garden, find, tmp_path):
+    found, expected = find("events"), sl.measure(garden[0], sl.find.events(garden[0]))
+    table(found).to_csv(tmp_path / "calls.csv", index=False)
+    arguments = ["measure", str(tmp_path / "calls.csv"), "--project", str(garden[0].path)]
+    measured = table(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+    assert len(measured) > 5
+    assert measured["peak_frequency"].tolist() == pytest.approx(expected["peak_frequency"], 0.02)

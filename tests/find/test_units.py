@@ -10,7 +10,8 @@ from sounds import RATE, noise, sweep
 from tqdm import tqdm
 
 import slang_lab as sl
-from slang_lab.algorithms.units import clustering, scanning, vocabulary
+from slang_lab.algorithms.events import scanning
+from slang_lab.algorithms.units import clustering, vocabulary
 from slang_lab.project import units as stored
 from slang_lab.spans.algebra import meeting
 
@@ -71,7 +72,7 @@ def test_the_number_of_types_comes_from_the_points():
     for count in (1, 3, 17):
         true = np.repeat(np.arange(count), rng.integers(20, 120, count))
         points = rng.normal(0, 0.25, (count, 16))[true] + rng.normal(0, 0.03, (len(true), 16))
-        _, found = clustering.group(points, np.ones(len(points)), 5)
+        _, found = clustering.group(points, 5)
         assert len(set(found)) == len(set(zip(true, found, strict=True))) == count
 
 
@@ -91,11 +92,14 @@ def test_pieces_and_a_small_sample_change_nothing(project, bird, monkeypatch):
     assert pieced["label"].tolist() == whole["label"].tolist()
 
 
-def test_a_sound_that_does_not_recur_is_no_unit(project, tmp_path):
+def test_a_sound_that_does_not_recur_is_no_unit(project, tmp_path, capsys):
     truth = recording(tmp_path / "odd.wav", ["abzd"], np.random.default_rng(1), rate=44_100)
     project.add(tmp_path / "odd.wav")
     project.learn()
-    _, covered = meeting(sl.find.units(project), truth)
+    found = sl.find.units(project)
+    assert found.attrs["untyped"] == len(sl.find.events(project)) - len(found) == 1
+    assert "Left 1 of 124 events without a type" in capsys.readouterr().err
+    _, covered = meeting(found, truth)
     assert sorted(truth["label"].iloc[covered]) == ["a", "b", "d"]
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -70,10 +71,14 @@ def test_edits_stay_on_their_sounds_when_the_types_are_numbered_anew(project, bi
 
 def test_the_edits_that_format_1_kept_in_a_file_are_taken_in(project):
     vocabulary, transcript = project_units(project)
+    transcript = replace(transcript, boxes=transcript.boxes + 0.004)  # It cut them otherwise.
+    arrays = vars(vocabulary) | vars(transcript) | {"grid": json.dumps(asdict(vocabulary.grid))}
+    np.savez(project.version.folder / "units.npz", **arrays)
     known = (transcript.table(vocabulary)["label"] != UNKNOWN).to_numpy()
     digest = hashlib.sha256(transcript.boxes[known].tobytes() + vocabulary.labels.tobytes())
     path = project.version.folder / f"unit-edits-1-{digest.hexdigest()[:16]}.json"
     path.write_text(json.dumps({"U1": list(range(1, 100)), "U7": list(range(100, 120))}))
+    project.learn(refit=True)
     for _ in range(2):
         sizes = sl.widgets.units(project).spans["label"].value_counts()
         assert sizes.to_dict() == {"U1": 99, "U7": 20}

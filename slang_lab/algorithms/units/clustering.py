@@ -1,27 +1,24 @@
 """Group points into types without being told how many there are.
 
-Ward's method makes many small clumps. Clumps are then joined where their points are each other's
-neighbours, so a type may be long or curved, as long as it stays tight enough to be one sound.
+Ward's method makes many small clumps. The two that overlap most are then joined, again and again,
+until a gap lies between all that are left.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-NEIGHBOURS = 15
-"""Each point is linked to this many: a few more than a clump holds."""
-CLUMP = 12
+CLUMP, FEWEST_CLUMPS = 15, 24
 """Points in a clump, on average: few enough that a clump seldom mixes two types."""
-LINKED = 0.04
-"""Two groups are one if this share of the smaller one's links to neighbours lead to the other."""
-OVERLAPPING, LENGTH_RATIO = 1.1, 1.8
-"""Or if their centres are within this many combined radii, and their lengths within this ratio."""
-DISTINCT, NEAR = 2.0, 0.45
-"""Links count only within this many radii, or this distance: a rare type's lead to strangers."""
-WIDEST = 0.36
-"""The largest radius that joining may give. Shapes with nothing in common are 1.41 apart."""
-LOOSEST = 0.45
-"""A clump that is wider than this from the start holds sounds that do not recur."""
+APART = 2.65
+"""Two groups are two types if their centres lie this many of their deviations apart, along the line
+between them. That is how far apart the halves of one bell curve lie."""
+JITTER = 0.1
+"""Added to each deviation, so that a slight difference between two tight groups makes no type."""
+LUCK, NEAR = 10.0, 0.4
+"""Within `NEAR`, a group of `LUCK` points needs twice the gap: a few outliers always seem apart."""
+WIDEST = 0.38
+"""The largest radius of a type. Shapes with nothing in common are 1.41 apart."""
 MOST_HALVED = 2000
 """Ward's method is quadratic, so a type is split on a sample of this many."""
 ROWS = 1024
@@ -48,26 +45,19 @@ def clumps(points: np.ndarray, count: int) -> np.ndarray:
     return fcluster(ward(points), count, "maxclust") - 1
 
 
-def group(points: np.ndarray, lengths: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
+def group(points: np.ndarray, fewest: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's clump, and its type: -1 where it is not among `fewest` that sound alike."""
-    groups = start = clumps(points, max(len(points) // CLUMP, min(len(points) // 2, 2 * CLUMP), 1))
-    count = groups.max() + 1
-    links = np.zeros((count, count))
-    neighbours = nearest(points, points, NEIGHBOURS + 1)[:, 1:]
-    np.add.at(links, (groups[:, None], groups[neighbours]), 1)
-    links += links.T
-    # Each row is a group's sums of 1, log length, squared norm and point, so joining adds rows.
-    terms = np.c_[np.ones(len(points)), np.log(lengths), (points**2).sum(axis=1), points]
-    moments = np.zeros((count, terms.shape[1]))
-    np.add.at(moments, groups, terms)
-    while pair := _best_pair(links, moments):
-        kept, gone = pair
-        moments[kept] += moments[gone]
-        links[kept] += links[gone]
-        links[:, kept] += links[:, gone]
-        moments, links = np.delete(moments, gone, 0), np.delete(np.delete(links, gone, 0), gone, 1)
-        groups = np.where(groups == gone, kept, groups - (groups > gone))
-    is_type = (moments[:, 0] >= fewest) & (_variances(moments) <= LOOSEST**2)
+    start = clumps(points, max(len(points) // CLUMP, min(len(points) // 2, FEWEST_CLUMPS), 1))
+    groups, members = start.copy(), [points[start == each] for each in range(start.max() + 1)]
+    sizes, centres, spreads = map(np.array, zip(*map(_moments, members), strict=True))
+    gaps = np.array([_gaps(each, sizes, centres, spreads) for each in range(len(sizes))])
+    while gaps.min() < APART:
+        kept, gone = divmod(int(gaps.argmin()), len(gaps))
+        groups[groups == gone], sizes[gone] = kept, 0
+        sizes[kept], centres[kept], spreads[kept] = _moments(points[groups == kept])
+        gaps[kept] = gaps[:, kept] = _gaps(kept, sizes, centres, spreads)
+        gaps[gone] = gaps[:, gone] = np.inf
+    is_type = (sizes >= fewest) & (np.einsum("kii->k", spreads) <= WIDEST**2)
     return start, np.where(is_type[groups], groups, -1)
 
 
@@ -78,26 +68,20 @@ def halves(points: np.ndarray) -> np.ndarray:
     return second if second.mean() <= 0.5 else ~second
 
 
-def _variances(moments: np.ndarray) -> np.ndarray:
-    means = moments[:, 2:] / moments[:, :1]
-    return np.maximum(means[:, 0] - (means[:, 1:] ** 2).sum(axis=1), 0)
+def _moments(points: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    """Their number, their centre and their covariance."""
+    centred = points - points.mean(axis=0)
+    return len(points), points.mean(axis=0), centred.T @ centred / len(points)
 
 
-def _best_pair(links: np.ndarray, moments: np.ndarray) -> tuple[int, int] | None:
-    sizes, variances, centres = moments[:, 0], _variances(moments), moments[:, 3:] / moments[:, :1]
-    norms, volumes = (centres**2).sum(axis=1), np.maximum(links.sum(axis=1), 1)
-    first, second = np.triu(links, 1).nonzero()
-    apart = norms[first] + norms[second] - 2 * (centres[first] * centres[second]).sum(axis=1)
-    share = sizes[first] / (sizes[first] + sizes[second])
-    joined = share * variances[first] + (1 - share) * (variances[second] + share * apart)
-    linked = links[first, second] / np.minimum(volumes[first], volumes[second])
-    radius = np.sqrt(variances[first] + variances[second])
-    log_lengths = moments[:, 1] / sizes
-    as_long = np.abs(log_lengths[first] - log_lengths[second]) < np.log(LENGTH_RATIO)
-    unlinked = OVERLAPPING * radius * as_long
-    reach = np.where(linked >= LINKED, np.maximum(DISTINCT * radius, NEAR), unlinked)
-    allowed = (joined <= WIDEST**2) & (apart <= reach**2)
-    if not allowed.any():
-        return None
-    best = np.where(allowed, linked, -1).argmax()
-    return int(first[best]), int(second[best])
+def _gaps(own: int, sizes: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """In deviations, from one group to each. It is infinite where the two cannot be joined."""
+    lines = centres - centres[own]
+    squares, share = np.square(lines).sum(axis=1), sizes / (sizes + sizes[own])
+    along = (((spreads @ lines[:, :, None])[..., 0] + lines @ spreads[own]) * lines).sum(axis=1)
+    gaps = np.sqrt(squares / (along / (2 * squares + 1e-12) + JITTER**2))
+    gaps /= 1 + (squares < NEAR**2) * LUCK / np.clip(sizes, 1, sizes[own])
+    variances = np.einsum("kii->k", spreads)
+    joined = share * variances + (1 - share) * (variances[own] + share * squares)
+    gaps[(sizes == 0) | (joined > WIDEST**2) | (np.arange(len(sizes)) == own)] = np.inf
+    return gaps

@@ -2,20 +2,58 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from ...audio import Source
+from ...features import Grid
+from ..events import scale_of, scan
+from ..events.cutting import Cuts
+
 COLUMNS = 16
 """Every sound is stretched to this many, so that tempo does not change its shape."""
-SUBTRACTED = 2
-"""The background is a low quantile, so its mean and its flicker take twice as much to remove."""
+SUBTRACTED = 4
+"""The background is a low quantile, so its mean and its flicker take this much more to remove."""
 BLUR = 0.7  # In bands. A slightly different pitch should not make a different sound.
 LENGTH_WEIGHT = 0.3
 """Of the log duration, which stretching has taken out: twice as long is 0.2 apart."""
-BAND_SHARE = 0.01
-"""20 dB below a sound's strongest band."""
-RISE_SHARE, SURE_RISE = 0.1, 30.0
-"""A band rises with a sound at this share of the greatest rise, or this many times in any case."""
+OVERLAPPED = 0.4  # Of a sound's time. A briefer neighbour is more often a part of it.
+FAINTEST = 16.0  # dB above the background. The shape of a fainter event is mostly noise.
+
+
+class Sounds(NamedTuple):
+    """A row per event."""
+
+    boxes: np.ndarray
+    """Start and end in seconds, then low and high in hertz."""
+    shapes: np.ndarray
+    is_shapeless: np.ndarray
+    """Whether it is too brief or too faint to have a shape."""
+
+
+def described(source: Source, grid: Grid, first: int) -> Sounds:
+    """The events that begin in the piece that starts at frame `first`."""
+    boxes, cuts, power, steady = scan(source, grid, first)
+    patch, lengths = patches(power, steady, cuts.frames), np.diff(cuts.frames)[:, 0]
+    is_shapeless = (lengths < scale_of(grid).briefest_unit) | (cuts.rise < FAINTEST)
+    return Sounds(boxes, shapes(patch * ~_taken(cuts, grid.bands)[:, None], lengths), is_shapeless)
+
+
+def _taken(cuts: Cuts, count: int) -> np.ndarray:
+    """For each event, the bands that only others have, which sound for a good part of its time."""
+    (first, stop), bands = cuts.frames.T, np.arange(count)
+    own = (cuts.extents[:, :1] <= bands) & (bands < cuts.extents[:, 1:])
+    taken = np.zeros_like(own)
+    for step in range(1, len(own)):
+        shared = np.minimum(stop[:-step], stop[step:]) - first[step:]
+        if not (shared > 0).any():
+            break
+        for one, other in permutations([np.s_[:-step], np.s_[step:]]):
+            taken[one] |= own[other] & (shared > OVERLAPPED * (stop - first)[one])[:, None]
+    return taken & ~own
 
 
 def patches(power: np.ndarray, steady: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -34,15 +72,3 @@ def shapes(patch: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     roots = np.sqrt(np.sqrt(blurred))
     roots /= np.linalg.norm(roots, axis=1, keepdims=True)
     return np.c_[roots, LENGTH_WEIGHT * np.log(lengths)].astype(np.float32)
-
-
-def bands(patch: np.ndarray, steady: np.ndarray) -> np.ndarray:
-    """The lowest and the highest band of each sound that is within 20 dB of its strongest.
-
-    Only bands that rise over `steady` with it count, as a gust of rumble can outweigh a far call.
-    """
-    spectrum = patch.mean(axis=1)
-    rise = spectrum / steady
-    spectrum *= rise >= np.minimum(RISE_SHARE * rise.max(axis=1, keepdims=True), SURE_RISE)
-    strong = spectrum >= BAND_SHARE * spectrum.max(axis=1, keepdims=True)
-    return np.c_[strong.argmax(axis=1), strong.shape[1] - 1 - strong[:, ::-1].argmax(axis=1)]

@@ -14,9 +14,9 @@ from ..._base.parallel import map_with_progress, ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
+from ..events import Piece, event_grid, pieces, shuffled
 from .clustering import group, nearest
-from .scanning import ScanJob, Sounds, pieces, scan, shuffled, unit_grid
-from .shapes import COLUMNS
+from .shapes import COLUMNS, Sounds, described
 
 UNKNOWN = "?"
 SAMPLE = 4000
@@ -60,16 +60,18 @@ class Vocabulary:
     axes: np.ndarray
 
     def transcribe(
-        self, sources: Mapping[str, Source], scanned: Mapping[ScanJob, Sounds] | None = None
+        self, sources: Mapping[str, Source], scanned: Mapping[Piece, Sounds] | None = None
     ) -> Transcript:
         """Every sound of `sources`, in order. Pieces that are `scanned` are not read again."""
         names, audio, known = np.array(list(sources), str), list(sources.values()), scanned or {}
 
-        def written(piece: ScanJob) -> tuple[np.ndarray, ...]:
-            sounds = known.get(piece) or scan(audio[piece.source], self.grid, piece.first)
+        def written(piece: Piece) -> tuple[np.ndarray, ...]:
+            sounds = known.get(piece) or described(audio[piece.source], self.grid, piece.first)
             return self._assigned(sounds, piece.source)
 
-        parts = [self._assigned(Sounds(np.empty((0, 4)), self.prototypes[:0]), 0)]
+        parts = [
+            self._assigned(Sounds(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool)), 0)
+        ]
         parts += map_with_progress("Writing down units", written, pieces(audio, self.grid))
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
         return Transcript(names[source], *columns)
@@ -90,6 +92,7 @@ class Vocabulary:
     def _assigned(self, sounds: Sounds, source: int) -> tuple[np.ndarray, ...]:
         prototype = nearest(sounds.shapes, self.prototypes, 1)[:, 0]
         distance = np.linalg.norm(sounds.shapes - self.prototypes[prototype], axis=1)
+        distance[sounds.is_shapeless] = np.inf
         points = (sounds.shapes @ self.axes).astype(np.float16)
         return np.full(len(points), source), sounds.boxes, prototype, distance, points
 
@@ -99,7 +102,7 @@ def discover(
 ) -> tuple[Vocabulary, Transcript]:
     """The types that have `min_count` sounds, as "U1", "U2" and so on from the commonest."""
     audio = list(sources.values())
-    grid = unit_grid(audio, grid)
+    grid = event_grid(audio, grid)
     scanned = _sampled(audio, grid)
     vocabulary = _learned(scanned, grid, min_count)
     transcript = vocabulary.transcribe(sources, scanned)
@@ -111,9 +114,9 @@ def discover(
     return replace(vocabulary, labels=labels), transcript
 
 
-def _sampled(sources: list[Source], grid: Grid) -> dict[ScanJob, Sounds]:
+def _sampled(sources: list[Source], grid: Grid) -> dict[Piece, Sounds]:
     every = shuffled(sources, grid)
-    results = ordered_map(lambda piece: scan(sources[piece.source], grid, piece.first), every)
+    results = ordered_map(lambda piece: described(sources[piece.source], grid, piece.first), every)
     scanned, count = {}, 0
     with closing(results), progress("Sampling sounds", 100) as bar:
         for piece, sounds in zip(every, results, strict=True):
@@ -127,18 +130,23 @@ def _sampled(sources: list[Source], grid: Grid) -> dict[ScanJob, Sounds]:
     return scanned
 
 
-def _learned(scanned: Mapping[ScanJob, Sounds], grid: Grid, min_count: int) -> Vocabulary:
-    width, total = COLUMNS * grid.bands + 1, sum(len(each.boxes) for each in scanned.values())
+def _learned(scanned: Mapping[Piece, Sounds], grid: Grid, min_count: int) -> Vocabulary:
+    width, total = (
+        COLUMNS * grid.bands + 1,
+        sum((~each.is_shapeless).sum() for each in scanned.values()),
+    )
     if not total:
         nothing = np.zeros((1, width), np.float32)
         return Vocabulary(grid, nothing, np.array([UNKNOWN]), nothing.T)
     rng = np.random.default_rng(0)
-    picked = [(each, rng.random(len(each.boxes)) < SAMPLE / total) for each in scanned.values()]
+    picked = [
+        (each, ~each.is_shapeless & (rng.random(len(each.boxes)) < SAMPLE / total))
+        for each in scanned.values()
+    ]
     sample = np.concatenate([each.shapes[rows] for each, rows in picked])
-    start, end, *_ = np.concatenate([each.boxes[rows] for each, rows in picked]).T
     centred = sample - sample.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1][:, -DIMENSIONS:].copy()
-    clumps, types = group(centred @ axes, end - start, min(min_count, FEWEST_SAMPLED))
+    clumps, types = group(centred @ axes, min(min_count, FEWEST_SAMPLED))
     members = [np.flatnonzero(clumps == each) for each in range(clumps.max() + 1)]
     prototypes = np.array([sample[rows].mean(axis=0) for rows in members])
     labels = [str(types[rows[0]]) if types[rows[0]] >= 0 else UNKNOWN for rows in members]

@@ -167,6 +167,12 @@ def topics(
 
 
 @finding.command()
+def events(project: ProjectOption) -> None:
+    """Every sound that stands out from its background, with its band."""
+    show(find.events(existing_project(project)))
+
+
+@finding.command()
 def units(project: ProjectOption, min_count: MinCount = 5) -> None:
     """Sounds that recur, grouped into types without labels."""
     show(find.units(existing_project(project), min_count=min_count))

@@ -18,7 +18,9 @@ from ...annotations.ontology import Ontology
 from ...snips import Codebook, Snips
 from ...spans.algebra import times
 from ...spans.frames import to_frames
+from ..acoustics import measurements
 from ..recording import Recording
+from ..span_audio import Recordings
 
 SnipsOf = Callable[[str], Snips]
 SHORTEST_WINDOW = 0.1
@@ -33,8 +35,12 @@ def in_snips(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
     return spans.assign(**dict(numbers.items()))
 
 
-def features(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
-    measured = _measured(snips_of, spans)
+def features(snips_of: SnipsOf, within: Recordings, spans: pd.DataFrame) -> pd.DataFrame:
+    """A snip describes its whole frame, so only the audio can give the frequency inside a box."""
+    measured = _measured(snips_of, spans).assign(frequency=np.nan)
+    if len(heard := spans[measured["level"].notna()]):
+        grid = snips_of(heard["recording"].iloc[0]).snipper.grid
+        measured["frequency"] = measurements(within, heard, grid)["peak_frequency"]
     return spans.assign(**{name: measured[name] for name in aggregates.FEATURES})
 
 
@@ -82,23 +88,20 @@ def suggest_links(
 
 
 def _measured(snips_of: SnipsOf, spans: pd.DataFrame) -> pd.DataFrame:
-    values, spectral = (
+    values, centroids = (
         np.full((len(spans), len(aggregates.Measures._fields)), np.nan),
-        cache(_spectral),
+        cache(_octaves),
     )
     for snips, rows, firsts, stops in _located(snips_of, spans):
-        by_snip, hop = spectral(snips.snipper.codebook()), snips.snipper.grid.hop
+        by_snip, hop = centroids(snips.snipper.codebook()), snips.snipper.grid.hop
         for row, first, stop in zip(rows, firsts, stops, strict=True):
-            octaves, hertz = by_snip[:, snips[None][first:stop]]
-            values[row] = aggregates.measure(snips.levels[first:stop], octaves, hertz, hop)
+            octaves = by_snip[snips[None][first:stop]]
+            values[row] = aggregates.measure(snips.levels[first:stop], octaves, hop)
     return pd.DataFrame(values, spans.index, list(aggregates.Measures._fields))
 
 
-def _spectral(codebook: Codebook) -> np.ndarray:
-    """Two rows: each snip's centroid in octaves, and its main frequency in hertz."""
-    spectra, bands = codebook.spectrum, codebook.grid.frequencies
-    main = qualities.main_frequency(spectra, codebook.count, bands)
-    return np.stack([aggregates.centroids(spectra, bands), main])
+def _octaves(codebook: Codebook) -> np.ndarray:
+    return aggregates.centroids(codebook.spectrum, codebook.grid.frequencies)
 
 
 def _located(

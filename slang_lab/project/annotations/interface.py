@@ -350,7 +350,7 @@ class Annotations(Store):
         return aggregates.in_snips(self._snips, self._given(spans))
 
     def features(self, spans: SpansLike | None = None) -> pd.DataFrame:
-        """Describe spans from their snips alone, with no audio read.
+        """Describe spans from their snips, and measure their frequency from the audio.
 
         Parameters
         ----------
@@ -361,9 +361,10 @@ class Annotations(Store):
         -------
         DataFrame
             The spans, with `level` in dB of full scale, `trend` in dB a second, `periodicity` up to
-            1, `period` in seconds and `frequency` in hertz.
+            1, `period` in seconds and `frequency` in hertz. That is the `peak_frequency` of
+            `sl.measure`, which lies inside the span's box.
         """
-        return aggregates.features(self._snips, self._given(spans))
+        return aggregates.features(self._snips, self._catalog, self._given(spans))
 
     def notable(self, spans: SpansLike | None = None, *, window: float = 5.0) -> pd.DataFrame:
         """Find what is clearly loud, quiet, rising, falling or periodic.

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -19,13 +17,15 @@ from ...annotations.fields import tidy
 from ...plot._hear import hear
 from ...project import Project
 from ...project.annotations.changes import Changes
-from ...project.units import MIN_COUNT, project_units
+from ...project.units import MIN_COUNT, format_1_edits, project_units
+from ...spans.algebra import coinciding
 from .._base.view import answers, saves
 from .._parts.verdicts import Groups
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._selection import selection
 
 PAGE = 8
+SAME_SOUND = 0.5  # Of their time: format 1 cut its units a little differently.
 
 
 class Units(PartsView):
@@ -53,7 +53,7 @@ class Units(PartsView):
         self._verdicts = Groups(project, spans.assign(label=""), pd.Series("units", spans.index))
         self._revision: int | None = None
         super().__init__(project)
-        self._take_in_old_edits(transcript.boxes[known].tobytes() + vocabulary.labels.tobytes())
+        self._take_in_old_edits()
 
     @property
     def spans(self) -> pd.DataFrame:
@@ -211,16 +211,14 @@ class Units(PartsView):
     def _regroup(self, rows: np.ndarray, labels: Any) -> Changes:
         return self._verdicts.regroup(self.project.annotations.changes(), rows, labels)
 
-    def _take_in_old_edits(self, found: bytes) -> None:
-        """Format 1 kept each type's rows in a file that was named after the units it was for."""
-        name = f"unit-edits-1-{hashlib.sha256(found).hexdigest()[:16]}.json"
-        for path in self.project.version.folder.parent.glob(f"*/{name}"):
-            with suppress(OSError, ValueError, ProjectError):
-                labels = np.full(len(self._spans), "", object)
-                for label, rows in json.loads(path.read_bytes()).items():
-                    labels[rows] = label
-                self._regroup(np.arange(len(labels)), labels).save("earlier edits of the units")
-                path.unlink()
+    def _take_in_old_edits(self) -> None:
+        for path, edited in format_1_edits(self.project):
+            rows, theirs = coinciding(self._spans, edited, SAME_SOUND)
+            with suppress(OSError, ProjectError):
+                if len(rows):
+                    labels = edited["label"].to_numpy()[theirs]
+                    self._regroup(rows, labels).save("earlier edits of the units")
+                    path.unlink()
 
 
 def _grouped(

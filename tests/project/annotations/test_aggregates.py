@@ -35,6 +35,13 @@ def test_features_match_the_known_sound(heard):
     assert pulses.periodicity > 0.8 > 0.3 > swell.periodicity
 
 
+def test_a_box_s_frequency_lies_inside_it(heard):
+    boxes = table("x", [15, 15], [17, 17], low=[400, 4000], high=[1000, 8000])
+    low, high = heard.annotations.features(boxes).frequency
+    assert 500 < low < 900
+    assert 5000 < high < 7000
+
+
 def test_notable_features_are_stored_but_are_not_truth(heard, rows):
     found = heard.annotations.notable().query("start < 15")
     assert rows(found, "start", "label") == [(0, "loud"), (5, "rising"), (10, "periodic")]
@@ -49,7 +56,7 @@ def test_notable_features_are_stored_but_are_not_truth(heard, rows):
 def test_random_levels_are_seldom_notable(memory):
     rng = np.random.default_rng(0)
     levels = lfilter([1], [1, -memory], rng.normal(0, 4, (200, 300)))[:, 60:]
-    measures = [aggregates.measure(each, *np.full((2, 240), 10.0), 0.02) for each in levels]
+    measures = [aggregates.measure(each, np.full(240, 10.0), 0.02) for each in levels]
     assert np.mean([abs(each.trend_certainty) >= 4 for each in measures]) <= 0.02
     assert not any(each.periodicity >= 0.5 and each.period_certainty >= 4 for each in measures)
 

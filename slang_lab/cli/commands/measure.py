@@ -1,0 +1,35 @@
+"""`slang-lab measure`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..application import ProjectOption, app, existing_project, show
+
+
+@app.command()
+def measure(
+    project: ProjectOption,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Labels, or the result of a command.")
+    ] = None,
+    recording: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For rows that name no recording.")
+    ] = None,
+) -> None:
+    """Measure the frequencies, times and levels of the spans in FILE, or of the annotations."""
+    from ...annotations.fields import checked
+    from ...annotations.formats import read_labels
+    from ...find import _measure
+
+    opened = existing_project(project)
+    if file is None:
+        spans = opened.annotations.table(recording)
+    else:
+        labels = read_labels(file)
+        spans = checked(labels.spans, labels.where)
+        spans["recording"] = spans["recording"].replace("", recording or "")
+    show(_measure.measure(opened, spans))
