@@ -10,7 +10,6 @@ from public_api import ATTRIBUTES, everything
 
 import slang_lab as sl
 
-UNFINISHED = ("sl.Detector", "DetectorStream.", "Review.", "sl.find.similar")
 
 SECTION = re.compile(r"^([A-Z][A-Za-z ]+)\n-{3,}\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\S[^:\n]*?) : \S.*\n {4}\S", re.MULTILINE)
@@ -57,8 +56,6 @@ def faults(name, value):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_docstring_is_complete(name):
     lacks = list(faults(name, PUBLIC[name]))
-    if lacks and name.startswith(UNFINISHED):
-        pytest.xfail(f"{name} lacks " + "; ".join(lacks))
     if lacks:
         pytest.fail(f"{name} lacks " + "; ".join(lacks), pytrace=False)
 

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import spans
 from .._base import checks
+from .._base.errors import InputError, SlangWarning
 from ..algorithms.search.kind import same_kind
 from ..algorithms.search.sequence import same_sequence
+from ..algorithms.search.shape import same_shape
 from ..algorithms.search.space import Space
+from ..algorithms.search.stretches import Hit
+from ..algorithms.templates.adaptation import Example, is_matchable
 from ..annotations.fields import SpansLike
 from ..project import Project
 from ..snips import SILENCE, Snips
@@ -21,7 +28,9 @@ from ._common.project_spans import project_spans
 from ._common.queries import (
     Marks,
     Query,
+    listed,
     marked_snips,
+    query_example,
     query_settings,
     query_snips,
     query_span,
@@ -29,61 +38,136 @@ from ._common.queries import (
 
 SENSES = {"kind": same_kind, "sequence": same_sequence}
 MOST_HITS = 2000
+LONGEST_CLIP = 144  # Frames: 3 s with the general preset.
 
 
 def similar(
     project: Project,
-    query: Query,
+    query: Query | Sequence[Query],
     k: int = 20,
     *,
-    sense: str = "kind",
+    sense: str = "auto",
     within: SpansLike | None = None,
     right: Marks = None,
     wrong: Marks = None,
 ) -> pd.DataFrame:
     """The `k` stretches that sound most like `query`, the best first. They never overlap.
 
-    `query` is a file, a `Sound`, a row of spans or (recording, start, end). A span is best: what
-    rises above its surroundings, between its `low` and `high`, is sought on any background.
-    `sense` is "kind" for the same snips in any order, or "sequence" for the same order at half to
-    twice the tempo. `within` confines the hits to some spans, such as those of `where`. `right` and
-    `wrong` are earlier hits that refine the ranking; like the query, they are not returned again.
+    A box is the best query: what rises above the background between its `low` and `high` is sought
+    on any background, whatever else sounds there. It warns if no hit stands out from chance.
 
-    `score` is 1 for a copy and near 0 for unrelated sound, and `matched` names the snips. The hits
-    of a query with a band have its `low` and `high`.
+    Parameters
+    ----------
+    project : Project
+        One that has learned.
+    query : span, table of spans, path or Sound
+        A row of spans, (recording, start, end), a file or a `Sound`. Several rows, or a list, are
+        examples of one sound. A span's `low`, `high` and `channel` say where to listen.
+    k : int, default 20
+        The most hits to give, up to 2,000.
+    sense : str, default "auto"
+        "shape" matches the examples' pictures on the staves, at about their pitch and tempo.
+        "kind" seeks the same whole-frame snips in any order, which suits textures and scenes.
+        "sequence" seeks them in the same order, at half to twice the tempo. "auto" is "shape" for a
+        sound of up to a few seconds that rises above its background, and otherwise "kind".
+    within : pandas.DataFrame, optional
+        Spans to confine the hits to, such as those of `where`.
+    right, wrong : table of spans, optional
+        Earlier hits that refine the ranking. Like the query, they are not returned again.
 
-    >>> hits = similar(project, ("dawn.wav", 12.0, 13.5))
-    >>> similar(project, ("dawn.wav", 12.0, 13.5), right=hits[:3], wrong=hits[3:5])
+    Returns
+    -------
+    pandas.DataFrame
+        Spans whose `score` is 1 for a copy and near 0 for unrelated sound. `matched` names their
+        snips. Hits by shape, and those of a query with a band, have `low` and `high` in hertz.
+
+    Examples
+    --------
+    >>> hits = sl.find.similar(project, ("dawn.wav", 12.0, 13.5))
+    >>> sl.find.similar(project, ("dawn.wav", 12.0, 13.5), right=hits[:3], wrong=hits[3:5])
     """
-    checks.choice("sense", sense, SENSES)
+    checks.choice("sense", sense, ["auto", "shape", *SENSES])
     checks.whole("k", k, 1, MOST_HITS)
-    liked = [query_snips(project, query), *marked_snips(project, right)]
-    disliked, corpus = marked_snips(project, wrong), project.corpus()
-    parts = (
-        corpus
-        if within is None
-        else _confined(corpus, union(project_spans(project, within, "within")))
+    liked = (
+        listed(query) if isinstance(query, pd.DataFrame | list) and not _is_span(query) else [query]
     )
-    parts = _without(parts, [*liked, *disliked], len(liked[0]) // 2)
+    if not liked:
+        raise InputError("The query has no rows.")
+    query_snips(project, liked[0])  # Refuses silence.
+    liked, disliked, corpus = [*liked, *listed(right)], listed(wrong), project.corpus()
+    parts = corpus
+    if within is not None:
+        parts = _confined(corpus, union(project_spans(project, within, "within")))
+    if examples := _shapes(project, liked, sense):
+        rejections = [query_example(project, each) for each in disliked]
+        found = _by_shape(parts, examples, rejections, k)
+    else:
+        found = _by_snips(project, corpus, parts, liked, disliked, k, sense.replace("auto", "kind"))
+    bands = np.array([query_span(project, each)[3:5] for each in liked])
+    if len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
+        low, high = np.median(boxes, axis=0)
+        found = found.assign(low=low, high=high if high < np.inf else np.nan)
+    return _inside_recordings(project, found)
+
+
+def _is_span(query: object) -> bool:
+    return isinstance(query, list) and len(query) > 1 and isinstance(query[1], Real)
+
+
+def _shapes(project: Project, queries: list[Any], sense: str) -> list[Example]:
+    """The examples to match by shape, or none if that does not suit."""
+    if sense == "shape" and not project.snipper.staves:
+        raise InputError("A search by shape needs staves. `project.learn(refit=True)` adds them.")
+    if sense in SENSES or not project.snipper.staves:
+        return []
+    examples = [query_example(project, each) for each in queries]
+    first = examples[0]
+    # A whole clip has no background to stand out from, unless it is a short cut of one sound.
+    is_scene = (
+        first.stop - first.first > max(LONGEST_CLIP, 0.9 * len(first.snips)) and not first.band
+    )
+    return examples if sense == "shape" or (is_matchable(examples) and not is_scene) else []
+
+
+def _by_shape(
+    parts: Sequence[Snips], examples: list[Example], rejections: list[Example], k: int
+) -> pd.DataFrame:
+    found = same_shape(parts, examples, rejections, k)
+    if found.is_chance:
+        message = "No hit stands out from chance, so the sound may not be in here."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    low, high = found.band.tolist()
+    return _as_spans(examples[0].snips, found.hits).assign(low=low, high=high)
+
+
+def _by_snips(
+    project: Project,
+    corpus: Sequence[Snips],
+    parts: Sequence[Snips],
+    right: list[Any],
+    wrong: list[Any],
+    k: int,
+    sense: str,
+) -> pd.DataFrame:
+    liked, disliked = marked_snips(project, right), marked_snips(project, wrong)
     hits = []
-    if parts:
+    if parts := _without(parts, [*liked, *disliked], len(liked[0]) // 2):
         space = Space(corpus, len(liked[0]))
-        settings = query_settings(project, query, parts, len(liked[0]), space)
+        settings = query_settings(project, right[0], parts, len(liked[0]), space)
         hits = SENSES[sense](liked, disliked, parts, k, space, settings)
+    return _as_spans(liked[0], hits)
+
+
+def _as_spans(query: Snips, hits: list[Hit]) -> pd.DataFrame:
     hits = [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
     first, length = np.array([(h.snips.first, len(h.snips)) for h in hits]).reshape(-1, 2).T
-    seconds = liked[0].snipper.grid.seconds
-    found = spans.table(
+    return spans.table(
         [hit.snips.recording for hit in hits],
-        seconds(first),
-        seconds(first + length),
+        query.snipper.grid.seconds(first),
+        query.snipper.grid.seconds(first + length),
         score=[max(hit.score, -1) for hit in hits],
         matched=pd.Series([hit.matched for hit in hits], dtype=str),
     )
-    asked = query_span(project, query)
-    if asked.low > 0 or asked.high < np.inf:
-        found = found.assign(low=asked.low, high=asked.high if asked.high < np.inf else np.nan)
-    return _inside_recordings(project, found)
 
 
 def _confined(corpus: Sequence[Snips], regions: pd.DataFrame) -> list[Snips]:

@@ -11,15 +11,14 @@ import pandas as pd
 
 from .. import spans
 from .._base.errors import InputError
-from ..algorithms.detection.pieces import SALIENT, salience
 from ..audio import Sound
-from ..features import PRESETS, Grid, choose_grid, chunk, survey
+from ..features import PRESETS, Grid, choose_grid, survey
 from ..models._detector import Detector
 from ..project import Project
 from ..snips import learn_snipper
-from ..spans import intervals
 from .events import Clip, Event
 from .history import SECONDS
+from .holds import sounds_in
 from .recorder import take_in, write_clip
 from .stream import Stream
 from .worker import Problems, Worker
@@ -28,13 +27,6 @@ FIRST_MINUTE = 60
 BEFORE, AFTER = 6.0, 1.5
 """Seconds that are kept around a hold, from which a detector learns the background."""
 LONGEST_HOLD, MOST_HOLDS = 30, 50
-PAUSE = 0.12  # A longer one parts two examples.
-FAINTER = 15.0  # dB below a hold's strongest sound, where the others stop being examples.
-KEY_CLICK = 0.12
-SLACK = 0.5  # How far an example may reach beyond its hold.
-EDGE, DEEPEST_EDGE = 0.25, 24.0
-"""Sounds begin and end at this share of a hold's greatest rise, and at most so many dB below."""
-THRESHOLD = 0.9  # A few examples cannot calibrate scores, and most strange sounds pass 0.5.
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,9 +168,7 @@ class Teacher:
         ]
         labels = {label for name in taught for label in project.annotations.truth(name)["label"]}
         if labels:
-            detector = Detector(sorted(labels)).fit(project, recordings=taught)
-            detector.thresholds = dict.fromkeys(detector.labels, THRESHOLD)
-            self.detector = detector
+            self.detector = Detector(sorted(labels)).fit(project, recordings=taught)
 
     def _learn_alphabets(self, sound: Sound, *, final: bool) -> None:
         """The project gets the codebooks, but not the sound. Until `final`, they are a stopgap."""
@@ -195,21 +185,3 @@ class Teacher:
         self.snipper = project.snipper
         if final:
             self.alphabets_due = None
-
-
-def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[float, float]]:
-    """The sounds that a hold touches, each whole, in seconds of the stream. Hands are not exact."""
-    mel = np.concatenate([frames.mel for frames in chunk(clip.sound, grid, 0)])
-    rise = salience(mel, 1)
-    held = slice(*grid.frame_at([start - clip.start, end - clip.start + grid.hop]))
-    greatest = rise[held].max(initial=0)
-    edge = max(SALIENT, EDGE * greatest, greatest - DEEPEST_EDGE)
-    runs = intervals.cut(rise, edge, gap=PAUSE / grid.hop)
-    peaks = intervals.peaks(rise, runs)
-    starts, ends = (clip.start + grid.seconds(runs).T).clip(start - SLACK, end + SLACK)
-    wanted = (starts <= end) & (ends >= start) & (peaks > 2 * SALIENT)
-    at_an_edge = np.minimum(abs(starts - start), abs(starts - end)) < KEY_CLICK
-    others = wanted & ~(at_an_edge & (ends - starts < KEY_CLICK))
-    wanted = others if others.any() else wanted
-    wanted &= peaks >= peaks[wanted].max(initial=0) - FAINTER
-    return list(zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True))

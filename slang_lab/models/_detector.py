@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 
@@ -11,9 +11,10 @@ from .._base import checks
 from .._base.errors import InputError
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
 from ..algorithms.detection.explanation import Why, explain
-from ..algorithms.detection.foreground import OWN_FEATURIZERS
+from ..algorithms.detection.format1.foreground import OWN_FEATURIZERS
+from ..algorithms.detection.format1.model import Format1Model
 from ..algorithms.detection.learn import learn_detector
-from ..algorithms.detection.model import LearnedModel
+from ..algorithms.detection.model import DetectorModel
 from ..algorithms.detection.pattern import PatternModel, PatternRule
 from ..algorithms.patterns import PATTERN_MASS
 from ..audio import Sound
@@ -23,17 +24,33 @@ from ..project import Project, audio_of
 from ..snips import Snipper
 from ..spans import SOURCE_COLUMNS
 from ._common import training_set
+from ._common.detector_corpus import detector_corpus, on_recordings
 from ._common.event_model import EventModel
 from ._review import Review
 
 KIND = "detector"
 
 
-class Detector(EventModel[LearnedModel | PatternModel]):
-    """Learns from a project's labels, then finds events in any audio. `labels` picks some of them.
+class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
+    """Learns from a project's labels, then finds events in any audio.
 
-    >>> detector = Detector().fit(project)
-    >>> detector.predict("next-card/")
+    A label with a few examples is found by templates, which adapt to the project's unlabelled
+    audio. Once about 20 events lie in reviewed time, a small network is trained in their place.
+
+    Parameters
+    ----------
+    labels : str or list of str, optional
+        The labels to learn, up to 200. By default all that have an example.
+    seed : int, default 0
+        The same snips, labels and seed give the same detector.
+
+    Examples
+    --------
+    >>> detector = sl.Detector("dog").fit(project)
+    >>> found = detector.predict(project)
+    >>> detector.summary(), detector.why(found.iloc[0], project), detector.review(project)
+    >>> detector.save("dog.slangmodel")
+    >>> stream = sl.Detector.load("dog.slangmodel").stream(48_000)
     """
 
     MOST_LABELS = 200
@@ -54,19 +71,37 @@ class Detector(EventModel[LearnedModel | PatternModel]):
     ) -> Detector:
         """Learn from the project's annotations, or from `spans` in their place.
 
-        Only reviewed or rejected time is a negative, unless `complete` says that every event is
-        listed. A span over a whole recording is a tag, which says that the sound is somewhere in
-        it; `tags` says so of all spans or of none. Only `recordings` are heard, if given. `trust`
-        names models whose detections count as true.
+        Unlabelled time may hold more of a label. Only reviewed or rejected time is a negative. A
+        span's `low`, `high` and `channel` say where to listen.
+
+        Parameters
+        ----------
+        project : Project
+            One that has learned. Its stored snips are used, so its audio need not be at hand.
+        spans : pandas.DataFrame, optional
+            Labelled spans to use in place of the annotations.
+        recordings : list of str, optional
+            The only recordings to hear. Alphabets are then learned from their audio alone.
+        complete : bool, default False
+            Whether every event of every recording is listed.
+        tags : bool, optional
+            Whether spans only say that the sound is somewhere inside them. By default that holds
+            for those that cover 95% of a recording.
+        trust : list of str, default ()
+            Origins whose labels count as true, such as another model's.
+
+        Returns
+        -------
+        Detector
+            This one.
         """
         heard = training_set.chosen(project, recordings)
         labels = self._training_labels(
             project, spans, recordings=heard, complete=complete, tags=tags, trust=trust
         )
-        grid = project.snipper.grid
-        sources = training_set.readable(project, grid, labels, heard)
-        fitted = learn_detector(sources, grid, labels, self.seed)
-        self._model, self._summary = fitted.model, fitted.summary
+        fitted = learn_detector(*detector_corpus(project, labels, heard), self.seed)
+        self._model = replace(fitted.model, examples=on_recordings(fitted.model.examples))
+        self._summary = fitted.summary
         self.thresholds = fitted.summary["threshold"].to_dict()
         return self
 
@@ -79,7 +114,28 @@ class Detector(EventModel[LearnedModel | PatternModel]):
         alphabet: str | None = None,
         mass: float = PATTERN_MASS,
     ) -> Detector:
-        """Detect a typed pattern, patterns by label, or those in spans from `find.patterns`."""
+        """Detect a typed pattern, patterns by label, or those in spans from `find.patterns`.
+
+        Parameters
+        ----------
+        project : Project
+            The one whose alphabets the patterns are spelled in.
+        pattern : str, dict or pandas.DataFrame
+            A pattern such as "k3 * m1", patterns by label, or spans with a `pattern` column.
+        alphabet : str, optional
+            For patterns that do not name theirs. By default the first.
+        mass : float, optional
+            The share of each snip's confusion that its halo takes in, from 0 to 1.
+
+        Returns
+        -------
+        Detector
+            It needs no `fit`, and every score that it gives is 1.
+
+        Examples
+        --------
+        >>> sl.Detector.from_pattern(project, {"call": "a0 * b0"}).predict(project)
+        """
         snipper = project.snipper
         if isinstance(pattern, str | Mapping):
             named = {pattern: pattern} if isinstance(pattern, str) else pattern
@@ -108,7 +164,21 @@ class Detector(EventModel[LearnedModel | PatternModel]):
     ) -> Why:
         """The snips and patterns behind one span, and the training examples nearest to it.
 
-        `audio` is where to find the sound, if the span has no `path`.
+        Parameters
+        ----------
+        detection : pandas.Series, dict or pandas.DataFrame
+            One span with one of the detector's labels.
+        audio : Project or Sound, optional
+            Where to find the sound, if the span has no `path`.
+        examples : int, default 5
+            How many training examples to give.
+
+        Returns
+        -------
+        Why
+            Three tables of spans, each with the strongest first. `snips` has runs of one snip with
+            their `alphabet`, scored by what they add to the log-odds. `patterns` has up to eight
+            runs in a row that all add. `examples` is scored by likeness, up to 1.
         """
         rows = (
             pd.DataFrame([detection]) if isinstance(detection, Mapping | pd.Series) else detection
@@ -126,14 +196,31 @@ class Detector(EventModel[LearnedModel | PatternModel]):
         return Why(found.snips.assign(**place), found.patterns.assign(**place), found.examples)
 
     def review(self, project: Project) -> Review:
-        """Start or resume a review of this detector's one label. It needs an example, not `fit`."""
+        """Start or resume a review of this detector's one label. It needs an example, not `fit`.
+
+        Parameters
+        ----------
+        project : Project
+            The one to search, and to keep the verdicts in.
+
+        Returns
+        -------
+        Review
+            It proposes clips, and learns from each page of verdicts.
+        """
         names = self._training_labels(project, None).names
         if len(names) != 1:
             raise InputError(f"A review is of one label, as in `Detector({names[0]!r}).review`.")
         return Review(project, names[0])
 
     def save(self, path: FilePath) -> None:
-        """Write one file that holds all that `predict` needs, and no code."""
+        """Write one file that holds all that `predict` needs, and no code.
+
+        Parameters
+        ----------
+        path : path
+            By custom it ends in `.slangmodel`. Only another model is overwritten.
+        """
         model = self.model
         settings = {
             "labels": model.labels,
@@ -141,13 +228,26 @@ class Detector(EventModel[LearnedModel | PatternModel]):
             "thresholds": self._thresholds(None),
             "rules": [asdict(each) for each in getattr(model, "rules", ())],
         }
-        arrays = model.to_arrays() if isinstance(model, LearnedModel) else {}
+        arrays = {} if isinstance(model, PatternModel) else model.to_arrays()
         arrays |= {f"summary.{name}": column.to_numpy() for name, column in self._summary.items()}
         save_model(path, KIND, settings, arrays, model.snipper)
 
     @classmethod
     def load(cls, path: FilePath, *, featurizers: Iterable[FeaturizerLike] = ()) -> Detector:
-        """Read a saved detector. `featurizers` are your own, if a pattern is written in any."""
+        """Read a saved detector.
+
+        Parameters
+        ----------
+        path : path
+            A file that `save` wrote, in this release or an earlier one.
+        featurizers : list of Featurizer, default ()
+            Your own, if a pattern is written in the alphabet of any.
+
+        Returns
+        -------
+        Detector
+            It gives the detections that the saved one gave.
+        """
         with stored_model(path, KIND, [*OWN_FEATURIZERS, *featurizers]) as stored:
             settings, arrays = stored.settings, stored.arrays
             detector = cls(settings["labels"], seed=settings["seed"])
@@ -155,9 +255,8 @@ class Detector(EventModel[LearnedModel | PatternModel]):
                 rules = [PatternRule(**each) for each in settings["rules"]]
                 detector._model = PatternModel(stored.snipper, rules)
             else:
-                detector._model = LearnedModel.from_arrays(
-                    stored.snipper, settings["labels"], arrays
-                )
+                kind = DetectorModel if stored.snipper.staves else Format1Model
+                detector._model = kind.from_arrays(stored.snipper, settings["labels"], arrays)
             detector.thresholds = dict(zip(detector.labels, settings["thresholds"], strict=True))
             columns = {name[8:]: v for name, v in arrays.items() if name.startswith("summary.")}
             detector._summary = pd.DataFrame(columns, pd.Index(detector.labels, name="label"))

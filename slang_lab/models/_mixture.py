@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from .._base import checks
 from .._base.errors import InputError
+from .._base.parallel import ordered_map
 from ..algorithms.common.batch import AudioBatch
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
-from ..algorithms.detection.training_set import ABSENT, REJECTED, Labels, read_lessons
-from ..algorithms.detection.trigger import FrameEvent
+from ..algorithms.detection.events import FrameEvent
+from ..algorithms.detection.training_set import (
+    ABSENT,
+    REJECTED,
+    Labels,
+    TrainingExcerpt,
+    training_excerpts,
+)
 from ..algorithms.nmf.events import ActivationRule, Tracker
 from ..algorithms.nmf.templates import Templates, finer
 from ..algorithms.nmf.training import Excerpt, learn
 from ..audio import AudioFile, Sound
-from ..features import Grid
+from ..features import Grid, chunk
 from ..features.featurizers import FeaturizerLike
 from ..project import Project
 from ..snips import Rows, Snipper
@@ -55,7 +63,7 @@ class _Run:
     tracker: Tracker
 
     @property
-    def chances(self) -> np.ndarray:
+    def probabilities(self) -> np.ndarray:
         return self.tracker.strengths[None]
 
     def push(self, activations: Rows, *, last: bool = False) -> list[FrameEvent]:
@@ -159,10 +167,9 @@ class Mixture(EventModel[_Model]):
         snipper = Snipper(project.snipper.codebooks[:1])
         grid = finer(snipper.grid)
         sources = training_set.readable(project, grid, labels, heard)
-        excerpts = [
-            Excerpt(each.mel, each.events, np.isin(each.known, (ABSENT, REJECTED)))
-            for each in read_lessons(sources, grid, labels, np.random.default_rng(self.seed))
-        ]
+        counts = {name: grid.count(each.length, each.sample_rate) for name, each in sources.items()}
+        chosen = training_excerpts(counts, grid, labels, np.random.default_rng(self.seed))
+        excerpts = list(ordered_map(partial(_excerpt, list(sources.values()), grid), chosen))
         lengths = _lengths(labels.events)[labels.names]
         templates, rules, thresholds = learn(excerpts, lengths, grid, self.beta, self.seed)
         return self._take(_Model(labels.names, templates, rules), snipper, thresholds)
@@ -273,6 +280,12 @@ class Mixture(EventModel[_Model]):
         kinds = ["hit" if rule.hit else "held" for rule in model.rules]
         self._summary = pd.DataFrame({"kind": kinds}, pd.Index(model.labels, name="label"))
         return self
+
+
+def _excerpt(sources: list[AudioFile], grid: Grid, chosen: TrainingExcerpt) -> Excerpt:
+    blocks = chunk(sources[chosen.part], grid, 0, chosen.first, chosen.first + len(chosen))
+    mel = np.concatenate([frames.mel for frames in blocks])
+    return Excerpt(mel, chosen.events, np.isin(chosen.known, (ABSENT, REJECTED)))
 
 
 def _lengths(events: pd.DataFrame) -> pd.Series:

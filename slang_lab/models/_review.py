@@ -3,141 +3,175 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from .. import spans
 from .._base import checks
-from .._base.errors import unknown
-from ..algorithms.detection.active_learning import Ranker
-from ..algorithms.detection.candidates import Sweep
-from ..algorithms.detection.training_set import in_frames
+from ..algorithms.detection.learn import as_spans, learn_templates
 from ..annotations.fields import SpansLike, as_table, tidy
 from ..project import Project
-from ..spans.algebra import centred_in, meets
+from ..spans.algebra import centred_in
 from ._common import training_set
-
-if TYPE_CHECKING:
-    from ..snips import Snips
+from ._common.detector_corpus import detector_corpus, on_recordings
 
 ORIGIN = "review"
-CURVE = {"verdicts": int, "right": int, "wrong": int, "average_precision": float, "left": float}
+CURVE = {"verdicts": int, "right": int, "wrong": int, "average_precision": float}
+MOST_TELLING = 0.6  # A clip that is a little likelier than not also tends to be a new example.
+CROWDING = 0.3  # Log-odds that each clip already chosen from a recording counts against the next.
 
 
 @dataclass(frozen=True, eq=False)
 class _Round:
-    revision: int
-    ranker: Ranker
+    state: tuple[int, str]
+    """The annotations' revision and the corpus that it was learned from."""
     clips: pd.DataFrame
-    is_open: np.ndarray
-    """Which of `clips` nobody has judged."""
+    """Those that nobody has judged."""
 
 
 class Review:
     """Finds more of one label in a project, by asking about the clips that it is least sure of.
 
-    Verdicts are the project's annotations, so a review can be left and taken up again, and edits
-    or an `undo` made anywhere count from the next proposal on.
+    `Detector.review` makes one. It learns the templates that `Detector.fit` learns from the same
+    verdicts, so a clip's `score` is the one that the detector gives it. Verdicts are the project's
+    annotations: a review can be left and taken up again, and edits or an `undo` made anywhere count
+    from the next proposal on.
 
-    >>> review = Detector("dog").review(project)
-    >>> clips = review.propose(12)
-    >>> review.accept(clips.iloc[:3]); review.reject(clips.iloc[3:])
+    Parameters
+    ----------
+    project : Project
+        One that has learned, and has an example of the label.
+    label : str
+        The label to find more of.
+
+    Examples
+    --------
+    >>> review = sl.Detector("dog").review(project)
+    >>> clips = review.propose(6)
+    >>> review.accept(clips[:2]), review.reject(clips[2:4]), review.skip(clips[4:])
+    >>> review.retrain(), review.likeliest(6), review.curve
     """
 
     def __init__(self, project: Project, label: str) -> None:
         self.project, self.label = project, tidy(label)
         self._skipped = spans.table()
-        self._curve: list[tuple[int, int, int, float, float]] = []
-        self._state: tuple[int, int] | None = None
+        self._curve: list[tuple[int, int, int, float]] = []
         self._round = self._retrained()
 
     def __repr__(self) -> str:
-        _, right, wrong, *_ = self._curve[-1]
+        _, right, wrong, _ = self._curve[-1]
         return f"<Review of {self.label!r}: {right:,} right, {wrong:,} wrong>"
 
     def propose(self, count: int = 12) -> pd.DataFrame:
-        """Spans that nobody has judged, the most informative first. `score` is a rough chance."""
-        latest = self._current()
-        allowed = latest.is_open & ~meets(latest.clips, self._skipped)
-        chosen = latest.ranker.ranking.informative(checks.whole("count", count), allowed)
-        return latest.clips.iloc[chosen].reset_index(drop=True)
+        """Clips that nobody has judged, the most informative first. Each is one whole event.
+
+        Parameters
+        ----------
+        count : int, default 12
+            The most clips to give.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans with the `label`, its estimated probability as `score`, and `low` and `high`.
+        """
+        checks.whole("count", count)
+        clips = self._open()
+        doubt = abs(logit(clips["score"].clip(1e-6, 1 - 1e-6)) - logit(MOST_TELLING))
+        doubt = doubt.sort_values(kind="stable")
+        doubt += CROWDING * doubt.groupby(clips["recording"]).cumcount().clip(upper=4)
+        return clips.loc[doubt.nsmallest(count).index].reset_index(drop=True)
 
     def likeliest(self, count: int = 12) -> pd.DataFrame:
-        """Spans that nobody has judged, the likeliest to be the label first."""
-        latest = self._current()
-        clips = latest.clips[latest.is_open & ~meets(latest.clips, self._skipped)]
-        return clips.nlargest(checks.whole("count", count), "score").reset_index(drop=True)
+        """Clips that nobody has judged, the likeliest to be the label first.
+
+        Parameters
+        ----------
+        count : int, default 12
+            The most clips to give.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Spans, as from `propose`.
+        """
+        return self._open().head(checks.whole("count", count)).reset_index(drop=True)
 
     def accept(self, clips: SpansLike) -> list[int]:
-        """Store clips as the label."""
+        """Store clips as the label.
+
+        Parameters
+        ----------
+        clips : pandas.DataFrame
+            Spans, whose edges you may have moved.
+
+        Returns
+        -------
+        list of int
+            The ids of the annotations.
+        """
         return self.project.annotations.accept(as_table(clips).assign(label=self.label))
 
     def reject(self, clips: SpansLike) -> list[int]:
-        """Store that clips are not the label."""
+        """Store that clips are not the label. A badly cut clip does not count against the sound.
+
+        Parameters
+        ----------
+        clips : pandas.DataFrame
+            Spans.
+
+        Returns
+        -------
+        list of int
+            The ids of the rejections.
+        """
         return self.project.annotations.reject(as_table(clips).assign(label=self.label))
 
     def skip(self, clips: SpansLike) -> None:
-        """Store nothing, and do not propose these clips again in this review."""
+        """Store nothing, and do not propose these clips again in this review.
+
+        Parameters
+        ----------
+        clips : pandas.DataFrame
+            Spans.
+        """
         self._skipped = pd.concat([self._skipped, as_table(clips)[["recording", "start", "end"]]])
 
     def retrain(self) -> None:
         """Learn from the verdicts so far, if they have changed. Proposing does this by itself."""
-        self._current()
+        if self._round.state != self._state():
+            self._round = self._retrained()
 
     @property
     def curve(self) -> pd.DataFrame:
-        """A row per retraining: the verdicts, how well each is ranked when left out, and how many
-        events are expected to be `left` among the candidates."""
-        self._current()
+        """A row per retraining: the verdicts, and how well each is ranked when it is left out."""
+        self.retrain()
         return pd.DataFrame(self._curve, columns=list(CURVE)).astype(CURVE)
 
-    def _current(self) -> _Round:
-        unchanged = self._round.revision == self.project.annotations.revision
-        if not unchanged or self._state != self._corpus_state():
-            self._round = self._retrained()
-        return self._round
+    def _open(self) -> pd.DataFrame:
+        self.retrain()
+        return self._round.clips[~centred_in(self._round.clips, self._skipped)]
 
-    def _corpus_state(self) -> tuple[int, int]:
-        version = self.project.version
-        return version.id, len(version.rows())
+    def _state(self) -> tuple[int, str]:
+        return self.project.annotations.revision, self.project.corpus_key
 
     def _retrained(self) -> _Round:
-        revision = self.project.annotations.revision
-        known = training_set.gather(self.project, None, [self.label], tags=False)
-        if self._state != (state := self._corpus_state()):
-            self._corpus = self.project.corpus()
-            self._sweep, self._state = Sweep(self._corpus) if self._corpus else None, state
-        right, wrong = (_places(each, self._corpus) for each in (known.events, known.rejections))
-        if self._sweep is None or not len(right):
-            raise unknown("audible example of", self.label, ())
-
-        def is_false(places: np.ndarray) -> np.ndarray:
-            clips = self._spans(places)
-            return centred_in(clips, known.reviewed) & ~meets(clips, known.events)
-
-        ranker = Ranker(self._sweep, right, wrong, is_false)
-        ranking = ranker.ranking
-        clips = self._spans(ranking.places).assign(score=ranking.scores, origin=ORIGIN)
-        judged = meets(clips, pd.concat([known.events, known.rejections]))
-        is_open = ~judged & ~centred_in(clips, known.reviewed)
-        total, left = len(right) + len(wrong), float(ranking.scores[is_open].sum())
-        self._curve = [row for row in self._curve if row[0] < total]
-        self._curve.append((total, len(right), len(wrong), ranker.average_precision, left))
-        return _Round(revision, ranker, clips, is_open)
-
-    def _spans(self, places: np.ndarray) -> pd.DataFrame:
-        part, first, stop = places.T
-        names = np.array([each.recording for each in self._corpus], object)
-        seconds = self._corpus[0].snipper.grid.seconds
-        return spans.table(names[part], seconds(first), seconds(stop), self.label)
-
-
-def _places(table: pd.DataFrame, corpus: list[Snips]) -> np.ndarray:
-    """Rows of (part, first, stop), the oldest verdict first."""
-    if not corpus or table.empty:
-        return np.empty((0, 3), int)
-    table = table.sort_values("id")
-    names, counts = [each.recording for each in corpus], np.array([len(each) for each in corpus])
-    return in_frames(table, corpus[0].snipper.grid, names, counts)[:, :3]
+        state, project = self._state(), self.project
+        known = training_set.gather(project, None, [self.label], tags=False)
+        corpus, known = detector_corpus(project, known, training_set.chosen(project, None))
+        fitted, _ = learn_templates(corpus, known, self.label)
+        hits, (low, high) = fitted.hits[np.argsort(-fitted.hits.evidence)], fitted.finder.band
+        clips = as_spans(corpus, hits.part, hits.frames, self.label)
+        score = fitted.finder.probabilities(hits.evidence)
+        clips = on_recordings(clips.assign(score=score, low=low, high=high, origin=ORIGIN))
+        right, wrong = len(known.events), len(known.rejections)
+        truth = np.repeat([True, False], [len(fitted.right), len(fitted.wrong)])
+        precision = np.nan
+        if len(fitted.right) > 1 and len(fitted.wrong):
+            ranked = truth[np.lexsort((truth, -np.r_[fitted.right, fitted.wrong]))]
+            precision = float((ranked.cumsum() / np.arange(1, len(ranked) + 1))[ranked].mean())
+        self._curve = [row for row in self._curve if row[0] < right + wrong]
+        self._curve.append((right + wrong, right, wrong, precision))
+        return _Round(state, clips)

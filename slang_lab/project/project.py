@@ -413,6 +413,19 @@ class Project:
         warn_of_missing(stored.problems | dict.fromkeys(stored.outside, OUTSIDE))
         return stored.snips
 
+    def stored_as(self, snipper: Snipper) -> dict[str, Snips]:
+        """By recording, the stored snips that `snipper` would write too, if they hold its sound."""
+        if not self.is_learned or not snipper.is_part_of(self.snipper):
+            return {}
+        stored = stored_snips(lambda: self.version, self.catalog, ready=True)
+        if not snipper.is_part_of(self.snipper_of(stored.snips)):  # It has just learned again.
+            return {}
+        return {
+            each.recording: snipper.selected(each)
+            for each in stored.snips
+            if each.recording not in stored.outside
+        }
+
     def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
         """The snipper that wrote `corpus`, even if another process has learned again since."""
         return corpus[0].snipper if corpus else self.snipper

@@ -25,13 +25,20 @@ class StoredSnips(NamedTuple):
 
 
 def stored_snips(
-    current: Callable[[], Version], catalog: Catalog, name: str | None = None
+    current: Callable[[], Version],
+    catalog: Catalog,
+    name: str | None = None,
+    *,
+    ready: bool = False,
 ) -> StoredSnips:
-    """The snips of one recording, or of all."""
+    """The snips of one recording, or of all, or of those that are `ready`."""
     while True:
         version = current()
         try:
             recordings = catalog.checked(None if name is None else [catalog.get(name)])
+            if ready:
+                done = {key for key, row in version.rows().items() if row["done"] == row["frames"]}
+                recordings = [each for each in recordings if each.id in done]
             return _read(version, recordings)
         except SlangError:
             if current().id == version.id:  # Or else another process has just deleted it.

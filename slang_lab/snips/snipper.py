@@ -148,18 +148,26 @@ class Snipper(Encoder[Snips]):
         own = [self._known[each.name] for each in kept if each.name in self._known]
         return Snipper(kept, own, self.staves if wanted - set(self.alphabets) else None)
 
-    def writes_as(self, other: Snipper) -> bool:
-        """Whether both write any sound as the same snips."""
-        return self is other or (
-            (self.grid, self.names) == (other.grid, other.names)
+    def is_part_of(self, other: Snipper) -> bool:
+        """Whether `other` has all these alphabets, and so writes all that this one does."""
+        return other is self or (
+            self.grid == other.grid
             and all(
-                np.array_equal(
+                name in other.names
+                and np.array_equal(
                     self.codebook(name).quantizer.centroids,
                     other.codebook(name).quantizer.centroids,
                 )
                 for name in self.names
             )
         )
+
+    def selected(self, snips: Snips) -> Snips:
+        """These alphabets out of the snips of a snipper that this one is part of."""
+        codes = snips.codes
+        if self.alphabets != snips.snipper.alphabets:
+            codes = codes[:, list(map(snips.snipper.column, self.alphabets))].astype(self.dtype)
+        return replace(snips, encoder=self, codes=codes, tiles=snips.tiles if self.staves else None)
 
     @property
     def featurizers(self) -> list[Featurizer]:
@@ -184,9 +192,6 @@ class Snipper(Encoder[Snips]):
         return _StaveWriter(self, self.staves) if self.staves else super().writer(first)
 
     def encode(self, frames: Frames) -> Snips:
-        return self.quantize(frames)
-
-    def quantize(self, frames: Frames) -> Snips:
         """Without the staves, which need more than one block to know the background."""
         level = frames.trim(frames.level)
         codes = np.empty((len(level), len(self.codebooks)), self.dtype)

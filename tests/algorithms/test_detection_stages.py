@@ -2,17 +2,17 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from events import RATE, heard, scene
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
 import slang_lab as sl
-from slang_lab.algorithms.detection import Aggregator, Ledger, Trigger, calibration
-from slang_lab.algorithms.detection import network as training
-from slang_lab.algorithms.detection.training_set import ABSENT, DOUBTFUL, PRESENT, UNKNOWN
-from slang_lab.algorithms.detection.trigger import FrameEvent, Timing
-from slang_lab.features.background import BLOCK, BLOCKS, background
+from slang_lab.algorithms.detection.format1.likeness import OPENING, Openings, profiles
+from slang_lab.algorithms.detection.format1.scorer import Ledger
+from slang_lab.algorithms.detection.stages import Aggregator
+from slang_lab.algorithms.detection.trained import calibration, network, training
+from slang_lab.algorithms.detection.trained.ridge import RIDGE, EventRidge
+from slang_lab.algorithms.detection.trigger import Timing, Trigger
 
 seeds = st.integers(0, 10_000)
 
@@ -27,12 +27,12 @@ def timing(classes, smoothing=0, bridge=2, brief=8):
 
 
 def triggered(*tracks):
-    """Events from tracks of (first, stop, chance), one list of them for each class."""
-    chances = np.zeros((100, len(tracks)))
+    """Events from tracks of (first, stop, probability), one list of them for each class."""
+    probabilities = np.zeros((100, len(tracks)))
     for label, track in enumerate(tracks):
-        for first, stop, chance in track:
-            chances[first:stop, label] = chance
-    return sorted(each[:3] for each in Trigger(timing(len(tracks))).push(chances, last=True))
+        for first, stop, probability in track:
+            probabilities[first:stop, label] = probability
+    return sorted(each[:3] for each in Trigger(timing(len(tracks))).push(probabilities, last=True))
 
 
 def test_the_ledger_adds_up_its_alphabets_within_its_range():
@@ -60,10 +60,10 @@ def test_the_aggregator_gives_window_means_in_any_blocks(seed, length):
 @given(seeds, st.integers(0, 2), st.integers(0, 5))
 def test_the_trigger_gives_the_same_events_in_any_blocks(seed, smoothing, bridge):
     rng = np.random.default_rng(seed)
-    chances = np.repeat(rng.random((80, 3)) ** 3, rng.integers(1, 9, 80), axis=0)
+    probabilities = np.repeat(rng.random((80, 3)) ** 3, rng.integers(1, 9, 80), axis=0)
     rules = timing(3, smoothing, bridge)
-    whole = Trigger(rules).push(chances, last=True)
-    parts = in_blocks(Trigger(rules), chances, rng)
+    whole = Trigger(rules).push(probabilities, last=True)
+    parts = in_blocks(Trigger(rules), probabilities, rng)
     assert whole
     assert sorted(event for part in parts for event in part) == sorted(whole)
 
@@ -75,75 +75,77 @@ def test_the_trigger_joins_what_is_one_sound_and_no_more():
     assert triggered([(10, 90, 0.9)], [(30, 40, 0.9)]) == [(10, 90, 0), (30, 40, 1)]
 
 
-@pytest.mark.parametrize("length", [5, 100, 700])
-def test_the_background_is_the_lower_quartile_of_recent_blocks(length):
-    mel = np.random.default_rng(0).random((length, 16), np.float32)
-    means = np.array([mel[at : at + BLOCK].mean(axis=0) for at in range(0, length, BLOCK)])
-    for frame, found in enumerate(background(mel)):
-        recent = means[max(frame // BLOCK - BLOCKS, 0) : max(frame // BLOCK, BLOCKS)]
-        expected = np.sort(recent, axis=0)[max(len(recent) // 4 - 1, 0)]
-        np.testing.assert_allclose(found, expected, rtol=1e-5)
+def test_a_threshold_rises_for_a_clear_gain_or_at_no_cost():
+    scores, right = np.repeat([0.6, 0.95], 30), np.repeat([0.0, 1.0], 30)
+    assert 0.6 < calibration.threshold(scores, right, 30, 0.5) < 0.95
+    assert calibration.threshold(np.linspace(0.55, 1, 30), right[30:], 30, 0.5) == 0.5
+    assert calibration.threshold(np.full(30, 0.999), right[30:], 30, 0.5) == 0.9
+    assert calibration.threshold(np.full(5, 0.999), right[-5:], 5, 0.5) == 0.5
 
 
-@settings(max_examples=15)
-@given(st.integers(0, 900), st.integers(1, 400))
-def test_a_part_of_a_recording_gets_the_snips_of_the_whole(detector, first, length):
-    snipper, sound = detector.snipper, heard(scene(20)[0])
-    part = snipper.join(snipper.blocks(sound, first, first + length))
-    assert part.first == first
-    np.testing.assert_array_equal(part, snipper.snip(sound).codes[first : first + length])
+def test_a_profile_is_the_mean_and_spread_of_an_opening():
+    rng = np.random.default_rng(0)
+    ledger = Ledger(rng.integers(-50, 130, (2, 9, 5), np.int16))
+    sounds = [rng.integers(9, size=(frames, 2)) for frames in (1, 3, OPENING + 50)]
+    for codes, profile in zip(sounds, profiles(ledger, sounds), strict=True):
+        entries = ledger(codes[:OPENING])
+        expected = np.r_[entries.mean(axis=0), 2 * entries.std(axis=0)]
+        np.testing.assert_allclose(profile, expected / np.linalg.norm(expected), atol=1e-6)
 
 
-def test_gradients_match_finite_differences(detector):
-    rng, codes = np.random.default_rng(0), detector.snipper.snip(heard(scene(10)[0])).codes
-    network, frames = training.Network(detector.snipper, 2, rng), rng.integers(100, 300, 64)
-    known = rng.choice([ABSENT, PRESENT, UNKNOWN, DOUBTFUL], (64, 2))
-    mask = np.ones((64, len(network.weights[2])), np.float32)
+@given(st.lists(st.integers(0, 400), max_size=30), st.integers(0, 900))
+def test_an_opening_outlasts_any_blocks_in_flat_memory(sizes, start):
+    codes, openings, frame = np.arange(sum(sizes))[:, None], Openings(1, 20), 0
+    for size in sizes:
+        openings.push(codes[frame : frame + size])
+        frame += size
+        if known := [start] * (start < frame - 20):
+            np.testing.assert_array_equal(openings.at(start), codes[start:frame][:OPENING])
+        openings.keep_only(known)
+        assert len(openings._recent) <= OPENING + 20
+
+
+def test_gradients_match_finite_differences(monkeypatch):
+    monkeypatch.setattr(network, "_rounded", lambda values: np.maximum(values, 0))
+    rng = np.random.default_rng(0)
+    layers, picture = training._initial(32, 2, rng), rng.gamma(1, 5, (80, 32)).astype(np.float32)
+    entries = rng.normal(0, 0.3, (80, network.WIDTH)).astype(np.float32)
+    masks = np.float32(rng.random((80, 5 * network.WIDTH)) > 0.2)
+    errors = rng.normal(0, 1, (80, 2)).astype(np.float32)
 
     def loss():
-        chances = network.judged(codes, frames, mask, np.random.default_rng(1))[0].astype(float)
-        likelihoods = [1 - chances, chances, 1 - training.LABELLED_SHARE * chances]
-        states = [known == ABSENT, known == PRESENT, known == UNKNOWN]
-        return -np.log(np.select(states, likelihoods, 1)).sum() / len(frames)
+        return (network.forward(layers, picture, entries, masks).logits * errors).sum(dtype=float)
 
-    slopes = network.slopes(codes, frames, known, mask, np.random.default_rng(1))
-    for weights, slope in zip(network.weights, slopes, strict=True):
-        step = 1e-3 * slope / np.linalg.norm(slope)
+    trace = network.forward(layers, picture, entries, masks)
+    gradients, of_entries = network.backward(layers, trace, errors, masks)
+    for weights, gradient in zip([*layers, entries], [*gradients, of_entries], strict=True):
+        step = 1e-3 * gradient / np.linalg.norm(gradient)
         weights += step
         above = loss()
         weights -= 2 * step
-        assert (above - loss()) / 2e-3 == pytest.approx(np.linalg.norm(slope), rel=0.05)
+        assert (above - loss()) / 2e-3 == pytest.approx(np.linalg.norm(gradient), rel=0.05)
         weights += step
 
 
-def test_calibration_recovers_the_true_chances():
-    rng, rules = np.random.default_rng(0), timing(2)
-    odds, labels = rng.uniform(0, 4, 4000), rng.integers(2, size=4000)
-    true = expit(0.8 * odds - 2 * labels)
-    events = [
-        FrameEvent(0, 20, label, expit(each)) for label, each in zip(labels, odds, strict=True)
-    ]
-    weights = calibration.calibrate(events, rng.random(4000) < true, rules)
-    np.testing.assert_allclose(calibration.scores(events, rules, weights), true, atol=0.04)
+def test_the_ridge_s_held_out_outputs_are_those_of_a_fit_without_the_group():
+    rng = np.random.default_rng(0)
+    points, keys = rng.normal(0, 0.5, (50, 4)), rng.integers(5, size=50)
+    kernel = np.exp(-np.square(points[:, None] - points[:40]).sum(axis=2)).astype(np.float32)
+    targets = np.eye(3)[rng.integers(3, size=40)]
+    _, outputs = EventRidge.solved(kernel, targets, keys)
+    for key in range(5):
+        rest = np.flatnonzero(keys[:40] != key)
+        fit = np.linalg.solve(kernel[np.ix_(rest, rest)] + RIDGE * np.eye(len(rest)), targets[rest])
+        np.testing.assert_allclose(
+            outputs[keys == key], kernel[keys == key][:, rest] @ fit, atol=1e-3
+        )
 
 
-def test_a_threshold_rises_for_a_clear_gain_or_at_no_cost():
-    scores, right = np.repeat([0.6, 0.95], 30), np.repeat([0.0, 1.0], 30)
-    assert 0.6 < calibration.threshold(scores, right, 30) < 0.95
-    assert calibration.threshold(np.linspace(0.55, 1, 30), right[30:], 30) == 0.5
-    assert calibration.threshold(np.full(30, 0.999), right[30:], 30) == 0.9
-    assert calibration.threshold(np.full(5, 0.999), right[-5:], 5) == 0.5
-
-
-def test_a_stream_reports_within_its_stated_delay(detector):
-    samples, truth = scene(20, seed=5)
-    samples = np.concatenate([samples, scene(2, ())[0]])
-    stream, late, loudest = detector.stream(RATE), [], 0
-    for at in range(0, len(samples), 800):
-        late += [
-            (at + 800) / RATE - end for end in stream.push(samples[at : at + 800])["end"] if end > 5
-        ]
-        loudest = max(loudest, stream.meters["rise"])
-    assert len(late) == (truth["end"] > 5).sum()
-    assert max(late) <= stream.delay + 800 / RATE
-    assert loudest > 0.9
+def test_calibration_recovers_the_true_probabilities():
+    rng = np.random.default_rng(0)
+    evidence, labels = rng.normal(0, 0.3, (6000, 7)), rng.integers(2, size=6000)
+    evidence[:, -1] = 1
+    true = expit(evidence @ [4, 2, 1, 1, 3, 7, 0.5] - labels)
+    claims = calibration.Claims(np.arange(6000), labels, evidence)
+    weights = calibration.calibrate(claims, rng.random(6000) < true, 2)
+    assert np.abs(claims.scores(weights) - true).mean() < 0.02

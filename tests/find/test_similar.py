@@ -166,7 +166,7 @@ def test_likely_labels_name_an_example_of_each(garden):
         (("a.wav", np.nan, 1), {}, "not a stretch"),
         (("a.wav", 21, 22), {}, "lies outside a.wav"),
         (("z.wav", 1, 2), {}, "no recording 'z.wav'"),
-        (sl.spans.table(), {}, "one span, not 0"),
+        (sl.spans.table(), {}, "no rows"),
         (sl.audio.Sound(np.zeros(RATE, np.float32), RATE), {}, "silent"),
         (("a.wav", 1, 2), {"k": 0}, "from 1 to 2,000"),
         (("a.wav", 1, 2), {"k": 10**9}, "from 1 to 2,000"),

@@ -89,8 +89,9 @@ def test_search_goes_on_without_the_audio(weathers, tmp_path):
     project.learn("general", size=32)
     (tmp_path / "a.wav").unlink()
     with pytest.warns(SlangWarning, match="for lack of audio"):
-        hits = sl.find.similar(project, ("a.wav", 2, 3), 2)
+        hits = sl.find.similar(project, ("a.wav", 2, 3), 2, sense="kind")
     assert "up" in labels_of(hits, weathers[1])
+    assert "up" in labels_of(sl.find.similar(project, ("a.wav", 2, 3), 2), weathers[1])
 
 
 def test_a_recording_is_one_query_by_name_or_file_and_is_not_its_own_hit(weathers):
@@ -117,6 +118,6 @@ def test_kilohertz_and_a_path_for_a_project_are_refused(weathers):
 def test_the_hits_of_a_box_are_boxes(garden):
     project, truth = garden
     span = truth.iloc[:1][["recording", "start", "end"]]
-    assert "low" not in sl.find.similar(project, span, k=2)
+    assert "low" not in sl.find.similar(project, span, k=2, sense="kind")
     hits = sl.find.similar(project, span.assign(low=500, high=4000), k=2)
     assert hits[["low", "high"]].to_numpy().tolist() == [[500, 4000]] * 2

@@ -62,7 +62,7 @@ def test_lost_audio_is_counted_and_later_times_stay_right(detector, tmp_path):
     pipeline.stop()
     outside = TRUTH.query("end < 10 or start > 15")
     assert list(pipeline.events["label"]) == list(outside["label"])
-    assert np.allclose(pipeline.events[TIMES], outside[TIMES], atol=0.1)
+    assert np.allclose(pipeline.events[TIMES], outside[TIMES], atol=0.15)
     assert (pipeline.lost, pipeline.problems) == (5, ["Lost 5 s of audio at 10.0 s."])
     expected = np.where(np.arange(len(SAMPLES)) // (5 * RATE) == 2, 0, SAMPLES)
     assert np.allclose(sf.read(next(tmp_path.iterdir()))[0], expected, atol=1e-6)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -66,6 +66,8 @@ class AudioBatch(Generic[R]):
             opened = partial(open_audio, channel=channel)
             self._given = {name: partial(opened, path) for name, path in self._paths.items()}
         self._remembers = bool(self._paths)
+        self.done: Collection[str] = ()
+        """Recordings that need not be snipped."""
         if not self._given:
             raise InputError(f"There are no audio files in {audio}.")
 
@@ -209,8 +211,9 @@ class AudioBatch(Generic[R]):
             self.narrow.append(name)
 
     def _pieces(self) -> Iterator[tuple[Input, int, int]]:
+        names = [name for name in self._given if name not in self.done]
         # Opening a lossy file decodes it, so a batch opens its files on all cores too.
-        for given in (ordered_map if len(self._given) > 1 else map)(self._open, self._given):
+        for given in (ordered_map if len(names) > 1 else map)(self._open, names):
             if given.source is None:
                 yield given, 0, 0
                 continue
@@ -226,13 +229,16 @@ def run_on_audio(
     *,
     channel: int | None = None,
     client: Client | None = None,
+    done: Mapping[str, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
     """The spans that `work` finds in each recording, as one table with `path`.
 
-    `work` runs in one thread, in order, while other threads snip what comes next.
+    `work` runs in one thread, in order, while other threads snip what comes next. Recordings
+    whose spans are `done` are not read.
     """
     batch = AudioBatch(encoder, audio, channel=channel)
-    tables = batch.tables(lambda part: [work(*each) for each in part], client)
+    batch.done = done = done or {}
+    tables = [*done.values(), *batch.tables(lambda part: [work(*each) for each in part], client)]
     filled = [each for each in tables if len(each)] or tables[:1] or [spans.table()]
     return batch.labelled(pd.concat(filled, ignore_index=True))
 

@@ -23,7 +23,7 @@ from ...snips import Snipper
 from .cepstra import Cepstra
 
 FORMAT = "slang-lab model"
-VERSION = 1
+VERSION = 2
 LARGEST_CONTENT = 4 << 30
 
 FilePath = str | os.PathLike[str]

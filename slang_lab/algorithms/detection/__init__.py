@@ -1,6 +1,1 @@
-"""Event detection as a stream: snips > ledger > aggregator > scorer > trigger."""
-
-from .stages import Aggregator, Ledger
-from .trigger import FrameEvent, Trigger
-
-__all__ = ["Aggregator", "FrameEvent", "Ledger", "Trigger"]
+"""Event detection as a stream of snips: by templates, a trained network or a typed pattern."""

@@ -12,13 +12,12 @@ from ...audio import Source
 from ...snips import Snips
 from ...spans.frames import to_frames
 from ...spans.intervals import run_starts, true_runs
-from .likeness import profiles
-from .model import LearnedModel
+from .format1.model import Format1Model
+from .model import DetectorModel
 from .pattern import PatternModel
 
 MOST_FRAMES = 4096  # Of a longer span, the start is explained.
 SHOWN_SNIPS, SHOWN_PATTERNS, LONGEST_PATTERN = 40, 5, 8
-PATH_STEPS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +44,10 @@ class Why:
 
 
 def explain(
-    model: LearnedModel | PatternModel, source: Source, span: pd.Series, examples: int
+    model: DetectorModel | Format1Model | PatternModel,
+    source: Source,
+    span: pd.Series,
+    examples: int,
 ) -> Why:
     grid, name = model.snipper.grid, span["recording"]
     count = grid.count(source.length, source.sample_rate)
@@ -54,52 +56,23 @@ def explain(
     if isinstance(model, PatternModel):
         snips = model.snipper.join(model.snipper.blocks(source, first, stop), recording=name)
         return _matched(model, snips, span)
-    before, after = model.scorer.edges[[0, -1]].tolist()
-    blocks = model.snipper.blocks(source, max(first + before, 0), stop + after)
+    around = model.surroundings
+    blocks = model.snipper.blocks(source, max(first - around, 0), stop + around)
     snips = model.snipper.join(blocks, recording=name)
     inside = slice(first - snips.first, stop - snips.first)
-    shares = contributions(model, snips.codes, inside, model.labels.index(span["label"]))
-    tables = [_scored_runs(snips, shares[:, at], at) for at in range(shares.shape[1])]
+    shares, nearest = model.explain(snips, inside, model.labels.index(span["label"]))
+    names = model.snipper.names
+    tables = [_scored_runs(snips, *each) for each in zip(shares.T, names, strict=True)]
     patterns = pd.concat(map(_patterns, tables))
-    cosines = model.likeness.profiles @ profiles(model.scorer.ledger, [snips.codes[inside]])[0]
     return Why(
         _strongest(pd.concat(tables).query("score > 0"), SHOWN_SNIPS),
         _strongest(patterns, SHOWN_PATTERNS),
-        _strongest(model.examples.assign(score=cosines), examples),
+        _strongest(nearest, examples),
     )
 
 
-def contributions(model: LearnedModel, codes: np.ndarray, inside: slice, label: int) -> np.ndarray:
-    """What each snip adds to the mean log-odds `inside`, over an average snip in its place.
-
-    These are integrated gradients, so they add up to about the whole difference.
-    """
-    scorer, edges = model.scorer, model.scorer.edges
-    counts = np.zeros(scorer.table.shape[:2])
-    for row, codebook in zip(counts, model.snipper.codebooks, strict=True):
-        row[: len(codebook)] = codebook.count / codebook.count.sum()
-    average = np.einsum("as,ask->ak", counts, scorer.table)
-    evidence = scorer.table[np.arange(codes.shape[1]), codes] - average
-    frames = np.arange(len(codes))[inside]
-    slopes = np.zeros((len(codes), average.shape[1]))
-    for share in (np.arange(PATH_STEPS) + 0.5) / PATH_STEPS:
-        entries = np.rint(average.sum(axis=0) + share * evidence.sum(axis=1))
-        aggregates = scorer.aggregator().push(entries.clip(0, 255), last=True)[inside]
-        active = (scorer.activity(aggregates) > 0) * scorer.output[:, label]
-        windows = (active @ scorer.hidden.T).reshape(len(frames), len(edges) - 1, -1)
-        changes = np.zeros((len(codes) + 1, windows.shape[2]))
-        for at, width in enumerate(np.diff(edges)):
-            for edge, sign in ((edges[at], 1), (edges[at + 1], -1)):
-                np.add.at(
-                    changes, np.clip(frames + edge, 0, len(codes)), sign * windows[:, at] / width
-                )
-        slopes += changes.cumsum(axis=0)[:-1] * (entries > 0)
-    return np.einsum("fak,fk->fa", evidence, slopes) * scorer.unit / (PATH_STEPS * len(frames))
-
-
-def _scored_runs(snips: Snips, shares: np.ndarray, column: int) -> pd.DataFrame:
-    alphabet = snips.snipper.alphabets[column]
-    scores = np.add.reduceat(shares, run_starts(snips[column]))
+def _scored_runs(snips: Snips, shares: np.ndarray, alphabet: str) -> pd.DataFrame:
+    scores = np.add.reduceat(shares, run_starts(snips[alphabet]))
     return snips.runs(alphabet).assign(score=scores, alphabet=alphabet)
 
 

@@ -1,8 +1,8 @@
-"""From labels to a model: lessons, remixes, alphabets, cross-validation and a final fit."""
+"""The ladder from one example to thousands: which labels get templates, and which a network."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,216 +11,142 @@ from threadpoolctl import threadpool_limits
 
 from ... import spans
 from ..._base.errors import InputError
-from ..._base.parallel import ordered_map
 from ..._base.progress import progress
-from ...audio import Source
-from ...features import Grid
-from ...metrics import match_events
-from . import calibration
-from .augmentation import Remixer
-from .folds import FOLDS, FrameSet, assign_folds, held_out_chances, learn_alphabets, snip_lessons
-from .likeness import Likeness, profiles
-from .model import LearnedModel
-from .network import ScorerNetwork
-from .scorer import Scorer
-from .stages import Ledger
-from .tags import realign
-from .training_set import ABSENT, PRESENT, TAGGED, UNKNOWN, Labels, TrainingExcerpt, read_lessons
-from .trigger import FrameEvent, Timing, Trigger
-from .unlabelled import sort_unlabelled
+from ...snips import SILENCE, Snips
+from ...spans.algebra import centred_in, times
+from ...spans.frames import to_frames
+from ..templates.adaptation import Example, Hits, is_matchable
+from .matched import FittedTemplates, fit_templates
+from .model import DetectorModel, Finders
+from .trained.calibration import USUAL_THRESHOLD
+from .trained.fitting import FittedNetwork, fit_network
+from .trained.tags import realign
+from .trained.unlabelled import with_negatives
+from .training_set import Labels, training_excerpts
 
-MOST_SCENES, MOST_STEPS = 200, 4000
-FULL_EFFORT_EVENTS = 100
-FOLD_STEPS = 0.2
-FEWEST_TO_CALIBRATE = 4 * FOLDS
-LONGEST_BRIDGE, WIDEST_SMOOTHING = 48, 4
+FEWEST_TO_TRAIN = 20
+"""With this many events in reviewed time, a network does better than templates."""
+BOXED = 0.8  # A label has a band if this share of its examples has one.
+BAND_MARGIN = 4  # Bins.
+RIVALS = 8  # Examples of each other label, which serve a label as rejections.
 
 
 @dataclass(frozen=True)
 class Fitted:
-    model: LearnedModel
+    model: DetectorModel
     summary: pd.DataFrame
     """A row per label: examples, threshold, and held-out precision and recall where known."""
 
 
-def learn_detector(sources: Mapping[str, Source], grid: Grid, labels: Labels, seed: int) -> Fitted:
-    classes = len(labels.names)
-    rng = np.random.default_rng(seed)
-    with progress("Learning", 5) as bar, threadpool_limits(1, user_api="blas"):
-        lessons = read_lessons(sources, grid, labels, rng)
-        _check_audible(lessons, grid, labels.names)
-        measurable = sum(map(_reviewed_events, lessons)) >= FEWEST_TO_CALIBRATE
-        given, lessons = lessons, _with_weak_labels(lessons, grid, rng)
-        bar.update()
-        timing = _timing(lessons, classes)
-        events = np.vstack([each.events for each in lessons])
-        effort = np.clip(np.sqrt(len(events) / FULL_EFFORT_EVENTS), 0.25, 1)
-        folds = assign_folds(lessons, [each.events for each in lessons])
-        scenes, scene_folds = _remixes(lessons, folds, round(MOST_SCENES * effort), measurable, rng)
-        snipper = learn_alphabets(lessons + scenes, grid, rng)
-        bar.update()
-        codes = snip_lessons(snipper, lessons + scenes)
-        syllabus = FrameSet.of(lessons + scenes, codes, folds + scene_folds)
-        del scenes
-        bar.update()
-
-        def train(task: tuple[int, np.random.Generator]) -> Scorer:
-            left_out, rng = task
-            network, share = ScorerNetwork(snipper, classes, rng), 1 if left_out < 0 else FOLD_STEPS
-            odds, steps = syllabus.odds * (syllabus.fold != left_out), MOST_STEPS * effort * share
-            network.train(syllabus.codes, syllabus.known, odds, round(steps), rng)
-            return network.scorer(syllabus.codes)
-
-        tasks = zip(range(-1, FOLDS * measurable), rng.spawn(FOLDS + 1), strict=False)
-        scorer, *rehearsals = ordered_map(train, tasks)
-        bar.update(2)
-        codes = codes[: len(lessons)]
-        check = _Check(lessons, codes, scorer.ledger, classes)
-        weights, summary = _measure(given, codes, folds, rehearsals, timing, check)
-    examples = _examples(lessons, grid, labels.names)
-    summary.insert(0, "examples", np.bincount(events[:, 2], minlength=classes))
-    model = LearnedModel(snipper, labels.names, scorer, timing, weights, examples, check.likeness)
-    return Fitted(model, summary.set_axis(pd.Index(labels.names, name="label")))
+def learn_detector(corpus: Sequence[Snips], labels: Labels, seed: int) -> Fitted:
+    """Every span of `labels` lies in one of the recordings of `corpus`, which all have staves."""
+    _check_audible(corpus, labels)
+    trained = _trained_labels(corpus, labels)
+    matched = [name for name in labels.names if name not in trained]
+    summary = pd.DataFrame(
+        np.nan, pd.Index(labels.names, name="label"), ["threshold", "precision", "recall"]
+    )
+    summary["threshold"] = USUAL_THRESHOLD
+    templates, networks, examples = [], [], []
+    with progress("Learning", len(labels.names)) as bar, threadpool_limits(1, user_api="blas"):
+        for name in matched:
+            fitted, used = learn_templates(corpus, labels, name)
+            templates.append(fitted.finder)
+            examples.append(used)
+            bar.update()
+        if trained:
+            network = _learn_network(corpus, labels.only(trained), np.random.default_rng(seed))
+            networks.append(network.finder)
+            part, first, stop, label = network.examples.T
+            examples.append(as_spans(corpus, part, np.c_[first, stop], np.take(trained, label)))
+            summary.loc[trained] = network.summary.to_numpy()
+            bar.update(len(trained))
+    counts = pd.concat([labels.events, labels.tags])["label"].value_counts()
+    summary.insert(0, "examples", counts[labels.names].to_numpy())
+    order = np.array([labels.names.index(name) for name in matched + trained])
+    finders = Finders(tuple(templates), tuple(networks), order)
+    used = pd.concat([each[list(spans.COLUMNS[:4])] for each in examples], ignore_index=True)
+    return Fitted(DetectorModel(corpus[0].snipper, labels.names, finders, used), summary)
 
 
-def _check_audible(lessons: list[TrainingExcerpt], grid: Grid, names: list[str]) -> None:
-    heard = np.zeros(len(names), bool)
-    for lesson in lessons:
-        audible = lesson.mel.sum(axis=1) >= 10 ** (grid.silence / 10)
-        heard |= np.isin(lesson.known[audible], (PRESENT, TAGGED)).any(axis=0)
-    if not heard.all():
-        raise InputError(f"Every example of {names[heard.argmin()]!r} is silent ({grid}).")
+def learn_templates(
+    corpus: Sequence[Snips], labels: Labels, name: str
+) -> tuple[FittedTemplates, pd.DataFrame]:
+    """The templates of one label, and the spans that they are."""
+    own = labels.only([name])
+    rivals = labels.events[labels.events["label"] != name].groupby("label").head(RIVALS)
+    rejections = as_examples(corpus, own.rejections[::-1]) + as_examples(corpus, rivals)
+
+    def is_reviewed(hits: Hits) -> np.ndarray:
+        return centred_in(as_spans(corpus, hits.part, hits.frames), own.reviewed)
+
+    fitted = fit_templates(corpus, as_examples(corpus, own.events), rejections, is_reviewed)
+    return fitted, own.events.iloc[fitted.kept]
 
 
-def _with_weak_labels(
-    lessons: list[TrainingExcerpt], grid: Grid, rng: np.random.Generator
-) -> list[TrainingExcerpt]:
-    has_tags = any(len(each.tags) for each in lessons)
-    has_gaps = any((each.known == UNKNOWN).any() for each in lessons)
-    if not has_tags and not has_gaps:
-        return lessons
-    snipper = learn_alphabets(lessons, grid, rng)
-    lessons = realign(lessons, snipper, rng) if has_tags else lessons
-    return sort_unlabelled(lessons, snipper, rng) if has_gaps else lessons
+def as_examples(corpus: Sequence[Snips], table: pd.DataFrame) -> list[Example]:
+    named = {each.recording: each for each in corpus}
+    owners = [named[name] for name in table["recording"]]
+    frames = to_frames(corpus[0].snipper.grid, times(table), [len(each) for each in owners])
+    bands = table.reindex(columns=["low", "high"]).to_numpy(float).tolist()
+    return [
+        Example.boxed(snips, first, stop, low, high)
+        for snips, (first, stop), (low, high) in zip(owners, frames.tolist(), bands, strict=True)
+    ]
 
 
-def _remixes(
-    lessons: list[TrainingExcerpt],
-    folds: list[np.ndarray],
-    count: int,
-    by_fold: bool,
-    rng: np.random.Generator,
-) -> tuple[list[TrainingExcerpt], list[np.ndarray]]:
-    """Scenes, each made from one fold's sounds if the folds are to be held out."""
-    masks = [[each == fold for each in folds] for fold in range(FOLDS)]
-    masks = masks if by_fold else [[each >= 0 for each in folds]]
-    remixers = [Remixer(lessons, usable) for usable in masks]
-    scenes = [remixers[at % len(remixers)].scene(rng) for at in range(count)]
-    return scenes, [np.full(len(s.mel), at % len(remixers), np.int8) for at, s in enumerate(scenes)]
+def as_spans(
+    corpus: Sequence[Snips], part: np.ndarray, frames: np.ndarray, label: np.ndarray | str = ""
+) -> pd.DataFrame:
+    names = np.array([each.recording for each in corpus], object)[part]
+    start, end = corpus[0].snipper.grid.seconds(frames).T
+    return spans.table(names, start, end, label)
 
 
-def _reviewed_events(lesson: TrainingExcerpt) -> int:
-    """How many events lie where a false alarm would be known for one."""
-    reviewed = (lesson.known == ABSENT).mean(axis=0) >= (lesson.known == UNKNOWN).mean(axis=0)
-    return int(reviewed[lesson.events[:, 2]].sum()) + len(lesson.rejections) // 2
+def _check_audible(corpus: Sequence[Snips], labels: Labels) -> None:
+    for name, rows in pd.concat([labels.events, labels.tags]).groupby("label"):
+        sounds = (e.snips.codes[e.first : e.stop, 0] for e in as_examples(corpus, rows))
+        if not any((each != SILENCE).any() for each in sounds):
+            raise InputError(f"Every example of {name!r} is silent ({corpus[0].snipper.grid}).")
 
 
-def _timing(lessons: Sequence[TrainingExcerpt], classes: int) -> Timing:
-    typical, brief, bridge = np.ones(classes), np.ones(classes), np.zeros(classes, int)
-    for label in range(classes):
-        own = [np.sort(each.events[each.events[:, 2] == label, :2], axis=0) for each in lessons]
-        if not len(lengths := np.concatenate([rows[:, 1] - rows[:, 0] for rows in own])):
-            continue
-        pauses = np.concatenate([rows[1:, 0] - rows[:-1, 1] for rows in own])
-        typical[label] = np.median(lengths)
-        brief[label] = min(
-            0.8 * np.quantile(lengths, 0.1), 0.6 * typical[label], 4 * LONGEST_BRIDGE
-        )
-        shortest_pause = np.quantile(pauses, 0.05) if len(pauses) else np.inf
-        bridge[label] = np.clip(min(0.2 * typical[label], shortest_pause / 3), 0, LONGEST_BRIDGE)
-    return Timing(int(min(typical.min() // 12, bridge.min(), WIDEST_SMOOTHING)), bridge, brief)
+def _checked(labels: Labels) -> pd.Series:
+    """For each label, how many events lie where a false alarm would be known for one."""
+    inside = centred_in(labels.events, labels.reviewed, by=("recording", "label"))
+    return labels.events["label"][inside].value_counts().reindex(labels.names, fill_value=0)
 
 
-class _Check:
-    """The likeness of the lessons' examples, and its verdict on events found in those lessons."""
-
-    def __init__(
-        self,
-        lessons: Sequence[TrainingExcerpt],
-        codes: Sequence[np.ndarray],
-        ledger: Ledger,
-        classes: int,
-    ) -> None:
-        self._codes, self._ledger = codes, ledger
-        self._origins = np.repeat(np.arange(len(lessons)), [len(each.events) for each in lessons])
-        events = np.vstack([each.events for each in lessons])
-        examples = self._profiles(events, self._origins)
-        self.likeness = Likeness.of(examples, events[:, 2].copy(), self._origins, classes)
-
-    def lowered(
-        self, scores: np.ndarray, found: list[FrameEvent], origins: list[int]
-    ) -> np.ndarray:
-        """Each event is judged by the examples of lessons other than its origin."""
-        if not found:
-            return scores
-        events, groups = np.array([each[:3] for each in found]), np.array(origins)
-        sounds, labels = self._profiles(events, groups), events[:, 2].copy()
-        distances = self.likeness.held_out_distances(sounds, labels, groups, self._origins)
-        overlaps = np.array([each.overlap for each in found])
-        return self.likeness.lowered(scores, labels, distances, overlaps)
-
-    def _profiles(self, events: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        places = zip(origins, events, strict=True)
-        return profiles(self._ledger, [self._codes[at][a:b] for at, (a, b, _) in places])
+def _trained_labels(corpus: Sequence[Snips], labels: Labels) -> list[str]:
+    """Those that are well known, and those that no template can be cut for."""
+    checked, tagged = _checked(labels), set(labels.tags["label"])
+    return [
+        name
+        for name in labels.names
+        if name in tagged
+        or (checked[name] and checked.sum() >= FEWEST_TO_TRAIN)
+        or not is_matchable(as_examples(corpus, labels.only([name]).events.head(9)))
+    ]
 
 
-def _measure(
-    lessons: Sequence[TrainingExcerpt],
-    codes: Sequence[np.ndarray],
-    folds: Sequence[np.ndarray],
-    rehearsals: Sequence[Scorer],
-    timing: Timing,
-    check: _Check,
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """Calibration and thresholds, from events found by scorers that never learned their frames."""
-    classes = len(timing.brief)
-    columns = ["threshold", "precision", "recall"]
-    summary = pd.DataFrame([[calibration.USUAL_THRESHOLD, np.nan, np.nan]] * classes, None, columns)
-    if not rehearsals:
-        return calibration.usual_weights(classes), summary
-    found, verdicts, origins = [], [], []
-    for index, (lesson, snips, fold) in enumerate(zip(lessons, codes, folds, strict=True)):
-        events = Trigger(timing).push(held_out_chances(rehearsals, snips, fold), last=True)
-        paired = set(match_events(_as_spans(lesson.events), _as_spans(events))[:, 1].tolist())
-        for at, event in enumerate(events):
-            known = lesson.known[event.first : event.stop, event.label]
-            if at in paired or np.isin(known, (UNKNOWN, TAGGED)).mean() < 0.5:
-                found.append(event)
-                verdicts.append(at in paired)
-                origins.append(index)
-    right = np.array(verdicts, float)
-    weights = calibration.calibrate(found, right, timing)
-    scores = calibration.scores(found, timing, weights)
-    # Thresholds are chosen without the check, or they would sink to undo it.
-    reported = check.lowered(scores, found, origins)
-    true = np.bincount(np.concatenate([each.events[:, 2] for each in lessons]), minlength=classes)
-    for label in np.flatnonzero(true >= FOLDS):
-        own = np.array([each.label == label for each in found], bool)
-        threshold = calibration.threshold(scores[own], right[own], true[label])
-        kept = right[own & (reported >= threshold)]
-        precision = kept.mean() if len(kept) else np.nan
-        summary.loc[label] = threshold, precision, kept.sum() / true[label]
-    return weights, summary
-
-
-def _as_spans(events: np.ndarray | Sequence[FrameEvent]) -> pd.DataFrame:
-    rows = np.array([each[:3] for each in events], int).reshape(-1, 3)
-    return spans.table("", *rows.T)
-
-
-def _examples(lessons: Sequence[TrainingExcerpt], grid: Grid, names: list[str]) -> pd.DataFrame:
-    recordings = [lesson.recording for lesson in lessons for _ in lesson.events]
-    first, stop, label = np.vstack(
-        [np.add(each.events, [each.first, each.first, 0]) for each in lessons]
-    ).T
-    return spans.table(recordings, grid.seconds(first), grid.seconds(stop), np.take(names, label))
+def _learn_network(
+    corpus: Sequence[Snips], labels: Labels, rng: np.random.Generator
+) -> FittedNetwork:
+    snipper = corpus[0].snipper
+    assert snipper.staves is not None
+    lengths = {each.recording: len(each) for each in corpus}
+    excerpts = training_excerpts(lengths, snipper.grid, labels, rng, least=1)
+    boxes = pd.concat([labels.events, labels.tags]).reindex(columns=["label", "low", "high"])
+    boxes = boxes.astype({"low": float, "high": float}).set_index("label")
+    is_boxed = boxes.notna().all(axis=1).groupby("label").mean()[labels.names] >= BOXED
+    usual = boxes.groupby("label").median().loc[labels.names].where(is_boxed, axis=0).to_numpy()
+    band = np.array([0, snipper.staves.grid.bands])
+    if is_boxed.all():
+        low, high = snipper.staves.bins(boxes["low"].min(), boxes["high"].max())
+        band = np.array([low - BAND_MARGIN, high + BAND_MARGIN]).clip(*band)
+    if len(labels.tags):
+        excerpts = realign(corpus, excerpts, band, rng)
+    reviewed = pd.Index(labels.names).isin(labels.reviewed["label"])
+    if not reviewed.all():
+        excerpts = with_negatives(corpus, excerpts, np.flatnonzero(~reviewed))
+    is_measurable = _checked(labels).sum() >= FEWEST_TO_TRAIN
+    return fit_network(corpus, excerpts, usual, band, bool(is_measurable), rng)

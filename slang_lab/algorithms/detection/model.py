@@ -1,104 +1,140 @@
-"""A learned detector's parts, and one pass of them over a recording."""
+"""A learned detector: templates for labels with few examples, and a network for the rest."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ... import spans
 from ...snips import Snipper, Snips
-from . import calibration
-from .foreground import ForegroundSnipper
-from .likeness import Likeness, Openings, profiles
-from .scorer import Scorer
-from .trigger import FrameEvent, Timing, Trigger
+from ..common.arrays import flattened, rebuilt
+from .events import FrameEvent
+from .matched import TemplateFinder, TemplateRun
+from .trained.description import MEMORY
+from .trained.finder import TrainedFinder, TrainedRun
 
-
-class Run(Protocol):
-    """A model's state within one recording."""
-
-    @property
-    def chances(self) -> np.ndarray:
-        """Shape (frames, classes), for the frames that the last push settled."""
-
-    def push(self, snips: Any, *, last: bool = False) -> list[FrameEvent]:
-        """Take the next rows of the model's encoder, and give the events that have now ended."""
+EXPLAINED_PARTS = 6
+EXAMPLE_TYPES = {"recording": str, "start": float, "end": float, "label": str}
 
 
 @dataclass(frozen=True, eq=False)
-class LearnedModel:
-    snipper: ForegroundSnipper
+class Finders:
+    templates: tuple[TemplateFinder, ...]
+    networks: tuple[TrainedFinder, ...]
+    """One or none."""
+    order: np.ndarray
+    """The label of each of the templates, and then of each class of the network."""
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorModel:
+    snipper: Snipper
     labels: list[str]
-    scorer: Scorer
-    timing: Timing
-    calibration: np.ndarray
+    finders: Finders
     examples: pd.DataFrame
-    """Spans of the events that it learned from."""
-    likeness: Likeness
-    """Its rows follow `examples`."""
+    """The spans that it compares sounds with, in the order of the finders."""
+
+    has_bands = True
 
     @property
     def encoder(self) -> Snipper:
         return self.snipper
 
-    def start(self) -> Run:
-        return _LearnedRun(self)
-
     @property
     def look_ahead(self) -> int:
         """The frames that pass between an event's end and its report, unless a sound follows."""
-        waiting = self.timing.smoothing + self.timing.bridge.max()
-        return int(self.snipper.context + self.scorer.edges[-1] + waiting)
+        return self.snipper.context + max(each.look_ahead for each in self.start().runs)
+
+    @property
+    def surroundings(self) -> int:
+        """The frames on either side that can bear on an event."""
+        return max([MEMORY, *(each.reach for each in self.finders.templates)])
+
+    def start(self) -> _Run:
+        return _Run(self)
+
+    def explain(self, snips: Snips, inside: slice, label: int) -> tuple[np.ndarray, pd.DataFrame]:
+        """What each snip adds to the log-odds of frames `inside`, and the examples with their
+        likeness. Each alphabet is silenced a stretch at a time, and its snips share the loss."""
+        assert snips.tiles is not None
+        first, stop, whole = (
+            snips.first + inside.start,
+            snips.first + inside.stop,
+            snips.codes.shape[1],
+        )
+        edges = np.unique(np.linspace(inside.start, inside.stop, EXPLAINED_PARTS + 1).astype(int))
+        weights = np.hstack([snips.codes > 0, snips.tiles[:, 1]], dtype=float)
+        cells = [np.s_[a:b, at] for a, b in pairwise(edges) for at in range(weights.shape[1])]
+        cells = [each for each in cells if weights[each].any()]
+        variants = [
+            snips,
+            *(_silenced(snips, rows, column - whole, column) for rows, column in cells),
+        ]
+        at, templates = self.finders.order.tolist().index(label), self.finders.templates
+        if at < len(templates):
+            log_odds = templates[at].log_odds(variants, first, stop)
+            examples = self.examples[self.examples["label"] == self.labels[label]]
+            likeness = templates[at].likeness(snips, first, stop)
+        else:
+            (network,), named = self.finders.networks, self.finders.order[len(templates) :]
+            log_odds = network.log_odds(variants, first, stop, at - len(templates))
+            examples = self.examples[self.examples["label"].isin(np.take(self.labels, named))]
+            likeness = network.kernel(snips, np.array([[first, stop]]))[0][0, : len(examples)]
+        shares = np.zeros_like(weights)
+        for cell, loss in zip(cells, log_odds[0] - log_odds[1:], strict=True):
+            shares[cell] = loss * weights[cell] / weights[cell].sum()
+        return shares, examples.assign(score=likeness)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"calibration": self.calibration}
-        for part in (self.scorer, self.timing, self.likeness):
-            arrays |= {each.name: np.asarray(getattr(part, each.name)) for each in fields(part)}
-        kinds = {"recording": str, "start": float, "end": float, "label": str}
-        return arrays | {name: self.examples[name].to_numpy(kind) for name, kind in kinds.items()}
+        examples = {
+            name: self.examples[name].to_numpy(kind) for name, kind in EXAMPLE_TYPES.items()
+        }
+        return flattened(self.finders, "finders", self.snipper.staves) | examples
 
     @classmethod
     def from_arrays(
         cls, snipper: Snipper, labels: list[str], arrays: Mapping[str, np.ndarray]
-    ) -> LearnedModel:
-        return cls(
-            ForegroundSnipper(snipper.codebooks),
-            labels,
-            Scorer(*(arrays[each.name] for each in fields(Scorer))),
-            Timing(int(arrays["smoothing"]), arrays["bridge"], arrays["brief"]),
-            arrays["calibration"],
-            spans.table(*(arrays[name] for name in spans.COLUMNS[:4])),
-            Likeness(*(arrays[each.name] for each in fields(Likeness))),
-        )
+    ) -> DetectorModel:
+        finders = rebuilt(Finders, arrays, "finders", snipper.staves)
+        if sorted(finders.order) != list(range(len(labels))):
+            raise ValueError("The finders do not fit the labels.")
+        return cls(snipper, labels, finders, spans.table(*(arrays[each] for each in EXAMPLE_TYPES)))
 
 
-class _LearnedRun:
-    def __init__(self, model: LearnedModel) -> None:
-        self._model = model
-        self._aggregator, self._trigger = model.scorer.aggregator(), Trigger(model.timing)
-        self._openings = Openings(len(model.snipper.codebooks), model.look_ahead)
+class _Run:
+    def __init__(self, model: DetectorModel) -> None:
+        finders, snipper = model.finders, model.snipper
+        self.runs: list[TemplateRun | TrainedRun] = [
+            TrainedRun(f, snipper) for f in finders.networks
+        ]
+        self._labels = np.split(finders.order, [len(finders.templates)])[::-1][not self.runs :]
+        if finders.templates:
+            self.runs.append(TemplateRun(finders.templates, snipper))
+        self._latest = np.zeros((1, len(model.labels)))
 
     @property
-    def chances(self) -> np.ndarray:
-        return self._trigger.chances
+    def probabilities(self) -> np.ndarray:
+        """Of the latest frame that each finder has settled."""
+        return self._latest
 
     def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
-        chances = self._model.scorer.chances(snips.codes, self._aggregator, last=last)
-        self._openings.push(snips.codes)
-        if events := self._trigger.push(chances, last=last):
-            events = self._scored(events)
-        self._openings.keep_only(self._trigger.starts)
+        events = []
+        for run, labels in zip(self.runs, self._labels, strict=False):
+            found = run.push(snips, last=last)
+            events += [each._replace(label=int(labels[each.label])) for each in found]
+            if len(run.probabilities):
+                self._latest[0, labels] = run.probabilities[-1]
         return events
 
-    def _scored(self, events: list[FrameEvent]) -> list[FrameEvent]:
-        model, labels = self._model, np.array([each.label for each in events])
-        sounds = [self._openings.at(each.first)[: each.stop - each.first] for each in events]
-        distances = model.likeness.distances(profiles(model.scorer.ledger, sounds), labels)
-        scores = calibration.scores(events, model.timing, model.calibration)
-        overlaps = np.array([each.overlap for each in events])
-        scores = model.likeness.lowered(scores, labels, distances, overlaps)
-        return [e._replace(score=score) for e, score in zip(events, scores.tolist(), strict=True)]
+
+def _silenced(snips: Snips, rows: slice, stave: int, column: int) -> Snips:
+    codes, tiles = np.array(snips.codes), np.array(snips.tiles)
+    if stave >= 0:
+        tiles[rows, :, stave] = 0
+    else:
+        codes[rows, column] = 0
+    return replace(snips, codes=codes, tiles=tiles)

@@ -10,8 +10,7 @@ import numpy as np
 from ...snips import Snipper, Snips
 from ..patterns.automaton import Automaton
 from ..patterns.syntax import PatternStep, parse
-from .model import Run
-from .trigger import FrameEvent
+from .events import FrameEvent, Run
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,15 @@ class PatternModel:
 class _PatternRun:
     def __init__(self, model: PatternModel) -> None:
         self._model, self._automata = model, [Automaton(steps) for steps in model.steps]
-        self.chances = np.empty((0, len(model.labels)))
+        self.probabilities = np.empty((0, len(model.labels)))
 
     def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
         model, events = self._model, []
-        self.chances = np.zeros((len(snips), len(model.labels)))
+        self.probabilities = np.zeros((len(snips), len(model.labels)))
         for rule, automaton in zip(model.rules, self._automata, strict=True):
             label = model.labels.index(rule.label)
             matches = automaton.push(snips[rule.alphabet]).tolist()
             for first, stop in matches + (automaton.close().tolist() if last else []):
                 events.append(FrameEvent(first, stop, label, 1.0))
-                self.chances[max(first - snips.first, 0) : stop - snips.first + 1, label] = 1
+                self.probabilities[max(first - snips.first, 0) : stop - snips.first + 1, label] = 1
         return events

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numba
 import numpy as np
 
 from ..._base.errors import InputError
-
-FULL = 255
 
 
 class Surroundings:
@@ -36,21 +33,6 @@ class Surroundings:
         return known if settled else known[:0]
 
 
-@dataclass(frozen=True, eq=False)
-class Ledger:
-    """What each snip is evidence of. A frame's entry is the sum over its alphabets, 0 to 255."""
-
-    table: np.ndarray
-    """Whole numbers of shape (alphabets, snips, kinds of evidence)."""
-
-    def __call__(self, codes: np.ndarray) -> np.ndarray:
-        """Shape (frames, kinds), from snips of shape (frames, alphabets)."""
-        alphabets, size, _ = self.table.shape
-        if codes.shape[1] != alphabets or (len(codes) and codes.max() >= size):
-            raise InputError("These snips are not written in the alphabets of this ledger.")
-        return _entries(self.table, np.ascontiguousarray(codes, np.uint16))
-
-
 class Aggregator:
     """Means of whole-numbered rows over windows around each frame, rounded to whole numbers.
 
@@ -68,21 +50,6 @@ class Aggregator:
         """Float32 of shape (settled frames, windows * columns). `last` ends the recording."""
         known = self._around.push(np.ascontiguousarray(rows, np.int16), last=last)
         return _window_means(known, self.edges - self.edges[0])
-
-
-@numba.njit(cache=True, nogil=True)
-def _entries(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    kinds = table.shape[2]
-    out = np.zeros((len(codes), kinds), np.int16)
-    for frame in range(len(codes)):
-        for alphabet in range(codes.shape[1]):
-            snip = codes[frame, alphabet]
-            for kind in range(kinds):
-                out[frame, kind] += table[alphabet, snip, kind]
-    flat = out.ravel()
-    for i in range(len(flat)):
-        flat[i] = min(max(flat[i], 0), FULL)
-    return out
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ... import spans
-from ..._base.parallel import ordered_map
-from ...audio import Source
-from ...features import Grid, chunk
+from ...features import Grid
 from ...spans.algebra import times
 from ...spans.frames import to_frames
 from ...spans.intervals import true_runs
@@ -40,33 +38,44 @@ class Labels:
     reviewed: pd.DataFrame = field(default_factory=spans.table)
     """Where every event of the label is listed."""
 
+    def only(self, names: list[str]) -> Labels:
+        tables = self.events, self.tags, self.rejections, self.reviewed
+        return Labels(names, *(each[each["label"].isin(names)] for each in tables))
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingExcerpt:
-    mel: np.ndarray
-    """Band powers, of shape (frames, bands)."""
+    part: int
+    """Which of the recordings it is from."""
+    first: int
     known: np.ndarray
     """Shape (frames, classes)."""
     events: np.ndarray
     """Rows of (first, stop, class)."""
-    rejections: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
-    tags: np.ndarray = field(default_factory=lambda: np.empty((0, 3), int))
-    others: np.ndarray = field(default_factory=lambda: np.empty((0, 2), int))
-    """Rows of (first, stop): sounds without a label that `known` has taken a side on."""
-    recording: str = ""
-    first: int = 0
+    rejections: np.ndarray
+    tags: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.known)
 
 
-def read_lessons(
-    sources: Mapping[str, Source], grid: Grid, labels: Labels, rng: np.random.Generator
+def training_excerpts(
+    lengths: Mapping[str, int],
+    grid: Grid,
+    labels: Labels,
+    rng: np.random.Generator,
+    *,
+    least: int = FEWEST_FRAMES,
 ) -> list[TrainingExcerpt]:
-    """The labelled audio, evenly by class where there is too much, and a sample of the rest."""
-    names = list(sources)
-    counts = np.array([grid.count(each.length, each.sample_rate) for each in sources.values()])
+    """The labelled time, evenly by class where there is too much, and a sample of the rest.
+
+    `lengths` has each recording's frames. A label with fewer than `least` frames is widened.
+    """
+    names, counts = list(lengths), np.array(list(lengths.values()))
     # A spare tile between recordings keeps an excerpt from running across them.
     bounds = np.r_[0, np.cumsum(-(-counts // TILE) + 1)]
     events, tags, rejections, reviewed = (
-        in_frames(table, grid, names, counts, labels.names)
+        _in_frames(table, grid, names, counts, labels.names, least)
         for table in (labels.events, labels.tags, labels.rejections, labels.reviewed)
     )
 
@@ -92,22 +101,19 @@ def read_lessons(
         everything = tiles(np.column_stack([range(len(names)), 0 * counts, counts]))
         chosen += everything[~np.isin(everything, chosen)][:UNLABELLED_TILES].tolist()
 
-    def read(run: np.ndarray) -> TrainingExcerpt:
+    def cut(run: np.ndarray) -> TrainingExcerpt:
         index = int(np.searchsorted(bounds, run[0], "right")) - 1
         first, stop = (run - bounds[index]) * TILE
-        blocks = chunk(sources[names[index]], grid, 0, int(first), int(stop))
-        mel = np.concatenate([frames.mel for frames in blocks])
+        length = min(stop, counts[index]) - first
         inside = [
-            _within(rows[rows[:, 0] == index, 1:], first, len(mel))
+            _within(rows[rows[:, 0] == index, 1:], first, length)
             for rows in (events, rejections, tags, reviewed)
         ]
-        known = knowledge(len(mel), len(labels.names), *inside)
+        known = knowledge(length, len(labels.names), *inside)
         marked, refused, tagged, _ = inside
-        return TrainingExcerpt(
-            mel, known, marked, refused, tagged, recording=names[index], first=int(first)
-        )
+        return TrainingExcerpt(index, int(first), known, marked, refused, tagged)
 
-    return list(ordered_map(read, true_runs(np.bincount(chosen) > 0)))
+    return list(map(cut, true_runs(np.bincount(chosen) > 0)))
 
 
 def knowledge(
@@ -140,17 +146,18 @@ def _part(known: np.ndarray, events: np.ndarray) -> None:
             known[middle - half : middle + max(half, 1), label] = REJECTED
 
 
-def in_frames(
+def _in_frames(
     table: pd.DataFrame,
     grid: Grid,
     recordings: list[str],
     counts: np.ndarray,
-    labels: list[str] | None = None,
+    labels: list[str],
+    least: int,
 ) -> np.ndarray:
     """Rows of (recording, first, stop, class) for the spans in `recordings` of `counts` frames."""
     recording = pd.Index(recordings).get_indexer(table["recording"])
-    label = pd.Index(labels).get_indexer(table["label"]) if labels else np.zeros(len(table), int)
-    frames = to_frames(grid, times(table), counts[recording], least=FEWEST_FRAMES)
+    label = pd.Index(labels).get_indexer(table["label"])
+    frames = to_frames(grid, times(table), counts[recording], least=least)
     return np.column_stack([recording, frames, label])[(recording >= 0) & (label >= 0)]
 
 

@@ -1,28 +1,22 @@
-"""The automaton that turns each class's chance, frame by frame, into events."""
+"""The automaton that turns each class's probability, frame by frame, into events."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from .events import FrameEvent
 from .stages import Aggregator
 
-CERTAIN = 4096  # Chances are counted in these steps, so that their sums are exact.
+CERTAIN = 4096  # Probabilities are counted in these steps, so that their sums are exact.
 SOUNDING = 0.5
 SOMETHING = 0.45
 CONVINCING = 0.8
 HANDOVER = 0.25  # The share of a piece that its successor may overlap.
-
-
-class FrameEvent(NamedTuple):
-    first: int
-    stop: int
-    label: int
-    score: float
-    overlap: float = 0.0
-    """About what share of it another class sounds in too."""
+LONGEST_BRIDGE, WIDEST_SMOOTHING = 48, 4  # Frames.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +24,27 @@ class Timing:
     """What the labels say about time, in frames. Arrays have a value per class."""
 
     smoothing: int
-    """Chances are averaged over this many frames on either side."""
+    """Probabilities are averaged over this many frames on either side."""
     bridge: np.ndarray
     """The longest pause inside one event."""
     brief: np.ndarray
     """The length of a short event."""
+
+    @classmethod
+    def of(cls, events: Sequence[np.ndarray], classes: np.ndarray) -> Timing:
+        """For some classes, from each excerpt's rows of (first, stop, class)."""
+        typical, brief, bridge = *np.ones((2, len(classes))), np.zeros(len(classes), int)
+        for at, label in enumerate(classes):
+            own = [np.sort(rows[rows[:, 2] == label, :2], axis=0) for rows in events]
+            if not len(lengths := np.concatenate([rows[:, 1] - rows[:, 0] for rows in own])):
+                continue
+            pauses = np.concatenate([rows[1:, 0] - rows[:-1, 1] for rows in own])
+            typical[at] = np.median(lengths)
+            short = min(0.8 * np.quantile(lengths, 0.1), 0.6 * typical[at])
+            brief[at] = min(short, 4 * LONGEST_BRIDGE)
+            shortest_pause = np.quantile(pauses, 0.05) if len(pauses) else np.inf
+            bridge[at] = np.clip(min(typical[at] / 5, shortest_pause / 3), 0, LONGEST_BRIDGE)
+        return cls(int(min(typical.min() // 12, bridge.min(), WIDEST_SMOOTHING)), bridge, brief)
 
 
 class _Piece(NamedTuple):
@@ -43,16 +53,16 @@ class _Piece(NamedTuple):
     label: int
     before: np.ndarray
     after: np.ndarray
-    """Every class's total of chances, up to `first` and up to `stop`."""
+    """Every class's total of probabilities, up to `first` and up to `stop`."""
 
     @property
-    def chance(self) -> float:
+    def probability(self) -> float:
         total = self.after[self.label] - self.before[self.label]
         return float(total) / (CERTAIN * (self.stop - self.first))
 
     @property
     def overlap(self) -> float:
-        """How far the classes' mean chances add up to more than one sound's."""
+        """How far the classes' mean probabilities add up to more than one sound's."""
         total = int((self.after - self.before).sum())
         return max(total / (CERTAIN * (self.stop - self.first)) - 1, 0)
 
@@ -60,15 +70,15 @@ class _Piece(NamedTuple):
 class Trigger:
     """Each class sounds on its own, so events may overlap, and last any time.
 
-    A class sounds while its chance is above a half, or while it leads and the classes together
+    A class sounds while its probability is above a half, or while it leads and the classes together
     make some event likely. Pieces that follow closely are one event, named by its total evidence,
-    unless they are of two classes and each is convincing alone. The score is the mean chance.
+    unless they are of two classes and each is convincing alone. The score is the mean probability.
     """
 
     def __init__(self, timing: Timing) -> None:
         self.timing = timing
-        self.chances = np.empty((0, len(timing.bridge)))
-        """The smoothed chances of the frames that the last push settled."""
+        self.probabilities = np.empty((0, len(timing.bridge)))
+        """The smoothed probabilities of the frames that the last push settled."""
         self._smooth = Aggregator([-timing.smoothing, timing.smoothing + 1])
         self._frame = 0
         self._totals = np.zeros(len(timing.bridge), np.int64)
@@ -81,10 +91,15 @@ class Trigger:
         """The first frames of the events that are not given yet."""
         return [first for first, _ in self._open.values()] + [each.first for each in self._waiting]
 
-    def push(self, chances: np.ndarray, *, last: bool = False) -> list[FrameEvent]:
+    @property
+    def earliest_end(self) -> int:
+        """No event that is not given yet ends before this frame."""
+        return min([self._frame, *(each.stop for each in self._waiting)])
+
+    def push(self, probabilities: np.ndarray, *, last: bool = False) -> list[FrameEvent]:
         """Take shape (frames, classes), from 0 to 1, and give the events that have now ended."""
-        steps = self._smooth.push(np.rint(chances * CERTAIN), last=last).astype(np.int64)
-        self.chances = steps / CERTAIN
+        steps = self._smooth.push(np.rint(probabilities * CERTAIN), last=last).astype(np.int64)
+        self.probabilities = steps / CERTAIN
         sounding = steps > SOUNDING * CERTAIN
         leaders = steps.argmax(axis=1)
         sounding[np.arange(len(steps)), leaders] |= steps.sum(axis=1) > SOMETHING * CERTAIN
@@ -121,7 +136,7 @@ class Trigger:
 
     def _stands(self, piece: _Piece) -> bool:
         long_enough = piece.stop - piece.first >= self.timing.brief[piece.label]
-        return bool(long_enough and piece.chance >= CONVINCING)
+        return bool(long_enough and piece.probability >= CONVINCING)
 
     def _retire(self, now: float) -> list[FrameEvent]:
         """Give up the pieces that nothing can join any more."""
@@ -133,4 +148,4 @@ class Trigger:
             )
             (waiting if joinable else ended).append(piece)
         self._waiting = waiting
-        return [FrameEvent(e.first, e.stop, e.label, e.chance, e.overlap) for e in ended]
+        return [FrameEvent(e.first, e.stop, e.label, e.probability, e.overlap) for e in ended]

@@ -54,7 +54,9 @@ def similar(
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The query's, in hertz.")
     ] = None,
     top: Top = 20,
-    sense: Annotated[str, typer.Option(metavar="NAME", help="kind or sequence.")] = "kind",
+    sense: Annotated[
+        str, typer.Option(metavar="NAME", help="auto, shape, kind or sequence.")
+    ] = "auto",
     right: MarksFile = None,
     wrong: MarksFile = None,
     label: Labels = None,

@@ -15,8 +15,10 @@ import pandas as pd
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ...algorithms.search import transplant
 from ...algorithms.search.space import Space
+from ...algorithms.templates.adaptation import Example
 from ...audio import AudioFile, Sound
 from ...audio.locations import place
+from ...features.background import MEMORY
 from ...project import Project, SpanSource, audio_of, checked_project
 from ...snips import SILENCE, Snips
 from ...spans.frames import to_frames
@@ -81,8 +83,12 @@ def query_settings(
     return transplant.settings(sound, [each for each in backgrounds if each.length], snipper)
 
 
-def marked_snips(project: Project, marks: Marks) -> list[Snips]:
-    """The snips of each row of a table, of each query in a list, or of one query."""
+def marked_snips(project: Project, queries: Iterable[Query]) -> list[Snips]:
+    return [_written(project, _in_band(project, each)) for each in queries]
+
+
+def listed(marks: Marks) -> list[Query]:
+    """Each row of a table, each query in a list, or one query."""
     if marks is None:
         return []
     if isinstance(marks, pd.DataFrame):
@@ -94,7 +100,21 @@ def marked_snips(project: Project, marks: Marks) -> list[Snips]:
         raise InputError(
             f"A search takes up to {MOST_MARKS} marks of a kind, not {len(several):,}."
         )
-    return [_written(project, _in_band(project, each)) for each in several]
+    return several
+
+
+def query_example(project: Project, query: Query) -> Example:
+    """The query's frames, with the sound around them. The project must have staves."""
+    span, snipper = _in_band(project, query), project.snipper
+    audio = span.outside
+    if audio is None:
+        snips = project.snips(span.recording)
+        first, stop = to_frames(snipper.grid, [span.start, span.end], len(snips)).tolist()
+    else:
+        count = snipper.grid.count(audio.length, audio.sample_rate)
+        first, stop = to_frames(snipper.grid, [span.start, span.end], count).tolist()
+        snips = snipper.join(snipper.blocks(audio, max(first - MEMORY, 0), stop + MEMORY))
+    return Example.boxed(snips, first, stop, span.low, span.high)
 
 
 def cropped(whole: Snips, start: float, end: float) -> Snips:

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ..._base import checks
 from ..._base.errors import InputError
-from ..._base.parallel import Client
+from ..._base.parallel import Client, ordered_map
 from ...algorithms.common.batch import SOUND_NAME, Audio, Input, run_on_audio
 from ...algorithms.detection.stream import DetectorPass, DetectorStream, EventFinder
 from ...algorithms.detection.training_set import Labels
@@ -19,7 +20,7 @@ from ...metrics import Evaluation, evaluate_events
 from ...metrics.evaluation import Groups
 from ...metrics.matching import OVERLAP
 from ...project import Project, openers
-from ...snips import Rows, Snipper
+from ...snips import Rows, Snipper, Snips
 from . import cross_validation
 from .base import LabelModel
 
@@ -73,7 +74,8 @@ class EventModel(LabelModel[Finder]):
         Parameters
         ----------
         audio : path, list of paths, Sound or Project
-            Folders are searched to any depth. No recording's result depends on the others.
+            Folders are searched to any depth. No recording's result depends on the others. A
+            project's stored snips are used where they are the model's own, so no audio is read.
         threshold : float or dict, optional
             The least score to report, from 0 to 1: one for all labels, or some by label. By
             default the model's own `thresholds`.
@@ -85,8 +87,9 @@ class EventModel(LabelModel[Finder]):
         Returns
         -------
         pandas.DataFrame
-            A span for each event: `recording`, `start`, `end`, `label`, `score` and `origin`. Spans
-            on files also have their `path`. `attrs["skipped"]` gives the reason for each file that
+            A span for each event: `recording`, `start`, `end`, `label`, `score` and `origin`. A
+            detector adds the band, as `low` and `high`. Spans on files also have their `path`.
+            `attrs["skipped"]` gives the reason for each file that
             could not be used.
         """
         model, thresholds = self.model, self._thresholds(threshold)
@@ -95,10 +98,20 @@ class EventModel(LabelModel[Finder]):
             assert given.source is not None
             return DetectorPass(model, thresholds, given.name).whole(rows, given.source.duration)
 
-        if isinstance(audio, Project):
-            audio = openers(audio, channel)
         encoder: Any = model.encoder
-        return run_on_audio(encoder, audio, find, channel=channel, client=client)
+        done = {}
+        if isinstance(audio, Project):
+            project, durations, audio = audio, audio.durations, openers(audio, channel)
+
+            def in_stored(snips: Snips) -> pd.DataFrame:
+                name = snips.recording
+                return DetectorPass(model, thresholds, name).whole(snips, durations[name])
+
+            if isinstance(encoder, Snipper) and client is None:
+                stored = project.stored_as(encoder)
+                with threadpool_limits(1, user_api="blas"):
+                    done = dict(zip(stored, ordered_map(in_stored, stored.values()), strict=True))
+        return run_on_audio(encoder, audio, find, channel=channel, client=client, done=done)
 
     def stream(
         self, sample_rate: int, *, threshold: Thresholds = None, recording: str = SOUND_NAME
@@ -160,6 +173,10 @@ class EventModel(LabelModel[Finder]):
         -------
         Evaluation
             Scores by label with their intervals, and every prediction as a span.
+
+        Examples
+        --------
+        >>> sl.Detector("dog").cross_validate(project, folds=2)
         """
         options: dict[str, Any] = {"complete": complete, "trust": list(trust)}
         known = self._training_labels(project, spans, **options)

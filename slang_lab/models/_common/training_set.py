@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -50,7 +50,9 @@ def gather(
             f"This model learns at most {most:,} labels, not {len(names):,}. "
             "Choose some with `labels=[...]`."
         )
-    truth = truth[truth["label"].isin(names)].drop_duplicates(list(spans.COLUMNS[:4]))
+    truth = truth[truth["label"].isin(names)].drop_duplicates(
+        truth.columns.intersection([*spans.COLUMNS[:4], "channel"])
+    )
     whole = (truth["end"] - truth["start"]) >= WHOLE * truth["recording"].map(lengths)
     is_tag = whole if tags is None else pd.Series(tags, truth.index, bool)
     everywhere = spans.table(lengths.index, 0 * lengths.to_numpy(), lengths.to_numpy())
@@ -79,8 +81,7 @@ def chosen(project: Project, recordings: Iterable[str] | None) -> list[str]:
 def readable(
     project: Project, grid: Grid, labels: Labels, recordings: Iterable[str] | None
 ) -> dict[str, AudioFile]:
-    """The audio to learn from, by name. Labelled audio that cannot be used is never passed over
-    in silence."""
+    """The audio to learn from, by name."""
     everything = {each.name: each for each in project.all_recordings()}
     sources, problems = {}, {}
     for name in sorted(chosen(project, recordings)):
@@ -93,16 +94,21 @@ def readable(
             problems[name] = f"it has no sound in the project's band ({grid})"
         else:
             sources[name] = audio
+    check_heard(labels, problems)
+    return sources
+
+
+def check_heard(labels: Labels, problems: Mapping[str, str]) -> None:
+    """Labelled recordings that cannot be used are never passed over in silence."""
     marked = pd.concat([labels.events, labels.tags])
-    lost = marked[~marked["recording"].isin(sources)]
+    lost = marked[marked["recording"].isin(problems)]
     if len(lost):
-        gone = lost[~lost["label"].isin(marked.loc[marked["recording"].isin(sources), "label"])]
+        gone = lost[~lost["label"].isin(marked.loc[~marked["recording"].isin(problems), "label"])]
         name = (gone if len(gone) else lost)["recording"].iloc[0]
         if len(gone):
             raise AudioError(name, f"{problems[name]}, which leaves no {gone['label'].iloc[0]!r}")
         message = f"Left out {counted(len(lost), 'example')}, such as in {name}: {problems[name]}."
         warnings.warn(message, SlangWarning, stacklevel=3)
-    return sources
 
 
 def true_spans(

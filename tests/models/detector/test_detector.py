@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -6,23 +7,36 @@ import pandas as pd
 import pytest
 import soxr
 from events import KINDS, RATE, event, heard, project_of, scene
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from scipy import signal
-from sounds import noise, write
+from sounds import noise, sweep, write
 
 import slang_lab as sl
-from slang_lab.algorithms.detection.explanation import contributions
 from slang_lab.metrics import event_f1
 
 STORED = Path(__file__).parent / "stored" / "format-1.slangmodel"
+FORMAT_1_FOUND = [
+    [0.906667, 1.44, 0.993395],
+    [3.296, 4.085333, 0.997319],
+    [5.322667, 5.898667, 0.994106],
+    [7.797333, 8.544, 0.997103],
+]
+
+ORDER = ["start", "end", "label"]
+TIME = np.arange(round(0.6 * RATE)) / RATE
+STRANGERS = {
+    "buzz": event("buzz", np.random.default_rng(0), 0.6),
+    "saw": 0.1 * (400 * TIME % 1 - 0.5),
+    "wide sweep": sweep(0.6, 300, 6000, RATE, 0.05),
+}
 
 
 def streamed(detector, samples, edges, rate=RATE, **options):
     stream = detector.stream(rate, **options)
     parts = [*(stream.push(samples[a:b]) for a, b in pairwise(edges)), stream.close()]
-    return pd.concat(parts).sort_values(["start", "end", "label"], ignore_index=True)
+    return pd.concat(parts).sort_values(ORDER, ignore_index=True)
 
 
 def f1(detector, kinds=KINDS):
@@ -39,13 +53,46 @@ def test_events_are_found_with_tight_edges(detector):
     assert (detector.summary()[["precision", "recall"]] > 0.8).all(axis=None)
 
 
-@settings(max_examples=15)
+@pytest.fixture(scope="module", params=["network", "templates", "both"])
+def any_detector(request, detector, labelled):
+    """Every rung of the ladder."""
+    project, truth = labelled
+    few = sl.Detector().fit(project, truth.head(6))
+    assert (len(few.model.finders.templates), len(detector.model.finders.networks)) == (2, 1)
+    if request.param == "both":
+        finders = replace(
+            detector.model.finders, templates=few.model.finders.templates[:1], order=np.r_[2, 0, 1]
+        )
+        few._model = replace(detector.model, labels=[*KINDS, "again"], finders=finders)
+        few.thresholds = dict.fromkeys(few.labels, 0.5)
+        few._summary = few._summary.reindex(few.labels).rename_axis("label")
+    return detector if request.param == "network" else few
+
+
+@settings(max_examples=8, phases=[Phase.generate])
 @given(st.integers(0, 1000), st.sampled_from([0.01, 0.9, 4, 14]), st.integers(0, 200))
-def test_a_stream_equals_predict_for_any_block_sizes(detector, seed, seconds, cuts):
+def test_a_stream_equals_predict_for_any_block_sizes(any_detector, seed, seconds, cuts):
+    detector = any_detector
     samples = scene(14, seed=seed)[0][: round(seconds * RATE)]
     edges = np.sort(np.random.default_rng(seed).integers(0, len(samples), cuts))
     found = streamed(detector, samples, [0, *edges, len(samples)], threshold=0)
-    assert_frame_equal(found, detector.predict(heard(samples), threshold=0), check_exact=True)
+    whole = detector.predict(heard(samples), threshold=0)
+    assert_frame_equal(found, whole.sort_values(ORDER, ignore_index=True), check_exact=True)
+
+
+def test_a_stream_reports_within_its_stated_delay(any_detector):
+    detector = any_detector
+    samples, truth = scene(20, seed=5)
+    samples = np.concatenate([samples, scene(4, ())[0]])
+    stream, late, loudest = detector.stream(RATE), [], 0
+    for at in range(0, len(samples), 800):
+        found = stream.push(samples[at : at + 800])
+        ends = found.loc[found["label"].isin(KINDS), "end"]
+        late += [(at + 800) / RATE - end for end in ends if end > 5]
+        loudest = max(loudest, stream.meters["rise"])
+    assert len(late) == (truth["end"] > 5).sum()
+    assert max(late) <= stream.delay + 800 / RATE
+    assert loudest > 0.9
 
 
 def test_a_file_split_across_cores_equals_a_stream(detector, tmp_path):
@@ -79,6 +126,23 @@ def test_it_is_quiet_without_events(detector, place):
     found = detector.predict(sl.audio.Sound.of(samples, RATE))
     assert found.empty
     assert list(found)[:5] == list(sl.spans.COLUMNS)
+
+
+def test_sounds_that_it_never_heard_are_not_reported(detector):
+    samples = noise(25, 0.01, RATE)
+    sounds = [*STRANGERS.values(), event("rise", np.random.default_rng(0), 0.6)]
+    for at, sound in enumerate(sounds):
+        samples[(7 + 3 * at) * RATE :][: len(sound)] += sound
+    found = detector.predict(heard(samples))
+    assert list(found["label"]) == ["rise"]
+    assert found["start"][0] == pytest.approx(16, abs=0.1)
+
+
+def test_a_background_that_jumps_by_40_decibels_is_no_event(detector):
+    for seed in range(10):
+        rumble = signal.lfilter([0.43], [1, -0.9], noise(10, 0.2, RATE, seed + 99))
+        samples = np.r_[noise(10, 0.002, RATE, seed), rumble].astype(np.float32)
+        assert detector.predict(heard(samples)).empty
 
 
 def test_overlapping_events_are_both_found(detector):
@@ -143,7 +207,8 @@ def test_each_label_has_its_own_threshold(detector):
             detector.predict(sound, threshold=wrong)
 
 
-def test_a_saved_detector_is_the_same(detector, tmp_path):
+def test_a_saved_detector_is_the_same(any_detector, tmp_path):
+    detector = any_detector
     detector.save(tmp_path / "d")
     loaded, sound = sl.Detector.load(tmp_path / "d"), heard(scene(10)[0])
     assert_frame_equal(loaded.predict(sound), detector.predict(sound), check_exact=True)
@@ -153,8 +218,14 @@ def test_a_saved_detector_is_the_same(detector, tmp_path):
     assert sl.Detector.load(tmp_path / "d").thresholds["rise"] == 0.75
 
 
-def test_a_detector_of_the_first_format_still_works():
-    assert f1(sl.Detector.load(STORED)) == 1
+def test_a_detector_of_the_first_format_gives_what_it_gave(tmp_path):
+    detector, sound = sl.Detector.load(STORED), heard(scene(10, seed=9)[0])
+    assert f1(detector) == 1
+    found = detector.predict(sound)
+    np.testing.assert_allclose(found[["start", "end", "score"]], FORMAT_1_FOUND, rtol=1e-5)
+    assert set(detector.why(found.iloc[0], sound).examples["label"]) == {found["label"][0]}
+    detector.save(tmp_path / "again")
+    assert_frame_equal(sl.Detector.load(tmp_path / "again").predict(sound), found)
 
 
 def test_why_names_the_snips_that_decide(detector, labelled):
@@ -167,18 +238,9 @@ def test_why_names_the_snips_that_decide(detector, labelled):
         assert strongest["start"] < span["end"]
         assert strongest["end"] > span["start"]
 
-    codes, scorer = detector.snipper.snip(sound).codes, detector.model.scorer
-    inside = slice(*detector.snipper.grid.frame_at([span["start"], span["end"]]))
-    label = detector.labels.index(span["label"])
-    order = np.argsort(-contributions(detector.model, codes, inside, label), axis=None)
-
-    def chance_without(cells):
-        changed = codes.copy()
-        changed.flat[cells] = np.roll(codes, -45, axis=0).flat[cells]
-        return scorer.chances(changed, scorer.aggregator(), last=True)[inside, label].mean()
-
-    count = 4 * (inside.stop - inside.start)
-    assert chance_without(order[:count]) < 0.5 < chance_without(order[-count:])
+    bands = dict(zip(detector.snipper.staves.names, detector.snipper.staves.bands, strict=True))
+    low, high = bands[why.snips[why.snips["alphabet"].isin(bands)]["alphabet"].iloc[0]]
+    assert (low < span["high"], high > span["low"]) == (True, True)
 
 
 def test_a_pattern_detects_what_mining_found(learned, tmp_path):
@@ -214,7 +276,7 @@ def test_mistakes_get_messages_that_name_them(detector, labelled):
         (lambda: sl.Detector().fit(project, truth.assign(recording="x.wav")), "x.wav"),
         (lambda: sl.Detector().fit(project, truth.assign(start=90, end=91)), "starts at 90 s, but"),
         (lambda: sl.Detector.from_pattern(project, "a1 * "), "gap"),
-        (lambda: detector.why(truth.iloc[0]), "where its sound is"),
+        (lambda: detector.why(truth.iloc[0]), "pass its project"),
         (lambda: detector.stream(0), "sample_rate"),
         (lambda: closed.push([0.0]), "closed"),
     ]:

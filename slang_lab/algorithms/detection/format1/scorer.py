@@ -1,20 +1,35 @@
-"""From aggregated evidence to each class's chance, through one small hidden layer."""
+"""From aggregated evidence to each class's probability, through one small hidden layer."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
 
+import numba
 import numpy as np
 from scipy.special import expit
 
-from ..._base.parallel import ordered_map
-from .stages import FULL, Aggregator, Ledger
+from ...._base.errors import InputError
+from ...._base.parallel import ordered_map
+from ..stages import Aggregator
 
-EXACT = 2**24  # Float32 holds every whole number up to here.
-OUTPUT_STEPS = 2**12
 FRAMES_AT_ONCE, THREADED_FRAMES = 1024, 1 << 15
-TINY = 1e-9
+FULL = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """What each snip is evidence of. A frame's entry is the sum over its alphabets, 0 to 255."""
+
+    table: np.ndarray
+    """Whole numbers of shape (alphabets, snips, kinds of evidence)."""
+
+    def __call__(self, codes: np.ndarray) -> np.ndarray:
+        """Shape (frames, kinds), from snips of shape (frames, alphabets)."""
+        alphabets, size, _ = self.table.shape
+        if codes.shape[1] != alphabets or (len(codes) and codes.max() >= size):
+            raise InputError("These snips are not written in the alphabets of this ledger.")
+        return _entries(self.table, np.ascontiguousarray(codes, np.uint16))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,27 +47,6 @@ class Scorer:
     unit: np.ndarray
     """The log-odds of one step of the output."""
 
-    @classmethod
-    def rounded(
-        cls, table: np.ndarray, edges: np.ndarray, layers: list[np.ndarray], largest: float
-    ) -> Scorer:
-        """From real weights. `largest` is the greatest ledger entry that is worth telling apart."""
-        hidden, hidden_bias, output, output_bias = layers
-        entry = FULL / largest
-        # Half of the exact range is left for the bias.
-        weight = EXACT / (2 * FULL * np.abs(hidden).sum(axis=0).max() + TINY)
-        weight = min(weight, EXACT / (4 * entry * np.abs(hidden_bias).max() + TINY))
-        most = np.iinfo(np.int16).max // len(table)
-        return cls(
-            np.rint(table * entry).clip(-most, most).astype(np.int16),
-            edges,
-            np.rint(hidden * weight).astype(np.float32),
-            np.rint(hidden_bias * weight * entry).astype(np.float32),
-            np.rint(output.astype(float) * OUTPUT_STEPS),
-            output_bias.astype(float),
-            np.array(1 / (entry * weight * OUTPUT_STEPS), float),
-        )
-
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.table)
@@ -68,7 +62,7 @@ class Scorer:
     def log_odds(self, aggregates: np.ndarray) -> np.ndarray:
         return self.activity(aggregates) @ self.output * self.unit + self.output_bias
 
-    def chances(self, codes: np.ndarray, aggregator: Aggregator, *, last: bool) -> np.ndarray:
+    def probabilities(self, codes: np.ndarray, aggregator: Aggregator, *, last: bool) -> np.ndarray:
         """Shape (settled frames, classes), for the next snips of the aggregator's recording."""
         starts = range(0, max(len(codes), 1), FRAMES_AT_ONCE)
         parts = (
@@ -79,3 +73,18 @@ class Scorer:
         )
         mapped = ordered_map if len(codes) > THREADED_FRAMES else map
         return np.concatenate(list(mapped(lambda each: expit(self.log_odds(each)), parts)))
+
+
+@numba.njit(cache=True, nogil=True)
+def _entries(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    kinds = table.shape[2]
+    out = np.zeros((len(codes), kinds), np.int16)
+    for frame in range(len(codes)):
+        for alphabet in range(codes.shape[1]):
+            snip = codes[frame, alphabet]
+            for kind in range(kinds):
+                out[frame, kind] += table[alphabet, snip, kind]
+    flat = out.ravel()
+    for i in range(len(flat)):
+        flat[i] = min(max(flat[i], 0), FULL)
+    return out

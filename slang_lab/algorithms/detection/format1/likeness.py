@@ -8,17 +8,13 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from ...features.background import MEMORY
-from .stages import Ledger
+from ....features.background import MEMORY
+from .scorer import Ledger
 
 OPENING = MEMORY
 """An event is judged by this many first frames. After them it is its own background."""
 SPREAD_WEIGHT = 2.0
-NEIGHBOURS, FEWEST_EXAMPLES = 8, 3
-USUAL_SHARE = 0.75
-LEAST_REACH = (
-    0.07  # However uniform the examples, another pitch or background moves a sound so far.
-)
+NEIGHBOURS = 8
 SLACK, STRICTNESS = 0.05, 4.5
 EXCUSING_OVERLAP = 0.5
 
@@ -39,28 +35,9 @@ class Likeness:
     reach: np.ndarray
     """For each class, how far most of its examples lie from the rest. Nothing lies beyond 1."""
 
-    @classmethod
-    def of(
-        cls, examples: np.ndarray, classes: np.ndarray, groups: np.ndarray, count: int
-    ) -> Likeness:
-        """Examples in one of `groups`, such as a recording, do not vouch for each other."""
-        likeness = cls(examples, classes, np.ones(count))
-        distances = likeness.held_out_distances(examples, classes, groups, groups)
-        for label in np.flatnonzero(np.bincount(classes) >= FEWEST_EXAMPLES):
-            usual = np.quantile(distances[classes == label], USUAL_SHARE)
-            likeness.reach[label] = max(usual, LEAST_REACH)
-        return likeness
-
     def distances(self, sounds: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """From 0 to 1: one less the mean cosine to the nearest examples of each sound's label."""
-        apart = np.full(len(sounds), -1), np.zeros(len(self.classes), np.int64)
-        return self.held_out_distances(sounds, labels, *apart)
-
-    def held_out_distances(
-        self, sounds: np.ndarray, labels: np.ndarray, groups: np.ndarray, example_groups: np.ndarray
-    ) -> np.ndarray:
-        """Without the examples of a sound's own group, or the nearest if too few would be left."""
-        return _distances(sounds, labels, groups, self.profiles, self.classes, example_groups)
+        return _distances(sounds, labels, self.profiles, self.classes)
 
     def lowered(
         self, scores: np.ndarray, labels: np.ndarray, distances: np.ndarray, overlaps: np.ndarray
@@ -125,26 +102,22 @@ def _profiles(entries: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 def _distances(
     sounds: np.ndarray,
     labels: np.ndarray,
-    groups: np.ndarray,
     examples: np.ndarray,
     classes: np.ndarray,
-    example_groups: np.ndarray,
 ) -> np.ndarray:
     """A sound at a time: a matrix product would round differently for other block sizes."""
     out = np.empty(len(sounds))
     for at, sound in enumerate(sounds):
         own = np.flatnonzero(classes == labels[at])
         wanted = min(max(len(own) // 3, 1), NEIGHBOURS)
-        too_few = (example_groups[own] != groups[at]).sum() < wanted
-        nearest = np.zeros(wanted + too_few, np.float32)
+        nearest = np.zeros(wanted, np.float32)
         for row in own:
-            if too_few or example_groups[row] != groups[at]:
-                example, cosine = examples[row], np.float32(0)
-                for i in range(len(sound)):
-                    cosine += sound[i] * example[i]
-                if cosine > nearest[-1]:
-                    for rank in range(len(nearest)):
-                        held = nearest[rank]
-                        nearest[rank], cosine = max(held, cosine), min(held, cosine)
-        out[at] = 1 - nearest[-wanted:].mean()
+            example, cosine = examples[row], np.float32(0)
+            for i in range(len(sound)):
+                cosine += sound[i] * example[i]
+            if cosine > nearest[-1]:
+                for rank in range(len(nearest)):
+                    held = nearest[rank]
+                    nearest[rank], cosine = max(held, cosine), min(held, cosine)
+        out[at] = 1 - nearest.mean()
     return out

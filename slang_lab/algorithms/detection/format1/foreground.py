@@ -1,7 +1,4 @@
-"""A detector's own alphabets, which describe what stands out from the recent background.
-
-Stored detectors depend on these numbers: a changed definition needs a new name.
-"""
+"""A stored detector's own alphabets, of what stands out from the recent background."""
 
 from __future__ import annotations
 
@@ -11,13 +8,13 @@ from typing import cast
 import numba
 import numpy as np
 
-from ...features import FEATURIZERS, Featurizer, Frames, descriptors
-from ...features.background import DEEPEST, TINY, RunningBackground, background
-from ...features.grid import COARSE_BANDS
-from ...features.kernels import filter_in_time, group_means
-from ...snips import Codebook, Snipper, Snips
-from ...snips.encoder import LEVEL_TYPE, Writer
-from .stages import Surroundings
+from ....features import FEATURIZERS, Featurizer, Frames, descriptors
+from ....features.background import DEEPEST, TINY, RunningBackground, background
+from ....features.grid import COARSE_BANDS
+from ....features.kernels import filter_in_time, group_means
+from ....snips import Codebook, Snipper, Snips
+from ....snips.encoder import LEVEL_TYPE, Writer
+from ..stages import Surroundings
 
 CONTEXT = FEATURIZERS["texture"].context
 SMOOTH = np.full((1, 5), 0.2, np.float32)
@@ -120,11 +117,6 @@ class _Writer:
             sound, first = Foreground(mel, floor), self._next
             self._next += len(mel) - 2 * CONTEXT
             yield self._snipper.write(sound, slice(CONTEXT, -CONTEXT), first)
-
-
-def foreground(mel: np.ndarray) -> Foreground:
-    """A whole stretch at once, for learning."""
-    return Foreground(mel, background(mel))
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nsz"}, error_model="numpy")

@@ -1,0 +1,166 @@
+"""With few labels: each label's examples are templates, which adapt to the unlabelled audio."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from ...snips import Snipper, Snips
+from ..templates.adaptation import FRAMES_AT_ONCE, Example, Hits, adapt, sweep_of, unrivalled
+from ..templates.calibration import calibrate, weighted_quantile
+from ..templates.matcher import EXAMPLE, Matcher
+from ..templates.sweep import Sweep
+from .events import FrameEvent, RecentSnips
+
+GATES = (0.05, 0.75), (0.5, 0.35)
+"""A moment gets a closer look with three quarters of the sweep's score for a poor true event, or
+with a third of that for a typical one, which is what a rendition at another pitch may get."""
+SAME_SOUND = 0.5  # Two labels that share this much of their time and their bands are rivals.
+
+
+@dataclass(frozen=True, eq=False)
+class TemplateFinder:
+    """Finds one label."""
+
+    matcher: Matcher
+    gate: float
+    """The least score of the sweep that gets a closer look."""
+    slope: float
+    offset: float
+    band: np.ndarray
+    """In hertz."""
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        return sweep_of(self.matcher)
+
+    @property
+    def reach(self) -> int:
+        """How many frames away the sound can lie that decides about a moment."""
+        return max(self.sweep.reach, self.matcher.layout.frames // 2 + 1)
+
+    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
+        return expit(self.slope * evidence + self.offset).round(6)
+
+    def find(self, snips: Snips, first: int, stop: int) -> tuple[np.ndarray, ...]:
+        """The distinct matches centred from `first` up to `stop`: middles, frames and scores."""
+        layout, end = self.matcher.layout, snips.first + len(snips)
+        around = max(first - layout.apart, 0), min(stop + layout.apart, end)
+        middles, swept = self.sweep.peaks(snips, *around)
+        middles = middles[swept >= self.gate]
+        inside = (first <= middles) & (middles < stop)
+        if not inside.any():
+            return middles[:0], np.empty((0, 2), int), np.empty(0)
+        evidence, edges = self.matcher(layout.tiles(snips, middles))
+        kept = inside & unrivalled(middles, evidence, layout.apart)
+        frames = (middles[:, None] + edges).clip(0, [end - 1, end])
+        return middles[kept], frames[kept], self.probabilities(evidence[kept])
+
+    def log_odds(self, variants: Sequence[Snips], first: int, stop: int) -> np.ndarray:
+        return self.slope * self.matcher(self._windows(variants, first, stop))[0] + self.offset
+
+    def likeness(self, snips: Snips, first: int, stop: int) -> np.ndarray:
+        """To each example."""
+        matcher = self.matcher
+        compared = matcher.comparer(matcher.templates, self._windows([snips], first, stop))
+        return compared.similarities[matcher.roles == EXAMPLE, 0]
+
+    def _windows(self, variants: Sequence[Snips], first: int, stop: int) -> np.ndarray:
+        middle = np.array([(first + stop) // 2])
+        return np.concatenate([self.matcher.layout.tiles(each, middle) for each in variants])
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTemplates:
+    finder: TemplateFinder
+    hits: Hits
+    """The corpus's distinct matches that nobody has judged."""
+    right: np.ndarray
+    wrong: np.ndarray
+    """The probability of each example and each rejection, with itself left out."""
+    kept: np.ndarray
+    """Which of the examples are templates."""
+
+
+def fit_templates(
+    corpus: Sequence[Snips],
+    examples: Sequence[Example],
+    rejections: Sequence[Example],
+    is_reviewed: Callable[[Hits], np.ndarray],
+) -> FittedTemplates:
+    """`is_reviewed` says which hits lie where every event of the label is already listed."""
+    staves = examples[0].snips.snipper.staves
+    assert staves is not None
+    adapted = adapt(staves, corpus, examples, rejections)
+    hits, matcher = adapted.hits, adapted.matcher
+    reviewed = is_reviewed(hits)
+    slope, offset = calibrate(adapted, hits[~reviewed], hits.evidence[reviewed])
+    weights = hits.weight * expit(slope * hits.evidence + offset) ** 2
+    # Some examples stand in for hits, since a corpus may hold no others.
+    swept, weights = np.r_[hits.swept, adapted.swept], np.r_[weights, np.ones(len(adapted.swept))]
+    gate = min(margin * weighted_quantile(swept, weights, share) for share, margin in GATES)
+    finder = TemplateFinder(matcher, gate, slope, offset, staves.hertz(matcher.comparer.band))
+    right, wrong = map(finder.probabilities, (adapted.right, adapted.wrong))
+    return FittedTemplates(finder, hits[~reviewed], right, wrong, adapted.kept)
+
+
+class TemplateRun:
+    """Of two labels that match the same sound, only the likelier is given."""
+
+    def __init__(self, finders: Sequence[TemplateFinder], snipper: Snipper) -> None:
+        self._finders, self._rivalry = finders, _rivalry(finders)
+        self._reach = self._rivalry + max(f.matcher.layout.apart + f.reach for f in finders)
+        self._recent = RecentSnips(snipper, self._reach)
+        self.probabilities = np.empty((0, len(finders)))
+        self._sounding: list[FrameEvent] = []
+
+    @property
+    def look_ahead(self) -> int:
+        return self._reach + RecentSnips.FEWEST
+
+    def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
+        begun, blocks = self._recent.done, self._recent.settle(snips, last, FRAMES_AT_ONCE)
+        events = [each for block in blocks for each in self._events(*block)]
+        self._recent.forget(self._recent.done - self._reach)
+        self.probabilities = np.zeros((self._recent.done - begun, len(self._finders)))
+        for each in self._sounding + events:
+            frames = self.probabilities[max(each.first - begun, 0) : max(each.stop - begun, 0)]
+            frames[:, each.label] = np.maximum(frames[:, each.label], each.score)
+        self._sounding = [e for e in self._sounding + events if e.stop > self._recent.done]
+        return events
+
+    def _events(self, first: int, stop: int) -> list[FrameEvent]:
+        snips, around = self._recent.snips, (first - self._rivalry, stop + self._rivalry)
+        found = sorted(
+            (middle, FrameEvent(*frames, label, score, 0.0, *finder.band.tolist()))  # type: ignore[call-arg]
+            for label, finder in enumerate(self._finders)
+            for middle, frames, score in zip(
+                *(each.tolist() for each in finder.find(snips, *around)), strict=True
+            )
+        )
+        middles = np.array([middle for middle, _ in found])
+        since = np.searchsorted(middles, middles - self._rivalry)
+        until = np.searchsorted(middles, middles + self._rivalry, "right")
+        return [
+            event
+            for (middle, event), a, b in zip(found, since, until, strict=True)
+            if first <= middle < stop and not any(_beats(other, event) for _, other in found[a:b])
+        ]
+
+
+def _rivalry(finders: Sequence[TemplateFinder]) -> int:
+    """The frames that can lie between the middles of two labels' matches of one sound."""
+    return max(each.matcher.layout.typical // 2 for each in finders) if len(finders) > 1 else 0
+
+
+def _beats(other: FrameEvent, event: FrameEvent) -> bool:
+    if other.label == event.label or other.score <= event.score:
+        return False
+    time = min(other.stop, event.stop) - max(other.first, event.first)
+    band = min(other.high, event.high) - max(other.low, event.low)
+    narrower = min(other.high - other.low, event.high - event.low)
+    return time > SAME_SOUND * (event.stop - event.first) and band > SAME_SOUND * narrower

@@ -1,0 +1,95 @@
+"""A trained finder's parts, and one pass of them over a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ....snips import Snipper, Snips
+from ...common.kernel_ridge import gaussian_kernel
+from ..events import FrameEvent, RecentSnips
+from . import calibration
+from .description import MEMORY, Describer
+from .network import REACH, Network
+from .proposals import Group, Proposer
+
+FRAMES_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedFinder:
+    network: Network
+    groups: tuple[Group, ...]
+    describer: Describer
+    support: np.ndarray
+    """The vectors that it learned from, as float16: the examples, and then other sounds."""
+    bounds: np.ndarray
+    """Where each label's examples begin among them, and where the last end."""
+    reach: np.ndarray
+    """For each label, the squared distance within which most examples have another."""
+    coefficients: np.ndarray
+    calibration: np.ndarray
+    bands: np.ndarray
+    """The usual box of each label, in hertz, or NaN where it had none."""
+
+    @cached_property
+    def _points(self) -> np.ndarray:
+        return self.support.astype(float)
+
+    def kernel(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The likeness of rows of (first, stop) to each of `support`, and their bins."""
+        blocks, bins = self.describer.blocks(snips, frames)
+        return gaussian_kernel(self.describer.vectors(blocks), self._points), bins
+
+    def scored(self, snips: Snips, events: list[FrameEvent]) -> list[FrameEvent]:
+        if not events:
+            return []
+        assert snips.snipper.staves is not None
+        kernel, bins = self.kernel(snips, np.array([each[:2] for each in events]))
+        # Rounding takes out the last bits, in which a matrix product depends on its shape.
+        outputs = (kernel @ self.coefficients).round(6)
+        likeness = calibration.likeness(nearest(kernel, self.bounds), self.reach)
+        made = calibration.claims(events, outputs, likeness, self.groups)
+        boxes = self.bands[made.label]
+        boxes = np.where(np.isnan(boxes), snips.snipper.staves.hertz(bins[made.event]), boxes)
+        columns = made.event, made.label, made.scores(self.calibration), boxes
+        return [
+            events[at]._replace(label=label, score=score, low=low, high=high)
+            for at, label, score, (low, high) in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+
+    def log_odds(self, variants: Sequence[Snips], first: int, stop: int, label: int) -> np.ndarray:
+        """The ridge's part of them."""
+        kernel = np.vstack([self.kernel(each, np.array([[first, stop]]))[0] for each in variants])
+        return self.calibration[0] * np.sqrt((kernel @ self.coefficients[:, label]).clip(0))
+
+
+def nearest(kernel: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Shape (events, labels): the squared distance to each label's nearest example."""
+    best = [kernel[:, first:stop].max(axis=1, initial=1e-9) for first, stop in pairwise(bounds)]
+    return -np.log(np.column_stack(best))
+
+
+class TrainedRun:
+    def __init__(self, finder: TrainedFinder, snipper: Snipper) -> None:
+        self._finder, self._recent = finder, RecentSnips(snipper, REACH)
+        self._proposer = Proposer(finder.groups)
+        self.probabilities = self._proposer.probabilities
+
+    @property
+    def look_ahead(self) -> int:
+        waits = (each.timing.smoothing + each.timing.bridge.max() for each in self._finder.groups)
+        return int(REACH + RecentSnips.FEWEST + max(waits) + 1)
+
+    def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
+        recent, finder, events = self._recent, self._finder, []
+        for first, stop in recent.settle(snips, last, FRAMES_AT_ONCE):
+            outputs = finder.network(recent.snips, first, stop)
+            proposed = self._proposer.push(outputs, last=last and stop == recent.done)
+            events += finder.scored(recent.snips, proposed)
+        recent.forget(self._proposer.earliest_end - MEMORY)
+        return events

@@ -1,0 +1,72 @@
+"""The same shape: the stretches whose picture on the staves matches some examples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...snips import Snips
+from ...snips.staves import HEIGHT
+from ..templates.adaptation import SHORTLIST, Example, adapt
+from ..templates.matcher import EXAMPLE, Matcher
+from .stretches import Hit
+
+SPELLED_RUNS = 12
+CHANCE, CHANCE_CELLS = 0.29, 5.5
+"""Unrelated sound reaches a similarity of about 0.29 + 5.5 / sqrt(200 + cells of the template)."""
+
+
+class ShapeHits(NamedTuple):
+    hits: list[Hit]
+    band: np.ndarray
+    """In hertz."""
+    is_chance: bool
+
+
+def same_shape(
+    corpus: Sequence[Snips], examples: Sequence[Example], rejections: Sequence[Example], k: int
+) -> ShapeHits:
+    staves = examples[0].snips.snipper.staves
+    assert staves is not None
+    adapted = adapt(staves, corpus, examples, rejections, shortlist=max(SHORTLIST // 2, 3 * k))
+    matcher, found = adapted.matcher, adapted.hits[np.argsort(-adapted.hits.evidence, stable=True)]
+    given = matcher.exemplars[matcher.roles == EXAMPLE]
+    copy = max(matcher(given.tiles[:1])[0][0], found.evidence.max(initial=1e-6))
+    taken: dict[int, list[list[int]]] = {}
+    hits, windows = [], []
+    for part, (first, stop), evidence in zip(
+        found.part.tolist(), found.frames.tolist(), found.evidence.tolist(), strict=True
+    ):
+        snips, others = corpus[part], taken.setdefault(part, [])
+        middle = (first + stop) // 2
+        # A better hit keeps what two share.
+        first = max([first, *(end for _, end in others if end <= middle)])
+        stop = min([stop, *(start for start, _ in others if start > middle)])
+        if not any(start < stop and first < end for start, end in others):
+            others.append([first, stop])
+            windows.append(matcher.layout.tiles(snips, np.array([middle])))
+            sound = snips.part(first - snips.first, stop - snips.first)
+            hits.append(Hit(sound, evidence / copy, _spelled(sound, matcher)))
+        if len(hits) == k:
+            break
+    band = staves.hertz(matcher.comparer.band)
+    return ShapeHits(hits, band, bool(hits) and _is_chance(matcher, np.vstack(windows[:8])))
+
+
+def _spelled(sound: Snips, matcher: Matcher) -> str:
+    """The first snips of the strongest stave in the band."""
+    assert sound.tiles is not None
+    low, high = matcher.comparer.band
+    lowest = low // HEIGHT
+    stave = lowest + int(sound.tiles[:, 1, lowest : -(-high // HEIGHT)].sum(axis=0).argmax())
+    name = matcher.comparer.staves.names[stave]
+    return f"{name}: {' '.join(sound.text(name).strip('_ ').split()[:SPELLED_RUNS])}"
+
+
+def _is_chance(matcher: Matcher, windows: np.ndarray) -> bool:
+    given = matcher.exemplars[matcher.roles == EXAMPLE]
+    best = matcher.comparer(matcher.comparer.templates(given), windows).similarities.max(axis=1)
+    cells = given.lengths / matcher.layout.pool * np.diff(given.bands)[:, 0]
+    return bool((best < CHANCE + CHANCE_CELLS / np.sqrt(cells + 200)).all())

@@ -1,0 +1,77 @@
+"""From a matcher's evidence to probabilities, with few verdicts or none.
+
+Evidence is first scaled to run from 0, for a usual hit, to 1, for a usual example.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit
+
+from ..common.calibration import fit_logistic
+from .adaptation import Adapted, Hits
+
+TAIL = 0.42  # Above this, other sound thins out exponentially, and the wanted sound is a bell.
+USUAL_SPREAD, SPREAD_EXAMPLES = 0.24, 4  # The bell's width, and how many examples that counts as.
+MOST_HITS = 6  # Hits move the bell's middle as this many examples would, so it cannot drift.
+LOWEST, HIGHEST = 0.5, 0.9  # Where even odds may lie before there are rejections.
+SLOPES = 8.0, 30.0
+MISTAKEN = 0.03  # The share of verdicts that are slips of the hand.
+OFFSET_DEVIATION = 2.0  # Log-odds. It takes a few verdicts that agree to move the threshold far.
+ROUNDS, BEST_HITS = 30, 16
+
+
+def calibrate(adapted: Adapted, hits: Hits, known_wrong: np.ndarray) -> tuple[float, float]:
+    """The slope and the offset that turn evidence into log-odds.
+
+    `hits` are the distinct ones that nobody has judged, and `known_wrong` the evidence of others.
+    """
+    right, wrong = adapted.right, np.r_[adapted.wrong, known_wrong]
+    evidence, weight = np.r_[hits.evidence, wrong], np.r_[hits.weight, np.ones(len(wrong))]
+    if len(right) > 1:
+        level = float(np.median(right))
+    else:  # Nothing but the best hits says how well another rendition matches.
+        level = float(np.sort(np.r_[evidence, 0])[-BEST_HITS:].mean())
+        level = max(level, adapted.matcher.copy_evidence / 3)
+        right = np.array([level])
+    below = evidence < level / 2  # The others may be the wanted sound, however many they are.
+    usual = weighted_quantile(evidence[below], weight[below], 0.5) if below.sum() > 4 else 0.0
+    scale = max(level - usual, 0.1)
+    evidence, right, wrong = (1 + (each - level) / scale for each in (evidence, right, wrong))
+    slope, middle = _mixture(evidence, weight, right.clip(0.5, 1.5))
+    offset = 0.0
+    right, wrong = right[right > TAIL], wrong[wrong > TAIL]
+    if len(wrong):
+        rows = np.c_[np.r_[right, wrong] - middle, np.ones(len(right) + len(wrong))]
+        truth = np.repeat([1 - MISTAKEN, MISTAKEN], [len(right), len(wrong)])
+        stiffness = [(slope / 3) ** -2, OFFSET_DEVIATION**-2]
+        slope, offset = fit_logistic(rows, truth, [slope, 0], stiffness, least=[SLOPES[0]])
+    return slope / scale, offset + slope * (1 - middle - level / scale)
+
+
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+def _mixture(evidence: np.ndarray, weight: np.ndarray, right: np.ndarray) -> tuple[float, float]:
+    """By expectation-maximisation: how steeply the odds rise, and where they are even."""
+    weight, values = weight[evidence > TAIL], evidence[evidence > TAIL]
+    grid = np.linspace(LOWEST, HIGHEST, 41)
+    shares, capped = expit((values - 0.75) / 0.05), values.clip(max=1.6)
+    for _ in range(ROUNDS):
+        wanted, other = weight * shares, weight * (1 - shares)
+        say = min(1, MOST_HITS / (wanted.sum() + 1e-9))
+        mean = (say * wanted @ capped + right.sum()) / (say * wanted.sum() + len(right))
+        squares = wanted @ (capped - mean) ** 2 + np.square(right - mean).sum()
+        squares += SPREAD_EXAMPLES * USUAL_SPREAD**2
+        variance = squares / (wanted.sum() + len(right) + SPREAD_EXAMPLES)
+        decay = (other @ (values - TAIL) + 0.1) / (other.sum() + 1)
+        at = np.r_[grid, values]
+        log_odds = (
+            np.log((wanted.sum() + 1) / (other.sum() + 1) * decay / np.sqrt(2 * np.pi * variance))
+            - np.minimum(at - mean, 0) ** 2 / (2 * variance)
+            + (at - TAIL) / decay
+        )
+        shares = expit(log_odds[len(grid) :])
+    middle = float(np.interp(0, log_odds[: len(grid)], grid))
+    return float(np.clip(1 / decay + max(mean - middle, 0) / variance, *SLOPES)), middle

@@ -1,0 +1,140 @@
+"""Sounds to compare others with, each kept as the staves around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ...snips import Snips
+from ...snips.staves import Staves
+from ..common.pictures import CONTRAST_BINS, CONTRAST_ROWS, contrast, texture, tiles_of
+from .alignment import SHIFT, align, parts_of
+
+MOST_ROWS = 96  # A longer sound is pooled in time, which bounds the cost of a comparison.
+SWEPT_ROWS = 26
+LONGEST = 2.0  # Times the typical length. Of a longer example, the middle is used.
+APART = 0.7
+BORDER = 2  # Rows on either side: that a sound begins and ends is part of its shape.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The windows in which one kind of sound is looked at. Lengths are in frames."""
+
+    typical: int
+    longest: int
+    low: int
+    high: int
+    """The bins that any exemplar uses."""
+
+    @classmethod
+    def of(cls, lengths: np.ndarray, bands: np.ndarray) -> Layout:
+        typical = int(np.median(lengths))
+        longest = int(min(lengths.max(), LONGEST * typical))
+        return cls(typical, longest, int(bands.min()), int(bands.max()))
+
+    @property
+    def pool(self) -> int:
+        """Frames in a row of a window."""
+        return -(-self.typical // MOST_ROWS)
+
+    @property
+    def stride(self) -> int:
+        """Frames in a row of a sweep."""
+        return -(-self.typical // SWEPT_ROWS)
+
+    @property
+    def play(self) -> int:
+        """The rows by which a sound may lie off the middle that a sweep gave it."""
+        return self.stride // self.pool // 2 + 2
+
+    @property
+    def apart(self) -> int:
+        """Matches whose middles are this near are one sound."""
+        return max(int(APART * self.typical), 1)
+
+    @property
+    def rows(self) -> int:
+        own = self.template_rows(self.longest)
+        return 2 * (own // 2 + 1 + self.play + parts_of(own) // 2 + CONTRAST_ROWS)
+
+    @property
+    def frames(self) -> int:
+        return self.rows * self.pool
+
+    def template_rows(self, length: int) -> int:
+        return -(-min(length, self.longest) // self.pool) + 2 * BORDER
+
+    def tiles(self, snips: Snips, middles: np.ndarray) -> np.ndarray:
+        """A window around each of these frames."""
+        return tiles_of(snips, middles - self.frames // 2, self.frames)
+
+
+class Windows:
+    """The pictures in windows of staves, with room around the layout's band."""
+
+    def __init__(self, staves: Staves, layout: Layout, tiles: np.ndarray) -> None:
+        margin = SHIFT + CONTRAST_BINS
+        self.layout, self.lowest = layout, layout.low - margin
+        joined = tiles.reshape(-1, *tiles.shape[2:])
+        rise = staves.picture(joined, self.lowest, layout.high + margin, pool=layout.pool)
+        rise, shape = np.ascontiguousarray(rise), (len(tiles), layout.rows, rise.shape[1])
+        self.rise, self.contrasts = rise.reshape(shape), contrast(rise).reshape(shape)
+
+    def textures(self, low: int, high: int) -> np.ndarray:
+        """A row for each window, of a typical length in its middle and of these bins."""
+        count = -(-self.layout.typical // self.layout.pool)
+        first = self.layout.rows // 2 - count // 2
+        part = np.s_[:, first : first + count, low - self.lowest : high - self.lowest]
+        rise, contrasts = (np.ascontiguousarray(each[part]) for each in (self.rise, self.contrasts))
+        return np.array(list(map(texture, rise, contrasts)))
+
+
+@dataclass(frozen=True, eq=False)
+class Exemplars:
+    """Parallel arrays with a row per sound."""
+
+    tiles: np.ndarray
+    lengths: np.ndarray
+    """In frames."""
+    bands: np.ndarray
+    """The first and stop bin."""
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Exemplars:
+        return Exemplars(self.tiles[rows], self.lengths[rows], self.bands[rows])
+
+    def __add__(self, other: Exemplars) -> Exemplars:
+        pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        return Exemplars(*map(np.concatenate, pairs))
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    staves: Staves
+    layout: Layout
+    exemplars: Exemplars
+
+    @cached_property
+    def windows(self) -> Windows:
+        return Windows(self.staves, self.layout, self.exemplars.tiles)
+
+    def match(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+        """Shape (templates, windows): the correlations, and then on a further axis the first and
+        stop frame of each match, counted from the window's middle."""
+        layout, (count, _, _) = self.layout, windows.contrasts.shape
+        scores = np.empty((len(self.exemplars), count), np.float32)
+        edges = np.empty((*scores.shape, 2), int)
+        bands = (self.exemplars.bands - windows.lowest).tolist()
+        for at, length in enumerate(self.exemplars.lengths.tolist()):
+            rows = layout.template_rows(length)
+            first = layout.rows // 2 - rows // 2
+            template = self.windows.contrasts[at, first : first + rows]
+            low, high = bands[at]
+            scores[at], slips = align(windows.contrasts, template, low, high, layout.play)
+            edges[at] = slips * layout.pool + [-(length // 2), length - length // 2]
+        return scores, edges
