@@ -19,7 +19,7 @@ MEMBERS = {
     "crop overlaps cooccurrence features notable derive suggest_links",
     "StoredOntology": "link unlink links expand broader synonyms related rules add_rule "
     "remove_rules set_shortest import_wordnet",
-    "sl.audio.Sound": "of duration",
+    "sl.audio.Sound": "of duration save",
     "sl.features.Grid": "frequencies",
     "Snips": "times crop runs",
     "Snipper": "snip stream",

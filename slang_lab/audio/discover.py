@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -19,7 +20,7 @@ SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information"}
 # What lies beside audio on a card. Any other file is tried, whatever its ending.
 COMPANION = re.compile(
     r"\.(csv|tsv|txt|md|json|xml|ya?ml|log|ini|db|html|pdf|xlsx?|docx?|textgrid|rttm|ics|ipynb|py"
-    r"|png|jpe?g|gif|graphml|np[yz])$|^(licen[cs]e|readme|copying)$",
+    r"|png|jpe?g|gif|graphml|np[yz]|eaf|pfsx|svl|(wav|flac)\.data)$|^(licen[cs]e|readme|copying)$",
     re.IGNORECASE,
 )
 
@@ -63,8 +64,8 @@ def discover(paths: Paths) -> list[FoundFile]:
 
 
 def printable(name: str) -> str:
-    """A file name as valid text, even where its bytes are not."""
-    return os.fsencode(name).decode(errors="replace")
+    """A file name as valid text, even where its bytes are not, with accents as they are typed."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
 
 
 def _on_disk(root: Path) -> list[FoundFile]:

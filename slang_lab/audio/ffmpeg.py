@@ -15,7 +15,7 @@ from av.container import InputContainer
 from .._base.errors import AudioError
 from . import polarity
 from .layout import Layout
-from .locations import Place, decodable
+from .locations import SMALL_READS, Place, decodable
 
 # Playlists are left out: they would make FFmpeg open other files and addresses.
 CONTAINERS = (
@@ -70,6 +70,18 @@ def measure(path: Place, *, recovered: bool) -> Layout:
         marks=tuple(marks),
         inverted=polarity.inverted(heard),
     )
+
+
+def tags(path: Place) -> dict[str, str]:
+    """The file's tags and its sound track's, under names in lower case."""
+    with (
+        suppress(av.FFmpegError),
+        decodable(path, SMALL_READS) as it,
+        _open(it, False) as container,
+    ):
+        parts = [*(each.metadata for each in container.streams.audio[:1]), container.metadata]
+        return {name.lower(): value for part in parts for name, value in part.items()}
+    return {}
 
 
 def packets(path: Place, layout: Layout) -> Iterator[memoryview]:

@@ -13,12 +13,16 @@ import numpy as np
 import soundfile as sf
 
 from .._base.errors import AudioError, InputError
-from . import ffmpeg, sndfile
+from . import ffmpeg, sndfile, timeline
 from .clock import Clock, read_clock
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable, place
-from .riff import read_riff
+from .riff import PCM, Riff, read_riff
 from .sound import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
+
+W4V_CODEC = 0x5741
+MAKERS_ENDINGS = (".w4v", ".wac", ".sud")
+MAKERS_OWN = "it is in its recorder's own format; convert it to WAV with the maker's program"
 
 Reader = sndfile.SndfileReader | ffmpeg.FfmpegReader
 
@@ -113,7 +117,7 @@ class AudioFile:
         with (
             self.errors(),
             decodable(self.path) as file,
-            closing(kind(file, self.layout)) as it,
+            closing(kind(file, self.layout.stored)) as it,
         ):
             yield it
         if self.verify:
@@ -123,7 +127,7 @@ class AudioFile:
         missing = min(stop, self.length) - start
         if missing <= 0:
             return
-        for block in reader.blocks(start, start + missing):
+        for block in timeline.with_silence(reader.blocks, self.layout, start, start + missing):
             missing -= len(block)
             yield block
         if missing > ffmpeg.TIMESTAMP_SLACK_SECONDS * self.sample_rate:
@@ -148,8 +152,13 @@ def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
     return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def open_audio(path: str | Place, *, channel: int | None = None) -> AudioFile:
-    """Describe a file by its content, or raise an `AudioError` that says why it has no audio."""
+def open_audio(
+    path: str | Place, *, channel: int | None = None, stored: Layout | None = None
+) -> AudioFile:
+    """Describe a file by its content, or raise an `AudioError` that says why it has no audio.
+
+    `stored` is what a decoder has found in it before, which then need not be measured again.
+    """
     path = place(path)
     with _as_audio_error(path, "it is not audio in a known format"):
         if not (size := path.stat().st_size):
@@ -158,13 +167,26 @@ def open_audio(path: str | Place, *, channel: int | None = None) -> AudioFile:
             head = file.read(sndfile.FLAC_MD5.stop)
             file.seek(0)
             riff = read_riff(file, size)
-        layout = None if riff.understated else sndfile.measure(path, head)
-        layout = layout or ffmpeg.measure(path, recovered=riff.understated)
+        layout = timeline.true_layout(path, stored or _measured(path, head, riff), riff)
+        tags = {} if riff.chunks else ffmpeg.tags(path)
     if not 1 <= layout.sample_rate <= HIGHEST_SAMPLE_RATE:
         raise AudioError(path, f"its sample rate, {layout.sample_rate:,} Hz, is past the limit")
     if problem := channel_problem(channel, layout.channels):
         raise AudioError(path, problem)
-    return AudioFile(path, layout, channel, read_clock(path.stem, riff.metadata))
+    return AudioFile(path, layout, channel, read_clock(path.stem, riff.metadata, tags))
+
+
+def _measured(path: Place, head: bytes, riff: Riff) -> Layout:
+    if riff.codec == W4V_CODEC:
+        raise AudioError(path, MAKERS_OWN)
+    try:
+        layout = None if riff.understated else sndfile.measure(path, head)
+        return layout or ffmpeg.measure(path, recovered=riff.understated)
+    except (av.FFmpegError, AudioError, ValueError) as error:
+        is_own = riff.codec not in (0, PCM, 3, 0xFFFE) or path.suffix.lower() in MAKERS_ENDINGS
+        if is_own:
+            raise AudioError(path, MAKERS_OWN) from error
+        raise
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,13 +65,14 @@ def file_state(path: str) -> FileState:
 
 def fingerprint(audio: AudioFile) -> str:
     """Name a file's sound, in a small part of the time that snipping it takes."""
+    audio = _as_stored(audio)
     layout = audio.layout
     # What a lossy decoder gives differs between its versions, but what it is given does not.
     if layout.decoder == "ffmpeg" or (not layout.splittable and _head(audio).startswith(b"OggS")):
         return _of_packets(audio, None)
     if layout.md5:
         return _written(FLAC, layout.length, audio, layout.md5)
-    if layout.length * layout.channels > SHORT_VALUES:
+    if layout.length * layout.channels > SHORT_VALUES and not layout.has_pauses:
         probes = _probes(audio, layout.length)
         # Gated or muted audio is alike wherever it is silent.
         if len(set(probes)) > PROBE_COUNT // 2:
@@ -85,6 +86,7 @@ def fingerprint_like(audio: AudioFile, known: str) -> str:
         raise InputError(f"{known!r} is not the fingerprint of a sound.")
     if is_format_1(known):
         return _of_bytes(audio.path)
+    audio = _as_stored(audio)
     method, extent = match[1], int(match[2], 16)
     if method == PACKETS:
         return _of_packets(audio, extent)
@@ -107,7 +109,7 @@ def is_partial(fingerprint: str) -> bool:
 
 def digest(audio: AudioFile, length: int) -> str:
     """A hash of all the first `length` samples, on all channels."""
-    if length == audio.length and audio.layout.digest:
+    if length == audio.length and audio.layout.digest and not audio.layout.gaps:
         return audio.layout.digest
     return joined_digest(finished(DigestPart(range(length)), audio))
 
@@ -133,6 +135,11 @@ class DigestingFile(AudioFile):
             if at < stop:
                 yield self.mono(block[: stop - at])
             at += len(block)
+
+
+def _as_stored(audio: AudioFile) -> AudioFile:
+    """A timeline comes from a file's name or tags, which a fingerprint ignores."""
+    return replace(audio, layout=audio.layout.stored) if audio.layout.is_retimed else audio
 
 
 def _written(method: str, extent: int, audio: AudioFile, hashed: str) -> str:

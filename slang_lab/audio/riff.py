@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, NamedTuple
 
 METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16
+PCM = 1
 MOST_CHUNKS = 256
 CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
 
 
+class Chunk(NamedTuple):
+    name: bytes
+    start: int
+    length: int
+
+
 @dataclass
 class Riff:
+    chunks: list[Chunk] = field(default_factory=list)
+    codec: int = PCM
+    is_mono_16_bit: bool = False
     metadata: dict[bytes, bytes] = field(default_factory=dict)
     understated: bool = False
     """Samples go on past the length in the header, as they do when a recorder loses power."""
@@ -31,7 +41,12 @@ def read_riff(file: BinaryIO, size: int) -> Riff:
         start = file.tell()
         if not CHUNK_NAME.fullmatch(name):
             break
-        if name == b"ds64":
+        riff.chunks.append(Chunk(name, start, length))
+        if name == b"fmt ":
+            form = file.read(16)
+            riff.codec = int.from_bytes(form[:2], order)
+            riff.is_mono_16_bit = form[:4] == b"\1\0\1\0" and form[14:] == b"\x10\0"
+        elif name == b"ds64":
             long_length = int.from_bytes(file.read(16)[8:], "little")
         elif name in METADATA:
             content = file.read(min(length, MOST_METADATA_BYTES))

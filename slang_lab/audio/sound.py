@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import soxr
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike
 from .._base.errors import InputError
 from . import polarity
 from .playback import faded, player
+from .writing import write_wav
 
 HIGHEST_SAMPLE_RATE = 1_000_000
 MOST_CHANNELS = 1024
@@ -154,6 +157,31 @@ class Sound:
 
     def excerpts(self, ranges: Iterable[range]) -> Iterator[np.ndarray]:
         return (self.samples[each.start : each.stop] for each in ranges)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the sound as a WAV file, without loss.
+
+        Parameters
+        ----------
+        path : str or Path
+            It must end in .wav. Samples that 16 or 24 bits hold exactly are written as such, and
+            others as 32-bit floats.
+        overwrite : bool, default False
+            Replace a file that is there.
+
+        Examples
+        --------
+        >>> project.sound("dawn.wav", 1, 3).save("first-song.wav")
+        """
+        path = Path(path).expanduser()
+        if path.suffix.lower() != ".wav":
+            raise InputError(f"A sound is saved as WAV, so {path.name!r} must end in .wav.")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists. Name another, or give overwrite=True.")
+        in_range = self.samples.min(initial=0) >= -1 and self.samples.max(initial=0) < 1
+        exact = (n for n in (16, 24) if in_range and not (self.samples * 2 ** (n - 1) % 1).any())
+        subtype = next((f"PCM_{bits}" for bits in exact), "FLOAT")
+        write_wav(path, [self.samples], self.sample_rate, length=self.length, subtype=subtype)
 
     def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.samples, dtype=dtype, copy=copy)

@@ -9,7 +9,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path, PurePath
@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import soundfile as sf
 
 from .. import spans
 from .._base.errors import AudioError, InputError, SlangWarning
@@ -27,7 +26,7 @@ from .._base.progress import progress
 from ..algorithms.speech.activity import VOICING
 from ..audio import AudioFile
 from ..audio.sound import to_mono
-from ..audio.writing import SAMPLE_BYTES, write_wav
+from ..audio.writing import subtype_of, write_wav
 from ..project import Project, Recording, checked_project
 from ..spans.algebra import union
 from ._screen import SUSPECTED, TOO_LITTLE, UNSCREENED, can_screen, channels_of, reach, suspected_in
@@ -176,7 +175,7 @@ def _write(
         layout.sample_rate,
         length=layout.length,
         channels=channels,
-        subtype=_subtype(recording.audio()),
+        subtype=subtype_of(recording.audio().path),
     )
     return np.concatenate(withheld)
 
@@ -191,12 +190,3 @@ def _target(folder: Path, name: str) -> Path:
     while target.exists():
         target = target.with_stem(f"{target.stem}_")
     return target
-
-
-def _subtype(audio: AudioFile) -> str:
-    """The smallest kind of sample that holds the recording's own."""
-    if audio.layout.decoder == "sndfile":
-        with suppress(OSError, sf.SoundFileError), audio.path.open("rb") as file:
-            if (own := sf.info(file).subtype) in SAMPLE_BYTES:
-                return own
-    return "FLOAT"

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path
+from datetime import datetime
+from pathlib import Path, PurePath
 
 from .._base.errors import AudioError
 from .._base.parallel import ordered_map
 from .._base.progress import counted, progress, say
-from ..audio import FoundFile, identity
+from ..audio import FoundFile, identity, short_dates
+from ..audio.clock import Clock
 from .database import Database
 from .exports import export_glances, is_export
 from .matching import Match, Matcher, Probed
@@ -19,9 +21,16 @@ from .records import Records
 
 FILES_PER_COMMIT = 256
 OWN_EXPORT = "this project exported it; to add it all the same, give the file itself"
+MOST_NAMES = 3
+NO_CLOCK = (
+    "No clock was found for {} ({}). To give one, name each file by its start, as in "
+    "20240301_053000.wav, and `add` it again."
+)
 REMARKS = {
     "skipped": "Skipped {}: see `skipped`.",
     "copy": "Copies of recordings that the project has count only once: {}.",
+    "paused": "An AudioMoth left pauses out of {}. Their times are right only once the name ends "
+    "as the recorder's does, as in 20240301_053000T.WAV. Rename them, and `add` them again.",
     "inverted": "The channels of {} are in opposite phase, and are subtracted so as not to cancel.",
 }
 
@@ -35,6 +44,7 @@ class Adding:
         self._last_id = max((each.id for each in known), default=0)
         self._batch: list[tuple[FoundFile, Probed | AudioError, Match | None, list[Match]]] = []
         self._counts: Counter[str] = Counter()
+        self._is_undated = False
 
     def run(self, files: list[FoundFile]) -> None:
         seen = {}
@@ -51,8 +61,35 @@ class Adding:
         for fingerprint, found in seen.items():
             self._share(fingerprint, found)
         self._commit()
+        if self._is_undated:
+            self._date_by_neighbours()
         for kind, count in self._counts.items():
             say(REMARKS[kind].format(counted(count, "file")))
+
+    def _date_by_neighbours(self) -> None:
+        """Read the dates that only a whole folder settles, and name the newcomers without one."""
+        rows = self._database.read(
+            "SELECT recording.id, name, started_at, path, min(file.id) FROM recording "
+            "JOIN file ON file.recording = recording.id GROUP BY recording.id"
+        )
+        paths = [PurePath(os.fsdecode(row["path"])).as_posix() for row in rows]
+        times = (row["started_at"] and datetime.fromisoformat(row["started_at"]) for row in rows)
+        if found := short_dates.settled(dict(zip(paths, map(Clock, times), strict=True))):
+            with self._database.write() as connection:
+                for row, path in zip(rows, paths, strict=True):
+                    if path in found:
+                        Records(connection, self._database.folder).set_clock(row["id"], found[path])
+            path, clock = next(iter(found.items()))
+            say(f"By the names beside it, {PurePath(path).name} began at {clock.started_at}.")
+        undated = [
+            row["name"]
+            for row, path in zip(rows, paths, strict=True)
+            if row["id"] > self._last_id and not row["started_at"] and path not in found
+            if not PurePath(path).is_relative_to(self._database.folder)
+        ]
+        if undated:
+            names = ", ".join(undated[:MOST_NAMES]) + ", ..." * (len(undated) > MOST_NAMES)
+            say(NO_CLOCK.format(counted(len(undated), "recording"), names))
 
     def _probe(self, found: FoundFile) -> Recording | Probed | AudioError:
         state = None
@@ -136,5 +173,8 @@ class Adding:
                     records.found(match, probed)
                 elif not records.is_added_since(self._last_id, probed):
                     records.insert(found, probed)
+                    self._is_undated |= not probed.audio.clock.started_at
+                    if probed.audio.layout.has_pauses and not probed.audio.layout.gaps:
+                        self._counts["paused"] += 1
                     if probed.audio.layout.inverted and self._channel is None:
                         self._counts["inverted"] += 1

@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
 from .._base.errors import AudioError, ProjectError, unknown
 from .._base.parallel import ordered_map
 from .._base.progress import counted, progress, say
-from ..audio import AudioFile, FoundFile, Sound, identity
+from ..audio import AudioFile, FoundFile, Sound, identity, open_audio
 from ..audio.locations import place
 from ..audio.writing import write_wav
 from .adding import Adding
@@ -42,7 +43,10 @@ class Catalog:
     def get(self, name: str) -> Recording:
         for found in self._select("WHERE name = ? ORDER BY file.id", str(name)):
             return found
-        names = (name for (name,) in self._database.read("SELECT name FROM recording"))
+        names = [name for (name,) in self._database.read("SELECT name FROM recording")]
+        for own in names:  # Some file systems keep an accent apart from its letter.
+            if normalize("NFC", own) == normalize("NFC", str(name)):
+                return self.get(own)
         raise unknown("recording", name, names)
 
     def checked(
@@ -173,6 +177,7 @@ def _news(recording: Recording, seen: list[Sighting]) -> list[tuple[Sighting, Pr
             audio, fingerprint = AudioFile(place(each.path), each.layout), recording.fingerprint
             with suppress(AudioError):
                 if identity.is_format_1(fingerprint):
+                    audio = open_audio(each.path, stored=each.layout)
                     fingerprint = identity.fingerprint(audio)
                 news.append((each, Probed(audio, each.state, fingerprint)))
     return news

@@ -42,7 +42,8 @@ class Probed:
         """Whether it has the recording's sound, or begins with it."""
         if self.fingerprint != known.fingerprint:
             method = known.fingerprint.rpartition("-")[0]
-            if self.fingerprint.startswith(f"{method}-") or self.audio.length < known.layout.length:
+            is_shorter = self.audio.layout.stored.length < known.layout.stored.length
+            if self.fingerprint.startswith(f"{method}-") or is_shorter:
                 return False
             if method not in self._hashes:
                 self._hashes[method] = identity.fingerprint_like(self.audio, known.fingerprint)

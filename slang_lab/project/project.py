@@ -86,7 +86,7 @@ class Project:
 
     def add(
         self,
-        audio: Paths | np.ndarray,
+        audio: Paths | np.ndarray | Sound,
         *,
         channel: int | None = None,
         sample_rate: int | None = None,
@@ -99,15 +99,16 @@ class Project:
 
         Parameters
         ----------
-        audio : str, Path, list of them, or numpy.ndarray
+        audio : str, Path, list of them, numpy.ndarray or Sound
             Files and folders, on a disk or at a URL, which are read in place. An array has shape
             (samples,), or two dimensions with time as the longer, and is kept in the project.
+            So is a `Sound`.
         channel : int, optional
             The one channel to use, counted from 0. By default all are mixed down.
         sample_rate : int, optional
             An array's rate in hertz, which it must have.
         name : str, default "array"
-            An array's name as a recording.
+            The name of an array or a `Sound` as a recording.
 
         Examples
         --------
@@ -115,7 +116,11 @@ class Project:
         >>> project.add("interview.wav", channel=1)
         >>> project.add(np.sin(np.arange(3600) / 57), sample_rate=360, name="ecg")
         """
-        if isinstance(audio, np.ndarray) and audio.dtype.kind not in "OUT":
+        if isinstance(audio, Sound):
+            if sample_rate not in (None, audio.sample_rate):
+                raise InputError(f"The sound has its own rate, {audio.sample_rate:,} Hz.")
+            self.catalog.keep(Sound.of(audio.samples, audio.sample_rate, channel), name or "array")
+        elif isinstance(audio, np.ndarray) and audio.dtype.kind not in "OUT":
             self.catalog.keep(Sound.of(audio, sample_rate, channel), name or "array")
         elif sample_rate is not None or name is not None:
             raise InputError("`sample_rate` and `name` are for NumPy arrays; files have their own.")

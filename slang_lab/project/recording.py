@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,6 +25,7 @@ from ..audio.locations import Place, is_url, place
 
 MISSING = "the file is missing; if it has moved, add its new folder"
 REPLACED = "the file has changed since it was added; if it is the same recording, `relink` it"
+_ON_WINDOWS = re.compile(r"([A-Za-z]:|\\)\\")
 
 
 class KnownFile(NamedTuple):
@@ -39,8 +41,10 @@ class KnownFile(NamedTuple):
 
     @classmethod
     def from_row(cls, row: sqlite3.Row, folder: Path) -> KnownFile:
-        path = os.fsdecode(row["path"])
-        beside = os.path.normpath(f"{folder}/{os.fsdecode(row['relative_path'])}")
+        path, relative = os.fsdecode(row["path"]), os.fsdecode(row["relative_path"])
+        if os.name != "nt" and _ON_WINDOWS.match(path):  # The project has been moved here.
+            path, relative = (each.replace("\\", "/") for each in (path, relative))
+        beside = os.path.normpath(f"{folder}/{relative}")
         return cls(
             row["file"],
             (path if is_url(path) else beside, path),
@@ -229,9 +233,11 @@ class Recording:
             state.glance == file.state.glance != "remote" or identity.is_format_1(self.fingerprint)
         )
         known = file.layout if is_kept else None
-        return _layout_if_same(
+        layout = _layout_if_same(
             path, state, known, self.fingerprint, self.digest, self.layout.length
         )
+        # Only `Records.found` changes a timeline, since the annotations must move with it.
+        return layout and layout.like(self.layout)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,18 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
+from .._base.progress import say
 from ..audio import FoundFile, identity
+from ..audio.clock import Clock
 from ..audio.identity import FileState
+from ..audio.layout import Layout
 from ..audio.locations import Place, RemotePath
 from .matching import Match, Probed
 from .recording import KnownFile, Recording
+from .retiming import retime_annotations
 
 FILE_COLUMNS = "recording, path, relative_path, size, modified, changed, glance, layout"
 
@@ -20,7 +25,7 @@ class Records:
     """Each method works inside the transaction that this was made with."""
 
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
-        self._execute, self._folder = connection.execute, folder
+        self._connection, self._execute, self._folder = connection, connection.execute, folder
 
     def insert(self, found: FoundFile, probed: Probed) -> None:
         audio, clock = probed.audio, probed.audio.clock
@@ -48,8 +53,19 @@ class Records:
 
     def found(self, match: Match, probed: Probed, *, is_edited: bool = False) -> None:
         """The recording's sound is in this file, which may be longer than it was."""
-        (known, file), layout, clock = match, probed.audio.layout, probed.audio.clock
-        if is_edited or layout.length != known.layout.length:
+        known, file = match
+        if known.layout.is_retimed and not is_edited:
+            audio = replace(probed.audio, layout=probed.audio.layout.like(known.layout))
+            probed = replace(probed, audio=audio)
+        layout, clock = probed.audio.layout, probed.audio.clock
+        is_old = identity.is_format_1(known.fingerprint) and not is_edited
+        if layout.is_retimed and not known.layout.is_retimed and not is_edited:
+            self._retime(known, layout)
+        is_resized = (layout.length, layout.expansion) != (
+            known.layout.length,
+            known.layout.expansion,
+        )
+        if is_edited or is_resized:
             self._execute("DELETE FROM file WHERE recording = ?", [known.id])
             self._set_sound(known, probed.fingerprint, None, _sound(probed))
         elif file:
@@ -61,17 +77,27 @@ class Records:
         self._put_file(file and file.id, known.id, probed)
         # A new name may put a clock right. An editor's tags give only the time of the edit.
         is_renamed = Path(known.path).name != probed.audio.path.name and not is_edited
-        if file and clock.started_at and (is_renamed or not known.clock.started_at):
-            self._execute(
-                "UPDATE recording SET started_at = ?, utc_offset = ? WHERE id = ?",
-                [clock.started_at.isoformat(), clock.utc_offset, known.id],
-            )
+        if file and clock.started_at and (is_renamed or is_old or not known.clock.started_at):
+            self.set_clock(known.id, clock)
+
+    def set_clock(self, recording: int, clock: Clock) -> None:
+        self._execute(
+            "UPDATE recording SET started_at = ?, utc_offset = ? WHERE id = ?",
+            [clock.started_at and clock.started_at.isoformat(), clock.utc_offset, recording],
+        )
 
     def displaced(self, file: KnownFile, state: FileState | None) -> None:
         """Another sound lies in this file's place, or with None, no longer does."""
         self._execute(
             "UPDATE file SET other = ? WHERE id = ?", [state and json.dumps(state), file.id]
         )
+
+    def _retime(self, known: Recording, layout: Layout) -> None:
+        """A copy of the file, or another process, may have done so since `known` was read."""
+        query = "SELECT layout FROM file WHERE recording = ? ORDER BY id"
+        if not Layout.from_json(self._execute(query, [known.id]).fetchone()[0]).is_retimed:
+            retime_annotations(self._connection, known.id, layout)
+            say(f"{known.name} now has its true timeline. Its annotations have moved with it.")
 
     def _set_sound(
         self, known: Recording, fingerprint: str, digest: str | None, sound: str
@@ -101,7 +127,9 @@ class Records:
 def _sound(probed: Probed) -> str:
     """The dates count where an edit can miss the fingerprint."""
     dates = probed.state[1:3] if identity.is_partial(probed.fingerprint) else ()
-    return " ".join(map(str, (probed.fingerprint, *dates)))
+    layout = probed.audio.layout
+    timeline = (layout.length, layout.sample_rate) if layout.is_retimed else ()
+    return " ".join(map(str, (probed.fingerprint, *dates, *timeline)))
 
 
 def _is_touched(file: KnownFile, state: FileState, fingerprint: str) -> bool:

@@ -74,11 +74,12 @@ class Version:
         cls, database: Database, settings: Settings, snipper: Snipper, reason: str, seconds: float
     ) -> Version:
         with database.write() as connection:
-            row = connection.execute(
+            key = connection.execute(
                 "INSERT INTO version (settings, reason, seconds, made_by, asked) "
-                f"VALUES (?, ?, ?, ?, {NEXT_TURN}) RETURNING *",
+                f"VALUES (?, ?, ?, ?, {NEXT_TURN})",
                 [settings.to_json(), reason, seconds, f"slang_lab {metadata.version('slang-lab')}"],
-            ).fetchall()[0]
+            ).lastrowid
+            row = connection.execute("SELECT * FROM version WHERE id = ?", [key]).fetchone()
             version = cls(database, row, snipper.featurizers)
             with written_atomically(version.folder / SNIPPER_FILE) as file:
                 np.savez(file, allow_pickle=False, **snipper.to_arrays())

@@ -218,7 +218,7 @@ def test_bad_arrays_name_their_cause(array, rate, cause):
 def test_clock_time_from_the_name(name, expected):
     clock = read_clock(name, {})
     assert clock.started_at == (expected and datetime.fromisoformat(expected))
-    assert clock.utc_offset is None
+    assert clock.utc_offset == (0 if name.endswith("Z") else None)
 
 
 @pytest.mark.parametrize(

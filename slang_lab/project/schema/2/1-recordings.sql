@@ -1,5 +1,28 @@
 -- Format 2. A change after a release needs a new format number, with a folder like this one.
 
+-- SQLite before 3.35 cannot drop a column, so the table is made again.
+PRAGMA defer_foreign_keys = ON;
+CREATE TABLE old_recording AS SELECT * FROM recording;
+CREATE TABLE old_sequence AS SELECT * FROM sqlite_sequence WHERE name = 'recording';
+DROP TABLE recording;
+
+CREATE TABLE recording (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    fingerprint TEXT NOT NULL,
+    channel INTEGER,                -- NULL mixes all channels down
+    started_at TEXT,
+    utc_offset REAL,
+    digest TEXT,                    -- a hash of all samples, where the fingerprint is not one
+    sound TEXT NOT NULL DEFAULT ''  -- the key of all that is derived from the sound
+);
+
+INSERT INTO sqlite_sequence SELECT * FROM old_sequence;
+INSERT INTO recording
+SELECT id, name, fingerprint, channel, started_at, utc_offset, NULL,
+    fingerprint || ' ' || CASE WHEN size > 1048576 THEN modified ELSE 0 END
+FROM old_recording;
+
 -- A file that holds a recording's sound. The lowest id is its own, and any others are copies.
 CREATE TABLE file (
     id INTEGER PRIMARY KEY,
@@ -20,21 +43,10 @@ CREATE INDEX file_by_path ON file (path);
 INSERT INTO file
 SELECT id, id, path, relative_path, size, modified, 0, '', layout,
     CASE modified WHEN -1 THEN '[0, 0, 0, ""]' END
-FROM recording;
+FROM old_recording;
 
--- A hash of all samples, where the fingerprint is not one. Snipping works it out.
-ALTER TABLE recording ADD COLUMN digest TEXT;
--- The key of all that is derived from the sound. It changes whenever the sound may have.
-ALTER TABLE recording ADD COLUMN sound TEXT NOT NULL DEFAULT '';
-UPDATE recording SET sound = fingerprint || ' ' || CASE WHEN size > 1048576 THEN modified ELSE 0 END;
-
-DROP INDEX IF EXISTS recording_by_fingerprint;
-DROP INDEX IF EXISTS recording_by_path;
-ALTER TABLE recording DROP COLUMN path;
-ALTER TABLE recording DROP COLUMN relative_path;
-ALTER TABLE recording DROP COLUMN size;
-ALTER TABLE recording DROP COLUMN modified;
-ALTER TABLE recording DROP COLUMN layout;
+DROP TABLE old_recording;
+DROP TABLE old_sequence;
 
 -- The recording's `sound` when its rows were given out, and a checksum of those that are done.
 ALTER TABLE snipped ADD COLUMN sound TEXT NOT NULL DEFAULT '';
