@@ -186,7 +186,7 @@ def _read(project: Project, outside: Outside) -> pd.DataFrame:
             meant = {written: names.find(written).name for written in table["recording"].unique()}
             table["recording"] = table["recording"].map(meant)
         else:
-            batch = read_files(scores, names, None, None, Hints())
+            batch = read_files(scores, names, None, Hints())
             table = batch.spans.assign(recording=[each.name for each in batch.recordings])
         tables.append(table[[*PLACE, "label"]].assign(score=scores_of(table), source=source))
     return pd.concat(tables, ignore_index=True)

@@ -1,4 +1,4 @@
-"""Label files: Raven, Audacity, Praat, RTTM, DCASE, BirdNET, CSV and .xlsx."""
+"""The label files of other tools, and plain tables."""
 
 from .reading import read_labels
 from .source import Hints, LabelFile, NoLabelsError

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 
 import pandas as pd
 
 from ..._base.errors import InputError
-from ..fields import IMPORT
-from .cells import HEAD_CHARACTERS, HEAD_ROWS, guarded, is_remark, unguarded
+from ..fields import IMPORT, Where
+from .cells import HEAD_CHARACTERS, HEAD_ROWS, Rows, guarded, is_remark, unguarded
+from .dialects import BIRDNET
+from .names import common_names
 from .numbers import decimal_mark, is_number, numbers
-from .origins import BIRDNET
 from .source import Hints, LabelFile, at_line, check_rows
 
 UNDEFINED = -1.0
-_TWO_NAMES = re.compile(r"([A-Z][a-z]+ [a-z-]+)(?:, |_)(.+)")
 
 
 def recognises(text: str) -> bool:
@@ -27,23 +27,42 @@ def recognises(text: str) -> bool:
     return 2 in counts and counts[0] > 0
 
 
+def fits(rows: Rows) -> bool:
+    """Whether a spreadsheet's rows begin with two times and a text, and maybe BirdNET's score."""
+    first = next((row for row in map(_filled, rows.values()) if row[1:]), [])
+    shape = "".join("n" if is_number(cell) else "t" for cell in first)
+    return shape in ("nn", "nnn", "nnt", "nntn")
+
+
 def read(name: str, text: str, hints: Hints) -> LabelFile:
     check_rows(name, text.count("\n") // 2)
-    where, events, bands, last = at_line(name), {}, {}, None
-    for line, cells in _lines(text):
+    return _read(name, _lines(text), at_line(name), hints, "")
+
+
+def read_rows(name: str, rows: Rows, where: Where, hints: Hints, separator: str = "") -> LabelFile:
+    """A track that a spreadsheet has saved as CSV or as a workbook."""
+    lines = ((line, _filled(row)) for line, row in rows.items() if not is_remark(row))
+    return _read(name, dropwhile(lambda x: len(x[1]) < 2, lines), where, hints, separator)
+
+
+def _read(
+    name: str, rows: Iterable[tuple[int, list[str]]], where: Where, hints: Hints, separator: str
+) -> LabelFile:
+    events, bands, last = {}, {}, None
+    for line, cells in rows:
         if cells[0] != "\\":
             if not 2 <= len(cells) <= 4:
                 raise InputError(f"{where(line)}: expected a start, an end and a label.")
-            events[last := line] = [*cells, "", ""][:4]
+            events[last := line] = [*cells[:3], *map(_unquoted, cells[3:]), "", ""][:4]
         elif last is None or last in bands or len(cells) != 3:
             raise InputError(f"{where(line)}: expected a label, or its two frequencies.")
         else:
-            bands[last] = cells[1:]
+            bands[last] = list(map(_unquoted, cells[1:]))
     check_rows(name, len(events))
-    rows = _frame(events, ["start", "end", "label", "score"])
+    table = _frame(events, ["start", "end", "label", "score"])
     band = _frame(bands, ["low", "high"])
-    measured = {field: rows[field] for field in ("start", "end", "score")} | dict(band.items())
-    mark = hints.decimal or decimal_mark(measured.values())
+    measured = {field: table[field] for field in ("start", "end", "score")} | dict(band.items())
+    mark = hints.decimal or decimal_mark(measured.values(), separator)
     spans = pd.DataFrame(
         {
             field: numbers(cells, field, (lambda i: where(i + 1)) if field in band else where, mark)
@@ -55,15 +74,17 @@ def read(name: str, text: str, hints: Hints) -> LabelFile:
     for field in ("start", "end"):
         if spans[field].isna().any():
             raise InputError(f"{where(spans[field].isna().idxmax())}: it has no {field}.")
-    spans = spans.assign(recording="", label=rows["label"].map(_label), origin=IMPORT)
+    spans = spans.assign(recording="", label=table["label"].map(_label), origin=IMPORT)
     birdnet = bool(spans["score"].notna().any())
+    names = common_names(spans["label"].unique(), sure=True) if birdnet else {}
     if birdnet:
-        names = spans["label"].str.extract(_TWO_NAMES)
-        spans = spans.assign(label=names[1].fillna(spans["label"]), origin=BIRDNET)
-        spans["Scientific name"] = names[0]
+        spans["Scientific name"] = spans["label"].map({x: pair[1] for x, pair in names.items()})
+        spans["label"] = [names.get(label, (label,))[0] for label in spans["label"]]
+        spans["origin"] = BIRDNET
     lines = spans.index.to_numpy()
     kind = "birdnet" if birdnet else "audacity"
-    return LabelFile(kind, spans.reset_index(drop=True), lambda i: where(lines[i]))
+    spans, synonyms = spans.reset_index(drop=True), frozenset(names.values())
+    return LabelFile(kind, spans, lambda i: where(lines[i]), synonyms=synonyms, by_model=birdnet)
 
 
 def write(spans: pd.DataFrame) -> str:
@@ -83,6 +104,7 @@ def _lines(text: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(text.split("\n"), 1):
         line = line.rstrip()
         cells = list(map(str.strip, line.split("\t"))) if "\t" in line else line.split(maxsplit=2)
+        cells = [_unquoted(cell) for cell in cells[:2]] + cells[2:]
         if cells and not is_remark(cells):
             begun = begun or "\t" in line or any(map(is_number, cells[:1]))
             if begun:
@@ -93,7 +115,15 @@ def _frame(rows: dict[int, list[str]], names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype=int), names, dtype=object)
 
 
+def _filled(row: list[str]) -> list[str]:
+    return row[: max((at + 1 for at, cell in enumerate(row) if cell), default=0)]
+
+
 def _label(cell: str) -> str:
+    return unguarded(_unquoted(cell))
+
+
+def _unquoted(cell: str) -> str:
     """Without the quotation marks that a spreadsheet puts round some cells."""
     quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell)
-    return unguarded(quoted[1].replace('""', '"') if quoted else cell)
+    return quoted[1].replace('""', '"') if quoted else cell

@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from ..._base.errors import InputError, unknown
+from .dialects import LABEL_STUDIO, Dialect, dialect_of
 from .numbers import HERTZ, SECONDS, is_number
+
+
+def _band_names(edges: str) -> str:
+    first, *_ = words = edges.split()
+    pairs = (f"{a}{b} {b}{a}" for a in words for b in ("f", "freq", "frequency"))
+    return " ".join([first, *pairs])
+
 
 # Within a field, a name in an earlier group wins. Two of one group are ambiguous.
 NAMES = {
@@ -21,25 +29,40 @@ NAMES = {
         "audio wav clip recordingid fileid clipname",
     ],
     "folder": ["indir inputdir inputfolder dir directory folder subfolder subdir subdirectory"],
-    "start": ["start starttime begin begintime onset onsettime timestart tstart", "from tmin xmin"],
-    "end": ["end endtime stop stoptime offset offsettime timeend tend finish", "to tmax xmax"],
+    "start": [
+        "start starttime begin begintime onset onsettime timestart tstart",
+        "from tmin xmin mint",
+    ],
+    "end": ["end endtime stop stoptime offset offsettime timeend tend finish", "to tmax xmax maxt"],
     "duration": ["duration deltatime", "length dur"],
     "time": ["time"],
     "file_offset": ["fileoffset"],
+    "manual": [
+        "manualid verifiedid correctedid",
+        " ".join(
+            who + what
+            for who in ("manual", "human", "expert", "verified", "corrected", "correct", "true")
+            for what in ("label", "species", "class")
+        ),
+    ],
     "label": [
-        "label eventlabel labels eventlabels manualid",
+        "label eventlabel labels eventlabels",
         "commonname",
         "annotation annotations species class classname category tag tags event scenelabel speaker",
         "speciescode scientificname",
         "name text sound type calltype eventtype soundtype",
     ],
-    "low": ["low lowfreq lowfrequency freqlow minfreq freqmin fmin minfrequency bottomfreq"],
-    "high": ["high highfreq highfrequency freqhigh maxfreq freqmax fmax maxfrequency topfreq"],
+    "low": [_band_names("low lower lowest lo min minimum bottom")],
+    "high": [_band_names("high higher highest hi upper max maximum top")],
     "channel": ["channel"],
     "score": ["score", "confidence probability prob"],
     "origin": ["origin"],
     "verdict": ["verdict correct iscorrect valid present presence truepositive"],
-    "guess": ["autoid"],
+    "guess": [
+        "autoid top1match",
+        "prediction predicted predictedlabel predictedclass predictedspecies predlabel predclass "
+        "autolabel modellabel top1",
+    ],
 }
 RANKS = {
     name: (field, rank)
@@ -58,6 +81,15 @@ _UNIT = re.compile(
     rf"(.+?)(?:\s*[(\[]([^()\[\]]*)[)\]]|[\s_/.-](?:in[ _])?({'|'.join([*SECONDS, *HERTZ])}))"
 )
 LONGEST_NAME = 200
+MACHINE = re.compile(
+    r"\b(scores?|conf|confidence|dist|distance|similarity|(?P<surely>probs?|proba|probabilit\w+|"
+    r"logits?|likelihood|posterior|pred|prediction))\b"
+)
+"""In the `words` of a header: what a model says of its own guess."""
+_NO_LABEL = re.compile(
+    r"[\[{]\W*[{\"]|[/\\]|[A-Za-z]:[/\\]|\w+://|\d+[-/.:]\d+[-/.:]\d|[-+]?[\d.,]+ ?(dB|k?Hz)"
+)
+"""JSON, a path, a date or a measurement."""
 
 
 def parsed(header: str) -> tuple[str, str]:
@@ -66,7 +98,17 @@ def parsed(header: str) -> tuple[str, str]:
     text = unicodedata.normalize("NFKC", text).casefold().strip()
     match = _UNIT.fullmatch(text)
     name, unit = (match[1], match[2] or match[3] or "") if match else (text, "")
-    return re.sub(r"[\W_]", "", name), unit.strip()
+    return re.sub(r"[\W_]", "", name) or name, unit.strip()
+
+
+def words(header: str) -> str:
+    """ "classProb", "class_prob" and "CLASS2PROB" are all "class prob"."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header[:LONGEST_NAME])
+    return " ".join(re.findall(r"[^\W\d_]+", apart)).casefold()
+
+
+def dialect(header: Iterable[str]) -> Dialect:
+    return dialect_of({parsed(each)[0] for each in header})
 
 
 def is_raven(header: list[str]) -> bool:
@@ -80,16 +122,20 @@ def is_header(cells: list[str], chosen: Mapping[str, str | None]) -> bool:
     found = {RANKS[name][0] for cell in cells if (name := parsed(cell)[0]) in RANKS}
     numeric = any(map(is_number, cells[:2]))
     return (
-        len(found) > 1
+        (len(found) > 1 or _names_classes(cells) or dialect(cells) is LABEL_STUDIO)
         and not numeric
         and bool(found & {"start", "end", "time", "recording"})
         and not any(AUDIO_NAME.search(cell) for cell in cells)
     )
 
 
-def assign(
-    table: pd.DataFrame, chosen: Mapping[str, str | None], place: str, remarks: list[str]
-) -> dict[str, str]:
+def _names_classes(cells: list[str]) -> bool:
+    """The file, and then nothing but names, as over a column for each class."""
+    is_file = cells[0].casefold() in ("file", "filename")
+    return is_file and len(cells) > 2 and all(cell[:1].isalpha() for cell in cells)
+
+
+def assign(table: pd.DataFrame, chosen: Mapping[str, str | None], place: str) -> dict[str, str]:
     """The column for each field that has one. `chosen` is the user's word on some fields."""
     header = list(table.columns)
     for field, name in chosen.items():
@@ -102,35 +148,52 @@ def assign(
     free = [name for name in header if name not in chosen.values()]
     roles = {field: name for field, name in chosen.items() if name is not None}
     filled = {name for name in free if (table[name] != "").any()}
+    for field, known in dialect(header).columns.items():
+        for name in (name for name in free if parsed(name)[0] == known and field not in chosen):
+            roles[field] = name
+    free = [name for name in free if name not in roles.values()]
     for field in NAMES:
-        if field in chosen or field == "folder":
+        if field in chosen or field in roles or field == "folder":
             continue
         ranked = {name: ranks.get(parsed(name)[0], ("", 0)) for name in free}
         order = {n: (n not in filled, rank) for n, (f, rank) in ranked.items() if f == field}
         best = [name for name in order if order[name] == min(order.values())]
         if best:
             roles[field] = _one(table, best, field, place)
-    rest = [name for name in free if name in filled and name not in roles.values()]
-    if raven:
-        rest = [
-            name
-            for name in rest
-            if not RAVEN_OWN.fullmatch(parsed(name)[0]) and not RAVEN_MEASURE.search(name)
-        ]
     if "recording" not in roles and "recording" not in chosen:
+        rest = unassigned(table, roles)
         files = [n for n in rest if all(AUDIO_NAME.search(c) for c in table[n].unique() if c)]
         if files:
             roles["recording"] = _one(table, files, "recording", place)
-    unnamed = "label" not in roles or (raven and parsed(roles["label"])[0] == "annotation")
-    if "guess" in roles:
-        return roles
-    if unnamed and roles.get("label") not in filled and "label" not in chosen:
-        rest = [name for name in rest if name != roles.get("recording")]
-        wordy = [name for name in rest if not is_numeric(table[name])]
-        if wordy or (raven and rest):
-            roles["label"] = _one(table, wordy or rest, "label", place)
-            remarks.append(f"The labels are taken from the column {roles['label']!r}.")
     return roles
+
+
+def unassigned(table: pd.DataFrame, roles: Mapping[str, str]) -> list[str]:
+    """The filled columns that have no field, and are not Raven's own."""
+    raven = is_raven(list(table.columns))
+    return [
+        name
+        for name in table.columns
+        if name not in roles.values()
+        and (table[name] != "").any()
+        and not (raven and (RAVEN_OWN.fullmatch(parsed(name)[0]) or RAVEN_MEASURE.search(name)))
+    ]
+
+
+def only_text(table: pd.DataFrame, roles: Mapping[str, str], place: str) -> str | None:
+    """The one column that could hold labels, in a table whose headers name none."""
+    names = [
+        name
+        for name in unassigned(table, roles)
+        if parsed(name)[0] not in RANKS or RANKS[parsed(name)[0]][0] == "label"
+        if not is_numeric(table[name]) and not _NO_LABEL.match(next(filter(None, table[name])))
+    ]
+    if any(not table[name].equals(table[names[0]]) for name in names[1:]):
+        raise InputError(
+            f"{place}: the label could be in {' or '.join(map(repr, names))}. Name its column with "
+            "columns={'label': ...}, or give all rows one with label=."
+        )
+    return names[0] if names else None
 
 
 def folders(
@@ -153,7 +216,9 @@ def is_numeric(cells: pd.Series) -> bool:
 
 
 def _one(table: pd.DataFrame, names: list[str], field: str, place: str) -> str:
-    if any(not table[name].equals(table[names[0]]) for name in names[1:]):
+    stems, units = zip(*map(parsed, names), strict=True)
+    is_restated = len(set(stems)) == 1 and len(set(units) & SECONDS.keys()) == len(names)
+    if not is_restated and any(not table[name].equals(table[names[0]]) for name in names[1:]):
         raise InputError(
             f"{place}: the {field} could be in {' or '.join(map(repr, names))}. Choose with "
             f"columns={{{field!r}: {names[0]!r}}}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from .columns import AUDIO_NAME
 from .numbers import HERTZ, SECONDS, is_number
 from .source import MOST_CELLS, MOST_COLUMNS, at_line
 
+_RESTATED = "restated"
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
 
 
@@ -45,19 +46,28 @@ def with_header(name: str, text: str, chosen: Mapping[str, str | None]) -> Table
 
 
 def without_header(name: str, text: str) -> Table | None:
-    """A DCASE list, whose columns are known from where its times stand."""
+    """A DCASE list or ELAN's text, whose columns are known from where its times stand."""
     for separator in "\t;,":
         rows = {
             line: row
             for line, row in cells.head(text, separator).items()
             if not cells.is_remark(row) and (any(row[1:]) or AUDIO_NAME.search(row[0]))
         }
-        headers = [header for row in rows.values() if (header := _dcase_header(row))]
+        headers = [header for row in rows.values() if (header := _implied_header(row))]
         # A first row with neither a file nor a number is a header in unknown words.
         if headers and any(is_number(c) or AUDIO_NAME.search(c) for c in rows[min(rows)]):
-            body = {0: max(headers, key=len)} | cells.split(name, text, separator, min(rows))
+            widest = max(headers, key=lambda header: (len(header), "start (ms)" not in header))
+            body = {0: widest} | cells.split(name, text, separator, min(rows))
+            for line, row in rows.items():
+                if any(row[len(body[0]) :]) and len(row) == len(rows[min(rows)]):
+                    raise InputError(
+                        f"{name}, line {line}: the table has no header, so its {len(row)} columns "
+                        "are unknown. Add a first line that names each, such as "
+                        "start,value,duration,label for the regions of Sonic Visualiser."
+                    )
             table = under_header(body, at_line(name), separator)
-            return replace(table, header_line=min(rows), has_header=False)
+            known = table.cells.loc[:, ~table.cells.columns.str.startswith(_RESTATED)]
+            return replace(table, cells=known, header_line=min(rows), has_header=False)
     return None
 
 
@@ -135,13 +145,38 @@ def _distinct(names: list[str]) -> list[str]:
     return list(distinct)
 
 
+def _implied_header(row: list[str]) -> list[str] | None:
+    return _elan_header(row) or _dcase_header(row)
+
+
+def _elan_header(row: list[str]) -> list[str] | None:
+    """A tier, maybe a speaker, each time in one to three forms, the text, and maybe the file."""
+    own = list(takewhile(lambda cell: not cell.lower().endswith(".eaf"), row))
+    if len(own) < 5 or is_number(own[0]) or AUDIO_NAME.search(own[0]):
+        return None
+    before = ["tier"] if is_number(own[1]) else ["tier", "participant"]
+    times = own[len(before) : -1]
+    if not all(map(is_number, times)):
+        return None
+    forms = len({(":" in cell, cell.isdigit()) for cell in times})
+    # A spreadsheet saves 10.0 as 10, which looks like a further form.
+    fitting = [n for n in range(forms, 0, -1) if len(times) in (2 * n, 3 * n)]
+    if not fitting:
+        return None
+    header = [_RESTATED] * len(times)
+    unit = " (ms)" if all(map(str.isdigit, times)) else ""
+    header[0], header[fitting[0]] = f"start{unit}", f"end{unit}"
+    return [*before, *header, "label", *[_RESTATED] * (len(row) - len(own))]
+
+
 def _dcase_header(row: list[str]) -> list[str] | None:
     shape = "".join("n" if is_number(cell) else "t" for cell in row[:9])
     named, times = bool(AUDIO_NAME.search(row[0])), ["onset", "offset", "event_label"]
     if shape.startswith("tnn") and (named or len(shape) == 4):
         return ["filename", *times]
     if shape.startswith("ttnn") and named:
-        return ["filename", "scene", *times, *[f"column {n + 1}" for n in range(5, len(shape))]]
+        more = ["score" if shape[n] == "n" else f"column {n + 1}" for n in range(5, len(shape))]
+        return ["filename", "scene", *times, *more]
     if shape.startswith("nn"):
         return times
     return ["filename", "label"] if named and len(shape) == 2 else None

@@ -17,6 +17,7 @@ from ..fields import Where
 
 SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "mm:ss", "hh:mm:ss", "h:mm:ss"), 1.0),
+    **dict.fromkeys(("ss.msec", "hh:mm:ss.ms"), 1.0),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
     **dict.fromkeys(("min", "mins", "minutes"), 60.0),
     **dict.fromkeys(("h", "hours"), 3600.0),

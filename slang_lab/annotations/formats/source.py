@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ..._base.errors import InputError
-from ..fields import Where
+from ..fields import IMPORT, Where
 
 LARGEST_BYTES = 256 << 20
 MOST_ROWS = 2_000_000
@@ -31,6 +33,8 @@ class Hints:
     encoding: str | None = None
     sheet: str | None = None
     time_of_day: bool | None = None
+    label: str | None = None
+    file_times: bool | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -50,6 +54,21 @@ class LabelFile:
     """Start and end in seconds after midnight, where they are written as times of day are."""
     verdicts: pd.Series | None = None
     """Whether a person found each span right or wrong, where the file has a column for that."""
+    is_reviewed: pd.Series | None = None
+    """Which rows are no events but reviewed regions. Their label is a JSON list of labels."""
+    synonyms: frozenset[tuple[str, str]] = frozenset()
+    """Common names with their scientific ones."""
+    media: str = ""
+    """The audio that the file as a whole was made on, if it says."""
+    by_model: bool = False
+    """A model wrote it, even if it found nothing."""
+
+
+def of_events(format: str, events: list[tuple[str, dict[str, Any]]], **more: Any) -> LabelFile:
+    """From each event's place and fields."""
+    empty = {"recording": "", "start": math.nan, "end": math.nan, "label": "", "origin": IMPORT}
+    spans = pd.DataFrame([empty | event for _, event in events] or [empty])[: len(events)]
+    return LabelFile(format, spans, lambda i: events[i][0], **more)
 
 
 def at_line(name: str) -> Where:

@@ -1,22 +1,27 @@
-"""Spans from a table: CSV, workbooks, DCASE, Raven, and BirdNET's forms of those."""
+"""Spans from a table, in any of the dialects."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
-from ..fields import IMPORT, NOT_PROPERTIES, refuse
-from . import columns, origins
+from ..fields import IMPORT, NOT_PROPERTIES, Where, refuse
+from . import classes, columns, names, origins
 from .cells import SPREADSHEET_ERRORS, unguarded
+from .dialects import Dialect
 from .layout import Table
-from .numbers import MISSING, UNITS, decimal_mark, numbers
-from .source import Hints, LabelFile
+from .numbers import MISSING, UNITS, decimal_mark, is_number, numbers
+from .source import Hints, LabelFile, of_events
 
 HIGHEST_KILOHERTZ = 150
+LABEL_FIELDS = ("manual", "label", "guess")
+_JSON = re.compile(r"""\[? *\{ *["']\w+["'] *:""")
+_PLURAL = re.compile(r"\b(species|labels|tags|classes|annotations|manual)\b")
 _CLOCKS = {r"[012]?\d:\d\d": 60, r"[012]?\d:\d\d:\d\d([.,]\d+)?": 1}
 _TIMELIKE = re.compile(r"start|begin|onset|^end|end$|stop|offset", re.IGNORECASE)
 
@@ -24,24 +29,23 @@ _TIMELIKE = re.compile(r"start|begin|onset|^end|end$|stop|offset", re.IGNORECASE
 def read(table: Table, hints: Hints) -> LabelFile:
     cells, where, remarks = table.cells, table.where, list[str]()
     place, raven = where(table.header_line), columns.is_raven(list(cells.columns))
-    names = {columns.parsed(name)[0]: name for name in cells.columns}
-    roles = columns.assign(cells, hints.columns, place, remarks)
-    _settle_times(roles, table, hints)
+    headers = {columns.parsed(name)[0]: name for name in cells.columns}
+    dialect = columns.dialect(cells.columns)
+    kind = dialect.name or ("raven" if raven else "csv" if table.has_header else "dcase")
+    if cells.empty:
+        remark = "The table has no rows."
+        return of_events(kind, [], remarks=[remark], by_model=dialect.always_detects)
+    roles = columns.assign(cells, hints.columns, place)
     _drop_doubtful(roles, cells, hints, raven)
-    if raven and {"selection", "view"} <= names.keys():
-        same = [
-            roles[field] for field in ("recording", "start", "end", "channel") if field in roles
-        ]
-        cells = _one_per_selection(cells, [names["selection"], *same], names["view"], roles)
+    class_columns = _settle_labels(roles, table, hints, remarks)
+    _settle_times(roles, table, hints, dialect, bool(class_columns))
+    _settle_score(roles, cells, hints)
+    if raven and {"selection", "view"} <= headers.keys():
+        same = [roles[f] for f in ("recording", "start", "end", "channel") if f in roles]
+        cells = _one_per_selection(cells, [headers["selection"], *same], headers["view"], roles)
 
-    measured = {field: cells[name] for field, name in roles.items() if field in UNITS}
-    mark = hints.decimal or decimal_mark(measured.values(), table.separator)
-    values = {
-        field: numbers(column, field, where, mark, _scale(roles[field], field, place))
-        for field, column in measured.items()
-    }
-    spans = pd.DataFrame(values, cells.index)
-    for field in ("recording", "label", "origin"):
+    spans = _measured(replace(table, cells=cells), roles, hints, dialect)
+    for field in ("recording", "origin", *LABEL_FIELDS):
         column = cells[roles[field]] if field in roles else pd.Series("", cells.index, object)
         refuse(
             column.isin(SPREADSHEET_ERRORS),
@@ -49,58 +53,160 @@ def read(table: Table, hints: Hints) -> LabelFile:
             lambda i, f=field, c=column: f"its {f} is the spreadsheet error {c[i]}",  # type: ignore[misc]
         )
         spans[field] = _text(column)
-    folders = columns.folders(cells, roles, hints.columns)
-    if "path" in names and roles.get("recording") == names.get("recording", ""):
-        folders = list(dict.fromkeys([names["path"], *folders]))
-    for name in reversed(folders):
-        roles[f"folder {name}"] = name
-        pairs = list(zip(_text(cells[name]), spans["recording"], strict=True))
-        joined = {pair: _in_folder(*pair) for pair in set(pairs)}
-        spans["recording"] = [joined[pair] for pair in pairs]
-    if "fingerprint" in names:
-        roles["fingerprint"] = names["fingerprint"]
-        spans["fingerprint"] = cells[names["fingerprint"]]
-    _join_times(spans, table, place, raven)
+    _join_paths(spans, cells, roles, headers, hints)
+    _join_times(spans, table, place, raven, dialect)
     if raven and "channel" in spans:
         spans["channel"] -= 1
-
-    birdnet = "confidence" in names and bool(names.keys() & {"commonname", "scientificname"})
-    stated = "origin" in roles or "score" not in spans
-    origin = origins.BIRDNET if birdnet else IMPORT if stated else origins.unstated(spans["score"])
-    spans["origin"] = spans["origin"].where(spans["origin"] != "", origin)
-    if "guess" in roles:
-        guessed = spans["label"] == ""
-        spans["label"] = spans["label"].mask(guessed, _text(cells[roles["guess"]]))
-        spans["origin"] = spans["origin"].mask(guessed, origins.KALEIDOSCOPE)
-    _check_band_unit(spans, roles, hints, place)
+    _join_labels(spans, cells, roles, hints, dialect)
+    _check_band_unit(spans, roles, hints, dialect, place)
     for name in cells.columns:
-        if name not in roles.values() and not (
-            raven and columns.RAVEN_OWN.fullmatch(columns.parsed(name)[0])
-        ):
+        is_raven_own = raven and columns.RAVEN_OWN.fullmatch(columns.parsed(name)[0])
+        if name not in roles.values() and name not in class_columns and not is_raven_own:
             spans[f"{name} (file)" if name in NOT_PROPERTIES else name] = _text(cells[name])
 
-    timed = roles.keys() & {"start", "time"}
-    nothing = (spans["label"].str.lower().isin(MISSING) if timed else spans["label"] == "") & (
-        spans["start"].isna() & spans["end"].isna()
-    )
-    nothing |= birdnet & (spans["label"] == "nocall")
-    silent = {name: where(line) for line, name in spans["recording"][nothing].items() if name}
-    spans = spans[~nothing]
+    timed, named, is_reviewed = roles.keys() & {"start", "time"}, spans["recording"], None
+    if class_columns:
+        found = classes.labels(cells[class_columns], remarks)
+        is_model = "score" in found or bool(origins.evidence(cells, roles))
+        found = found[~(found["is_reviewed"] & is_model)].sort_index(kind="stable")
+        is_reviewed = found.pop("is_reviewed").reset_index(drop=True)
+        spans = spans.loc[found.index].assign(**{name: found[name].to_numpy() for name in found})
+        spans["origin"] = dialect.model if is_model else spans["origin"]
+    else:
+        unlabelled = spans["label"].str.lower().isin(MISSING) if timed else spans["label"] == ""
+        nothing = unlabelled & spans["start"].isna() & spans["end"].isna()
+        nothing &= bool(timed or roles.keys() & set(LABEL_FIELDS)) or hints.label is None
+        spans = spans[~(nothing | spans["label"].isin(dialect.no_event))]
+    silent = {name: where(line) for line, name in named.drop(spans.index).items() if name}
     if timed:
         refuse(spans["start"].isna(), where, lambda _: "it has no start")
         refuse(spans["end"].isna(), where, lambda _: "it has no end")
-    if roles.get("label") == names.get("eventlabels", ""):
-        spans = spans.assign(label=spans["label"].str.split(",")).explode("label")
-    dcase = not table.has_header or bool(names.keys() & {"eventlabel", "eventlabels"})
-    kind = "birdnet" if birdnet else "raven" if raven else "dcase" if dcase else "csv"
+    if "origin" not in roles and not class_columns:
+        spans = _one_label_each(spans, roles, dialect, where)
     lines = spans.index.to_numpy()
     verdicts = None
     if "verdict" in roles:
         verdicts = origins.verdicts(cells[roles["verdict"]], where)[lines].reset_index(drop=True)
     written = cells.loc[lines, [roles[f] for f in ("start", "time", "end") if f in roles]]
     spans = spans.reset_index(drop=True)
-    clock = _clock(spans, written, "end" in roles)
-    return LabelFile(kind, spans, lambda i: where(lines[i]), silent, remarks, clock, verdicts)
+    both = [headers[name] for name in ("commonname", "scientificname") if name in headers]
+    pairs = cells.loc[lines, both].to_numpy().tolist() if len(both) == 2 else []
+    return LabelFile(
+        kind,
+        spans,
+        lambda i: where(lines[i]),
+        silent,
+        remarks,
+        _clock(spans, written, "end" in roles),
+        verdicts,
+        is_reviewed,
+        frozenset(map(tuple, pairs)),
+        by_model=dialect.always_detects and dialect.gives_labels and "origin" not in roles,
+    )
+
+
+def _measured(table: Table, roles: dict[str, str], hints: Hints, dialect: Dialect) -> pd.DataFrame:
+    """The fields that are numbers, in seconds and hertz."""
+    cells, where, place = table.cells, table.where, table.where(table.header_line)
+    measured = {field: cells[name] for field, name in roles.items() if field in UNITS}
+    mark = hints.decimal or decimal_mark(measured.values(), table.separator)
+    values = {
+        field: numbers(column, field, where, mark, _scale(roles[field], field, dialect, place))
+        for field, column in measured.items()
+    }
+    spans = pd.DataFrame(values, cells.index)
+    for name in (name for name in cells if columns.parsed(name)[0] == dialect.time_format != ""):
+        roles["time format"], formats = name, cells[name].str.lower()
+        rates = formats.str.extract(r"^([1-9]\d*) ?hz$")[0].astype(float)
+        rates = rates.mask(formats == "decimal", 1.0)
+        refuse(rates.isna(), where, lambda _: "its times are in frames or beats. Export as decimal")
+        for field in spans.columns.intersection(["start", "end", "duration"]):
+            spans[field] /= rates
+    return spans
+
+
+def _join_paths(
+    spans: pd.DataFrame,
+    cells: pd.DataFrame,
+    roles: dict[str, str],
+    headers: dict[str, str],
+    hints: Hints,
+) -> None:
+    """Put its folders in front of each recording, and its fingerprint beside it."""
+    folders = columns.folders(cells, roles, hints.columns)
+    if "path" in headers and roles.get("recording") == headers.get("recording", ""):
+        folders = list(dict.fromkeys([headers["path"], *folders]))
+    for name in reversed(folders):
+        roles[f"folder {name}"] = name
+        pairs = list(zip(_text(cells[name]), spans["recording"], strict=True))
+        joined = {pair: _in_folder(*pair) for pair in set(pairs)}
+        spans["recording"] = [joined[pair] for pair in pairs]
+    if "fingerprint" in headers:
+        roles["fingerprint"] = headers["fingerprint"]
+        spans["fingerprint"] = cells[headers["fingerprint"]]
+
+
+def _settle_labels(
+    roles: dict[str, str], table: Table, hints: Hints, remarks: list[str]
+) -> list[str]:
+    """Find the labels where no header names them. Gives the columns that are classes, if any."""
+    cells, named = table.cells, roles.get("label")
+    raven = columns.is_raven(list(cells.columns))
+    is_unused = named and raven and columns.words(named) == "annotation" and not any(cells[named])
+    if roles.keys() & {"manual", "guess"} or "label" in hints.columns or (named and not is_unused):
+        return []
+    free = [] if raven or "origin" in roles else columns.unassigned(cells, roles)
+    if found := classes.of_table(cells, free, hints.label):
+        return found
+    place = table.where(table.header_line)
+    if hints.label is None and (name := columns.only_text(cells, roles, place)):
+        roles["label"] = name
+        remarks.append(f"The labels are taken from the column {name!r}.")
+    return []
+
+
+def _settle_score(roles: dict[str, str], cells: pd.DataFrame, hints: Hints) -> None:
+    """Take the score from a header of any kind that says so. In a distance, less is better."""
+    if not (roles.keys() & {"score", "origin"} or "score" in hints.columns):
+        for name in origins.evidence(cells, roles):
+            if "dist" not in columns.words(name) and all(map(is_number, filter(None, cells[name]))):
+                roles.setdefault("score", name)
+
+
+def _join_labels(
+    spans: pd.DataFrame, cells: pd.DataFrame, roles: dict[str, str], hints: Hints, dialect: Dialect
+) -> None:
+    """Give each row one label, a person's before a model's, and its origin."""
+    manual, guess = spans.pop("manual"), spans.pop("guess")
+    label = manual.where(manual != "", spans["label"])
+    spans["label"] = label.where(label != "", guess)
+    if "origin" in roles:
+        spans["origin"] = spans["origin"].replace("", IMPORT)
+        return
+    guessed = origins.guessed(cells, roles, dialect, bool(hints.columns.get("label")))
+    spans["origin"] = np.where(guessed, dialect.model, IMPORT)
+    if "score" in spans:  # A model's score was for its own label.
+        spans["score"] = spans["score"].mask(~guessed & ((manual != "") | (guess != "")))
+
+
+def _one_label_each(
+    spans: pd.DataFrame, roles: dict[str, str], dialect: Dialect, where: Where
+) -> pd.DataFrame:
+    """A row for each label, where a cell lists several."""
+    labels = spans["label"].unique()
+    refuse(
+        spans["label"].isin([label for label in labels if _JSON.match(label)]),
+        where,
+        lambda _: "its label is JSON, in no form that is known. Export the labels as plain text",
+    )
+    is_plural = any(_PLURAL.search(columns.words(roles.get(f, ""))) for f in LABEL_FIELDS)
+    if dialect.lists_labels or is_plural:
+        lists = names.several(labels, every_comma=dialect.lists_labels)
+    else:
+        lists = {x: [x] if (listed := names.as_list(x)) is None else listed for x in labels}
+    if all(listed == [label] for label, listed in lists.items()):
+        return spans
+    return spans.assign(label=spans["label"].map(lists)).explode("label").dropna(subset="label")
 
 
 def _clock(spans: pd.DataFrame, written: pd.DataFrame, has_end: bool) -> pd.DataFrame | None:
@@ -126,7 +232,9 @@ def _text(column: pd.Series) -> pd.Series:
     return column.map(lambda cell: marked.get(cell, cell)) if marked else column
 
 
-def _settle_times(roles: dict[str, str], table: Table, hints: Hints) -> None:
+def _settle_times(
+    roles: dict[str, str], table: Table, hints: Hints, dialect: Dialect, has_classes: bool
+) -> None:
     """Leave in `roles` a start with an end or a duration, a time alone, or none of them."""
     place = table.where(table.header_line)
     if "start" not in roles and "duration" in roles:
@@ -138,6 +246,8 @@ def _settle_times(roles: dict[str, str], table: Table, hints: Hints) -> None:
         roles.pop("time", None)
         if "end" in roles:
             roles.pop("duration", None)
+        elif "duration" not in roles and dialect.has_points:
+            roles["time"] = roles.pop("start")
         elif "duration" not in roles:
             raise InputError(
                 f"{place}: no column gives the end. Name it with columns={{'end': ...}}, or read "
@@ -150,15 +260,16 @@ def _settle_times(roles: dict[str, str], table: Table, hints: Hints) -> None:
         roles.pop("time", None)
     elif "end" in roles:
         raise InputError(f"{place}: no column gives the start. Use columns={{'start': ...}}.")
-    elif "time" not in roles and (doubt := _unnamed_times(table.cells, roles)):
+    elif "time" not in roles and not has_classes and (doubt := _unnamed_times(table, roles, hints)):
         raise InputError(
             f"{place}: no column is known as the start, but {doubt}. Name the times with columns="
             "{'start': ..., 'end': ...}, or label whole recordings with columns={'start': None}."
         )
 
 
-def _unnamed_times(cells: pd.DataFrame, roles: dict[str, str]) -> str | None:
+def _unnamed_times(table: Table, roles: dict[str, str], hints: Hints) -> str | None:
     """Why a table without known time columns may not be one of whole recordings."""
+    cells = table.cells
     rest = [n for n in cells.columns if n not in roles.values() and columns.is_numeric(cells[n])]
     if hinted := [name for name in rest if _TIMELIKE.search(name)]:
         return f"{hinted[0]!r} looks like a time"
@@ -172,15 +283,19 @@ def _unnamed_times(cells: pd.DataFrame, roles: dict[str, str]) -> str | None:
     key = [roles[field] for field in ("recording", "label") if field in roles]
     if rest and key and cells.duplicated(key).any():
         return "a recording has the same label in several rows"
-    return None if roles.keys() & {"label", "guess"} else "none as the label"
+    return None if roles.keys() & set(LABEL_FIELDS) or hints.label else "none as the label"
 
 
 def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, raven: bool) -> None:
     """Keep as properties odd verdicts, scores in words, and channels counted from 0 or 1."""
     # In a table with origins, which is an export, these are properties like any other.
-    for field in roles.keys() & {"verdict", "guess"} - hints.columns.keys():
-        if "origin" in roles or (
-            field == "verdict" and not origins.is_verdict(cells[roles[field]])
+    for field in roles.keys() & {"verdict", "guess", "manual"} - hints.columns.keys():
+        column = cells[roles[field]]
+        if (
+            "origin" in roles
+            or (field == "verdict" and not origins.is_verdict(column))
+            or (field == "guess" and column.str.fullmatch(r"-?\d*[.,]\d+(e-\d+)?").any())
+            or (field != "verdict" and hints.columns.get("label", "") is None)
         ):
             del roles[field]
     for field in ("score", "channel"):
@@ -192,8 +307,15 @@ def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, rav
                 del roles[field]
 
 
-def _check_band_unit(spans: pd.DataFrame, roles: dict[str, str], hints: Hints, place: str) -> None:
-    if "high" not in roles or "high" in hints.columns or "origin" in roles:
+def _check_band_unit(
+    spans: pd.DataFrame, roles: dict[str, str], hints: Hints, dialect: Dialect, place: str
+) -> None:
+    if (
+        "high" not in roles
+        or "high" in dialect.units
+        or "high" in hints.columns
+        or "origin" in roles
+    ):
         return
     name = roles["high"]
     if not columns.parsed(name)[1] and 0 < spans["high"].max() <= HIGHEST_KILOHERTZ:
@@ -213,15 +335,17 @@ def _one_per_selection(
     return cells.iloc[np.argsort(waveform, kind="stable")].drop_duplicates(key).sort_index()
 
 
-def _scale(name: str, field: str, place: str) -> float:
-    unit = columns.parsed(name)[1]
+def _scale(name: str, field: str, dialect: Dialect, place: str) -> float:
+    unit = columns.parsed(name)[1] or dialect.units.get(field, "")
     if unit and unit not in UNITS[field] and field not in ("score", "channel"):
         known = "hertz" if field in ("low", "high") else "seconds"
         raise InputError(f"{place}: the unit of {name!r} is not known. Give it in {known}.")
     return UNITS[field].get(unit, 1.0)
 
 
-def _join_times(spans: pd.DataFrame, table: Table, place: str, raven: bool) -> None:
+def _join_times(
+    spans: pd.DataFrame, table: Table, place: str, raven: bool, dialect: Dialect
+) -> None:
     """Turn whichever times the table has into a start and an end within each recording."""
     if "time" in spans:
         spans["start"] = spans["end"] = spans.pop("time")
@@ -229,6 +353,8 @@ def _join_times(spans: pd.DataFrame, table: Table, place: str, raven: bool) -> N
         spans["end"] = (spans["start"] + spans.pop("duration")).round(9)
     elif "start" not in spans:
         spans["start"] = spans["end"] = np.nan
+    if dialect.has_points:
+        spans["end"] = spans["end"].fillna(spans["start"])
     if "file_offset" in spans:
         offset = spans.pop("file_offset")
         moved = offset.notna() & ((offset - spans["start"]).abs() > 1e-3)

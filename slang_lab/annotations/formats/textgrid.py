@@ -84,7 +84,7 @@ def read(name: str, text: str, hints: Hints) -> LabelFile:
 
 
 def write(spans: pd.DataFrame, duration: float) -> str:
-    """A tier cannot hold spans that overlap, so those go to further tiers of the same name."""
+    """A tier cannot hold spans that overlap, so those go to further tiers, which are numbered."""
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
     refuse(
@@ -103,11 +103,17 @@ def write(spans: pd.DataFrame, duration: float) -> str:
             tiers.append(tier := [])
         tier.append((start, label) if point else (start, end, label))
     extent = {"xmin": 0.0, "xmax": max(duration, *spans["end"], 1e-6)}
-    grid = [
-        {"class": kind, "name": name, "entries": entries, **extent}
-        for (name, kind), tiers in (lanes or {(DEFAULT_TIER, INTERVALS): [[]]}).items()
-        for entries in tiers
-    ]
+    grid, own, taken = [], {name for name, _ in lanes}, set[str]()
+    if not lanes:
+        lanes[DEFAULT_TIER, INTERVALS].append([])
+    for (name, kind), tiers in lanes.items():
+        for entries in tiers:
+            taken.add(distinct := _numbered(name, own | taken) if name in taken else name)
+            grid.append({"class": kind, "name": distinct, "entries": entries, **extent})
     return getTextgridAsStr(
         {"tiers": grid, **extent}, "long_textgrid", True, minimumIntervalLength=None
     )
+
+
+def _numbered(name: str, taken: set[str]) -> str:
+    return next(x for n in range(2, len(taken) + 3) if (x := f"{name} {n}") not in taken)

@@ -51,10 +51,12 @@ def format_of(path: Path, format: str | None) -> str:
     raise InputError(f"The name {path.name!r} implies no format. Give one of {', '.join(ENDINGS)}.")
 
 
-def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described]) -> str:
+def as_text(
+    spans: pd.DataFrame, format: str, recordings: Mapping[str, Described], ending: str = ".tsv"
+) -> str:
     """Checked spans in a format. `recordings` has theirs, and any to list as without events.
 
-    Paths are written as they are given.
+    Paths are written as they are given. `ending` is that of the file that will hold the text.
     """
     if format == "csv":
         return csv_text(spans, full_paths=True)
@@ -75,7 +77,11 @@ def as_text(spans: pd.DataFrame, format: str, recordings: Mapping[str, Described
     spans = spans.assign(label=spans["label"].map(labels))
     if format == "audacity":
         return audacity.write(spans)
-    return _tabbed(_raven(spans, recordings) if format == "raven" else _dcase(spans, recordings))
+    if format == "raven":
+        return _tabbed(_raven(spans, recordings))
+    # sed_eval needs a header in a table, and refuses one in a file with any other ending.
+    text = _tabbed(_dcase(spans, recordings))
+    return text if ending.lower() in (".tsv", ".csv") else text.partition("\n")[2]
 
 
 def csv_text(table: pd.DataFrame, *, full_paths: bool = False) -> str:
@@ -112,11 +118,12 @@ def _dcase(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataF
 
 
 def _raven(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataFrame:
-    """Times run on through the recordings, as when Raven opens them as one sequence."""
+    """Times run on through the recordings, as when Raven opens them all by their names."""
     facts = pd.DataFrame(recordings.values(), list(recordings), list(Described._fields))
+    facts = facts.sort_index()
     facts["before"] = facts["duration"].cumsum().shift(fill_value=0.0)
     on = facts.loc[spans["recording"]].set_axis(spans.index)
-    nyquist = (on["sample_rate"] / 2).clip(lower=spans["low"])
+    nyquist = on["sample_rate"] / 2
     table = pd.DataFrame(
         {
             "Selection": range(1, len(spans) + 1),
@@ -124,8 +131,8 @@ def _raven(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataF
             "Channel": spans["channel"].fillna(0) + 1,
             "Begin Time (s)": on["before"] + spans["start"],
             "End Time (s)": on["before"] + spans["end"],
-            "Low Freq (Hz)": spans["low"].fillna(0.0),
-            "High Freq (Hz)": spans["high"].fillna(nyquist),
+            "Low Freq (Hz)": spans["low"].fillna(0.0).clip(upper=nyquist),
+            "High Freq (Hz)": spans["high"].fillna(nyquist).clip(upper=nyquist),
             "Begin File": on["file"],
             "Begin Path": on["path"],
             "File Offset (s)": spans["start"],

@@ -198,4 +198,5 @@ def _marks(path: Path) -> pd.DataFrame:
     from ...annotations.formats import read_labels
 
     marks = read_labels(path)
-    return checked(marks.spans, marks.where)[["recording", "start", "end"]]
+    events = marks.spans if marks.is_reviewed is None else marks.spans[~marks.is_reviewed]
+    return checked(events, marks.where)[["recording", "start", "end"]]

@@ -16,11 +16,13 @@ from ..application import ProjectOption, app, existing_project
 FLAGS = {
     "recording=": "--recording NAME",
     "columns=": "--column FIELD=HEADER, or FIELD= for None",
+    "label=": "--label TEXT",
     "origin=": "--origin NAME",
     "decimal=": "--decimal MARK",
     "encoding=": "--encoding NAME",
     "sheet=": "--sheet NAME",
     "time_of_day=": "--time-of-day or --elapsed",
+    "file_times=": "--file-times or --true-times",
     "by_name=": "--by-name",
     "overwrite=": "--overwrite",
 }
@@ -63,11 +65,15 @@ def import_labels(
     time_of_day: Annotated[
         bool | None, typer.Option("--time-of-day/--elapsed", help="What a time like 5:12 means.")
     ] = None,
+    file_times: Annotated[
+        bool | None,
+        typer.Option("--file-times/--true-times", help="For triggered or time-expanded audio."),
+    ] = None,
     by_name: Annotated[
         bool, typer.Option("--by-name", help="Match recordings by name, whatever their folders.")
     ] = False,
 ) -> None:
-    """Read Raven, Audacity, Praat, RTTM, DCASE, BirdNET, CSV or .xlsx labels into a project."""
+    """Read the labels of Raven, Audacity, BirdNET and other tools, or tables, into a project."""
     if bool(files) == folders:
         raise InputError("Give either label files or --folders.")
     if complete and complete_for:
@@ -94,6 +100,7 @@ def import_labels(
             encoding=encoding,
             sheet=sheet,
             time_of_day=time_of_day,
+            file_times=file_times,
             by_name=by_name,
         )
 

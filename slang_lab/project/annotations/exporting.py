@@ -19,7 +19,8 @@ from ...annotations import fields, formats
 from ...annotations.formats import Described
 from ...annotations.formats.cells import unguarded
 from ...annotations.formats.paths import portable, without_full_paths
-from ...audio.writing import write_wav
+from ...audio.clock import guano
+from ...audio.writing import subtype_of, write_wav
 from ..catalog import Catalog
 from ..database import Database
 from ..exports import is_export, note_exports
@@ -41,17 +42,17 @@ class Exporter:
         self._overwrite, self._full_paths = overwrite, full_paths
 
     def text(
-        self, spans: pd.DataFrame, format: str, also: Iterable[str] = (), folder: Path | None = None
+        self, spans: pd.DataFrame, format: str, also: Iterable[str] = (), path: Path | None = None
     ) -> str:
-        """`also` names recordings to cover though they may have no spans. Paths count from the
-        `folder` that the text will be in."""
+        """`also` names recordings to cover though they may have no spans. `path` is where the
+        text will be."""
         recordings: dict[str, Described] = {}
         if format != "csv":
             spans, recordings = self._described(spans, also)
-        return self._text(spans, format, recordings, folder)
+        return self._text(spans, format, recordings, path)
 
     def write(self, path: Path, spans: pd.DataFrame, format: str, also: Iterable[str]) -> None:
-        self._write_texts({path: self.text(spans, format, also, path.parent)}, format)
+        self._write_texts({path: self.text(spans, format, also, path)}, format)
 
     def write_each(self, folder: Path, spans: pd.DataFrame, format: str, also: list[str]) -> None:
         """A file for each recording, named so that reading the folder finds the recording again."""
@@ -67,9 +68,7 @@ class Exporter:
                 parts.insert(0, source.parent.name)
             safe = "/".join(_safe(part) for part in parts if part)
             path = folder / (_unique(safe, taken) + formats.ENDINGS[format])
-            texts[path] = self._text(
-                groups.get(name, spans[:0]), format, {name: described}, path.parent
-            )
+            texts[path] = self._text(groups.get(name, spans[:0]), format, {name: described}, path)
         self._write_texts(texts, format)
 
     def write_clips(self, folder: Path, spans: pd.DataFrame, padding: float) -> pd.DataFrame:
@@ -93,11 +92,19 @@ class Exporter:
             source=spans["recording"],
             seconds_into_source=starts,
         )
+        subtypes = {path: subtype_of(path) for path in {each.path for each in audio}}
         paths = [folder / name for name in (*clips, CLIP_LIST)]
         with self._replacing(paths) as written, progress("Writing clips", len(clips)) as bar:
             for path, sound, *times in zip(paths[:-1], audio, starts, ends, strict=True):
                 first, stop = (round(each * sound.sample_rate) for each in times)
-                write_wav(path, sound.blocks(first, stop), sound.sample_rate, length=stop - first)
+                write_wav(
+                    path,
+                    sound.blocks(first, stop),
+                    sound.sample_rate,
+                    length=stop - first,
+                    subtype=subtypes[sound.path],
+                    guano=guano(sound.clock, first / sound.sample_rate),
+                )
                 written.append(path)
                 bar.update()
             text = formats.csv_text(listed) + self._earlier_clips(folder, clips)
@@ -143,11 +150,12 @@ class Exporter:
         spans: pd.DataFrame,
         format: str,
         recordings: dict[str, Described],
-        folder: Path | None,
+        target: Path | None,
     ) -> str:
+        ending = target.suffix if target else formats.ENDINGS[format]
         if self._full_paths:
-            return formats.as_text(spans, format, recordings)
-        folder = folder and Path(os.path.normpath(folder.absolute()))
+            return formats.as_text(spans, format, recordings, ending)
+        folder = target and Path(os.path.normpath(target.parent.absolute()))
         outside = set(spans["recording"][fields.outside(spans) != ""])
 
         def stated(name: str, path: str) -> str:
@@ -160,7 +168,7 @@ class Exporter:
             return short if short == name else f"./{short}"
 
         recordings = {n: each._replace(path=stated(n, each.path)) for n, each in recordings.items()}
-        return formats.as_text(without_full_paths(spans, folder), format, recordings)
+        return formats.as_text(without_full_paths(spans, folder), format, recordings, ending)
 
     def _write_texts(self, texts: dict[Path, str], format: str) -> None:
         # A spreadsheet reads UTF-8 as such only after a byte-order mark.

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +19,25 @@ from ..._base.progress import counted, progress, say
 from ...annotations import fields
 from ...annotations.fields import IMPORT, TRUE_ORIGINS
 from ...annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
+from ...annotations.formats.columns import AUDIO_NAME
+from ...annotations.formats.names import common_names, several
+from ...annotations.formats.numbers import MISSING
+from ...annotations.ontology import SYNONYM
 from ...audio import Paths
 from ...audio.discover import SYSTEM_FOLDERS, printable
+from ...spans import algebra
 from ..database import Database
 from ..recording import Recording
 from ..span_audio import audio_of
-from . import conversion, journal, rereading, times_of_day, verdicts
+from . import conversion, file_times, journal, rereading, times_of_day, verdicts
 from .file_names import Names, in_another_folder, is_elsewhere, same_file
 from .journal import EVENT, REJECTION, REVIEWED
+from .ontology import StoredOntology
 
-LABEL_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".textgrid", ".rttm", ".lab", ".ann")
+LABEL_FILE = re.compile(
+    rf"\.(txt|csv|tsv|xlsx|textgrid|rttm|lab|ann|eaf|svl|json)$|{AUDIO_NAME.pattern[:-1]}\.data$",
+    re.IGNORECASE,
+)
 MOST_REMARKS = 5
 
 Complete = bool | str | Iterable[str]
@@ -46,17 +58,20 @@ class ImportedLabels:
     by_model: bool = False
     """A model wrote one of the files, even if it found nothing."""
     folders: dict[int, set[str]] | None = None
-    """For labels from folder names: those of all the folders above each recording."""
+    """For labels from folder names: those that the other folders above each recording give."""
+    reviewed: pd.DataFrame | None = None
+    """As rows to store, the stretches for which the files say of each class whether it is there."""
+    synonyms: frozenset[tuple[str, str]] = frozenset()
 
 
 def read_files(
     paths: Paths,
     names: Names,
     recording: str | None,
-    label: str | None,
     hints: Hints,
     project: Path = Path(),
 ) -> ImportedLabels:
+    label = hints.label
     given = None if recording is None else names.find(os.fspath(recording))
     found = _label_files(paths)
     read: list[tuple[str, LabelFile]] = []
@@ -69,8 +84,12 @@ def read_files(
             bar.update()
             try:
                 file = read_labels(path, hints)
-                if file.format == "empty" and not (by_name or given or names.like(path)):
-                    raise NoLabelsError(path.name)
+                is_empty = file.spans.empty and not (file.silent or file.media)
+                if is_empty and not (given or names.like(path)):
+                    raise NoLabelsError(
+                        f"{path.name} has no rows. If that means no events, say on which recording "
+                        "with recording=."
+                    )
             except NoLabelsError:
                 if by_name:
                     raise
@@ -80,6 +99,8 @@ def read_files(
             own = [meant[written] for written in file.spans["recording"].tolist()]
             _check_fingerprints(file, own)
             spans = times_of_day.elapsed(file, own, hints.time_of_day)
+            as_stored = False if file.format == "cues" else hints.file_times
+            spans = file_times.on_true_timeline(spans, own, as_stored, file.where)
             read.append((name, dataclasses.replace(file, spans=spans)))
             on += own
             sources.append(rereading.source_of(path, project, part))
@@ -88,7 +109,9 @@ def read_files(
     if not read:
         raise InputError(f"There are no label files in {paths}.")
     if passed_over:
-        message = f"Left out, as in no label format: {', '.join(passed_over[:MOST_REMARKS])}."
+        message = (
+            f"Left out, as empty or in no label format: {', '.join(passed_over[:MOST_REMARKS])}."
+        )
         warnings.warn(message, SlangWarning, stacklevel=3)
     for remark in remarks[:MOST_REMARKS]:
         say(remark)
@@ -106,15 +129,40 @@ def read_files(
     spans.loc[whole, "start"] = 0.0
     spans.loc[whole, "end"] = [each.duration for each in recordings[whole]]
     if label is not None:
+        if len(spans) and not spans["label"].isin(["", label]).any():
+            message = (
+                f"Every row has a label, so none gets {label!r}. To give it to them all, add "
+                "columns={'label': None}."
+            )
+            warnings.warn(message, SlangWarning, stacklevel=3)
         spans["label"] = spans["label"].mask(spans["label"] == "", label)
     files = pd.Series([sources[n] for n in places.get_level_values(0)], dtype=object)
     name = read[0][0] if len(read) == 1 else counted(len(read), "file")
-    by_model = any(file.format == "birdnet" for _, file in read)
-    said = pd.concat(
-        pd.Series(file.verdicts, file.spans.index, "boolean") for _, file in read
-    ).reset_index(drop=True)
-    spans = fields.checked(spans, where)
-    return ImportedLabels(name, spans, recordings, files, where, covered, said, by_model)
+
+    def flags(field: str) -> pd.Series:
+        parts = (pd.Series(getattr(x, field), x.spans.index, "boolean") for _, x in read)
+        return pd.concat(parts).reset_index(drop=True)
+
+    # A region's list of labels may be longer than any one label can.
+    is_reviewed, labels = flags("is_reviewed").fillna(False).astype(bool), spans["label"]
+    spans = fields.checked(spans.assign(label=labels.mask(is_reviewed, "")), where)
+    reviewed = None
+    if is_reviewed.any():
+        regions = conversion.placed(spans[is_reviewed], recordings[is_reviewed], where)
+        regions = regions.assign(label=labels[is_reviewed], file=files[is_reviewed])
+        reviewed = algebra.union(regions, ("recording", "label", "file", "origin"))
+    return ImportedLabels(
+        name,
+        spans[~is_reviewed],
+        recordings[~is_reviewed],
+        files[~is_reviewed],
+        where,
+        covered,
+        flags("verdicts")[~is_reviewed],
+        by_model=any(file.by_model for _, file in read),
+        reviewed=reviewed,
+        synonyms=frozenset().union(*(file.synonyms for _, file in read)),
+    )
 
 
 def from_folders(project: Path, recordings: list[Recording], level: int) -> ImportedLabels:
@@ -132,13 +180,22 @@ def from_folders(project: Path, recordings: list[Recording], level: int) -> Impo
         raise InputError(f"No recording has a folder {level} above it. `add` the audio first.")
     if loose := len(recordings) - len(chosen):
         say(f"Left {counted(loose, 'recording')} outside the labelled folders without a label.")
-    rows = [(each.name, 0.0, each.duration, label, IMPORT) for each, label in chosen]
+    parts = {each.id: list(map(printable, paths[each.id].parts[:-1])) for each, _ in chosen}
+    stated, synonyms = _folder_labels({folder for _, folder in chosen})
+    other = _folder_labels({folder for each in parts.values() for folder in each})[0]
+    folders = {
+        key: {
+            label for x in [*names[:-level], *names[len(names) - level + 1 :]] for label in other[x]
+        }
+        for key, names in parts.items()
+    }
+    said = [(each, *pair) for each, folder in chosen for pair in stated[folder].items()]
+    rows = [(each.name, 0.0, each.duration, label, IMPORT) for each, label, _ in said]
     spans = pd.DataFrame(rows, columns=["recording", "start", "end", "label", "origin"])
-    name, on = "folder names", pd.Series([each for each, _ in chosen], dtype=object)
+    name, on = "folder names", pd.Series([each for each, *_ in said], dtype=object)
     covered = {each.id: (each, name) for each in on}
     files = pd.Series(name, spans.index, object)
-    unsaid = pd.Series(None, spans.index, "boolean")
-    folders = {key: set(map(fields.tidy, map(printable, paths[key].parts[:-1]))) for key in covered}
+    denied = pd.Series([None if is_there else False for *_, is_there in said], dtype="boolean")
     return ImportedLabels(
         name,
         fields.checked(spans),
@@ -146,14 +203,31 @@ def from_folders(project: Path, recordings: list[Recording], level: int) -> Impo
         files,
         lambda i: on[i].name,
         covered,
-        unsaid,
-        False,
-        folders,
+        denied,
+        folders=folders,
+        synonyms=synonyms,
     )
+
+
+def _folder_labels(
+    folders: set[str],
+) -> tuple[dict[str, dict[str, bool]], frozenset[tuple[str, str]]]:
+    """Each folder's labels with whether they are there, and the synonyms among the names."""
+    listed = {
+        folder: {re.sub(r"^-(?=[^\W\d])", "", x): not re.match(r"-[^\W\d]", x) for x in labels}
+        for folder, labels in several(folders).items()
+    }
+    names = common_names({label for each in listed.values() for label in each}, sure=False)
+    stated = {
+        folder: {fields.tidy(names.get(x, (x,))[0]): is_there for x, is_there in labels.items()}
+        for folder, labels in listed.items()
+    }
+    return stated, frozenset(names.values())
 
 
 def store(
     database: Database,
+    ontology: StoredOntology,
     batch: ImportedLabels,
     complete: Complete,
     origin: str | None,
@@ -165,7 +239,10 @@ def store(
     rows["origin"] = rows["origin"].mask(batch.verdicts.notna(), IMPORT)
     wrong = ~batch.verdicts.fillna(True).astype(bool)
     rows["kind"] = np.where(wrong, REJECTION, EVENT)
-    regions = _regions(batch, rows, complete, origin).assign(kind=REVIEWED)
+    regions = _regions(batch, rows, complete, origin)
+    if batch.reviewed is not None and origin in (None, *TRUE_ORIGINS):
+        regions = pd.concat([x for x in (regions, batch.reviewed) if len(x)], ignore_index=True)
+    regions = regions.assign(kind=REVIEWED)
     sources = sorted({file for _, file in batch.covered.values()} | set(batch.files))
     with journal.step(database, f"read {batch.name}") as step:
         earlier = rereading.Earlier.of(step, sources, strict=bool(replace))
@@ -178,6 +255,7 @@ def store(
         verdicts.add_rejections(step, rejections, lists=rejections["file"])
         new = step.added - before
         verdicts.add_reviewed(step, earlier.new_regions(regions))
+    _link(ontology, batch.synonyms)
 
     guessed = rows["origin"][~rows["origin"].isin(TRUE_ORIGINS)]
     cut = (batch.spans["end"] - rows["end"] > fields.EARLY_SECONDS).sum()
@@ -196,6 +274,20 @@ def store(
     say(" ".join(line for line, applies in lines.items() if applies))
     if twins := fields.lookalikes(rows["label"].unique()):
         say(f"Kept apart, though they look alike: {twins}. `rename` joins them.")
+
+
+def _link(ontology: StoredOntology, synonyms: frozenset[tuple[str, str]]) -> None:
+    """Link each common name to its scientific one. A name with two partners is no species'."""
+    pairs = {(fields.tidy(a), fields.tidy(b)) for a, b in synonyms}
+    pairs = {(a, b) for a, b in pairs if a != b and {a.lower(), b.lower()}.isdisjoint(MISSING)}
+    uses, known = Counter(name for pair in pairs for name in pair), ontology.current
+    if new := sorted(
+        (a, b) for a, b in pairs if uses[a] == uses[b] == 1 and b not in known.synonyms(a)
+    ):
+        with ontology.editing() as edited:
+            for common, scientific in new:
+                with suppress(InputError):  # The user has made one a kind of the other.
+                    edited.link(common, SYNONYM, scientific)
 
 
 def _follow(
@@ -225,6 +317,9 @@ def _follow(
     gone = ~held & ~is_region
     stale = earlier.stale_regions(live[gone & followed], rows) | (is_region & bool(replace))
     stale = (stale & ~live["label"].isin(regions["label"])) | (is_region & ~is_covered)
+    if batch.reviewed is not None:  # The file lists its regions.
+        ours, theirs = verdicts.keys([live, regions], rereading.STATED[:5])
+        stale |= is_region & ~ours.isin(theirs).to_numpy()
     step.remove(live[(gone | stale) & followed])
     return int((gone & followed).sum()), int((gone & in_reach & ~followed).sum())
 
@@ -262,7 +357,7 @@ def _label_files(paths: Paths) -> dict[Path, bool]:
         for path in sorted(root.rglob("*")):
             parts = path.relative_to(root).parts
             hidden = any(part.startswith((".", "~$")) or part in SYSTEM_FOLDERS for part in parts)
-            if path.suffix.lower() in LABEL_ENDINGS and path.is_file() and not hidden:
+            if LABEL_FILE.search(path.name) and path.is_file() and not hidden:
                 found.setdefault(path, False)
     return found
 
@@ -300,8 +395,13 @@ def _recordings(
     if "" in places and meant and not given:
         raise InputError(f"{places['']}: it names no recording, and other rows do. Fill it in.")
     if "" in places or not places:
-        meant[""] = given or found(path.name, names.after, path)
+        meant[""] = given or found(path.name, _own_recording, file, path, names)
     return meant
+
+
+def _own_recording(file: LabelFile, path: Path, names: Names) -> Recording:
+    """The audio that a file says it was made on, or else the one after which it is named."""
+    return names.find(file.media, path.parent) if file.media else names.after(path)
 
 
 def _check_fingerprints(file: LabelFile, own: list[Recording]) -> None:

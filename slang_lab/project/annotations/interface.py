@@ -80,6 +80,7 @@ class Annotations(Store):
         encoding: str | None = None,
         sheet: str | None = None,
         time_of_day: bool | None = None,
+        file_times: bool | None = None,
         by_name: bool = False,
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
@@ -91,8 +92,9 @@ class Annotations(Store):
         Parameters
         ----------
         path : str, Path or list of them
-            Raven, Audacity, Praat, RTTM, DCASE, BirdNET, Kaleidoscope, CSV or .xlsx files. A folder
-            is searched to any depth.
+            Files of Raven, Audacity, Praat, ELAN, BirdNET, Kaleidoscope and the other tools in the
+            manual, CSV or .xlsx tables, or WAV files with cue points. A folder is searched to any
+            depth, for all of these but WAV files.
         recording : str, optional
             The recording of rows that name none. By default the file's own name is tried, so that
             dawn.Table.1.selections.txt is for dawn.wav.
@@ -100,7 +102,7 @@ class Annotations(Store):
             True says that, for the labels that are read, every event in their recordings is listed,
             so that the rest of the time is known not to be them. A list says so for those labels.
         label : str, optional
-            The label of rows that have none.
+            The label of rows that have none. With ``columns={"label": None}``, that of all rows.
         origin : str, optional
             "import" for detections that a person has checked, or the name of the model that made a
             plain file.
@@ -119,6 +121,9 @@ class Annotations(Store):
             Which sheet of a workbook, where several hold labels.
         time_of_day : bool, optional
             True for times on the recorder's clock, and False for elapsed times that could be such.
+        file_times : bool, optional
+            For triggered or time-expanded recordings. True says that the times and bands are those
+            of the file as other programs play it, and False that they are the true ones.
         by_name : bool, default False
             Take a recording's name on trust, even if the path disagrees, other audio of that name
             lies by the label file, or the recording's file has changed.
@@ -127,14 +132,18 @@ class Annotations(Store):
         --------
         >>> project.annotations.read("dawn.txt", recording="dawn.wav", complete=True)
         """
-        hints = formats.Hints(columns or {}, decimal, encoding, sheet, time_of_day)
+        hints = formats.Hints(
+            columns or {}, decimal, encoding, sheet, time_of_day, label, file_times
+        )
         names = Names(self._catalog.all(), by_name=by_name)
-        batch = importing.read_files(path, names, recording, label, hints, self._database.folder)
-        importing.store(self._database, batch, complete, origin, replace)
+        batch = importing.read_files(path, names, recording, hints, self._database.folder)
+        importing.store(self._database, self._ontology, batch, complete, origin, replace)
 
     def read_folders(self, *, level: int = 1, complete: Complete = False) -> None:
         """Label each recording, whole, with the name of its folder.
 
+        As in BirdNET, `robin,wren` is two labels, `-wren` says that it is no wren, and
+        `Strix aluco_Tawny Owl` is a Tawny Owl, with the scientific name as a synonym.
         Calling it again after `add` follows files that have moved, and keeps your corrections.
 
         Parameters
@@ -153,7 +162,7 @@ class Annotations(Store):
         """
         level = checks.whole("level", level, 1)
         batch = importing.from_folders(self._database.folder, self._catalog.all(), level)
-        importing.store(self._database, batch, complete, None, None)
+        importing.store(self._database, self._ontology, batch, complete, None, None)
 
     def write(
         self,
@@ -204,6 +213,8 @@ class Annotations(Store):
         also = [] if recording is None else [recording]
         if spans is None and origin is None and not also and (to_folder or format == "dcase"):
             also = self._wholly_reviewed(table["label"], label)
+        if not to_folder and (spans is None or table["recording"].nunique() > 1):
+            also = also or self._sequence(table, format)
         exporter = Exporter(self._database, self._catalog, overwrite, full_paths)
         (exporter.write_each if to_folder else exporter.write)(target, table, format, also)
 
@@ -220,7 +231,8 @@ class Annotations(Store):
         exporter = Exporter(self._database, self._catalog, False, full_paths)
         format = formats.format_of(Path(), format)
         table = self._chosen(None, recording, label, origin, format)
-        return exporter.text(table, format, [] if recording is None else [recording])
+        also = self._sequence(table, format) if recording is None else [recording]
+        return exporter.text(table, format, also)
 
     def write_clips(
         self,
@@ -437,6 +449,11 @@ class Annotations(Store):
             if true.any() or table.empty:
                 warnings.warn(f"{message}.", SlangWarning, stacklevel=3)
         return table.drop(columns="id", errors="ignore").reset_index(drop=True)
+
+    def _sequence(self, spans: pd.DataFrame, format: str) -> list[str]:
+        """The recordings through which a Raven table's times run, whether or not it has rows."""
+        is_own = (fields.outside(spans) == "").all()
+        return [each.name for each in self._catalog.all()] if format == "raven" and is_own else []
 
     def _check_in_use(self, labels: list[str]) -> None:
         """A mistyped label would replace an earlier export with an empty one."""
