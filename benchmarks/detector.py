@@ -1,74 +1,99 @@
-"""The speed of `predict` and `stream` beside snipping, and of each step on a day of audio."""
+"""The speed of searching, reviewing and detecting on a learned day, and of `predict` and `stream`.
+
+python benchmarks/detector.py [HOURS]     24 by default, which needs 4.2 GB of temporary space
+
+The day is the generated chorus again and again, with fresh noise, so it holds 12,000 warbler songs.
+"""
 
 from __future__ import annotations
 
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import generated_audio, median_seconds
+import pandas as pd
+import soundfile as sf
+from common import median_seconds
 
 import slang_lab as sl
 from slang_lab.algorithms.common.batch import AudioBatch
 
-LIVE_BLOCK, LIVE_SECONDS = 2048, 60
+LIVE_BLOCK, LIVE_SECONDS, RATE = 2048, 60, 24_000
+once = partial(median_seconds, rounds=1)
 
 
-def beside_snipping(detector: sl.Detector, project: sl.Project, audio: Path, name: str) -> None:
-    """The baseline writes the same files in the project's alphabets, and stores nothing."""
-    snipping = median_seconds(lambda: list(AudioBatch(project.snipper, audio)))
-    predicting = median_seconds(lambda: detector.predict(audio))
-    print(
-        f"{name}: predict {predicting:.2f} s, snipping {snipping:.2f} s, "
-        f"so {snipping / predicting:.0%} of the snipping speed"
-    )
+def chorus_day(folder: Path, hours: float) -> tuple[sl.Project, pd.DataFrame]:
+    """A learned project of files of six minutes, and the true boxes in the first."""
+    chorus, rng = sl.datasets.chorus(), np.random.default_rng(0)
+    names = sorted(set(chorus.labels["recording"]))
+    sounds = [sl.audio.open_audio(chorus.audio / name).sound().samples for name in names]
+    offsets = dict(zip(names, np.cumsum([0, *map(len, sounds)]) / RATE, strict=False))
+    later = chorus.labels["recording"].map(offsets)
+    truth = chorus.labels.assign(recording="0000.wav")
+    truth[["start", "end"]] = truth[["start", "end"]].add(later, axis=0)
+    whole = np.concatenate(sounds)
+    hiss = rng.normal(0, whole.std() / 20, 2 * len(whole)).astype(np.float32)
+    (folder / "day").mkdir()
+    for at in range(round(10 * hours)):
+        moved = np.roll(whole, rng.integers(len(whole)) * bool(at))
+        sound = moved + hiss[rng.integers(len(whole)) :][: len(whole)]
+        sf.write(folder / "day" / f"{at:04}.wav", (sound.clip(-1, 1) * 32767).astype("i2"), RATE)
+    project = sl.Project(folder / "day.slang")
+    project.add(folder / "day")
+    seconds = once(lambda: project.learn("general"))
+    stored = sum(each.stat().st_size for each in project.path.rglob("*.bin")) / 1e6
+    print(f"{hours:g} h: learn {seconds:.1f} s, snips {stored:.0f} MB")
+    return project, truth
 
 
-def live(detector: sl.Detector, audio: Path) -> None:
-    sound = sl.audio.open_audio(audio).sound(0, LIVE_SECONDS)
+def on_the_day(project: sl.Project, songs: pd.DataFrame) -> sl.Detector:
+    search = partial(sl.find.similar, project)
+    first, later = once(lambda: search(songs[:1])), median_seconds(lambda: search(songs[1:2]))
+    print(f"search from one box {later:.2f} s, and {first:.2f} s the first time")
+    project.annotations.add(songs[::11])
+    detector, found = sl.Detector(), []
+    fitting = once(lambda: detector.fit(project))
+    predicting = once(lambda: found.append(detector.predict(project)))
+    print(f"five boxes: fit {fitting:.1f} s, predict {predicting:.1f} s, {len(found[0]):,} events")
+    review, pages = sl.Detector().review(project), []
+    for _ in range(4):  # The loop's own guesses stand in for verdicts, since only time is measured.
+        clips = review.propose(12).sort_values("score")
+        review.reject(clips[:6])
+        review.accept(clips[6:])
+        pages.append(once(lambda: review.propose(12)))
+    print("pages of review: " + ", ".join(f"{each:.1f} s" for each in pages))
+    return detector
+
+
+def beside_snipping(detector: sl.Detector, project: sl.Project, name: str) -> None:
+    """The baseline writes the same hour in the project's alphabets, and stores nothing."""
+    hour = [each.path for each in project.all_recordings()[:10]]
+    snipping = median_seconds(lambda: list(AudioBatch(project.snipper, hour)))
+    predicting = median_seconds(lambda: detector.predict(hour))
+    sound = sl.audio.open_audio(hour[0]).sound(0, LIVE_SECONDS)
     stream, started = detector.stream(sound.sample_rate), time.process_time()
     for block in np.array_split(sound.samples, sound.length // LIVE_BLOCK):
         stream.push(block)
     share = (time.process_time() - started) / sound.duration
-    print(f"stream in blocks of {LIVE_BLOCK:,}: {share:.1%} of a core, delay {stream.delay:.2f} s")
+    print(
+        f"{name}: an hour of files {predicting:.2f} s (snipping alone {snipping:.2f} s); a stream "
+        f"takes {share:.1%} of a core, with a delay of {stream.delay:.1f} s"
+    )
 
 
-def a_day(detector: sl.Detector, folder: Path, hours: float) -> None:
-    project = sl.Project(folder / "day.slang")
-    project.add(generated_audio(folder / "day", hours, files=24, rate=24_000))
-    project.learn("general")
-    found = detector.predict(folder / "day" / "00000.wav").drop(columns="path")
-    project.annotations.accept(found.query("label == 'dog'").head(5))
-    opening = median_seconds(lambda: sl.Detector("dog").review(project), rounds=1)
-    review, rounds = sl.Detector("dog").review(project), []
-    for _ in range(8):  # Verdicts are arbitrary here, because only the time is measured.
-        clips = review.propose(12)
-        review.accept(clips.iloc[:4])
-        review.reject(clips.iloc[4:])
-        rounds.append(median_seconds(lambda: review.propose(12), rounds=1))
-    print(f"{hours:g} h: open a review {opening:.2f} s, retrain at most {max(rounds):.2f} s")
-    fitting = median_seconds(lambda: sl.Detector("dog").fit(project), rounds=1)
-    ranking = median_seconds(lambda: sl.find.anomalies(project), rounds=1)
-    print(f"{hours:g} h: fit on those verdicts {fitting:.1f} s, anomalies {ranking:.2f} s")
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, demo = Path(scratch), sl.datasets.demo()
-        project = sl.Project(folder / "demo.slang")
-        project.add(demo.audio)
-        project.learn("general")
-        detector, events = sl.Detector(), demo.labels.query("kind == 'event'")
-        fitting = median_seconds(lambda: detector.fit(project, events, complete=True), rounds=1)
-        print(f"fit on the demo's {len(events)} events: {fitting:.1f} s")
-        for files in (1, 120):
-            audio = generated_audio(folder / str(files), 2, files=files)
-            beside_snipping(detector, project, audio, f"2 h at 48 kHz in {files} file(s)")
-        live(detector, folder / "1" / "00000.wav")
-        a_day(detector, folder, float(sys.argv[1]) if sys.argv[1:] else 24)
+def main(hours: float, folder: Path) -> None:
+    project, truth = chorus_day(folder, hours)
+    beside_snipping(on_the_day(project, truth.query("label == 'warbler'")), project, "templates")
+    trained, songs = sl.Detector(), truth.query("label in ('warbler', 'tit')")
+    fitting = once(lambda: trained.fit(project, songs, recordings=["0000.wav"], complete=True))
+    print(f"a network from {len(songs)} events: fit {fitting:.1f} s")
+    beside_snipping(trained, project, "network")
+    print(f"anomalies: {median_seconds(lambda: sl.find.anomalies(project)):.2f} s")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(float(sys.argv[1]) if sys.argv[1:] else 24, Path(scratch))

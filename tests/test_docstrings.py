@@ -10,7 +10,6 @@ from public_api import ATTRIBUTES, everything
 
 import slang_lab as sl
 
-
 SECTION = re.compile(r"^([A-Z][A-Za-z ]+)\n-{3,}\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\S[^:\n]*?) : \S.*\n {4}\S", re.MULTILINE)
 PUBLIC = {name: value for name, value in everything().items() if not isinstance(value, dict)}

@@ -31,8 +31,8 @@ def test_a_contrast_is_a_value_less_its_surroundings(seed):
 @given(seeds, st.sampled_from([7, 11, 16]))
 def test_parts_take_the_best_chain_of_places(seed, rows):
     rng, play, low, high = np.random.default_rng(seed), 1, 4, 9
-    window, template = noise(rng, 28, 13), noise(rng, rows, 13)
-    parts, top = alignment.parts_of(rows), 14 - rows // 2
+    window, template = noise(rng, 32, 13), noise(rng, rows, 13)
+    parts, top = alignment.parts_of(rows), 16 - rows // 2
     edges = np.arange(parts + 1) * rows // parts
     pieces = [template[a:b, low:high] for a, b in pairwise(edges)]
     says = np.sqrt([np.linalg.norm(each) for each in pieces])

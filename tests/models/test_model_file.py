@@ -48,7 +48,7 @@ def test_a_file_of_format_1_still_gives_the_scores_that_it_gave(new_clips):
 
 def test_a_newer_format_is_refused(saved):
     replace_member(
-        saved, "header.npy", lambda old: json.dumps(json.loads(str(old)) | {"version": 2})
+        saved, "header.npy", lambda old: json.dumps(json.loads(str(old)) | {"version": 3})
     )
     with pytest.raises(ProjectError, match="newer slang_lab"):
         sl.Classifier.load(saved)

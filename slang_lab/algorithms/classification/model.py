@@ -12,12 +12,14 @@ import pandas as pd
 
 from ... import spans
 from ...metrics._evaluate_clips import PRESENT
-from ...snips import SILENCE, Rows, Snipper
+from ...snips import SILENCE, Rows, Snipper, Snips
+from ..common.arrays import flattened, unflattened
 from ..common.cepstra import Cepstra
 from ..common.model_file import StoredModel
 from .counts import ClipCounter
 from .estimator import OwnEstimator
 from .methods.registry import DEFAULT, Method, arrays_of, rebuilt
+from .shapes import Shapes
 from .vectors import Vectors
 
 CLIPS_AT_ONCE = 256
@@ -79,11 +81,15 @@ class ClipModel:
 
         def log_odds(first: int, stop: int) -> float:
             codes, levels = np.array(clip.codes), np.array(clip.levels)
-            if has_snips:
+            staves: dict[str, Any] = {}
+            if isinstance(clip, Snips):
                 codes[first:stop], levels[first:stop] = SILENCE, clip.levels.min()
+                if clip.tiles is not None:
+                    staves["tiles"] = np.array(clip.tiles)
+                    staves["tiles"][first:stop] = SILENCE
             elif len(clip) > 1:
                 codes, levels = (np.delete(each, slice(first, stop), 0) for each in (codes, levels))
-            score = self.scores([replace(clip, codes=codes, levels=levels)])
+            score = self.scores([replace(clip, codes=codes, levels=levels, **staves)])
             score = score[0, self.labels.index(label)]
             return np.log((score + 1e-9) / (1 - score + 1e-9))
 
@@ -103,6 +109,8 @@ class ClipModel:
             arrays["estimator"] = self.scorer.to_array()
         if isinstance(self.vectors, Vectors):
             settings |= {"parts": self.vectors.counter.parts, "ngram": self.vectors.counter.ngram}
+            if self.vectors.shapes:
+                arrays |= flattened(self.vectors.shapes, "shapes")
         return settings | {"method": self.method.name}, arrays
 
     @classmethod
@@ -113,7 +121,8 @@ class ClipModel:
             vectors = rebuilt(method.describer, arrays)
         else:
             counter = ClipCounter(encoder, settings["parts"], settings["ngram"])
-            vectors = rebuilt(Vectors, arrays, counter=counter)
+            shapes = unflattened(Shapes, arrays, "shapes") if "shapes.mean" in arrays else None
+            vectors = rebuilt(Vectors, arrays, counter=counter, shapes=shapes)
         if "estimator" in arrays:
             scorer = OwnEstimator.from_array(arrays["estimator"], trusted)
             method = Method(estimator=scorer.fitted[0])
@@ -123,8 +132,12 @@ class ClipModel:
         model = cls(labels, multi_label, method, encoder, vectors, scorer)
         # Parts that do not fit each other fail here, not in the middle of a batch.
         nothing = encoder.empty()
-        frame = np.pad(nothing.codes, ((0, 1), (0, 0)))
-        model.scores([replace(nothing, codes=frame, levels=np.zeros(1))])
+        frame: dict[str, Any] = {
+            name: np.zeros((1, *array.shape[1:]), array.dtype)
+            for name, array in vars(nothing).items()
+            if isinstance(array, np.ndarray)
+        }
+        model.scores([replace(nothing, **frame)])
         return model
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ...snips import Encoder, Snipper, Snips
-from .counts import LEVEL_FEATURES, ClipCounter
+from .counts import ClipCounter
+from .shapes import Shapes
 
 PARTS, NGRAM = 3, 2
-PRIOR = {"counts": 0.45, "order": 0.45, "ngrams": 0.1, "level": 0.2}
+PRIOR = {"counts": 0.45, "order": 0.45, "ngrams": 0.1, "level": 0.2, "shapes": 2.0}
 """Each kind of block's share of the distance between clips, before labels have their say."""
 ALIGNED_CLIPS = 600
 LEAST_SPREAD = 0.01
@@ -29,10 +30,13 @@ class Vectors:
     scale: np.ndarray
     weights: np.ndarray
     """Each block's share of that distance."""
+    shapes: Shapes | None = None
+    """Only where a clip may have several labels or none, since a whole frame blurs those."""
 
     def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
         _check(clips, self.counter.snipper)
-        return self._scaled(_counted(self.counter, clips))
+        rows = _counted(self.counter, clips)
+        return self._scaled(np.hstack([rows, self.shapes(clips)]) if self.shapes else rows)
 
     @classmethod
     def fit(
@@ -49,14 +53,18 @@ class Vectors:
         _check(clips, None)
         counter = ClipCounter(clips[0].snipper, parts, ngram)
         rows, widths = _counted(counter, clips), list(counter.blocks.values())
+        alphabets, level = len(counter.snipper.codebooks), slice(sum(widths[:-1]), sum(widths))
+        priors = [PRIOR[kind] / (alphabets if name else 1) for name, kind in counter.blocks]
+        shapes = None
+        if truth is not None and counter.snipper.staves and (truth.sum(axis=1) != 1).any():
+            shapes, matches = Shapes.fit(clips)
+            rows = np.hstack([rows, matches])
+            widths, priors = [*widths, matches.shape[1]], [*priors, PRIOR["shapes"]]
         centre, scale = rows.mean(axis=0), np.ones(rows.shape[1], np.float32)
-        scale[-LEVEL_FEATURES:] /= rows[:, -LEVEL_FEATURES:].std(axis=0) + LEAST_LEVEL_DEVIATION
+        scale[level] /= rows[:, level].std(axis=0) + LEAST_LEVEL_DEVIATION
         drawn = np.sort(np.random.default_rng(0).permutation(len(rows))[:ALIGNED_CLIPS])
         blocks = np.split((rows[drawn] - centre) * scale, np.cumsum(widths)[:-1], axis=1)
-        alphabets = len(counter.snipper.codebooks)
-        weights = np.array(
-            [PRIOR[kind] / (alphabets if name else 1) for name, kind in counter.blocks]
-        )
+        weights = np.array(priors)
         if truth is not None:
             targets = np.nan_to_num(truth - np.nanmean(truth, axis=0))[drawn]
             weights *= [_alignment(block, targets) for block in blocks]
@@ -64,7 +72,7 @@ class Vectors:
         weights /= weights.sum()
         spreads = [2 * np.square(block).sum() / len(block) + LEAST_SPREAD for block in blocks]
         scale *= np.repeat(np.sqrt(weights / spreads), widths)
-        fitted = cls(counter, centre, scale, weights)
+        fitted = cls(counter, centre, scale, weights, shapes)
         return fitted, fitted._scaled(rows)
 
     def evidence(self) -> pd.DataFrame:
@@ -72,6 +80,7 @@ class Vectors:
         blocks = [
             (name or "level", kind if name else "counts") for name, kind in self.counter.blocks
         ]
+        blocks += [("staves", "shapes")] * bool(self.shapes)
         weights = pd.Series(
             self.weights, pd.MultiIndex.from_tuples(blocks, names=["alphabet", None])
         )
@@ -85,14 +94,7 @@ class Vectors:
 
 def same_snipper(first: Encoder, second: Snipper) -> bool:
     """Whether both write any sound as the same snips."""
-    return first is second or (
-        isinstance(first, Snipper)
-        and (first.grid, first.alphabets) == (second.grid, second.alphabets)
-        and all(
-            np.array_equal(a.quantizer.centroids, b.quantizer.centroids)
-            for a, b in zip(first.codebooks, second.codebooks, strict=True)
-        )
-    )
+    return isinstance(first, Snipper) and first.names == second.names and first.is_part_of(second)
 
 
 def _check(clips: Sequence[Snips], snipper: Snipper | None) -> None:

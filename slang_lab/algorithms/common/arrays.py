@@ -27,7 +27,7 @@ def flattened(value: Any, name: str, *left_out: Any) -> dict[str, np.ndarray]:
     }
 
 
-def rebuilt(kind: Any, arrays: Mapping[str, np.ndarray], name: str, *given: Any) -> Any:
+def unflattened(kind: Any, arrays: Mapping[str, np.ndarray], name: str, *given: Any) -> Any:
     """The inverse of `flattened`. A field of the type of something `given` gets that."""
     for each in given:
         if type(each) is kind:
@@ -35,8 +35,8 @@ def rebuilt(kind: Any, arrays: Mapping[str, np.ndarray], name: str, *given: Any)
     if get_origin(kind) is tuple:
         names = (f"{name}.{at}" for at in count())
         held = takewhile(lambda at: any(f"{key}.".startswith(f"{at}.") for key in arrays), names)
-        return tuple(rebuilt(get_args(kind)[0], arrays, each, *given) for each in held)
+        return tuple(unflattened(get_args(kind)[0], arrays, each, *given) for each in held)
     if isinstance(kind, type) and is_dataclass(kind):
         hints, names = get_type_hints(kind), (each.name for each in fields(kind))
-        return kind(*(rebuilt(hints[each], arrays, f"{name}.{each}", *given) for each in names))
+        return kind(*(unflattened(hints[each], arrays, f"{name}.{each}", *given) for each in names))
     return kind(arrays[name]) if kind in (int, float, bool) else arrays[name]

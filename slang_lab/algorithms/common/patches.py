@@ -59,14 +59,19 @@ class PatchDictionary:
 
     @classmethod
     def drawn(
-        cls, sounds: Sequence[np.ndarray], odds: np.ndarray, count: int, rng: np.random.Generator
+        cls,
+        sounds: Sequence[np.ndarray],
+        odds: np.ndarray,
+        count: int,
+        rng: np.random.Generator,
+        kinds: Sequence[tuple[int, int, int, int]] = KINDS,
     ) -> PatchDictionary:
         """`count` of each kind, from the strongest places of `sounds`, which are drawn by `odds`.
 
         A sound is a picture with `REACH` more rows at either end.
         """
-        contrasts, kinds = [_whole_contrasts(each) for each in sounds], []
-        for length, width, shift, step in KINDS:
+        contrasts, drawn = [_whole_contrasts(each) for each in sounds], []
+        for length, width, shift, step in kinds:
             width = min(width, sounds[0].shape[1])
             turns = np.searchsorted(
                 np.cumsum(odds), (np.arange(count) + rng.random()) / count * odds.sum()
@@ -82,10 +87,10 @@ class PatchDictionary:
                 np.array, zip(*sorted(found, key=lambda each: each[0]), strict=True)
             )
             norms = np.linalg.norm(values, axis=(1, 2), keepdims=True) + 1e-9
-            kinds.append(
+            drawn.append(
                 Patches(np.rint(values / norms * PATCH_STEPS).astype(np.int16), heights, shift)
             )
-        return cls(tuple(kinds))
+        return cls(tuple(drawn))
 
     @property
     def sizes(self) -> list[int]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ... import spans
 from ...snips import Snipper, Snips
-from ..common.arrays import flattened, rebuilt
+from ..common.arrays import flattened, unflattened
 from .events import FrameEvent
 from .matched import TemplateFinder, TemplateRun
 from .trained.description import MEMORY
@@ -99,7 +99,7 @@ class DetectorModel:
     def from_arrays(
         cls, snipper: Snipper, labels: list[str], arrays: Mapping[str, np.ndarray]
     ) -> DetectorModel:
-        finders = rebuilt(Finders, arrays, "finders", snipper.staves)
+        finders = unflattened(Finders, arrays, "finders", snipper.staves)
         if sorted(finders.order) != list(range(len(labels))):
             raise ValueError("The finders do not fit the labels.")
         return cls(snipper, labels, finders, spans.table(*(arrays[each] for each in EXAMPLE_TYPES)))

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from events import RATE, event, heard, project_of, scene
+from sklearn.metrics import average_precision_score
 from sounds import noise, sweep, write
 
 import slang_lab as sl
 from slang_lab.metrics import event_f1, match_events
+from slang_lab.spans.algebra import meeting, middles
 
 
 def is_true(clips, truth):
@@ -138,3 +140,24 @@ def test_five_boxes_of_a_real_warbler(real_data, tmp_path):
     project.add(sorted((real_data / "chorus").glob("*.flac")))
     project.learn()
     assert event_f1(truth, sl.Detector().fit(project, truth[3::10]).predict(project)) > 0.8
+
+
+def test_tags_tell_which_birds_are_in_a_clip_whatever_else_sings(project, chorus, tmp_path):
+    starts = np.arange(0, 45, 3.0)
+    clips = pd.concat(sl.spans.table(name, starts, starts + 3) for name in project.durations.index)
+    clips, tags = clips.reset_index(drop=True), {}
+    for label in ("warbler", "tit"):
+        songs = chorus[1].query("label == @label")
+        tags[label] = clips.index.isin(meeting(clips, middles(songs))[0])
+    known = clips["recording"].str.startswith(("wood", "stream", "meadow")).to_numpy()
+    truth = pd.concat(clips[known & has].assign(label=label) for label, has in tags.items())
+    truth = pd.concat([truth, clips[known & ~np.any([*tags.values()], 0)].assign(label="neither")])
+    classifier = sl.Classifier().fit(project, truth, complete=True)
+    assert classifier.model.vectors.shapes
+    classifier.save(tmp_path / "c")
+    found = sl.Classifier.load(tmp_path / "c").predict(project, clips[~known], all_labels=True)
+    pd.testing.assert_frame_equal(
+        found, classifier.predict(project, clips[~known], all_labels=True)
+    )
+    scores = found.query("label == 'warbler'")["score"]
+    assert average_precision_score(tags["warbler"][~known], scores) > 0.8
