@@ -11,7 +11,7 @@ from slang_lab.algorithms.detection.format1.likeness import OPENING, Openings, p
 from slang_lab.algorithms.detection.format1.scorer import Ledger
 from slang_lab.algorithms.detection.stages import Aggregator
 from slang_lab.algorithms.detection.trained import calibration, network, training
-from slang_lab.algorithms.detection.trained.ridge import RIDGE, EventRidge
+from slang_lab.algorithms.detection.trained.ridge import RIDGE, solved
 from slang_lab.algorithms.detection.trigger import Timing, Trigger
 
 seeds = st.integers(0, 10_000)
@@ -132,7 +132,7 @@ def test_the_ridge_s_held_out_outputs_are_those_of_a_fit_without_the_group():
     points, keys = rng.normal(0, 0.5, (50, 4)), rng.integers(5, size=50)
     kernel = np.exp(-np.square(points[:, None] - points[:40]).sum(axis=2)).astype(np.float32)
     targets = np.eye(3)[rng.integers(3, size=40)]
-    _, outputs = EventRidge.solved(kernel, targets, keys)
+    _, outputs = solved(kernel, targets, keys, RIDGE)
     for key in range(5):
         rest = np.flatnonzero(keys[:40] != key)
         fit = np.linalg.solve(kernel[np.ix_(rest, rest)] + RIDGE * np.eye(len(rest)), targets[rest])

@@ -83,7 +83,7 @@ class DetectorModel:
             (network,), named = self.finders.networks, self.finders.order[len(templates) :]
             log_odds = network.log_odds(variants, first, stop, at - len(templates))
             examples = self.examples[self.examples["label"].isin(np.take(self.labels, named))]
-            likeness = network.kernel(snips, np.array([[first, stop]]))[0][0, : len(examples)]
+            likeness = network.judged(snips, np.array([[first, stop]]))[1][0, : len(examples)]
         shares = np.zeros_like(weights)
         for cell, loss in zip(cells, log_odds[0] - log_odds[1:], strict=True):
             shares[cell] = loss * weights[cell] / weights[cell].sum()

@@ -21,8 +21,8 @@ MEMORY = LONGEST + BEFORE + patches.REACH
 PATCHES_PER_EVENT, FEWEST_PATCHES, MOST_PATCHES = 3, 100, 500
 SHARPNESS = 3  # The power of a correlation: only close matches say much.
 # Each block's share of the squared distance between events.
-SHAPES, TEXTURES, TEXTURE, FRAMES, LENGTH = 0.25, 0.6, 0.1, 0.25, 0.1
-NEARBY_SHAPES, BACKGROUND = 0.5, 0.6
+SHAPES, TEXTURES, TEXTURE, FRAMES, LENGTH = 0.35, 0.55, 0.1, 0.25, 0.1
+NEARBY_SHAPES, BACKGROUND = 0.7, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,14 +101,22 @@ class Describer:
         )
 
     def vectors(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
-        """Unrelated events lie a squared distance of 1 or 2 apart."""
-        shares = [SHAPES, TEXTURES, TEXTURE, FRAMES * self.hears_frames]
-        shares += [NEARBY_SHAPES, BACKGROUND * self.hears_frames] * self.hears_surroundings
-        parts = [blocks[0] * np.sqrt(LENGTH / 2)]
-        for at, share in enumerate(shares, 1):
+        """Of the events themselves. Unrelated ones lie a squared distance of about 1 apart."""
+        shares = SHAPES, TEXTURES, TEXTURE, FRAMES * self.hears_frames
+        return np.hstack([blocks[0] * np.sqrt(LENGTH / 2), *self._scaled(blocks, shares, 1)])
+
+    def surroundings(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
+        """Likewise, of the sound around them."""
+        return np.hstack(self._scaled(blocks, (NEARBY_SHAPES, BACKGROUND * self.hears_frames), 5))
+
+    def _scaled(
+        self, blocks: Sequence[np.ndarray], shares: Sequence[float], first: int
+    ) -> list[np.ndarray]:
+        parts = []
+        for at, share in enumerate(shares, first):
             rows = (blocks[at] - self.means[at]) / self.scales[at]
             parts.append(rows * np.sqrt(share / 2 / (np.square(rows).sum(1, keepdims=True) + 1e-9)))
-        return np.hstack(parts)
+        return parts
 
 
 def _background(snips: Snips, first: int, stop: int) -> np.ndarray:

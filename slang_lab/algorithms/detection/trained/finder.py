@@ -18,6 +18,24 @@ from .network import REACH, Network
 from .proposals import Group, Proposer
 
 FRAMES_AT_ONCE = 2048
+BENEFIT_OF_DOUBT = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    support: np.ndarray
+    """The vectors that it learned from, as float16."""
+    coefficients: np.ndarray
+
+    @cached_property
+    def _points(self) -> np.ndarray:
+        return self.support.astype(float)
+
+    def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The output for each label, and the kernel with the support."""
+        kernel = gaussian_kernel(vectors, self._points)
+        # Rounding takes out the last bits, in which a matrix product depends on its shape.
+        return (kernel @ self.coefficients).round(6), kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,33 +43,32 @@ class TrainedFinder:
     network: Network
     groups: tuple[Group, ...]
     describer: Describer
-    support: np.ndarray
-    """The vectors that it learned from, as float16: the examples, and then other sounds."""
+    events: Ridge
+    """From an event to its label. Its first rows are the examples, label by label."""
+    nearby: tuple[Ridge, ...]
+    """From an event's surroundings to the labels that sound there, if it hears those."""
     bounds: np.ndarray
-    """Where each label's examples begin among them, and where the last end."""
+    """Where each label's examples begin, and where the last end."""
     reach: np.ndarray
     """For each label, the squared distance within which most examples have another."""
-    coefficients: np.ndarray
     calibration: np.ndarray
     bands: np.ndarray
     """The usual box of each label, in hertz, or NaN where it had none."""
 
-    @cached_property
-    def _points(self) -> np.ndarray:
-        return self.support.astype(float)
-
-    def kernel(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The likeness of rows of (first, stop) to each of `support`, and their bins."""
+    def judged(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For rows of (first, stop): the output for each label, the likeness to each event that it
+        learned from, and their own bins."""
         blocks, bins = self.describer.blocks(snips, frames)
-        return gaussian_kernel(self.describer.vectors(blocks), self._points), bins
+        outputs, kernel = self.events(self.describer.vectors(blocks))
+        for ridge in self.nearby:
+            outputs = in_context(outputs, ridge(self.describer.surroundings(blocks))[0])
+        return outputs, kernel, bins
 
     def scored(self, snips: Snips, events: list[FrameEvent]) -> list[FrameEvent]:
         if not events:
             return []
         assert snips.snipper.staves is not None
-        kernel, bins = self.kernel(snips, np.array([each[:2] for each in events]))
-        # Rounding takes out the last bits, in which a matrix product depends on its shape.
-        outputs = (kernel @ self.coefficients).round(6)
+        outputs, kernel, bins = self.judged(snips, np.array([each[:2] for each in events]))
         likeness = calibration.likeness(nearest(kernel, self.bounds), self.reach)
         made = calibration.claims(events, outputs, likeness, self.groups)
         boxes = self.bands[made.label]
@@ -64,8 +81,13 @@ class TrainedFinder:
 
     def log_odds(self, variants: Sequence[Snips], first: int, stop: int, label: int) -> np.ndarray:
         """The ridge's part of them."""
-        kernel = np.vstack([self.kernel(each, np.array([[first, stop]]))[0] for each in variants])
-        return self.calibration[0] * np.sqrt((kernel @ self.coefficients[:, label]).clip(0))
+        outputs = [self.judged(each, np.array([[first, stop]]))[0][0, label] for each in variants]
+        return self.calibration[0] * np.sqrt(np.clip(outputs, 0, None))
+
+
+def in_context(own: np.ndarray, nearby: np.ndarray) -> np.ndarray:
+    """A syllable that could be several birds' is most likely that of the bird that is singing."""
+    return np.sqrt((own.clip(0) + BENEFIT_OF_DOUBT) * nearby.clip(0))
 
 
 def nearest(kernel: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -103,10 +103,10 @@ def fit_network(
         network,
         groups,
         ridge.describer,
-        ridge.support,
+        ridge.events,
+        ridge.nearby,
         ridge.bounds,
         ridge.reach,
-        ridge.coefficients,
         weights,
         boxes,
     )

@@ -14,12 +14,12 @@ from ....snips import Snips
 from ...common.kernel_ridge import gaussian_kernel
 from ..training_set import TrainingExcerpt
 from . import calibration
-from .description import Describer
-from .finder import FRAMES_AT_ONCE, nearest
+from .description import AFTER, BEFORE, Describer
+from .finder import FRAMES_AT_ONCE, Ridge, in_context, nearest
 
-RIDGE = 0.07
+RIDGE, NEARBY_RIDGE = 0.07, 0.5
 SURROUNDINGS_GAIN = 0.04
-"""What surrounds an event is heard only if that cuts the held-out error by this share."""
+"""What surrounds an event is heard only if that names this many more of the held-out examples."""
 FEWEST_RECORDINGS = 4  # With fewer, stretches of time are held out in the place of recordings.
 WITHIN_REACH = 0.85  # Of a label's examples.
 LEAST_REACH = 0.3  # However uniform the examples, another pitch or background moves a sound so far.
@@ -68,18 +68,19 @@ class EventRidge:
         targets = np.eye(classes + 1)[
             np.r_[examples[:, 3], [classes] * len(others)].astype(int), :-1
         ]
-        least = np.inf
-        for hears in sorted({False, wide.hears_surroundings}):
-            describer = replace(wide, hears_surroundings=hears)
-            vectors = describer.vectors(blocks).astype(np.float16)
-            points = vectors.astype(np.float32)
-            kernel = gaussian_kernel(points, points[:count]).astype(np.float32)
-            coefficients, outputs = self.solved(kernel, targets, keys)
-            error = np.square(outputs[:count] - targets).sum()
-            if error < least * (1 - SURROUNDINGS_GAIN):
-                least, self.describer, self.support = error, describer, vectors[:count]
-                self.coefficients, self.held_out = coefficients, outputs[count:]
-                apart = kernel * (keys[:, None] != keys[:count])
+        self.events, outputs, kernel = _fitted(wide.vectors(blocks), targets, keys, RIDGE)
+        self.describer = replace(wide, hears_surroundings=False)
+        self.nearby: tuple[Ridge, ...] = ()
+        if wide.hears_surroundings:
+            around = wide.surroundings(blocks)
+            ridge, nearby, _ = _fitted(around, _nearby(rows[:count], targets), keys, NEARBY_RIDGE)
+            both = in_context(outputs, nearby)
+            alone, helped = (
+                (e[: len(examples)].argmax(1) == examples[:, 3]).mean() for e in (outputs, both)
+            )
+            if helped > alone + SURROUNDINGS_GAIN:
+                self.describer, self.nearby, outputs = wide, (ridge,), both
+        self.held_out, apart = outputs[count:], kernel * (keys[:, None] != keys[:count])
         self.bounds = np.searchsorted(examples[:, 3], range(classes + 1))
         distances = nearest(apart, self.bounds)
         owns = (distances[a:b, at] for at, (a, b) in enumerate(pairwise(self.bounds)))
@@ -87,17 +88,37 @@ class EventRidge:
         self.reach = np.clip(reach, LEAST_REACH, calibration.FARTHEST)
         self.likeness = calibration.likeness(distances[count:], self.reach)
 
-    @staticmethod
-    def solved(
-        kernel: np.ndarray, targets: np.ndarray, keys: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """One inverse gives the fit without each group, by taking that group's block out."""
-        count = len(targets)
-        inverse = linalg.inv(kernel[:count] + np.float32(RIDGE) * np.eye(count, dtype=np.float32))
-        coefficients, influence = inverse @ targets, kernel @ inverse
-        outputs = kernel @ coefficients
-        for key in np.unique(keys[:count]):
-            own, asked = np.flatnonzero(keys[:count] == key), np.flatnonzero(keys == key)
-            taken = np.linalg.solve(inverse[np.ix_(own, own)], coefficients[own])
-            outputs[asked] -= influence[np.ix_(asked, own)] @ taken
-        return coefficients, outputs
+
+def solved(
+    kernel: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients, and each row's outputs from a fit without the rows of its key.
+
+    The `kernel`'s first rows are those that have `targets`. One inverse gives all the fits.
+    """
+    count = len(targets)
+    inverse = linalg.inv(kernel[:count] + np.float32(ridge) * np.eye(count, dtype=np.float32))
+    coefficients, influence = inverse @ targets, kernel @ inverse
+    outputs = kernel @ coefficients
+    for key in np.unique(keys[:count]):
+        own, asked = np.flatnonzero(keys[:count] == key), np.flatnonzero(keys == key)
+        taken = np.linalg.solve(inverse[np.ix_(own, own)], coefficients[own])
+        outputs[asked] -= influence[np.ix_(asked, own)] @ taken
+    return coefficients, outputs
+
+
+def _fitted(
+    vectors: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: float
+) -> tuple[Ridge, np.ndarray, np.ndarray]:
+    """Also gives the held-out outputs, and the kernel."""
+    points = vectors.astype(np.float16).astype(np.float32)
+    kernel = gaussian_kernel(points, points[: len(targets)]).astype(np.float32)
+    coefficients, outputs = solved(kernel, targets, keys, ridge)
+    return Ridge(points[: len(targets)].astype(np.float16), coefficients), outputs, kernel
+
+
+def _nearby(rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Which labels sound in the surroundings of each of the rows of (part, first, stop)."""
+    part, first, stop = rows[:, :3, None].transpose(1, 0, 2)
+    is_near = (part == part.T) & (first - BEFORE < stop.T) & (stop + AFTER > first.T)
+    return (is_near.astype(np.float32) @ targets.astype(np.float32)).clip(max=1).astype(float)
