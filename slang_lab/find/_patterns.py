@@ -1,4 +1,4 @@
-"""Frequent patterns in a project, among its snips or among any spans."""
+"""What recurs in a project: whole sounds, sequences of snips, or sequences of labels."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .. import spans
 from .._base import checks
 from .._base.checks import DAY
 from .._base.errors import InputError
@@ -16,10 +17,14 @@ from ..algorithms.patterns.found import FoundPattern, best_first, distinct
 from ..algorithms.patterns.gapped import GappedMiner
 from ..algorithms.patterns.phrases import surprising
 from ..algorithms.patterns.syntax import LONGEST_GAP, MOST_STEPS, parse
+from ..algorithms.recurrence import recurring_sounds
 from ..annotations.fields import SpansLike
-from ..project import Project
+from ..project import Project, checked_project
+from ..project.version import Arrays
 from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
+NAME = "patterns-1"
+"""Change this when the method changes, so that stored sounds are found again."""
 PARTS = 30
 """The best patterns without gaps, which are tried in all pairs."""
 SHORTEST_GAP = 0.001
@@ -36,7 +41,10 @@ def patterns(
     mass: float | None = None,
     pause: float | None = None,
 ) -> pd.DataFrame:
-    """Sequences of snips that recur far more often than chance, the most surprising first.
+    """The whole sounds that keep coming back, such as songs and calls, the best first.
+
+    With `alphabet`, `mass` or `gaps`, or in a project that has no staves, the patterns are instead
+    sequences of snips that recur far more often than chance. With `of`, they are of labels.
 
     Parameters
     ----------
@@ -53,7 +61,7 @@ def patterns(
     min_count : int, default 5
         The fewest occurrences that one may have, from 2.
     alphabet : str, optional
-        The alphabet to mine, by default the first. Not with `of`.
+        The alphabet in which to mine sequences of snips, such as "timbre". Not with `of`.
     mass : float, optional
         The size of the halos that snips are matched through, from 0 to 1. By default both 0.99 and
         0.8 are tried. Not with `of`.
@@ -65,9 +73,11 @@ def patterns(
     -------
     pandas.DataFrame
         A span for each occurrence. `label` is "P1", "P2" and so on, `pattern` spells the snips or
-        labels, and `score` is the pattern's surprise in nats. Patterns of snips also have the
-        `alphabet` and `mass` that `where` needs to match them. The table is empty if nothing recurs
-        more than chance allows.
+        labels, and `alphabet` and `mass` are what `where` needs to match those snips. For a
+        sequence, `score` is its surprise in nats. For a whole sound, it grows with how alike,
+        clear, large and widespread the occurrences are. A whole sound also has its band in `low`
+        and `high`, in hertz, and each occurrence has a `probability`. Its `pattern` is only its
+        most telling snips. The table is empty if nothing recurs more than chance allows.
 
     Examples
     --------
@@ -89,6 +99,9 @@ def patterns(
         return labelled.table(found, "P")
     if pause is not None:
         raise InputError("`pause` is for the spans in `of`, and there are none.")
+    checked_project(project)
+    if alphabet is None and mass is None and gaps is None and project.snipper.staves is not None:
+        return _whole_sounds(project, top, min_count)
     snipped = SnipCorpus(project, alphabet)
     masses = MASSES if mass is None else (mass,)
     if gaps:
@@ -96,6 +109,36 @@ def patterns(
     else:
         found = [each for _, each in snipped.mined(snipped.sequences, masses, top, min_count)]
     return snipped.table(found, "P", **SNIP_COLUMNS)
+
+
+def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
+    corpus = project.corpus()
+    snipper, names = project.snipper_of(corpus), [each.recording for each in corpus]
+    keys = {each.name: each.key for each in project.all_recordings()}
+    inputs = [project.corpus_key, [(name, keys.get(name)) for name in names], top, min_count]
+
+    def found() -> Arrays:
+        assert snipper.staves is not None
+        tables = [
+            spans.table().assign(pattern="", **SNIP_COLUMNS, low=0.0, high=0.0, probability=0.0)
+        ]
+        for rank, each in enumerate(recurring_sounds(snipper.staves, corpus, top, min_count), 1):
+            (alphabet, snips, mass), (low, high) = each.spelling, each.band
+            text = " ".join(snipper.codebook(alphabet).letters[list(snips)])
+            start, end = snipper.grid.seconds(each.frames).T
+            columns = {
+                "pattern": text,
+                "alphabet": alphabet,
+                "mass": mass,
+                "low": low,
+                "high": high,
+            }
+            table = spans.table(np.array(names)[each.part], start, end, f"P{rank}", each.score)
+            tables.append(table.assign(**columns, probability=each.probability))
+        every = pd.concat(tables[1:] or tables).items()
+        return {str(name): x.to_numpy(float if x.dtype == float else str) for name, x in every}
+
+    return spans.table(**project.stored(NAME, inputs, found))
 
 
 def _gapped(

@@ -130,7 +130,8 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
         Returns
         -------
         Detector
-            It needs no `fit`, and every score that it gives is 1.
+            It needs no `fit`. Whole sounds are learned from some of their occurrences. Any other
+            pattern is matched through halos, and then every score is 1.
 
         Examples
         --------
@@ -144,6 +145,8 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
             raise InputError("Give a pattern as text, or spans with a `pattern` column.")
         if pattern.empty:
             raise InputError("There are no patterns to detect.")
+        if "probability" in pattern and "low" in pattern:
+            return cls().fit(project, _typical(pattern))
         usual = {"alphabet": snipper.codebook(alphabet).name, "mass": mass}
         rows = pattern.assign(**{name: v for name, v in usual.items() if name not in pattern})
         rows = rows[["label", "pattern", "alphabet", "mass"]].drop_duplicates()
@@ -263,3 +266,12 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
             # Parts that do not fit fail here.
             detector.model.start().push(detector.snipper.empty())
         return detector
+
+
+def _typical(sounds: pd.DataFrame, count: int = 8) -> pd.DataFrame:
+    """About `count` occurrences of each whole sound, spread over its surer three quarters."""
+    ranked = sounds.sort_values("probability", ascending=False, kind="stable")
+    rank, size = (ranked.groupby("label")["start"].transform(how) for how in ("cumcount", "size"))
+    sure = (size * 3 // 4).clip(lower=1)
+    chosen = ranked[(rank < sure) & (rank % -(-sure // count) == 0)]
+    return chosen[["recording", "start", "end", "label", "low", "high"]]

@@ -49,7 +49,7 @@ def test_a_recording_is_the_same_query_by_name_or_by_path(garden, find):
 def test_where_and_patterns(garden, find):
     found = table(find("where", "--label", "animal", "--frequency", 0, 600, "--duration", 0, "inf"))
     assert found["label"].tolist() == ["dog"] * 6
-    mined = table(find("patterns", "--top", 1, "--min-count", 3))
+    mined = table(find("patterns", "--top", 1, "--min-count", 3, "--alphabet", "timbre"))
     typed = table(find("where", mined["pattern"][0], "--mass", mined["mass"][0]))
     assert typed["start"].tolist() == mined["start"].tolist()
     assert find("where", "--level", 10, 20).startswith("recording,start,end,label,score")

@@ -77,14 +77,15 @@ def test_a_sound_that_never_varies_is_a_pattern():
     assert (list(best.snips), len(best.first)) == (list(song), 24)
 
 
-def test_a_clean_song_is_found_once_per_rendition(tmp_path):
+@pytest.mark.parametrize("alphabet", [None, "timbre"])
+def test_a_clean_song_is_found_once_per_rendition(tmp_path, alphabet):
     rng = np.random.default_rng(0)
     song = np.r_[sweep(0.2, 800, 2000), sweep(0.15, 4000, 3000), sweep(0.25, 1500, 1500)]
     sound = np.concatenate([np.r_[song, np.zeros(rng.integers(RATE, 2 * RATE))] for _ in range(24)])
     project = sl.Project(tmp_path / "p")
     project.add(sound + noise(len(sound) / RATE), sample_rate=RATE)
     project.learn("general", size=32)
-    best = sl.spans.summary(sl.find.patterns(project)).iloc[0]
+    best = sl.spans.summary(sl.find.patterns(project, alphabet=alphabet)).iloc[0]
     assert 20 <= best["count"] <= 24
     assert 0.3 < best.median_duration < 0.8
 
@@ -100,7 +101,7 @@ def test_the_top_patterns_of_a_finch_are_parts_of_its_song(real_data, tmp_path):
     project = sl.Project(tmp_path / "p")
     project.add(real_data / "finch-a")
     project.learn("birdsong")
-    found = sl.find.patterns(project, top=3)
+    found = sl.find.patterns(project, top=3, alphabet="timbre")
     truth = dict(list(pd.read_csv(real_data / "finch-a/labels.csv").groupby("recording")))
     assert found.label.unique().tolist() == ["P1", "P2", "P3"]
     for _, rows in found.groupby("label"):
@@ -118,5 +119,5 @@ def test_asking_for_one_pattern_gives_the_best_of_several(real_data, tmp_path):
     project = sl.Project(tmp_path / "p")
     project.add(real_data / "forest-day")
     project.learn()
-    several, one = (sl.find.patterns(project, top=top) for top in (5, 1))
+    several, one = (sl.find.patterns(project, top=top, alphabet="timbre") for top in (5, 1))
     assert one.pattern.unique().tolist() == [several.pattern[0]]

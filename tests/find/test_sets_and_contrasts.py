@@ -47,7 +47,7 @@ def test_a_gapped_pattern_of_labels_passes_over_what_lies_between(day):
 
 def test_a_gapped_pattern_of_snips_can_be_searched_for(day, truth):
     found = sl.find.patterns(day, gaps=1, top=4)
-    assert list(found) == list(sl.find.patterns(day, top=1))
+    assert list(found) == list(sl.find.patterns(day, top=1, mass=0.8))
     assert found.label.nunique() == 4
     assert found.score.is_monotonic_decreasing
     for (text, mass), rows in found.groupby(["pattern", "mass"]):

@@ -20,7 +20,7 @@ def places(spans):
 
 def test_a_mined_pattern_typed_in_finds_its_occurrences(garden):
     project, _ = garden
-    mined = sl.find.patterns(project, min_count=3)
+    mined = sl.find.patterns(project, min_count=3, alphabet="timbre")
     assert len(mined)
     for (text, mass), rows in mined.groupby(["pattern", "mass"]):
         assert places(sl.find.where(project, text, mass=mass)) == places(rows)

@@ -86,7 +86,7 @@ def test_each_model_says_how_it_was_tested(project, tmp_path):
     truth = sl.spans.table(SONGS[0], np.arange(4.0), np.arange(4) + 0.5, "owl")
     reviewed = sl.spans.table(SONGS[0], 0, 40)
     evaluation = sl.metrics.evaluate_events(truth, truth[:3], reviewed.assign(labels=[("owl",)]))
-    matcher = sl.Detector.from_pattern(project, sl.find.patterns(project, top=1))
+    matcher = sl.Detector.from_pattern(project, sl.find.patterns(project, top=1, mass=0.99))
     classifier = sl.Classifier().fit(project)
     models = {HOSTILE: evaluation, "Tune": matcher, "Clips": classifier}
     path = sl.report(project, tmp_path / "r.html", sections=["models", "detections"], models=models)

@@ -136,7 +136,7 @@ def patterns(
     alphabet: Alphabet = None,
     mass: Mass = None,
 ) -> None:
-    """Every occurrence of the snip sequences that recur most surprisingly."""
+    """Every occurrence of the whole sounds that recur, or of an alphabet's snip sequences."""
     opened = existing_project(project)
     show(find.patterns(opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass))
 

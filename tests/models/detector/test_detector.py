@@ -245,7 +245,7 @@ def test_why_names_the_snips_that_decide(detector, labelled):
 
 def test_a_pattern_detects_what_mining_found(learned, tmp_path):
     project = learned
-    mined = sl.find.patterns(project, top=2, min_count=3)
+    mined = sl.find.patterns(project, top=2, min_count=3, alphabet="timbre")
     sl.Detector.from_pattern(project, mined).save(tmp_path / "d")
     detector = sl.Detector.load(tmp_path / "d")
     found = detector.predict(project)
