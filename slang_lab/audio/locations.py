@@ -16,7 +16,9 @@ from .._base.errors import InputError, SlangError
 
 URL = re.compile(r"([A-Za-z][A-Za-z0-9+:]+)://([^/]*)")
 # Others can run code or open further addresses, and a project may come from anyone.
-PROTOCOLS = ("s3", "gs", "gcs", "az", "abfs", "abfss", "hdfs", "sftp", "http", "https")
+PROTOCOLS = ("s3", "sftp", "http", "https")
+UNTESTED_PROTOCOLS = ("gs", "gcs", "az", "abfs", "abfss", "hdfs")
+"""Not offered, but projects may hold recordings there."""
 CHANGE_MARKS = ("ETag", "etag", "generation", "mtime", "LastModified", "Last-Modified")
 SMALL_READS, LARGE_READS = 1 << 15, 1 << 21
 
@@ -41,7 +43,7 @@ class RemotePath:
                 "A URL with a password or a query would be stored and shown, so it is refused. "
                 "Put credentials in fsspec's configuration."
             )
-        if match[1] not in PROTOCOLS or "::" in self.url:
+        if match[1] not in PROTOCOLS + UNTESTED_PROTOCOLS or "::" in self.url:
             raise InputError(f"{self} cannot be read. Use one of {', '.join(PROTOCOLS)}.")
 
     def __str__(self) -> str:
@@ -91,8 +93,10 @@ class RemotePath:
         """The file system and the path in it. Whatever its library raises becomes an `OSError`."""
         from fsspec import url_to_fs
 
+        # SFTP keeps no listings, and takes every option for one of the connection's.
+        options = {} if self.url.startswith("sftp:") else {"use_listings_cache": False}
         try:
-            yield url_to_fs(self.url, use_listings_cache=False)
+            yield url_to_fs(self.url, **options)
         except (FileNotFoundError, SlangError):
             raise
         except Exception as error:

@@ -31,7 +31,7 @@ class Cache:
         self._connection = sqlite3.connect(":memory:")
         with suppress(OSError, sqlite3.DatabaseError):
             self._path.parent.mkdir(exist_ok=True)
-            self._connection = sqlite3.connect(self._path, WAIT_SECONDS)
+            self._connection = sqlite3.connect(self._path, timeout=WAIT_SECONDS)
             self._connection.execute(
                 "CREATE TABLE IF NOT EXISTS piece"
                 " (content TEXT, number INTEGER, array BLOB, PRIMARY KEY (content, number))"

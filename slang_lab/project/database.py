@@ -77,7 +77,7 @@ class Database:
     def connect(self, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
         with (
             storage_errors(self.folder),
-            closing(sqlite3.connect(self.path, wait, isolation_level=None)) as connection,
+            closing(sqlite3.connect(self.path, timeout=wait, isolation_level=None)) as connection,
         ):
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")

@@ -112,7 +112,7 @@ class Lab:
             self.close()
             raise
 
-    def _serve(self):
+    def _serve(self, port=0):
         for name, values in LAB_SETTINGS.items():
             path = self.folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,7 +135,7 @@ class Lab:
             "--no-browser",
             "--allow-root",
             "--ip=127.0.0.1",
-            "--port=0",
+            f"--port={port}",
             "--LabApp.expose_app_in_browser=True",
             "--LabApp.extension_manager=readonly",
             "--LabApp.news_url=None",

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from clips import folders
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
@@ -121,6 +122,25 @@ def test_an_unknown_type_is_not_built_until_it_is_trusted(taught, tmp_path):
     assert Homemade.built == 0
     loaded = sl.Classifier.load(tmp_path / "m", trusted=[f"{__name__}.Homemade"])
     assert set(loaded.predict(taught).label) == {"high-low"}
+
+
+def test_an_estimator_that_another_scikit_learn_cannot_use_is_fitted_again(
+    taught, tmp_path, monkeypatch
+):
+    classifier = sl.Classifier(estimator=LogisticRegression(C=3)).fit(taught)
+    expected = classifier.predict(taught)
+    scorer = classifier.model.scorer
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "0.1")
+        settings, arrays = classifier.model.stored()
+        scorer.fitted[0].old_coef_ = vars(scorer.fitted[0]).pop("coef_")
+        arrays["estimator"] = np.frombuffer(skops.io.dumps(scorer.fitted), np.uint8)
+    save_model(tmp_path / "m", "classifier", settings, arrays, classifier.snipper)
+    pd.testing.assert_frame_equal(sl.Classifier.load(tmp_path / "m").predict(taught), expected)
+    older = {name: array for name, array in arrays.items() if not name.startswith("training")}
+    save_model(tmp_path / "m", "classifier", settings, older, classifier.snipper)
+    with pytest.raises(ProjectError, match=r"needs scikit-learn 0\.1,"):
+        sl.Classifier.load(tmp_path / "m")
 
 
 def test_your_own_featurizer_is_passed_again(taught, new_clips, tmp_path):

@@ -189,6 +189,18 @@ def test_a_missing_or_forbidden_microphone_is_explained_and_a_replay_offered(lab
     expect(view.locator(".sl-on")).to_be_hidden()
 
 
+def test_a_suspended_microphone_is_resumed_or_else_shown_as_off(lab, learned):
+    view = show(lab, learned.path)
+    click(view, "Listen")
+    expect(view.locator(".sl-on")).to_be_visible()
+    lab.page.evaluate("microphoneClock.suspend()")
+    lab.page.wait_for_function("microphoneClock.state === 'running'")
+    lab.page.evaluate("microphoneClock.resume = async () => {}; microphoneClock.suspend()")
+    expect(view.get_by_role("alert")).to_contain_text("will not start its audio")
+    expect(view.locator(".sl-on")).to_be_hidden()
+    lab.page.wait_for_function(RELEASED)
+
+
 def test_an_action_prints_under_its_cell_and_other_cells_can_use_the_pipeline(lab, learned):
     always = "sl.live.Window('any', seconds=0.1, trigger=lambda *_: True)"
     view = lab.show(

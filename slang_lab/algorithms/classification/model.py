@@ -106,7 +106,7 @@ class ClipModel:
         settings = {"labels": self.labels, "multi_label": self.multi_label}
         arrays = arrays_of(self.vectors, self.scorer)
         if isinstance(self.scorer, OwnEstimator):
-            arrays["estimator"] = self.scorer.to_array()
+            arrays |= self.scorer.to_arrays(self.multi_label)
         if isinstance(self.vectors, Vectors):
             settings |= {"parts": self.vectors.counter.parts, "ngram": self.vectors.counter.ngram}
             if self.vectors.shapes:
@@ -124,7 +124,7 @@ class ClipModel:
             shapes = unflattened(Shapes, arrays, "shapes") if "shapes.mean" in arrays else None
             vectors = rebuilt(Vectors, arrays, counter=counter, shapes=shapes)
         if "estimator" in arrays:
-            scorer = OwnEstimator.from_array(arrays["estimator"], trusted)
+            scorer = OwnEstimator.from_arrays(arrays, trusted, bool(settings["multi_label"]))
             method = Method(estimator=scorer.fitted[0])
         else:
             scorer = rebuilt(method.scorer, arrays)

@@ -4,13 +4,18 @@ import { worklet } from "./worklet.js";
 
 const MOST_SAMPLES = 1 << 20; // A message of over 10 MiB would never reach the kernel.
 const ASLEEP = 2; // Seconds that the audio clock must miss at once to count as lost.
+const PATIENCE = 10_000; // Milliseconds that a suspended audio context gets to resume.
 const REASONS = {
+  SuspendedError:
+    "The browser will not start its audio. Allow this page to play sound, check that there is " +
+    "an output device, and press Listen again.",
   NotAllowedError:
     "The microphone is blocked. Allow it beside the address bar, and in the system's settings.",
   NotFoundError: "There is no microphone. Plug one in, or replay a recording.",
   OverconstrainedError: "That microphone is gone. Choose another source.",
   NotReadableError: "The microphone cannot be opened. Another program may be using it.",
 };
+const UNPLUGGED = "The microphone was unplugged, or its permission was withdrawn.";
 const INSECURE =
   "Browsers give the microphone only to https pages and to localhost. Use https or an SSH " +
   "tunnel, or replay a recording.";
@@ -33,7 +38,7 @@ export class Microphone {
   #next = 0;
   #skew = 0;
 
-  /** `on` has `sound()`, for each block, and `ended()`, for a device that is taken away. */
+  /** `on` has `sound()`, for each block, and `ended(reason)`, for sound that has stopped. */
   async open(deviceId, on) {
     if (!navigator.mediaDevices) throw new Error(INSECURE);
     const audio = {
@@ -56,13 +61,24 @@ export class Microphone {
       };
       this.input = this.context.createMediaStreamSource(this.media);
       this.input.connect(this.node);
-      this.media.getTracks()[0].onended = on.ended;
+      await this.#resume();
+      this.media.getTracks()[0].onended = () => on.ended(UNPLUGGED);
+      this.context.onstatechange = () =>
+        this.#resume().catch(() => this.context.onstatechange && on.ended(REASONS.SuspendedError));
     } catch (error) {
       this.close();
       throw new Error(REASONS[error.name] ?? `No microphone: ${error.message}`, { cause: error });
     } finally {
       URL.revokeObjectURL(code);
     }
+  }
+
+  /** A suspended context hears nothing, and its promise to resume may never settle. */
+  async #resume() {
+    if (this.context.state === "running") return;
+    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE));
+    await Promise.race([this.context.resume(), late]);
+    if (this.context.state !== "running") throw new DOMException("", "SuspendedError");
   }
 
   get rate() {
@@ -110,6 +126,7 @@ export class Microphone {
   close() {
     this.media?.getTracks().forEach((track) => track.stop());
     if (this.node) this.node.port.onmessage = null;
+    if (this.context) this.context.onstatechange = null;
     if (this.context?.state !== "closed") this.context?.close();
   }
 }

@@ -101,8 +101,8 @@ export class Session {
         if (this.behind) this.onchange(false);
         if (!this.#asking && this.#isDue) this.refresh();
       },
-      ended: () => {
-        view.fail(new Error("The microphone was unplugged, or its permission was withdrawn."));
+      ended: (reason) => {
+        view.fail(new Error(reason));
         view.attempt(() => this.stop());
       },
     });
