@@ -104,8 +104,11 @@ class Database:
                 return  # Another process was quicker.
             backup = self.path.with_name(f"{self.path.name}.format-{found}")
             # Closing a plain file on the database would drop this process's lock on it.
-            with self.connect() as reader, written_atomically(backup) as file:
-                file.write(reader.serialize())
+            with self.connect() as reader, tempfile.TemporaryDirectory() as scratch:
+                with closing(sqlite3.connect(copy := Path(scratch, backup.name))) as target:
+                    reader.backup(target)
+                with written_atomically(backup) as file:
+                    file.write(copy.read_bytes())
             _migrate(connection)
             self._migrated(connection)
         say(f"Upgraded {self.folder.name} to format {FORMAT}. The old database is {backup.name}.")

@@ -92,10 +92,11 @@ class OwnEstimator:
                     raise
                 if vectors is None:
                     raise _needs(written, installed) from error
-            assert vectors is not None and truth is not None
             try:
                 old = _loaded(arrays["unfitted_estimator"].tobytes(), trusted)
-                own = cls.fit(_renewed(old), vectors, truth, multi_label)
+                own = cls.fit(
+                    _renewed(old), arrays["training_vectors"], arrays["training_truth"], multi_label
+                )
             except ProjectError:
                 raise
             except Exception as error:

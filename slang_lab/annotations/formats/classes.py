@@ -7,6 +7,7 @@ import re
 
 import pandas as pd
 
+from ..fields import Where, refuse
 from . import columns
 from .numbers import MISSING, is_number
 
@@ -24,7 +25,7 @@ _NO_CLASS = re.compile(
 )
 
 
-def of_table(cells: pd.DataFrame, free: list[str], label: str | None) -> list[str]:
+def of_table(cells: pd.DataFrame, free: list[str], label: str | None, where: Where) -> list[str]:
     """Which of the `free` columns are classes. A `label` that is none of them rules that out."""
     names = [
         name
@@ -38,6 +39,13 @@ def of_table(cells: pd.DataFrame, free: list[str], label: str | None) -> list[st
     flags = [name for name in names if values[name] and values[name] <= FLAGS.keys()]
     numeric = [name for name in names if values[name] and all(map(is_number, values[name]))]
     found = numeric if set(numeric) - set(flags) and _are_scores(cells[numeric]) else flags
+    for name in names if found == flags and flags and label in (None, *names) else ():
+        column = cells[name].str.lower()
+        if name not in flags and 2 * column.isin(FLAGS).sum() > (~column.isin(MISSING)).sum():
+            odd = ~column.isin([*FLAGS, *MISSING])
+            refuse(
+                odd, where, lambda _, name=name: f"the class {name!r} takes only 1, 0 or nothing"
+            )  # type: ignore[misc]
     is_alone = len(found) == 1 and any(values[name] for name in names if name not in found)
     return [] if is_alone or (label is not None and label not in found) else found
 

@@ -87,7 +87,8 @@ MACHINE = re.compile(
 )
 """In the `words` of a header: what a model says of its own guess."""
 _NO_LABEL = re.compile(
-    r"[\[{]\W*[{\"]|[/\\]|[A-Za-z]:[/\\]|\w+://|\d+[-/.:]\d+[-/.:]\d|[-+]?[\d.,]+ ?(dB|k?Hz)"
+    r"[\[{]\W*[{\"]|[/\\]|[A-Za-z]:[/\\]|\w+://|.*\.(txt|csv|tsv|eaf)$"
+    r"|\d+[-/.:]\d+[-/.:]\d|[-+]?[\d.,]+ ?(dB|k?Hz)"
 )
 """JSON, a path, a date or a measurement."""
 
@@ -148,12 +149,13 @@ def assign(table: pd.DataFrame, chosen: Mapping[str, str | None], place: str) ->
     free = [name for name in header if name not in chosen.values()]
     roles = {field: name for field, name in chosen.items() if name is not None}
     filled = {name for name in free if (table[name] != "").any()}
-    for field, known in dialect(header).columns.items():
+    own = dialect(header).columns
+    for field, known in own.items():
         for name in (name for name in free if parsed(name)[0] == known and field not in chosen):
             roles[field] = name
     free = [name for name in free if name not in roles.values()]
     for field in NAMES:
-        if field in chosen or field in roles or field == "folder":
+        if field in chosen or field in own or field == "folder":
             continue
         ranked = {name: ranks.get(parsed(name)[0], ("", 0)) for name in free}
         order = {n: (n not in filled, rank) for n, (f, rank) in ranked.items() if f == field}
@@ -186,6 +188,7 @@ def only_text(table: pd.DataFrame, roles: Mapping[str, str], place: str) -> str 
         name
         for name in unassigned(table, roles)
         if parsed(name)[0] not in RANKS or RANKS[parsed(name)[0]][0] == "label"
+        if "label" not in dialect(table.columns).columns
         if not is_numeric(table[name]) and not _NO_LABEL.match(next(filter(None, table[name])))
     ]
     if any(not table[name].equals(table[names[0]]) for name in names[1:]):

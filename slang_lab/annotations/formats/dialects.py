@@ -16,7 +16,7 @@ class Dialect:
     marks: tuple[str, ...] = ()
     """A table with all the headers of one of these groups is in this dialect."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """The header for a field, where the usual names would give none or another."""
+    """The only header for a field, where the usual names would give none or another."""
     units: Mapping[str, str] = field(default_factory=dict)
     """A field's unit, where its header states none."""
     model: str = MODEL
@@ -48,7 +48,7 @@ DIALECTS = (
     Dialect(
         "kaleidoscope",
         ("infile autoid", "infile fc", "autoid manualid"),
-        columns={"score": "matchratio"},
+        columns={"score": "matchratio", "duration": "duration"},
         units={"low": "khz", "high": "khz"},
         model="Kaleidoscope",
         lists_labels=True,
@@ -69,7 +69,7 @@ DIALECTS = (
     Dialect(
         "raven", ("begintime occupancy",), model="Raven", always_detects=True, gives_labels=False
     ),
-    Dialect("audition", ("name start timeformat",), {"label": "name"}, time_format="timeformat"),
+    Dialect("audition", ("start timeformat",), {"label": "name"}, time_format="timeformat"),
     Dialect("reaper", ("# name start",), {"label": "name"}, has_points=True),
     Dialect("dcase", ("eventlabels",), lists_labels=True),
     Dialect("dcase", ("eventlabel",)),

@@ -152,6 +152,8 @@ def _implied_header(row: list[str]) -> list[str] | None:
 def _elan_header(row: list[str]) -> list[str] | None:
     """A tier, maybe a speaker, each time in one to three forms, the text, and maybe the file."""
     own = list(takewhile(lambda cell: not cell.lower().endswith(".eaf"), row))
+    while len(own) > 2 and not own[-1] and not is_number(own[-2]):
+        own.pop()
     if len(own) < 5 or is_number(own[0]) or AUDIO_NAME.search(own[0]):
         return None
     before = ["tier"] if is_number(own[1]) else ["tier", "participant"]

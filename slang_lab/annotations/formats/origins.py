@@ -54,9 +54,10 @@ def guessed(
     is_beside = "guess" in roles or (
         words == "annotation" and columns.is_raven(list(cells.columns))
     )
+    is_named = columns.parsed(roles.get("label", ""))[0] in columns.RANKS
     by_hand = (
         _BY_HAND.search(words)
-        or not dialect.gives_labels
+        or (not dialect.gives_labels and (is_chosen or is_named))
         or (is_beside and not label.all())
         or ("guess" in roles and is_chosen)
     )

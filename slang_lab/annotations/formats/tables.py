@@ -19,6 +19,7 @@ from .numbers import MISSING, UNITS, decimal_mark, is_number, numbers
 from .source import Hints, LabelFile, of_events
 
 HIGHEST_KILOHERTZ = 150
+ZEROS = ("0", "0.0", "0,0")
 LABEL_FIELDS = ("manual", "label", "guess")
 _JSON = re.compile(r"""\[? *\{ *["']\w+["'] *:""")
 _PLURAL = re.compile(r"\b(species|labels|tags|classes|annotations|manual)\b")
@@ -156,7 +157,7 @@ def _settle_labels(
     if roles.keys() & {"manual", "guess"} or "label" in hints.columns or (named and not is_unused):
         return []
     free = [] if raven or "origin" in roles else columns.unassigned(cells, roles)
-    if found := classes.of_table(cells, free, hints.label):
+    if found := classes.of_table(cells, free, hints.label, table.where):
         return found
     place = table.where(table.header_line)
     if hints.label is None and (name := columns.only_text(cells, roles, place)):
@@ -302,7 +303,7 @@ def _drop_doubtful(roles: dict[str, str], cells: pd.DataFrame, hints: Hints, rav
         if field in roles and field not in hints.columns:
             column = cells[roles[field]]
             worded = (column != "").any() and not column.str.contains(r"\d").any()
-            counted = field == "score" or raven or "origin" in roles or (column == "0").any()
+            counted = field == "score" or raven or "origin" in roles or column.isin(ZEROS).any()
             if worded or not counted:
                 del roles[field]
 

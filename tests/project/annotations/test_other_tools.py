@@ -41,7 +41,7 @@ TASK = {"id": 7, "audio": "/data/upload/3/0a1b2c3d-a.wav", "annotator": 2, "anno
 TRUE = {
     "notes.eaf": EAF,
     "a.svl": SVL,
-    "a.elan.txt": "calls\tKim\t2500\t3250\t750\ttit\ncalls\t\t20000\t21500\t1500\tjay\n",
+    "a.elan.txt": "calls\tKim\t2500\t3250\t750\ttit\t\ncalls\t\t20000\t21500\t1500\tjay\n",
     "a.forms.txt": "t\t00:00:02.500\t2.5\t2500\t00:00:03.250\t3.25\t3250\ttit\tE:/n.eaf\n"
     "t\t00:00:20.000\t20.0\t20000\t00:00:21.500\t21.5\t21500\tjay\tE:/n.eaf\n",
     "a.header.txt": "Begin Time - hh:mm:ss.ms\tBegin Time - ss.msec\tEnd Time - msec\tcalls\n"
@@ -199,6 +199,16 @@ def test_the_zeros_of_a_column_per_class_are_reviewed_time(annotations, file, ro
     annotations.read(file(header + lines[1] + lines[3]))
     assert annotations.truth().empty
     assert rows(annotations.reviewed(), "start", "end") == [(3, 6), (0, 3)]
+
+
+def test_an_odd_cell_under_a_class_is_refused(file):
+    with pytest.raises(InputError, match="line 4: the class 'jay' takes only"):
+        read_labels(file("start,end,tit,jay\n0,3,1,0\n3,6,0,1\n6,9,0,?\n"))
+
+
+def test_a_remark_beside_ravens_detections_does_not_make_them_true(file):
+    spans = read_labels(file(f"{RAVEN}\tOccupancy\tRemark\n1\tS\t1\t1\t2\t.7\tloud\n")).spans
+    assert spans.origin.tolist() == ["Raven"]
 
 
 def test_a_column_per_class_labels_whole_recordings(annotations, file, rows):
