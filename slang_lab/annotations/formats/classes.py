@@ -7,7 +7,8 @@ import re
 
 import pandas as pd
 
-from ..fields import Where, refuse
+from ..._base.errors import InputError
+from ..fields import Where
 from . import columns
 from .numbers import MISSING, is_number
 
@@ -43,9 +44,9 @@ def of_table(cells: pd.DataFrame, free: list[str], label: str | None, where: Whe
         column = cells[name].str.lower()
         if name not in flags and 2 * column.isin(FLAGS).sum() > (~column.isin(MISSING)).sum():
             odd = ~column.isin([*FLAGS, *MISSING])
-            refuse(
-                odd, where, lambda _, name=name: f"the class {name!r} takes only 1, 0 or nothing"
-            )  # type: ignore[misc]
+            raise InputError(
+                f"{where(odd.idxmax())}: the class {name!r} takes only 1, 0 or nothing."
+            )
     is_alone = len(found) == 1 and any(values[name] for name in names if name not in found)
     return [] if is_alone or (label is not None and label not in found) else found
 
