@@ -79,9 +79,9 @@ def as_text(
         return audacity.write(spans)
     if format == "raven":
         return _tabbed(_raven(spans, recordings))
-    # sed_eval needs a header in a table, and refuses one in a file with any other ending.
+    # sed_eval needs a header in a table, and refuses one in a text file.
     text = _tabbed(_dcase(spans, recordings))
-    return text if ending.lower() in (".tsv", ".csv") else text.partition("\n")[2]
+    return text.partition("\n")[2] if ending.lower() in (".txt", ".ann") else text
 
 
 def csv_text(table: pd.DataFrame, *, full_paths: bool = False) -> str:
