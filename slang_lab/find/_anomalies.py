@@ -12,12 +12,17 @@ import pandas as pd
 from .. import spans
 from .._base import checks
 from .._base.errors import AudioError, InputError, unknown
+from .._base.parallel import map_with_progress
 from .._base.progress import spoken_duration
 from ..algorithms import anomalies as method
+from ..algorithms import odd_events
+from ..algorithms.events.scales import finer
+from ..annotations.fields import as_table
 from ..project import Project, checked_project
 from ..project.missing import warn_of_missing
 from ..snips import Snips
 from ..spans.algebra import union
+from ..spans.checks import check_starts
 from ._common.project_spans import project_spans
 
 USUAL_FRAMES = 32
@@ -30,7 +35,12 @@ Normal: TypeAlias = str | Iterable[str] | pd.DataFrame | None
 
 
 def anomalies(
-    project: Project, normal: Normal = None, *, k: int = 20, duration: float | None = None
+    project: Project,
+    normal: Normal = None,
+    *,
+    k: int = 20,
+    duration: float | None = None,
+    among: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The `k` stretches that are least like `normal`, or like the rest of the project.
 
@@ -46,19 +56,29 @@ def anomalies(
     duration : float, optional
         The seconds over which sound is judged, by default 32 frames. It takes 40 times this much
         normal sound.
+    among : pandas.DataFrame, optional
+        Spans to rank in place of stretches, such as `events`. Each is judged by its shape and its
+        timing among those of its label, of which there must be 10. Not with `normal` or `duration`.
 
     Returns
     -------
     pandas.DataFrame
         Spans labelled "anomaly", the strangest first. `score` adds `surprise`, how rare the snips
         are, and `distance`, how badly the codebooks fit. Both count deviations from the usual, and
-        `distance` is empty where the audio is not at hand.
+        `distance` is empty where the audio is not at hand. With `among`, the rows are the given
+        ones, and `score` adds `odd_shape` and `early`: how much further from the usual shape a span
+        lies than its neighbours do, and by how many of their deviations it comes too soon.
 
     Examples
     --------
     >>> sl.find.anomalies(project, normal=["monday.wav", "night.wav"], k=5)
+    >>> sl.find.anomalies(project, among=sl.find.events(project), k=5)
     """
     checks.whole("k", k, 1)
+    if among is not None:
+        if normal is not None or duration is not None:
+            raise InputError("`among` judges spans by each other, without `normal` or `duration`.")
+        return _odd_spans(project, among).head(k)
     if duration is not None:
         checks.seconds("duration", duration, above=True)
     checked_project(project)
@@ -96,6 +116,33 @@ def anomalies(
         surprise=np.array([each.surprise for each in found]),
         distance=np.array([each.distance for each in found]),
     )
+
+
+def _odd_spans(project: Project, among: pd.DataFrame) -> pd.DataFrame:
+    """The given rows, the oddest first. A recording with enough of a label sets its own normal."""
+    rows = project_spans(project, among, "among")
+    audio = project.available_audio(rows["recording"].unique().tolist())
+    rows = rows[rows["recording"].isin(audio)].sort_values(["recording", "start"], kind="stable")
+    rows = rows[rows.groupby("label")["start"].transform("size") >= odd_events.FEWEST]
+    if rows.empty:
+        raise InputError(f"It takes {odd_events.FEWEST} spans of a label to learn what is usual.")
+    grid, seconds = finer(project.snipper.grid), rows[["start", "end"]].to_numpy()
+
+    def shapes(name: str) -> np.ndarray:
+        check_starts(seconds[places[name], 0], name, audio[name].duration)
+        return odd_events.shapes_of(audio[name], grid, seconds[places[name]])
+
+    places = dict(sorted(rows.groupby("recording").indices.items(), key=lambda each: each[1][0]))
+    points = np.concatenate(map_with_progress("Comparing shapes", shapes, list(places)))
+    odd, early = np.zeros((2, len(rows)))
+    for own in rows.groupby("label").indices.values():
+        odd[own] = odd_events.odd_shapes(points[own])
+    for own in rows.groupby(["label", "recording"]).indices.values():
+        if len(own) >= odd_events.SERIES:
+            odd[own] = odd_events.odd_shapes(points[own])
+        early[own] = odd_events.early(seconds[own].mean(axis=1))
+    given = as_table(among).loc[rows.index].assign(score=odd + early, odd_shape=odd, early=early)
+    return given.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 
 def _split(

@@ -101,3 +101,20 @@ def test_real_heartbeats_are_found(real_data):
     samples = open_audio(real_data / "ecg/119.flac").read(0, 360 * 120)
     events = found(samples, 360, Grid("signal", 0.18, 0.045, 0, 180, 16, 90))
     np.testing.assert_allclose(events.start + events.end, truth.start + truth.end, atol=0.2)
+
+
+def test_the_odd_events_are_the_early_one_and_the_misshapen_one(tmp_path):
+    starts = 0.5 + 0.4 * np.arange(40) - 0.15 * (np.arange(40) == 12)
+    calls = [sweep(0.1, *((3000, 2000) if at == 30 else (2000, 3000))) for at in range(40)]
+    project = sl.Project(tmp_path / "p")
+    project.add(mixed(17, zip(starts, calls, strict=True)), sample_rate=RATE)
+    project.learn("general", size=16)
+    events = sl.find.events(project).assign(number=range(40))
+    odd = sl.find.anomalies(project, among=events.sample(frac=1, random_state=0), k=3)
+    assert set(odd.number[:2]) == {12, 30}
+    assert odd.score[1] > 3 * odd.score[2]
+    assert odd.number[[odd.early.idxmax(), odd.odd_shape.idxmax()]].tolist() == [12, 30]
+    with pytest.raises(sl.SlangError, match="10 spans"):
+        sl.find.anomalies(project, among=events[:9])
+    with pytest.raises(sl.SlangError, match="without `normal`"):
+        sl.find.anomalies(project, "array", among=events)
