@@ -43,7 +43,6 @@ FEWEST_EXAMPLES = 5
 STAND_IN = "stand-in"
 CHORUS, TARGET = "chorus", "warbler"
 PLACE = ["recording", "start", "end"]
-TYPES_TRIED = 4
 MOST_STAND_INS = 30  # Of each label.
 
 
@@ -287,17 +286,12 @@ def _example(opened: Project) -> pd.Series:
             return truth[truth["label"] == "song"].iloc[0]
         songs = truth[(truth["label"] == TARGET) & (truth["recording"] == truth["recording"][0])]
         return max((song for _, song in songs.iterrows()), key=partial(_level, opened))
-    found = find.units(opened)
+    found = find.patterns(opened)
     if found.empty:
         recording, start, end = excerpt(opened)
         return pd.Series({"recording": recording, "start": start, "end": (3 * start + end) / 4})
-    lengths = found["end"] - found["start"]
-    typical = found[lengths >= lengths.quantile(0.75)].sort_values("score", ascending=False)
-    choices = typical.drop_duplicates("label").head(TYPES_TRIED)
-    return max(
-        (span for _, span in choices.iterrows()),
-        key=lambda span: find.similar(opened, span[PLACE], k=FEWEST_EXAMPLES)["score"].sum(),
-    )
+    best = found[found["label"] == "P1"]
+    return (best.nlargest(1, "probability") if "probability" in best else best).iloc[0]
 
 
 def _level(opened: Project, song: pd.Series) -> float:

@@ -72,7 +72,7 @@ def test_topics_and_units(garden, find):
 
 def test_events_are_piped_to_a_file_and_measured(garden, find, tmp_path):
     found, expected = find("events"), sl.measure(garden[0], sl.find.events(garden[0]))
-    table(found).to_csv(tmp_path / "calls.csv", index=False)
+    (tmp_path / "calls.csv").write_text(found, "utf-8")
     arguments = ["measure", str(tmp_path / "calls.csv"), "--project", str(garden[0].path)]
     measured = table(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
     assert len(measured) > 5

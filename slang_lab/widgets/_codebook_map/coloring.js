@@ -25,6 +25,14 @@ function scale(stops, values, [low, high], ticks, theme) {
   };
 }
 
+function byValue(values, unit, theme) {
+  const sorted = values.filter((each) => !Number.isNaN(each)).sort();
+  const range = [0.02, 0.98].map((share) => sorted[Math.floor(share * sorted.length)]);
+  const rounded = (each) => (unit === "dB" ? Math.round(each) : Number(each.toPrecision(3)));
+  const ticks = range.map((each) => `${rounded(each)} ${unit}`);
+  return scale(LEVELS, values, range, ticks, theme);
+}
+
 /** Labels keep their colours as others come and go. Past the palette's end, the shape changes. */
 function byLabel({ points, labels, order }, theme, choose) {
   const { codes, names } = labels;
@@ -56,7 +64,7 @@ function byLabel({ points, labels, order }, theme, choose) {
 
 /** `{ color(point), shape?(point), legend }`. `choose(points)` is told of a click on a label. */
 export function coloring(kind, state, theme, choose) {
-  const { level, hour, colors } = state.points;
+  const { level, hour, colors, measures, units } = state.points;
   if (kind === "label") return byLabel(state, theme, choose);
   if (kind === "time" && hour.every(Number.isNaN)) {
     return {
@@ -65,17 +73,8 @@ export function coloring(kind, state, theme, choose) {
     };
   }
   if (kind === "time") return scale(HOURS, hour, [0, 24], ["0 h", "6", "12", "18", "24 h"], theme);
-  if (kind === "level") {
-    const sorted = level.toSorted();
-    const range = [0.02, 0.98].map((share) => sorted[Math.floor(share * sorted.length)]);
-    return scale(
-      LEVELS,
-      level,
-      range,
-      range.map((each) => `${Math.round(each)} dB`),
-      theme,
-    );
-  }
+  if (kind === "level") return byValue(level, "dB", theme);
+  if (measures?.[kind]) return byValue(measures[kind], units[kind], theme);
   return {
     color: (point) => visible(Array.from(colors.slice(3 * point, 3 * point + 3)), theme),
     legend: [

@@ -119,7 +119,9 @@ class CodebookMap {
   }
 
   get kinds() {
-    return this.state.points.letters ? COLORS : COLORS.slice(0, -1);
+    const { letters, measures = {} } = this.state.points;
+    const measured = Object.keys(measures).map((name) => [name, name.replace("_", " ")]);
+    return letters ? COLORS : [...COLORS.slice(0, -1), ...measured];
   }
 
   #setColor(kind) {

@@ -25,6 +25,11 @@ MOST_SPANS = 20_000
 LEAST_LABELLED = 0.4  # Of a snip's frames.
 MOST_TIMED_FRAMES = 1 << 20
 BRIDGED_FRAMES, LEAST_FRAMES = 2, 3
+UNITS = {
+    **dict.fromkeys(("peak_frequency", "start_frequency", "end_frequency", "fundamental"), "Hz"),
+    **dict.fromkeys(("frequency_5", "frequency_95", "bandwidth"), "Hz"),
+    **{"slope": "Hz/s", "snr": "dB", "interval": "s"},
+}
 
 
 class SnipPoints:
@@ -103,6 +108,7 @@ class SpanPoints:
         self.vectors = Vectors.fit(clips, None, parts=1, ngram=1)[1] if clips else np.empty((0, 0))
         times, levels = clocks(project, spans), [float(each.levels.max()) for each in clips]
         self.table = spans[SHOWN].assign(clock=times, hour=times % DAY / 3600, level=levels)
+        self.table[measures(spans)] = spans[measures(spans)]
 
     def labels(self) -> np.ndarray:
         state = self._verdicts.state
@@ -116,6 +122,12 @@ class SpanPoints:
         changes = self.project.annotations.changes()
         changes.relabel(self._verdicts.judged(points), label, deny=False).save()
         return len(points)
+
+
+def measures(spans: pd.DataFrame) -> list[str]:
+    """The columns that `sl.measure` has given these spans. The map has a `level` of its own."""
+    numbers = spans.select_dtypes("number").dropna(axis=1, how="all")
+    return [name for name in UNITS if name in numbers]
 
 
 def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:

@@ -18,7 +18,7 @@ from .._base.view import answers, saves
 from .._parts import montage
 from .._parts.view import PartsView, checked, checked_height, offered_labels
 from .layout import Embedding
-from .points import MOST_SPANS, SnipPoints, SpanPoints
+from .points import MOST_SPANS, UNITS, SnipPoints, SpanPoints, measures
 
 COLORS = ("label", "level", "time", "snip")
 METHODS = ("umap", "pca")
@@ -31,7 +31,7 @@ class CodebookMap(PartsView):
     """The view that `sl.widgets.codebook_map` makes."""
 
     folder = "_codebook_map"
-    color = traitlets.Enum(COLORS).tag(sync=True)
+    color = traitlets.Enum([*COLORS, *UNITS]).tag(sync=True)
     height = traitlets.Int().tag(sync=True)
 
     def __init__(
@@ -114,7 +114,10 @@ class CodebookMap(PartsView):
         }
         shared |= {"key": self._key, "palette": CATEGORIES, **self.placement()}
         if isinstance(self._points, SpanPoints):
-            return shared
+            values = {
+                name: table[name].to_numpy(np.float32, na_value=np.nan) for name in measures(table)
+            }
+            return shared | {"measures": values, "units": UNITS}
         return shared | {
             "alphabet": self._points.codebook.name,
             "alphabets": list(captions(self.project.snipper).items()),
@@ -215,7 +218,8 @@ def codebook_map(
         Up to 20,000 spans to place. By default the snips are placed.
     alphabet : str, optional
         Such as "texture" or "stave3". By default that of the selection, or else the first.
-    color : {"label", "level", "time", "snip"}, optional
+    color : str, optional
+        "label", "level", "time", "snip", or a column that `sl.measure` has given the spans.
         By default snips have their own colours, and spans those of their labels.
     method : {"umap", "pca"}, default "umap"
         The map opens on principal components. With UMAP, the points move when that is ready.
@@ -231,11 +235,12 @@ def codebook_map(
     --------
     >>> sl.widgets.codebook_map(project, project.annotations.table(), method="pca").points
     """
-    colors = COLORS if spans is None else COLORS[:-1]
+    spans = None if spans is None else checked(project, spans)
+    colors = COLORS if spans is None else (*COLORS[:-1], *measures(spans))
     color = color or ("snip" if spans is None else "label")
     checks.choice("colouring", color, colors)
     checks.choice("method", method, METHODS)
-    if spans is not None and len(spans := checked(project, spans)) > MOST_SPANS:
+    if spans is not None and len(spans) > MOST_SPANS:
         raise InputError(
             f"A map holds {MOST_SPANS:,} spans, not {len(spans):,}. Pass a `sample` of them."
         )

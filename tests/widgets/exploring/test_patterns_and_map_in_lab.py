@@ -86,6 +86,17 @@ def test_spans_are_seen_heard_and_labelled_by_lasso(hands):
     assert hands.value(STORED) == []
 
 
+def test_measured_spans_are_coloured_by_a_measurement(hands):
+    view = hands.show(
+        "codebook_map(project, sl.measure(project, events), color='peak_frequency', method='pca')"
+    )
+    lowest, highest = hands.value("view.points.peak_frequency.agg(['min', 'max']).tolist()")
+    expect(view.locator(".sl-ticks span")).to_have_count(2)
+    ticks = view.locator(".sl-ticks span").all_inner_texts()
+    shown = [float(each.removesuffix(" Hz")) for each in ticks]
+    assert shown == pytest.approx([lowest, highest], rel=0.02)
+
+
 def test_snips_are_chosen_by_key_and_a_passage_is_rebuilt(hands):
     network = hands.lab.show("sl.widgets.network(project, height=300)")
     hands.show("codebook_map(project, method='pca', height=300)")
