@@ -19,6 +19,8 @@ MEMBERS = {
     "crop overlaps cooccurrence features notable derive suggest_links",
     "StoredOntology": "link unlink links expand broader synonyms related rules add_rule "
     "remove_rules set_shortest import_wordnet",
+    "Metadata": "read set table columns undo redo",
+    "Clocks": "set reset",
     "sl.audio.Sound": "of duration save",
     "sl.features.Grid": "frequencies",
     "Snips": "times crop runs",

@@ -11,6 +11,7 @@ from . import plot as plot
 from . import privacy as privacy
 from . import snips as snips
 from . import spans as spans
+from . import survey as survey
 from . import widgets as widgets
 from ._base.errors import SlangError as SlangError
 from ._base.errors import SlangWarning as SlangWarning

@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, timezone
-from numbers import Real
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
@@ -16,6 +14,7 @@ from .._base.errors import InputError, SlangWarning
 from .._base.progress import counted
 from ..annotations.fields import as_text
 from ..project import Project
+from ..project.clock_corrections import time_zone
 
 COLUMNS = {
     "starts_at": "datetime64[us]",
@@ -97,15 +96,7 @@ def checked_entries(table: pd.DataFrame) -> pd.DataFrame:
 
 def _clock(recordings: pd.DataFrame, zone: str | float | None) -> Callable[[datetime], datetime]:
     """A function from a moment to what the recorder's clock showed. One with no zone is kept."""
-    try:
-        if isinstance(zone, Real):
-            given: timezone | ZoneInfo | None = timezone(timedelta(hours=float(zone)))
-        else:
-            given = None if zone is None else ZoneInfo(str(zone))
-    except (KeyError, ValueError, OSError, OverflowError) as error:
-        raise InputError(
-            f"zone is a name such as 'Europe/Paris', or hours ahead of UTC, not {zone!r}."
-        ) from error
+    given = None if zone is None else time_zone(zone)
     offsets = pd.to_timedelta(recordings["utc_offset"], "h")
     in_utc, stated = (recordings["started_at"] - offsets).to_numpy(), offsets.notna().all()
 

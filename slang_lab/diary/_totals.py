@@ -10,15 +10,14 @@ import pandas as pd
 from .._base import checks
 from .._base.errors import SlangWarning
 from .._base.progress import counted
-from ..algorithms.scenes import clock_seconds
+from ..algorithms.periods import CLOCK_PERIODS
 from ..annotations import fields
 from ..annotations.fields import SpansLike
 from ..find._scenes import scenes
 from ..project import Project, checked_project
+from ..project.effort import Effort
+from ..project.tally import REJECTED, tally
 from ..spans import algebra
-
-HOUR = 3600
-PERIODS = ("label", "hour", "day", "week")
 
 
 def totals(
@@ -31,9 +30,11 @@ def totals(
     project : Project
         The project.
     spans : DataFrame, optional
-        Spans on the project's recordings. By default the scenes.
-    by : {"label", "hour", "day", "week"}, default "label"
-        What a row stands for. An hour is one of the day, and weeks begin on Monday.
+        Spans on the project's recordings. By default the scenes. Rejected ones do not count.
+    by : str, default "label"
+        What a row stands for: "label", "hour", "day", "week", "night" or a column of the metadata.
+        An hour is one of the day, weeks begin on Monday, and nights at noon. Recorders on
+        different offsets from UTC are brought to the one on which most was recorded.
     share : bool, default False
         Divide by the seconds that were recorded in each period, which is the fair measure where a
         recorder only takes samples.
@@ -49,13 +50,14 @@ def totals(
     >>> sl.diary.totals(project, project.annotations.truth(), by="hour", share=True)
     """
     checked_project(project)
-    checks.choice("period", by, PERIODS)
-    recordings = project.recordings
-    table = placed(recordings, scenes(project) if spans is None else spans)
-    if by != "label" and (left_out := recordings["started_at"].isna().sum()):
+    effort = Effort(project)
+    recordings = effort.recordings
+    checks.choice("period", by, ["label", *CLOCK_PERIODS, *effort.columns])
+    table = scenes(project) if spans is None else standing(project, placed(recordings, spans))
+    if by in CLOCK_PERIODS and (left_out := recordings["started_at"].isna().sum()):
         message = f"Totals by {by} leave out {counted(left_out, 'recording')} with no clock time."
         warnings.warn(message, SlangWarning, stacklevel=2)
-    return summed(recordings, table, by, share)
+    return summed(effort, table, by, share)
 
 
 def placed(recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
@@ -70,34 +72,30 @@ def placed(recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
     return table.assign(**{edge: table[edge].clip(upper=durations) for edge in ("start", "end")})
 
 
-def summed(recordings: pd.DataFrame, spans: pd.DataFrame, by: str, share: bool) -> pd.DataFrame:
+def standing(project: Project, spans: pd.DataFrame) -> pd.DataFrame:
+    """Each event once, and none that was rejected."""
+    events = tally(project, spans)
+    return events[events["verdict"] != REJECTED].drop(columns=["verdict", "sampled"])
+
+
+def summed(effort: Effort, spans: pd.DataFrame, by: str, share: bool) -> pd.DataFrame:
+    is_clocked = by in CLOCK_PERIODS
+    heard = effort.recordings["started_at"].notna().to_numpy() if is_clocked else None
+    pieces = effort.pieces([by] if is_clocked else [], heard)
+    if by in effort.columns:
+        pieces[by] = effort.recordings[by].array[pieces["recording"]]
+    joined = algebra.union(spans, ["recording", "label"])
+    joined["recording"] = effort.positions(joined["recording"])
+    ours, theirs, common = algebra.shared(joined, pieces)
+    seconds = pd.Series(np.diff(common)[:, 0], name="seconds")
+    labels, recorded = (
+        joined["label"].iloc[ours].set_axis(seconds.index),
+        pieces["end"] - pieces["start"],
+    )
     if by == "label":
-        seconds = algebra.durations(spans).sort_values(ascending=False, kind="stable")
-        return seconds.to_frame("seconds").assign(share=seconds / recordings["duration"].sum())
-    began = clock_seconds(recordings.set_index("recording")["started_at"])
-    whole = recordings.assign(start=0.0, end=recordings["duration"], label="")
-    recorded = _by_period(whole, began, by).groupby(by)["seconds"].sum()
-    parts = _by_period(algebra.union(spans, ["recording", "label"]), began, by)
-    table = parts.groupby([by, "label"])["seconds"].sum().unstack(fill_value=0.0)
-    table = table.reindex(recorded.index, fill_value=0.0)
+        total = seconds.groupby(labels).sum().sort_values(ascending=False, kind="stable")
+        return total.to_frame().assign(share=total / recorded.sum())
+    recorded = recorded.groupby(pieces[by]).sum()
+    table = seconds.groupby([pieces[by].iloc[theirs].set_axis(seconds.index), labels]).sum()
+    table = table.unstack(fill_value=0.0).reindex(recorded.index, fill_value=0.0)
     return table.div(recorded, axis=0) if share else table
-
-
-def _by_period(spans: pd.DataFrame, began: pd.Series, by: str) -> pd.DataFrame:
-    """Spans cut on the hour: each part's label, seconds and period."""
-    offsets = spans["recording"].map(began).to_numpy(float)
-    timed = ~np.isnan(offsets)
-    starts, ends = (algebra.times(spans) + offsets[:, None])[timed].T
-    counts = (np.ceil(ends / HOUR) - starts // HOUR).astype(int)
-    rows = np.repeat(np.arange(len(starts)), counts)
-    hours = (starts[rows] // HOUR + np.arange(len(rows)) - (counts.cumsum() - counts)[rows]) * HOUR
-    seconds = np.minimum(ends[rows], hours + HOUR) - np.maximum(starts[rows], hours)
-    times = pd.to_datetime(hours.astype(np.int64), unit="s")
-    days = times.normalize()
-    periods = {
-        "hour": times.hour,
-        "day": days,
-        "week": days - pd.to_timedelta(days.day_of_week, "D"),
-    }
-    labels = spans["label"].to_numpy()[timed][rows]
-    return pd.DataFrame({by: periods[by], "label": labels, "seconds": seconds})

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..algorithms.periods import HOUR
 from ..algorithms.scenes import TYPICAL_SECONDS, clock_seconds, recorders, timelines
-from ..annotations.fields import SpansLike
+from ..annotations.fields import SpansLike, as_text
 from ..find._scenes import stored_names, unnamed_scenes, with_names
 from ..project import Project
+from ..project.effort import Effort, unit_columns
 from ._notes import notes
-from ._totals import HOUR, placed, summed
+from ._totals import placed, standing, summed
 
 DAY = 24 * HOUR
 
@@ -22,10 +24,13 @@ class Pages:
     """A project's recordings on their days, with its scenes. Those are found once, and names,
     notes and annotations are read anew for each `overview`."""
 
-    def __init__(self, project: Project, places: int | None = None) -> None:
-        self.project, self._recordings = project, project.recordings
+    def __init__(self, project: Project, places: int | None = None, by: str | None = None) -> None:
+        self.project, self._effort = project, Effort(project)
+        self._recordings = self._effort.recordings
         self._unnamed = unnamed_scenes(project, places)
-        self._layout = _laid_out(self._recordings)
+        self._layout = _laid_out(
+            self._recordings, self._effort.grouping(by) or unit_columns(self._effort.columns)[:1]
+        )
 
     @property
     def scenes(self) -> pd.DataFrame:
@@ -53,7 +58,8 @@ class Pages:
         }
 
     def _lane(self, name: str, spans: SpansLike) -> dict[str, Any]:
-        table = placed(self._recordings, spans).sort_values("start", kind="stable")
+        table = standing(self.project, placed(self._recordings, spans))
+        table = table.sort_values("start", kind="stable")
         totals = self._totals(table.assign(label=name), [name])
         return {"name": name} | self._columns(table) | totals
 
@@ -69,19 +75,23 @@ class Pages:
 
     def _totals(self, spans: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
         """For each label its seconds, and its share of the sound in each hour of the day."""
-        seconds = summed(self._recordings, spans, "label", False)["seconds"]
-        hours = summed(self._recordings, spans, "hour", True).reindex(range(24), columns=labels)
+        seconds = summed(self._effort, spans, "label", False)["seconds"]
+        hours = summed(self._effort, spans, "hour", True).reindex(range(24), columns=labels)
         return {
             "seconds": seconds.reindex(labels, fill_value=0.0).to_numpy(),
             "hours": list(hours.fillna(0).to_numpy(float).T),
         }
 
 
-def _laid_out(recordings: pd.DataFrame) -> dict[str, Any]:
-    """Each recorder is a section with a row per day. Recordings with no clock lie end to end in a
-    last one. A recording is `at` a second of its section, and shares its `run` with those that it
-    follows without a gap."""
+def _laid_out(recordings: pd.DataFrame, by: list[str]) -> dict[str, Any]:
+    """Each value of `by`, or else each recorder, is a section with a row per day. Those with no
+    clock lie end to end in a last one. A recording is `at` a second of its section, and shares its
+    `run` with those that it follows without a gap."""
     at, names = clock_seconds(recordings["started_at"]), recorders(recordings)
+    for column in by:
+        values = as_text(recordings[column])
+        within = pd.concat([recorders(own) for _, own in recordings.groupby(values)])
+        names = (values + ", " + within).str.strip(", ").reindex(recordings.index)
     timed = at.notna()
     section, titles = pd.factorize(names.where(timed), sort=True)
     sections = [{"title": title, "clocked": True, "length": DAY} for title in titles]

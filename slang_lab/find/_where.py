@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import time
 from functools import reduce
 from typing import Any
@@ -41,6 +41,7 @@ def where(
     duration: Limits | None = None,
     between: Sequence[str | time] | None = None,
     recording: str | Iterable[str] | None = None,
+    metadata: Mapping[str, Any] | None = None,
     within: SpansLike | None = None,
     alphabet: str | None = None,
     mass: float = PATTERN_MASS,
@@ -74,6 +75,8 @@ def where(
         Two times of day on the recorder's clock, such as ("22:00", "05:30").
     recording : str or list of str, optional
         Search only these recordings.
+    metadata : dict, optional
+        Search only the recordings with these values, as in ``{"site": ["wood", "stream"]}``.
     within : pandas.DataFrame, optional
         Search only these spans.
     alphabet : str, optional
@@ -109,6 +112,8 @@ def where(
         if recording is None
         else [project.recording(each) for each in as_labels(recording)]
     )
+    if metadata is not None:
+        recordings = recordings[recordings["recording"].isin(project.metadata.having(metadata))]
     names = pd.Index(recordings["recording"])
     corpus = project.corpus() if listens or pattern is not None else []
     searched = [each for each in corpus if each.recording in names]

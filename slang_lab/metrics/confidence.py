@@ -54,3 +54,15 @@ def poisson(count: float, exposure: float) -> Interval:
         return np.nan, np.nan
     low = special.gammaincinv(count, TAIL) if count else 0.0
     return low / exposure, special.gammaincinv(count + 1, 1 - TAIL) / exposure
+
+
+def clustered_rate(
+    counts: np.ndarray, hours: np.ndarray, variances: np.ndarray, clusters: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Garwood's interval on counts that are deflated by their design effect. `variances` are those
+    of the counts, as measured between each one's `clusters`."""
+    widening = (special.stdtrit(np.maximum(clusters - 1, 1), TAIL) / special.ndtri(TAIL)) ** 2
+    effect = np.maximum(variances * widening / np.maximum(counts, 1e-12), 1)
+    worth = counts / effect
+    low = np.where(counts > 0, special.gammaincinv(np.maximum(worth, 1e-12), TAIL), 0)
+    return low * effect / hours, special.gammaincinv(worth + 1, 1 - TAIL) * effect / hours

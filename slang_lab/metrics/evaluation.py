@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,14 @@ ALL = "(all)"
 
 Groups: TypeAlias = Mapping[str, object] | pd.Series | None
 """Each recording's group, such as its site or speaker. None makes each recording a group."""
+
+
+class Grouping(dict[str, object]):
+    """Groups that know what one of them is called, and whether a person stated them."""
+
+    def __init__(self, groups: Mapping[str, object], name: str, is_stated: bool) -> None:
+        super().__init__(groups)
+        self.name, self.is_stated = name, is_stated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,6 +82,20 @@ class Evaluation:
         if self.kind != "single-label":
             raise InputError("Accuracy needs one label per clip. See `scores` for F1.")
         return float((self.predictions["truth"] == self.predictions["label"]).mean())
+
+    @property
+    def held_out(self) -> str:
+        """What was kept whole, with its number, such as "6 sites"."""
+        usual = "recording" if self.groups is None else "group"
+        name = self.groups.name if isinstance(self.groups, Grouping) else usual
+        return counted(self._group_count, name)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether the groups were stated, so that no source can be on both sides of a split."""
+        return (
+            self.groups.is_stated if isinstance(self.groups, Grouping) else self.groups is not None
+        )
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -146,12 +169,14 @@ class Evaluation:
         return f"{self._headline()}\n{self._written().to_string()}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._headline()}</p>{self._written().to_html()}"
+        return f"<p>{html.escape(self._headline())}</p>{self._written().to_html()}"
 
     def _headline(self) -> str:
         name, column = ("Accuracy", "recall") if self.kind == "single-label" else ("F1", "f1")
-        groups = counted(self._group_count, "recording" if self.groups is None else "group")
-        return f"{name} {self._written().loc[ALL, column]} on {groups}, with 95% intervals."
+        text = f"{name} {self._written().loc[ALL, column]} on {self.held_out}, with 95% intervals."
+        if isinstance(self.groups, Grouping) and not self.is_grouped:
+            text += " No site or other source was held out, so new ones may score far lower."
+        return text
 
     def _written(self) -> pd.DataFrame:
         def written(value: float, low: float, high: float) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._base import checks
 from .._base.errors import InputError
-from .evaluation import Groups, group_numbers
+from .evaluation import Grouping, Groups, group_numbers
 
 
 def assign_folds(counts: pd.DataFrame, folds: int, groups: Groups) -> pd.Series:
@@ -17,6 +17,7 @@ def assign_folds(counts: pd.DataFrame, folds: int, groups: Groups) -> pd.Series:
     numbers = group_numbers(list(counts.index), groups)
     totals = counts.groupby(numbers).sum()
     unit = "recording" if groups is None else "group"
+    unit = groups.name if isinstance(groups, Grouping) else unit
     if (lonely := totals.columns[(totals > 0).sum() < 2]).size:
         raise InputError(
             f"There are too few examples to cross-validate: {lonely[0]} must be in at least 2 "

@@ -214,7 +214,7 @@ class Classifier(LabelModel[ClipModel]):
         spans: pd.DataFrame | None = None,
         *,
         folds: int = 5,
-        groups: Groups = None,
+        groups: Groups | str = None,
         complete: bool = False,
         trust: Iterable[str] = (),
     ) -> Evaluation:
@@ -230,9 +230,10 @@ class Classifier(LabelModel[ClipModel]):
             Labelled spans to use in place of the annotations.
         folds : int, default 5
             Into how many parts the recordings are dealt. With fewer groups, each is a fold.
-        groups : dict or pandas.Series, optional
+        groups : str, dict or pandas.Series, optional
             Each recording's site, speaker or the like. A group stays on one side of every split,
-            and each label must be in at least two. By default the channels of a file are a group.
+            and each label must be in at least two. A name takes a column of the metadata.
+            By default it is the widest grouping that the project knows.
         complete : bool, default False
             Whether every label of every recording is listed, so that all other time is known to
             lack them.

@@ -26,7 +26,7 @@ def compare(
     methods: str | Iterable[Any] | None = None,
     labels: str | Iterable[str] | None = None,
     folds: int = 5,
-    groups: Groups = None,
+    groups: Groups | str = None,
     complete: bool = False,
     trust: Iterable[str] = (),
 ) -> pd.DataFrame:
@@ -45,9 +45,10 @@ def compare(
         Learn only these, each with its synonyms and kinds. By default all.
     folds : int, default 5
         Into how many parts the recordings are dealt. With fewer groups, each is a fold.
-    groups : dict or pandas.Series, optional
+    groups : str, dict or pandas.Series, optional
         Each recording's site, speaker or the like. A group stays on one side of every split, and
-        each label must be in at least two. By default the channels of a file are a group.
+        each label must be in at least two. A name takes a column of the metadata.
+        By default it is the widest grouping that the project knows.
     complete : bool, default False
         Whether every label of every recording is listed, so that all other time is known to lack
         them.

@@ -23,7 +23,8 @@ from ..project import Project, checked_project
 from ..project.annotations.file_names import Names
 from ..project.annotations.importing import read_files
 from ._classifier import Classifier
-from ._common.cross_validation import by_file, example_counts
+from ._common.cross_validation import example_counts, example_rows
+from ._common.grouping import groups_to_hold_out
 
 Scores: TypeAlias = pd.DataFrame | Paths
 Outside: TypeAlias = Scores | Mapping[str, Scores]
@@ -96,7 +97,7 @@ def fuse(
     by: str = "stacking",
     classifier: Classifier | None = None,
     folds: int = 5,
-    groups: Groups = None,
+    groups: Groups | str = None,
     complete: bool = False,
 ) -> Fusion:
     """Learn to combine a classifier with `outside` scores, and show per label whether it helps.
@@ -116,9 +117,10 @@ def fuse(
         Gives the settings of ours. It is left as it is.
     folds : int, default 5
         Into how many parts the recordings are dealt. With fewer groups, each is a fold.
-    groups : dict or pandas.Series, optional
+    groups : str, dict or pandas.Series, optional
         Each recording's site, speaker or the like. A group stays on one side of every split, and
-        each label must be in at least two. By default the channels of a file are a group.
+        each label must be in at least two. A name takes a column of the metadata.
+        By default it is the widest grouping that the project knows.
     complete : bool, default False
         Whether every label of every recording is listed, so that all other time is known to lack
         them.
@@ -146,7 +148,7 @@ def fuse(
     labelled = classifier._examples(project, spans, None, complete, ())
     if aligned(labelled.clips, given).columns.empty:
         raise InputError("No outside score lies on a labelled span, so there is nothing to fuse.")
-    groups = by_file(project) if groups is None else groups
+    groups = groups_to_hold_out(project, groups, example_rows(labelled), folds)
     classifier = classifier._unfitted(multi_label=labelled.multi_label)
 
     # A classifier is too sure of clips that taught it, so only held-out scores are combined.

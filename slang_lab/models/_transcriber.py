@@ -18,7 +18,8 @@ from ..metrics.transcripts import error_table
 from ..project import Project, openers
 from ._common import clips, training_set
 from ._common.base import LabelModel
-from ._common.cross_validation import by_file, reviewed_splits
+from ._common.cross_validation import reviewed_splits
+from ._common.grouping import groups_to_hold_out
 
 KIND = "transcriber"
 HIGHEST_ORDER = 5
@@ -120,7 +121,7 @@ class Transcriber(LabelModel[Recognizer]):
         spans: pd.DataFrame | None = None,
         *,
         folds: int = 5,
-        groups: Groups = None,
+        groups: Groups | str = None,
         complete: bool = False,
         trust: Iterable[str] = (),
     ) -> pd.DataFrame:
@@ -136,9 +137,10 @@ class Transcriber(LabelModel[Recognizer]):
             Labelled spans to use in place of the annotations.
         folds : int, default 5
             Into how many parts the recordings are dealt. With fewer groups, each is a fold.
-        groups : dict or pandas.Series, optional
+        groups : str, dict or pandas.Series, optional
             Each recording's site, speaker or the like. A group stays on one side of every split,
-            and each label must be in at least two. By default the channels of a file are a group.
+            and each label must be in at least two. A name takes a column of the metadata.
+            By default it is the widest grouping that the project knows.
         complete : bool, default False
             Whether every label of every recording is listed, so that all other time is known to
             lack them.
@@ -153,7 +155,7 @@ class Transcriber(LabelModel[Recognizer]):
         """
         trust = list(trust)
         labelled = self._training_set(project, spans, None, complete, trust)
-        groups = by_file(project) if groups is None else groups
+        groups = groups_to_hold_out(project, groups, labelled.words, folds)
         found, skipped = [], set[str]()
         for heard, unheard in reviewed_splits(
             project, labelled.words, labelled.reviewed, folds, groups

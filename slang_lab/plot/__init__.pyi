@@ -1,13 +1,16 @@
+from ._activity import activity as activity
 from ._arcs import arcs as arcs
 from ._codebook import codebook as codebook
 from ._confusion import confusion as confusion
 from ._curves import curves as curves
+from ._days import days as days
 from ._examples import examples as examples
 from ._features import features as features
 from ._network import network as network
 from ._occurrences import occurrences as occurrences
 from ._overview import overview as overview
 from ._parse_tree import parse_tree as parse_tree
+from ._precision import precision as precision
 from ._similarity import similarity as similarity
 from ._size_curve import size_curve as size_curve
 from ._spectrogram import spectrogram as spectrogram

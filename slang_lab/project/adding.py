@@ -24,7 +24,7 @@ OWN_EXPORT = "this project exported it; to add it all the same, give the file it
 MOST_NAMES = 3
 NO_CLOCK = (
     "No clock was found for {} ({}). To give one, name each file by its start, as in "
-    "20240301_053000.wav, and `add` it again."
+    "20240301_053000.wav, and `add` it again, or call `project.clocks.set`."
 )
 REMARKS = {
     "skipped": "Skipped {}: see `skipped`.",

@@ -19,6 +19,7 @@ from ..audio import AudioFile, FoundFile, Sound, identity, open_audio
 from ..audio.locations import place
 from ..audio.writing import write_wav
 from .adding import Adding
+from .clock_corrections import corrected
 from .database import Database, stored_values
 from .matching import Match, Probed
 from .recording import Recording, Sighting
@@ -151,7 +152,8 @@ class Catalog:
         rows = self._database.read(f"{WITH_FILES} {clause}", values)
         with stored_values(self._folder):
             groups = groupby(rows, lambda row: row["id"])
-            return [Recording.from_rows(list(group), self._folder) for _, group in groups]
+            found = [Recording.from_rows(list(group), self._folder) for _, group in groups]
+            return corrected(self._database, found)
 
     def _note(self, news: list[tuple[Recording, Sighting, Probed | None]]) -> bool:
         """It only spares the next process a check, so a busy or read-only project goes without."""

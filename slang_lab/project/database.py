@@ -19,6 +19,9 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"slng", "big")
 WAIT_SECONDS = 120
 CHECKED_BYTES = 8 << 20  # A check of a larger database would be felt at every opening.
+STANDING = """added_by IN (SELECT id FROM step WHERE NOT undone)
+    AND coalesce(removed_by, 0) NOT IN (SELECT id FROM step WHERE NOT undone)"""
+"""Whether a row of the metadata or of the clock corrections counts."""
 
 
 class Database:

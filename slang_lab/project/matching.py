@@ -79,7 +79,7 @@ class Matcher:
             else:
                 name, own = Path(each.path).name, each.files[0].state
                 sound = own.size if identity.is_format_1(each.fingerprint) else each.fingerprint
-                keys = [(sound,), (sound, name), (sound, each.clock), _stem(name)]
+                keys = [(sound,), (sound, name), (sound, each.stated or each.clock), _stem(name)]
                 for key in (*keys, *{file.state for file in each.files}):
                     self._index[key].append(each)
 

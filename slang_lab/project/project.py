@@ -26,9 +26,11 @@ from . import learning, relinking
 from .annotations import Annotations, StoredOntology, journal
 from .cache import stored_result
 from .catalog import Catalog
+from .clocks import Clocks
 from .database import Database
 from .exports import note_exports
 from .measuring import measured
+from .metadata import Metadata
 from .missing import warn_of_missing
 from .reading import OUTSIDE, stored_snips
 from .recording import Recording, recording_table
@@ -58,6 +60,10 @@ class Project:
         The labels, with their history.
     ontology : StoredOntology
         How the labels relate to each other.
+    metadata : Metadata
+        Your own columns for the recordings, such as their site.
+    clocks : Clocks
+        Corrections of when the recordings began.
 
     Examples
     --------
@@ -73,6 +79,8 @@ class Project:
         self.catalog = Catalog(self.database)
         self.ontology = StoredOntology(self.database)
         self.annotations = Annotations(self.database, self.catalog, self.ontology, self.snips)
+        self.metadata = Metadata(self.database, self.catalog)
+        self.clocks = Clocks(self.database, self.catalog)
         if self.database.was_upgraded:
             self.catalog.checked()  # From now on, each file is known by its sound.
         self._version: Version | None = None
@@ -182,18 +190,20 @@ class Project:
             are as decoded. `started_at` is the recorder's own clock, without a zone, and
             `utc_offset` is in hours where the file states it. After `learn`, `band` says whether
             its sound is "inside", "partly outside" or "outside" the band. `problem` says why its
-            sound or its snips cannot be had, and is otherwise empty.
+            sound or its snips cannot be had, and is otherwise empty. The columns of `metadata`
+            follow, and the clock is as `clocks` has corrected it.
         """
         rows = self.version.rows() if self.is_learned else {}
         recordings = self.catalog.checked()
         states = [rows.get(each.id) for each in recordings]
-        return recording_table(recordings).assign(
+        table = recording_table(recordings).assign(
             band=[row["band"] if row else "" for row in states],
             problem=[
                 each.problem or (row and row["problem"]) or ""
                 for each, row in zip(recordings, states, strict=True)
             ],
         )
+        return table.join(self.metadata.of(recordings))
 
     @property
     def skipped(self) -> pd.DataFrame:
@@ -225,10 +235,12 @@ class Project:
 
     @property
     def corpus_key(self) -> str:
-        """Changes whenever the recordings or their snips do."""
+        """Changes whenever the recordings or their snips, clocks or metadata do."""
         (state,) = self.database.read(
             "SELECT count(*), max(id), (SELECT max(completed) FROM version), "
-            "(SELECT total(done) + total(first_row) FROM snipped) FROM recording"
+            "(SELECT total(done) + total(first_row) FROM snipped), "
+            "(SELECT max(turn) FROM step WHERE id IN (SELECT added_by FROM metadata "
+            "UNION SELECT added_by FROM clock_correction)) FROM recording"
         )
         return str(tuple(state))
 

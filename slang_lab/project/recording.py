@@ -77,6 +77,10 @@ class Recording:
     clock: Clock
     checked: str | None = field(default=None, compare=False)
     """Its `problem`, where the catalog has just looked."""
+    stated: Clock | None = None
+    """The clock that its file gives, where a person has corrected `clock`."""
+    zone: str | None = None
+    """What a person says that its clock was set to."""
 
     @classmethod
     def from_rows(cls, rows: list[sqlite3.Row], folder: Path) -> Recording:

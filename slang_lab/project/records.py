@@ -77,7 +77,11 @@ class Records:
         self._put_file(file and file.id, known.id, probed)
         # A new name may put a clock right. An editor's tags give only the time of the edit.
         is_renamed = Path(known.path).name != probed.audio.path.name and not is_edited
-        if file and clock.started_at and (is_renamed or is_old or not known.clock.started_at):
+        if (
+            file
+            and clock.started_at
+            and (is_renamed or is_old or not (known.stated or known.clock).started_at)
+        ):
             self.set_clock(known.id, clock)
 
     def set_clock(self, recording: int, clock: Clock) -> None:

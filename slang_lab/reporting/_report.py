@@ -18,6 +18,7 @@ from .._base.errors import InputError, SlangWarning, unknown
 from ..annotations.fields import SpansLike, as_labels
 from ..plot.colors import CATEGORIES
 from ..project import Project, checked_project
+from ..project.effort import unit_columns
 from . import evaluations, findings
 from .document import Document, checked_path
 from .media import Sharing
@@ -55,7 +56,7 @@ def report(
     notes : str or dict, optional
         Your own plain text for the top of the page, or texts by section. It is never redacted.
     detections : DataFrame, optional
-        Spans to count by hour and by day, beside the annotations. By default they are what the
+        Spans to join with the annotations and verdicts, and lead with. By default they are what the
         detectors in `models` find in the project.
     models : model, evaluation, pair, list or dict, optional
         What to appraise: a model, an evaluation, a pair ``(model, evaluation)``, or a list of
@@ -104,6 +105,7 @@ def report(
         recordings=recordings,
         period=(recordings["started_at"].min(), ends.max()) if ends.notna().any() else None,
         incomplete=recordings[(recordings["band"] != "inside") | (recordings["problem"] != "")],
+        sites=[(name, recordings[name].nunique()) for name in unit_columns(recordings)[:1]],
         skipped=project.skipped,
         grid=project.snipper.grid,
         made=made,

@@ -68,6 +68,7 @@ def appraised(project: Project, each: Named) -> dict[str, Any]:
         "thresholds": getattr(model, "thresholds", {}),
         "basis": "given",
         "mistakes": [],
+        "is_grouped": False,
     }
     if evaluation is None and isinstance(model, EventModel):
         return about | _held_out(model.summary())
@@ -118,6 +119,8 @@ def _evaluated(evaluation: Evaluation) -> dict[str, Any]:
     ]
     return {
         "kind": evaluation.kind,
+        "held_out": evaluation.held_out,
+        "is_grouped": evaluation.is_grouped,
         "recordings": evaluation.trials["recording"].nunique(),
         "scores": scores[:-1],
         "overall": scores[-1],

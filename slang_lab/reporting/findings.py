@@ -10,24 +10,24 @@ import pandas as pd
 
 from .._base.errors import AudioError
 from .._base.progress import counted, spoken_duration, spoken_frequency
+from ..algorithms import periods
 from ..annotations import fields
 from ..annotations.fields import SpansLike
 from ..audio import open_audio
-from ..diary._totals import placed, summed
-from ..find._scenes import stored_names
+from ..diary._totals import summed
 from ..project import Project
+from ..project.effort import Effort
+from ..project.tally import on_recordings
 from .media import Media, Span, rows
 
 MOST_DAYS = 400
 CANDIDATES = 40
 
 
-def places(
-    recordings: pd.DataFrame, scenes: pd.DataFrame, hues: np.ndarray
-) -> list[dict[str, Any]]:
+def places(effort: Effort, scenes: pd.DataFrame, hues: np.ndarray) -> list[dict[str, Any]]:
     """The longest heard first. `hues` are in the order in which the places appear."""
-    totals = summed(recordings, scenes, "label", False)
-    hours = summed(recordings, scenes, "hour", True).reindex(range(24), columns=totals.index)
+    totals = summed(effort, scenes, "label", False)
+    hours = summed(effort, scenes, "hour", True).reindex(range(24), columns=totals.index)
     table = totals.assign(
         visits=scenes.groupby("label")["scene"].nunique(),
         hue=pd.Series(hues, scenes["label"].unique()),
@@ -74,37 +74,29 @@ def moments(recordings: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
     return pd.Series(began.to_numpy(), spans.index) + pd.to_timedelta(spans["start"], unit="s")
 
 
-def labelled(project: Project) -> pd.DataFrame:
-    """The annotations, without the diary's notes and names, and without any property."""
-    table = project.annotations.table()
-    table = table[(table["label"] != "") & ~table["id"].isin(stored_names(project)["id"])]
-    by = np.where(table["origin"].isin(fields.TRUE_ORIGINS), "person", "model")
-    return table[["recording", "start", "end", "label"]].assign(by=by, path="")
-
-
-def detected(project: Project, recordings: pd.DataFrame, spans: SpansLike) -> pd.DataFrame:
+def detected(project: Project, spans: SpansLike) -> pd.DataFrame:
     """Checked spans, which keep their `path` only if it is not a recording of the project."""
-    table = fields.checked(fields.as_table(spans))
-    own = pd.Series(
-        [each and each.name for each in project.recordings_of(table)], table.index, object
-    )
-    table = table.assign(
-        recording=own.fillna(table["recording"]), path=fields.outside(table).where(own.isna(), "")
-    )
-    placed(recordings, table[table["path"] == ""])
-    by = np.where(table["origin"].isin(fields.TRUE_ORIGINS), "person", "model")
-    return table[["recording", "start", "end", "label", "path"]].assign(by=by)
+    table = fields.checked(pd.DataFrame(fields.as_table(spans)))
+    return on_recordings(project, table.assign(path=fields.outside(table)))
 
 
-def activity(recordings: pd.DataFrame, spans: pd.DataFrame) -> dict[str, Any]:
+def activity(effort: Effort, spans: pd.DataFrame) -> dict[str, Any]:
     """Each label's count in all, by hour and by day, beside the seconds that were recorded."""
+    recordings = effort.recordings
     if "path" in spans and (spans["path"] != "").any():
         others = _described(spans["path"][spans["path"] != ""].unique())
         recordings = pd.concat([recordings[list(others)], others], ignore_index=True)
         spans = spans.assign(recording=spans["path"].mask(spans["path"] == "", spans["recording"]))
-    times = moments(recordings, spans)
-    whole = recordings.assign(start=0.0, end=recordings["duration"], label="")
-    by_hour, by_day = (summed(recordings, whole, by, False).sum(axis=1) for by in ("hour", "day"))
+    began = pd.Series(periods.instants(recordings, effort.zone), recordings["recording"])
+    seconds = spans["recording"].map(began).to_numpy(float) + spans["start"].to_numpy()
+    times = pd.Series(periods.on_clock(seconds, effort.zone), spans.index)
+    pieces = periods.covered_once(
+        recordings, began.to_numpy(), [it for it in effort.columns if it in recordings]
+    ).dropna()
+    pieces = periods.by_clock(pieces, ["hour", "day"], effort.zone)
+    by_hour, by_day = (
+        (pieces["end"] - pieces["start"]).groupby(pieces[by]).sum() for by in ("hour", "day")
+    )
     days = by_day.index
     if len(days) and (days[-1] - days[0]).days < MOST_DAYS:
         days = pd.date_range(days[0], days[-1])
@@ -140,6 +132,6 @@ def _described(paths: np.ndarray) -> pd.DataFrame:
     for path in paths:
         with suppress(AudioError):
             audio = open_audio(path)
-            found.append((path, audio.duration, audio.clock.started_at))
-    table = pd.DataFrame(found, columns=["recording", "duration", "started_at"])
-    return table.astype({"duration": float, "started_at": "datetime64[us]"})
+            found.append((path, audio.duration, *vars(audio.clock).values()))
+    table = pd.DataFrame(found, columns=["recording", "duration", "started_at", "utc_offset"])
+    return table.astype({"duration": float, "started_at": "datetime64[us]", "utc_offset": float})

@@ -21,18 +21,21 @@ from .._base.progress import counted, progress
 from ..annotations.fields import SpansLike
 from ..models._common.event_model import EventModel
 from ..project import Project
+from ..project.effort import Effort
+from ..project.tally import CONFIRMED, REJECTED, UNCHECKED, tally
 from ..project.units import has_units
 from ..snips.codebook import HALO_MASS
+from ..survey.counting import Survey
 from ..widgets._base.view import View
 from ..widgets._diary.widget import Diary
 from ..widgets._units.widget import Units
-from . import evaluations, findings, frozen
+from . import evaluations, findings, frozen, labels
 from .document import Document
 from .media import Media
 
 SECTIONS = (
-    *("places", "common", "odd", "detections", "diary", "map", "network"),
-    *("patterns", "units", "models", "settings"),
+    *("detections", "models", "common", "odd", "units", "places", "diary", "patterns"),
+    *("map", "network", "settings"),
 )
 SHOWN_SOUNDS, PATTERNS = 4, 10
 UNASKED_UNITS_SECONDS = 3600
@@ -57,9 +60,10 @@ class Sections:
         self.omitted: list[str] = []
         """Why something that the project may well hold is not in the report."""
         self._document, self._stack, self._models = document, stack, models
+        self.effort, self._heard = Effort(project), dict(getattr(detections, "attrs", {}))
         self._given = None
         if detections is not None:
-            self._given = findings.detected(project, self.recordings, detections)
+            self._given = findings.detected(project, detections)
 
     def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
         self._insists_on_units = insists_on_units
@@ -91,10 +95,11 @@ class Sections:
         detectors = [each.model for each in self._models if isinstance(each.model, EventModel)]
         found = [each.predict(self.project) for each in detectors]
         if unheard := {name for each in found for name in each.attrs["skipped"]}:
+            self._heard = {"skipped": unheard}
             self.omitted.append(
                 f"The detectors could not hear {counted(len(unheard), 'recording')}."
             )
-        return findings.detected(self.project, self.recordings, pd.concat(found)) if found else None
+        return findings.detected(self.project, pd.concat(found)) if found else None
 
     @cached_property
     def _diary(self) -> Diary:
@@ -125,7 +130,7 @@ class Sections:
 
     def places(self) -> list[dict[str, Any]]:
         hues = self._diary.overview()["scenes"]["hues"]
-        return findings.places(self.recordings, self._diary.scenes, hues)
+        return findings.places(self.effort, self._diary.scenes, hues)
 
     def common(self) -> dict[str, Any] | None:
         spans = self._units.spans if self._units else self._patterns
@@ -137,7 +142,7 @@ class Sections:
             "kinds": spans["label"].nunique() if self._units else None,
             "sounds": sounds,
             "view": self._document.view(frozen.gallery(sounds, self.media)),
-            "activity": findings.activity(self.recordings, shown.assign(by="")),
+            "activity": findings.activity(self.effort, shown.assign(by="")),
         }
 
     def odd(self) -> dict[str, Any] | None:
@@ -150,13 +155,18 @@ class Sections:
         return {"sounds": sounds, "view": self._document.view(frozen.gallery(sounds, self.media))}
 
     def detections(self) -> dict[str, Any] | None:
-        tables = [self._detections, findings.labelled(self.project)]
-        if not (tables := [each for each in tables if each is not None and len(each)]):
+        found = self._detections
+        events = tally(self.project, found, everything=True)
+        if events.empty:
             return None
-        # Detections that were also stored in the project count once.
-        numbered = [it.assign(twin=it.groupby(list(it)).cumcount()) for it in tables]
-        spans = pd.concat(numbered).drop_duplicates(ignore_index=True)
-        return findings.activity(self.recordings, spans)
+        inside = None if found is None else found[found["path"] == ""]
+        if inside is not None:
+            inside.attrs = self._heard
+        survey = Survey(self.project, inside, everything=True)
+        standing = events[events["verdict"] != REJECTED]
+        by = standing["verdict"].map({CONFIRMED: "person", UNCHECKED: "model"})
+        activity = findings.activity(self.effort, standing.assign(by=by))
+        return labels.by_label(events, survey, self._document, self.media) | {"activity": activity}
 
     def diary(self) -> Markup:
         return self._shown(self._diary)

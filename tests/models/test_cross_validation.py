@@ -53,7 +53,7 @@ def test_channels_of_one_file_are_one_group(tmp_path):
         project.add(path, channel=channel)
     names = np.repeat(project.recordings.recording.to_numpy(), 2)
     spans = sl.spans.table(names, [0, 3] * 2, [3, 6] * 2, list("xyxy"))
-    with pytest.raises(InputError, match="at least 2 groups"):
+    with pytest.raises(InputError, match="at least 2 files"):
         sl.Classifier().cross_validate(project, spans)
 
 

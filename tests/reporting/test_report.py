@@ -1,5 +1,6 @@
 """What a report says, and that it works offline."""
 
+import base64
 import re
 import shutil
 from html import unescape
@@ -29,9 +30,8 @@ from slang_lab.reporting import media, sections
 def test_the_findings_come_first_and_an_empty_section_is_left_out(project, written):
     found, words = sections_of(written), words_of(written)
     assert found[:2] == ["summary", "left-out"]
-    assert found[found.index("detections") :] == [
-        *("detections", "diary", "map", "network", "patterns", "units", "settings")
-    ]
+    assert found[2] == "detections"
+    assert found[-5:] == ["diary", "patterns", "map", "network", "settings"]
     assert "from 18 May 2024 at 06:00 to 19 May 2024 at 21:30" in words
     assert "1 file held no audio" in words
     assert f"U1, is heard {(sl.find.units(project).label == 'U1').sum()} times" in words
@@ -76,7 +76,7 @@ def test_detections_count_by_hour_and_day_also_outside_the_project(project, tmp_
         ]
     )
     path = sl.report(project, tmp_path / "r.html", sections="detections", detections=found)
-    row = re.search(r"<bdi>owl.*?</tr>", path.read_text("utf-8"), re.DOTALL)[0]
+    row = re.search(r"<tr><th><bdi>owl.*?</tr>", path.read_text("utf-8"), re.DOTALL)[0]
     counts = re.findall(r'title="([^"]+: [1-9])"', row)
     assert counts == ["03:00: 3", "06:00: 2", "18 May 2024: 2", "21 May 2024: 3"]
     assert "unchecked" in row
@@ -94,6 +94,7 @@ def test_each_model_says_how_it_was_tested(project, tmp_path):
     low, high = (f"{it.loc['(all)', 'recall']:.0%}" for it in (evaluation.low, evaluation.high))
     assert f"finds 75% ({low} to {high}) of what is there, and is right in 100%" in words
     assert words.count("This model has not been tested") == 2  # Each label is in one recording.
+    assert "75%" not in words.partition("Nothing skipped")[0].partition("Left out")[0]
     assert f"P1 found by a model, unchecked {len(matcher.predict(project))}" in words
     assert leaks(path) == []
 
@@ -178,3 +179,22 @@ def test_the_report_works_offline(project, written, chromium_page):
 
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_label_leads_with_its_clips_counts_and_rates_by_site(card, tmp_path):
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(card)
+    project.learn(size=16)
+    project.metadata.set(site="wood", latitude=48.123456)
+    project.metadata.set("a.wav", site="=pond")
+    found = sl.spans.table("a.wav", range(12), range(1, 13), "owl", [n / 12 for n in range(12)])
+    project.annotations.reject(found[:3])
+    project.annotations.accept(found[3:8])
+    path = sl.report(project, tmp_path / "r.html", sections="detections", detections=found)
+    words, page = words_of(path), path.read_text("utf-8")
+    assert "9 detections 5 confirmed and 4 unchecked; 3 more were rejected" in words
+    assert "2 sites" in words
+    assert all(title in page for title in ("Best", "Typical", "Nearest the threshold"))
+    table = base64.b64decode(re.search(r'csv;base64,([^"]+)', page)[1]).decode()
+    assert "owl,'=pond,9,0.0056,1620.0" in table
+    assert "48.12" not in page + table

@@ -45,6 +45,13 @@ class Input:
     problem: str = ""
 
 
+class Heard(dict[str, str]):
+    """pandas copies a table's `attrs` at every step, which is slow for many thousand files."""
+
+    def __deepcopy__(self, memo: object) -> Heard:
+        return self
+
+
 class AudioBatch(Generic[R]):
     """Iterate for `(Input, rows)`, a recording at a time. One that fails goes into `skipped`."""
 
@@ -161,7 +168,8 @@ class AudioBatch(Generic[R]):
     def labelled(self, found: pd.DataFrame) -> pd.DataFrame:
         """The batch's spans with `path` and `fingerprint`, and a warning for what was left out.
 
-        `attrs["skipped"]` maps each recording that was left out to the reason.
+        `attrs["skipped"]` maps each recording that was left out to the reason, and
+        `attrs["heard"]` each of the others to its path.
         """
         files = counted(len(self.skipped), "file")
         self.report(f'Skipped {files}, all listed in `attrs["skipped"]`, such as')
@@ -176,6 +184,8 @@ class AudioBatch(Generic[R]):
                 found["channel"] = self._channel
             found["fingerprint"] = found["recording"].map(self._fingerprints).astype(str)
         found.attrs["skipped"] = dict(self.skipped)
+        heard = (name for name in self._given if name not in self.skipped)
+        found.attrs["heard"] = Heard({name: str(self._paths.get(name, "")) for name in heard})
         return found
 
     def report(self, loss: str) -> None:

@@ -19,6 +19,7 @@ from ...metrics.evaluation import Groups, group_numbers
 from ...metrics.folds import assign_folds
 from ...project import Project, openers
 from . import clips
+from .grouping import groups_to_hold_out
 
 
 class Tested(NamedTuple):
@@ -30,13 +31,13 @@ class Tested(NamedTuple):
 
 
 def cross_validate_clips(
-    project: Project, labelled: Examples, methods: list[Method], folds: int, groups: Groups
+    project: Project, labelled: Examples, methods: list[Method], folds: int, groups: Groups | str
 ) -> list[Tested]:
     """Every method on the same folds. Those that hear alike share that work."""
     for method in methods:
         method.check_installed()
     labelled.check()
-    groups = by_file(project) if groups is None else groups
+    groups = groups_to_hold_out(project, groups, example_rows(labelled), folds)
     recordings, counts = labelled.clips["recording"], example_counts(labelled)
     scores = np.full((len(methods), *labelled.truth.shape), np.nan)
     seconds: list[list[np.ndarray]] = [[] for _ in methods]
@@ -76,6 +77,12 @@ def example_counts(labelled: Examples) -> pd.DataFrame:
     return kinds.groupby(labelled.clips["recording"]).sum()
 
 
+def example_rows(labelled: Examples) -> pd.DataFrame:
+    """A `recording` and a `label` for each of the `example_counts` that is not zero."""
+    counts = example_counts(labelled).rename_axis(index="recording", columns="label").stack()
+    return counts[counts > 0].index.to_frame(index=False)
+
+
 def reviewed_splits(
     project: Project, events: pd.DataFrame, reviewed: pd.DataFrame, folds: int, groups: Groups
 ) -> Iterator[tuple[list[str], Mapping[str, Opener]]]:
@@ -86,12 +93,6 @@ def reviewed_splits(
     for heard, tested in splits(project, counts, folds, groups):
         if unheard := {name: audio[name] for name in names if name in tested}:
             yield heard, unheard
-
-
-def by_file(project: Project) -> Groups:
-    """Channels of one file are separate recordings of the same moment, so they stay together."""
-    files = {each.name: each.fingerprint for each in project.all_recordings()}
-    return files if len(set(files.values())) < len(files) else None
 
 
 def splits(

@@ -23,6 +23,7 @@ from ...project import Project, openers
 from ...snips import Rows, Snipper, Snips
 from . import cross_validation
 from .base import LabelModel
+from .grouping import groups_to_hold_out
 
 LOWEST_THRESHOLD = 0.02
 """Cross-validation ranks detections down to this score, so that its curves reach high recall."""
@@ -90,7 +91,7 @@ class EventModel(LabelModel[Finder]):
             A span for each event: `recording`, `start`, `end`, `label`, `score` and `origin`. A
             detector adds the band, as `low` and `high`. Spans on files also have their `path`.
             `attrs["skipped"]` gives the reason for each file that
-            could not be used.
+            could not be used, and `attrs["heard"]` lists the others, with or without events.
         """
         model, thresholds = self.model, self._thresholds(threshold)
 
@@ -141,7 +142,7 @@ class EventModel(LabelModel[Finder]):
         spans: pd.DataFrame | None = None,
         *,
         folds: int = 5,
-        groups: Groups = None,
+        groups: Groups | str = None,
         complete: bool = False,
         trust: Iterable[str] = (),
         overlap: float = OVERLAP,
@@ -159,9 +160,10 @@ class EventModel(LabelModel[Finder]):
             Labelled spans to use in place of the project's annotations.
         folds : int, default 5
             Into how many parts the recordings are dealt. With fewer groups, each is a fold.
-        groups : dict or pandas.Series, optional
+        groups : str, dict or pandas.Series, optional
             Each recording's site, speaker or the like. A group stays on one side of every split,
-            and each label must be in at least two. By default the channels of a file are a group.
+            and each label must be in at least two. A name takes a column of the metadata.
+            By default it is the widest grouping that the project knows.
         complete : bool, default False
             Whether every event is labelled. Otherwise only reviewed time is scored.
         trust : list of str, default ()
@@ -190,7 +192,7 @@ class EventModel(LabelModel[Finder]):
             )
         reviewed = known.reviewed.assign(labels=[(label,) for label in known.reviewed["label"]])
         evaluate_events(known.events, known.events, reviewed, **rule)  # A bad rule fails at once.
-        groups = cross_validation.by_file(project) if groups is None else groups
+        groups = groups_to_hold_out(project, groups, known.events, folds)
         found, candidates, skipped = [], [], set[str]()
         splits = cross_validation.reviewed_splits(project, known.events, reviewed, folds, groups)
         for heard, unheard in splits:

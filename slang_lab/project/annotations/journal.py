@@ -7,7 +7,7 @@ import math
 import os
 import sqlite3
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
@@ -197,6 +197,15 @@ class UndoStep:
         )
         self.added += len(rows)
         return ids
+
+    def append(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """Store rows of another table, which count while they are `STANDING`."""
+        self.connection.executemany(
+            f"INSERT INTO {table} (added_by, {', '.join(columns)}) "
+            f"VALUES (?{', ?' * len(columns)})",
+            ((self.id, *row) for row in rows),
+        )
+        self.added += len(rows)  # Their numbers stay unused among the annotations.
 
     def remove(self, rows: pd.DataFrame) -> None:
         # What this step itself has added was never there, for its undoing as for any reader.

@@ -45,8 +45,10 @@ class Diary(PartsView):
         finders: list[str],
         calendar: pd.DataFrame | None,
         places: int | None,
+        by: str | None,
     ) -> None:
-        self._key, self._pages = project.corpus_key, Pages(project, places)
+        self._key, self._pages = project.corpus_key, Pages(project, places, by)
+        self._by = by
         super().__init__(project, finding=dict.fromkeys(finders, ""))
         self.lanes = lanes
         """Tables of spans by name: those that were given, and those found so far."""
@@ -74,7 +76,7 @@ class Diary(PartsView):
     @answers
     def overview(self) -> dict[str, Any]:
         if (key := self.project.corpus_key) != self._key:
-            self._key, self._pages = key, Pages(self.project, self._places)
+            self._key, self._pages = key, Pages(self.project, self._places, self._by)
             names = self.project.recordings["recording"]
             given = (each for each in self.lanes.items() if each[0] not in self._finders)
             self.lanes = {name: table[table["recording"].isin(names)] for name, table in given}
@@ -152,6 +154,7 @@ def diary(
     find: str | tuple[str, ...] | list[str] = FINDERS,
     calendar: str | os.PathLike[str] | pd.DataFrame | None = None,
     places: int | None = None,
+    by: str | None = None,
 ) -> Diary:
     """Days against clock time, coloured by place.
 
@@ -170,6 +173,9 @@ def diary(
         An .ics file, or what `sl.diary.calendar` made of one.
     places : int, optional
         As in `sl.find.scenes`.
+    by : str, optional
+        The column of the metadata whose values are the sections. By default it is "site" or one
+        like it, and without that the sections are the recorders.
 
     Returns
     -------
@@ -193,4 +199,4 @@ def diary(
     elif calendar is not None:
         calendar = read_calendar(project, calendar)
     finders = [name for name in as_labels(find) if name not in given]
-    return Diary(project, given, finders, calendar, places)
+    return Diary(project, given, finders, calendar, places, by)

@@ -15,16 +15,28 @@ function band({ low, high, judged, accepted }) {
   return element(".sl-group", { title }, ...parts, `${accepted}/${judged}`);
 }
 
+function advice({ wanted, threshold, precision, low, high }) {
+  const percent = (share) => `${Math.round(100 * share)}%`;
+  const text =
+    threshold === null
+      ? `No threshold gives ${percent(wanted)} right so far.`
+      : `From a score of ${Number(threshold.toPrecision(3))}, ${percent(precision)} are right ` +
+        `(${percent(low)} to ${percent(high)}).`;
+  const title = `The lowest threshold for ${percent(wanted)} precision, with its 95% interval`;
+  return element("span.sl-threshold", { title }, text);
+}
+
 export class Tally {
   root = element(".sl-tally");
 
-  show({ tally, bands }, count) {
+  show({ tally, bands, precision }, count) {
     const done = Object.values(tally).reduce((sum, each) => sum + each, 0);
     const kinds = Object.entries(tally)
       .sort()
       .map(([verdict, each]) => `${each} ${verdict}`);
     const counts = [...kinds, `${(count - done).toLocaleString("en")} to go`].join(", ");
     const byScore = done && bands.length > 1 ? ["Accepted by score", ...bands.map(band)] : [];
-    this.root.replaceChildren(element("b", {}, counts), element(".sl-spacer"), ...byScore);
+    const said = [element("b", {}, counts), ...(precision ? [advice(precision)] : [])];
+    this.root.replaceChildren(...said, element(".sl-spacer"), ...byScore);
   }
 }

@@ -13,7 +13,16 @@ from ... import spans as span_tables
 from ..._base import checks
 from ..._base.errors import InputError
 from ...annotations.fields import as_labels
+from ...metrics.sampled_precision import (
+    WANTED,
+    Sample,
+    across_bands,
+    lowest_reaching,
+    score_bands,
+    shuffled,
+)
 from ...project import Project
+from ...project.tally import OWN_EDGE_SECONDS
 from .._base.view import answers, saves
 from .._parts.verdicts import ACCEPTED, Verdicts
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
@@ -24,9 +33,9 @@ if TYPE_CHECKING:
     from .._timeline.widget import Timeline
 
 ORDERS = ("top", "random", "bands", "table")
-BANDS = 5
 MOST_ON_A_PAGE = 48
 MOST_LISTED = 500
+FEWEST_FOR_THRESHOLD = 5
 
 
 class ReviewGrid(PartsView):
@@ -104,8 +113,22 @@ class ReviewGrid(PartsView):
             "verdicts": state[["verdict", "given", "start", "end"]].iloc[rows].assign(row=rows),
             "tally": verdicts[verdicts != ""].value_counts().to_dict(),
             "bands": judged.groupby(["low", "high"], as_index=False).sum(),
+            "precision": self._precision(),
             "labels": offered_labels(self.project, [*self._asked, *own]),
         }
+
+    def _precision(self) -> dict[str, Any] | None:
+        """What the verdicts so far say of the threshold, if one label is arranged."""
+        spans, state = self._verdicts.spans.iloc[self._rows], self._verdicts.state.iloc[self._rows]
+        is_own = state["dragged"] | ((state["start"] - spans["start"]).abs() < OWN_EDGE_SECONDS)
+        right = (state["verdict"] == ACCEPTED).astype(float).where(state["verdict"] != "")
+        sample = Sample(spans["score"].to_numpy(), right.to_numpy(), is_own.to_numpy(bool))
+        if spans["label"].nunique() != 1 or sample.is_sample.sum() < FEWEST_FOR_THRESHOLD:
+            return None
+        curve = sample.curve()
+        at = lowest_reaching(curve, "precision", WANTED)
+        found = {name: None if at is None else float(each[at]) for name, each in curve.items()}
+        return found | {"wanted": WANTED}
 
     @saves
     def judge(
@@ -167,26 +190,13 @@ class ReviewLoop(ReviewGrid):
         return arranged | {"label": self.loop.label, "curve": self.loop.curve}
 
 
-def score_bands(scores: pd.Series) -> pd.DataFrame:
-    """The `low` and `high` end of each score's band, of five that are equally wide."""
-    edges = np.linspace(scores.min(), scores.max(), BANDS + 1)
-    band = np.searchsorted(edges[1:-1], scores, "right")
-    return pd.DataFrame({"low": edges[band], "high": edges[band + 1]}, scores.index).mask(
-        scores.isna(), axis=0
-    )
-
-
 def ordered(scores: pd.Series, order: str) -> np.ndarray:
     """Positions in one of the `ORDERS`, the same every time, so that a review can be resumed."""
     if order == "table":
         return np.arange(len(scores))
     if order == "top":
         return np.argsort(-scores.to_numpy(), kind="stable")
-    shuffled = np.random.default_rng(0).permutation(len(scores))
-    if order == "random":
-        return shuffled
-    band = score_bands(scores)["low"].iloc[shuffled].fillna(-np.inf)
-    return shuffled[np.lexsort((-band, band.groupby(band).cumcount()))]
+    return across_bands(scores) if order == "bands" else shuffled(len(scores))
 
 
 def review(
@@ -202,7 +212,8 @@ def review(
 ) -> ReviewGrid:
     """Spans as a page of spectrograms. One key accepts, rejects or relabels, and is saved.
 
-    A clip's edges can be dragged, and its verdict is then stored with those.
+    A clip's edges can be dragged, and its verdict is then stored with those. With one label on
+    show, the grid gives the threshold for a precision of 90% as the verdicts come in.
 
     Parameters
     ----------
