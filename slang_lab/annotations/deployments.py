@@ -180,6 +180,9 @@ def degrees(name: str, value: object, where: str) -> float:
     """Decimal degrees, also from minutes and seconds or with a point of the compass."""
     text = unicodedata.normalize("NFC", str(value)).strip().upper().replace("\u2212", "-")
     most, points = (90, "NS") if name == "latitude" else (180, "EW")
+    with suppress(ValueError):
+        if abs(angle := float(unicodedata.normalize("NFKC", text))) <= most:
+            return angle
     if (found := _ANGLE.fullmatch(text)) and (found[1] + found[5]).strip("+-") in points:
         whole, minutes, seconds = (
             float((it or "0").replace(",", ".")) for it in found.group(2, 3, 4)

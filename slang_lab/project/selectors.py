@@ -123,4 +123,4 @@ class Selector:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().replace("\\", "/")
+    return unicodedata.normalize("NFKC", text).casefold().replace("\\", "/")

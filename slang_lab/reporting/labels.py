@@ -14,7 +14,7 @@ from ..annotations.formats import csv_text
 from ..metrics.sampled_precision import WANTED, lowest_reaching
 from ..project.effort import unit_columns
 from ..project.tally import CONFIRMED, REJECTED, UNCHECKED
-from ..survey._history import history_table
+from ..survey._history import history_table, written_out
 from ..survey._rates import rate_table
 from ..survey.counting import Survey
 from . import frozen
@@ -37,7 +37,7 @@ def by_label(
         tables["rates-by-hour"] = rate_table(survey, "hour")
         timed = effort.recordings[survey.heard].dropna(subset="started_at")
         if site and survey.labels and timed[site].notna().any():
-            tables["history"] = history_table(survey).astype(object).fillna("NA").reset_index()
+            tables["history"] = written_out(history_table(survey))
     counts = pd.crosstab(events["label"], events["verdict"])
     counts = counts.reindex(columns=[CONFIRMED, UNCHECKED, REJECTED], fill_value=0)
     counts["count"] = counts[CONFIRMED] + counts[UNCHECKED]
@@ -81,7 +81,7 @@ def _clips(events: pd.DataFrame, media: Media) -> list[Span]:
     """The best, a typical one and the one nearest the threshold, or any three if none is scored."""
     scored = events.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
     ranked = scored if len(scored) else events
-    titles = ("Best", "Typical", "Nearest the threshold") if len(scored) else ("An example",) * 3
+    titles = ("Best", "Typical", "Lowest score") if len(scored) else ("An example",) * 3
     middle = np.argsort(abs(np.arange(len(ranked)) - len(ranked) // 2), kind="stable")
     clips: dict[tuple[str, float], Span] = {}
     for title, own in zip(titles, (ranked, ranked.iloc[middle], ranked[::-1]), strict=True):
@@ -112,5 +112,6 @@ def _checked(survey: Survey, label: str) -> dict[str, Any] | None:
 def _download(table: pd.DataFrame, redacted: Callable[[Any], Any]) -> Markup:
     """The page's redactor cannot see into a link, so the cells pass it first."""
     texts = [name for name in table if table[name].dtype.kind not in "biufM"]
-    safe = table.round(4).assign(**{name: table[name].map(redacted) for name in texts})
+    safe = table.round(4)
+    safe[texts] = table[texts].map(redacted)
     return Markup("data:text/csv;base64,") + base64.b64encode(csv_text(safe).encode()).decode()

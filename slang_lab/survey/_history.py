@@ -98,3 +98,9 @@ def history_table(
     )
     wide = wide.astype("Int64").set_axis(dates.strftime("%Y-%m-%d"), axis=1)
     return wide if len(survey.labels) > 1 else wide.droplevel("label")
+
+
+def written_out(history: pd.DataFrame) -> pd.DataFrame:
+    """For a CSV file that R reads: the sites are a column, and what is missing is NA."""
+    cells = history.to_numpy(object, na_value="NA")
+    return pd.DataFrame(cells, history.index, history.columns).reset_index()

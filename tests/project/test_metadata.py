@@ -65,7 +65,7 @@ def test_numbers_are_numbers_and_codes_stay_text(project):
     read(
         project,
         "folder;Lat;Long;height;code;plot;duration\n"
-        "north;48,5;2°30'W;1,5;007;1.1;5\nsouth;12 15 S;3;2;8;1.10;5",
+        "north;48,5;2°30'W;1,5;007;1.1;5\nsouth;12 15 S;3E0;2;8;1.10;5",
     )
     row = project.recordings.iloc[0]
     assert row[["latitude", "longitude", "height", "code", "plot"]].tolist() == [

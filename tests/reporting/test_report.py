@@ -194,7 +194,7 @@ def test_a_label_leads_with_its_clips_counts_and_rates_by_site(card, tmp_path):
     words, page = words_of(path), path.read_text("utf-8")
     assert "9 detections 5 confirmed and 4 unchecked; 3 more were rejected" in words
     assert "2 sites" in words
-    assert all(title in page for title in ("Best", "Typical", "Nearest the threshold"))
+    assert all(title in page for title in ("Best", "Typical", "Lowest score"))
     table = base64.b64decode(re.search(r'csv;base64,([^"]+)', page)[1]).decode()
     assert "owl,'=pond,9,0.0056,1620.0" in table
     assert "48.12" not in page + table

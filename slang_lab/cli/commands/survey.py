@@ -129,7 +129,7 @@ def history(
     recording: HeardOption = None,
 ) -> None:
     """Sites against occasions: 1 for found, 0 for not found, and NA for not recorded."""
-    from ...survey import history
+    from ...survey._history import history, written_out
 
     opened = existing_project(project)
     table = history(
@@ -143,7 +143,7 @@ def history(
         zone=zone,
         recordings=recording or None,
     )
-    show(table.astype(object).fillna("NA").reset_index())
+    show(written_out(table))
 
 
 @survey.command()
