@@ -74,7 +74,9 @@ def activity(rates: pd.DataFrame) -> go.Figure:
     if across == "hour":
         figure.update_xaxes(range=[-0.5, 23.5], tickvals=np.arange(0, 24, 3))
     figure.update_xaxes(title=AXES.get(across, as_text(across)), row=2, col=1)
-    figure.update_yaxes(title="events per hour", rangemode="tozero", row=1, col=1)
+    # An interval from two recordings can be so long that it would flatten every bar.
+    top = min(rates["high"].max(), 3 * rates["per_hour"].max() or np.inf)
+    figure.update_yaxes(title="events per hour", range=[0, 1.05 * top], row=1, col=1)
     figure.update_yaxes(title="hours", nticks=3, row=2, col=1)
     legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
     return styled(figure, showlegend=True, legend=legend)

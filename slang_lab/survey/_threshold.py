@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .._base import checks
-from .._base.errors import InputError
+from .._base.errors import InputError, SlangWarning
 from ..annotations.fields import SpansLike
 from ..metrics.sampled_precision import WANTED, lowest_reaching
 from ..project import Project
+from ..project.tally import UNCHECKED
 from .counting import Labels, Survey
 
 
@@ -54,7 +56,7 @@ def precision(
     >>> project.annotations.accept(found[8::2])
     >>> sl.survey.precision(project, found)
     """
-    curves = _curves(_checked(Survey(project, spans, label)), by)
+    curves = _curves(_checked(project, spans, label), by)
     return pd.concat([pd.DataFrame(keys | curve) for keys, curve in curves], ignore_index=True)
 
 
@@ -102,7 +104,7 @@ def threshold(
     >>> sl.survey.threshold(project, found, precision=0.8)
     """
     wanted = checks.number("precision", precision, 0, 1, above=True)
-    return threshold_table(_checked(Survey(project, spans, label)), wanted, by, sure)
+    return threshold_table(_checked(project, spans, label), wanted, by, sure)
 
 
 def threshold_table(
@@ -115,13 +117,20 @@ def threshold_table(
     return pd.DataFrame(rows).astype({"kept": "Int64", "checked": "Int64"})
 
 
-def _checked(survey: Survey) -> Survey:
+def _checked(project: Project, spans: SpansLike | None, label: Labels) -> Survey:
+    survey = Survey(project, spans, label)
     if not (survey.events["sampled"] & survey.events["score"].notna()).any():
         raise InputError(
             "None of these detections has both a score and a verdict. Check some with "
             "`sl.widgets.review(project, spans, order='bands')`. For detections that are stored in "
             "the project, leave `spans` out."
         )
+    if spans is None and not (survey.events["verdict"] == UNCHECKED).any():
+        message = (
+            "The project stores no unchecked detections, so this describes only the checked ones. "
+            "If they are a sample, pass all the detections as `spans`."
+        )
+        warnings.warn(message, SlangWarning, stacklevel=3)
     return survey
 
 

@@ -77,6 +77,8 @@ def test_examples_that_were_drawn_do_not_flatter_the_sample(world):
     project.annotations.reject(found[::10])
     drawn = found[1::10]
     project.annotations.add(drawn.assign(start=drawn["start"] + 0.1, score=np.nan))
+    with pytest.warns(sl.SlangWarning, match="only the checked"):
+        sl.survey.precision(project)
     lowest = sl.survey.precision(project, found).iloc[-1]
     assert (lowest["precision"], lowest["checked"]) == (0.1, 40)
     assert sl.survey.threshold(project, found)["threshold"].isna().all()
