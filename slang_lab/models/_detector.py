@@ -35,7 +35,7 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
     """Learns from a project's labels, then finds events in any audio.
 
     A label with a few examples is found by templates, which adapt to the project's unlabelled
-    audio. Once about 20 events lie in reviewed time, a small network is trained in their place.
+    audio. A small network is trained in their place for many events, or for examples that vary.
 
     Parameters
     ----------

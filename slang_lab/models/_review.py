@@ -35,9 +35,9 @@ class Review:
     """Finds more of one label in a project, by asking about the clips that it is least sure of.
 
     `Detector.review` makes one. It learns the templates that `Detector.fit` learns from the same
-    verdicts, so a clip's `score` is the one that the detector gives it. Verdicts are the project's
-    annotations: a review can be left and taken up again, and edits or an `undo` made anywhere count
-    from the next proposal on.
+    verdicts, and scores a clip as they do, unless `fit` goes on to a network. Verdicts are the
+    project's annotations: a review can be left and taken up again, and edits or an `undo` made
+    anywhere count from the next proposal on.
 
     Parameters
     ----------

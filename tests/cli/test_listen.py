@@ -64,7 +64,7 @@ def invoked(*arguments):
     return [json.loads(each) for each in result.stdout.splitlines()]
 
 
-def test_a_line_is_printed_for_each_event_as_it_happens(tmp_path):
+def test_a_line_is_printed_for_each_event_as_it_happens(tmp_path, detector):
     with started("--count", "rise:2:7", "--clips", "clips") as process:
         first = feed(process)
         process.stdin.close()
@@ -72,7 +72,9 @@ def test_a_line_is_printed_for_each_event_as_it_happens(tmp_path):
     assert process.returncode == 0
     found = [each for each in lines if each["origin"] == "detector"]
     assert [each["label"] for each in found] == list(TRUTH["label"])
-    assert np.allclose([each["start"] for each in found], TRUTH["start"], atol=0.1)
+    starts = [each["start"] for each in found]
+    assert np.allclose(starts, detector.predict(heard(SAMPLES))["start"], atol=1e-3)
+    assert np.allclose(starts, TRUTH["start"], atol=0.15)
     assert [each["label"] for each in lines if each not in found] == ["2 rise in 7 s"]
     assert len(list((tmp_path / "clips").iterdir())) == len(lines)
 

@@ -21,13 +21,13 @@ def project(tmp_path):
 @pytest.fixture
 def snipped_frames(monkeypatch):
     """Counts the frames that get snipped."""
-    counts, quantize = [], Snipper.quantize
+    counts, encode = [], Snipper.encode
 
     def counting(self, frames):
-        counts.append(len(snips := quantize(self, frames)))
+        counts.append(len(snips := encode(self, frames)))
         return snips
 
-    monkeypatch.setattr(Snipper, "quantize", counting)
+    monkeypatch.setattr(Snipper, "encode", counting)
     return counts
 
 

@@ -15,17 +15,19 @@ from ..._base.progress import progress
 from ...snips import SILENCE, Snips
 from ...spans.algebra import centred_in, times
 from ...spans.frames import to_frames
-from ..templates.adaptation import Example, Hits, is_matchable
+from ..templates.adaptation import Example, Hits, agreement, is_matchable
 from .matched import FittedTemplates, fit_templates
 from .model import DetectorModel, Finders
 from .trained.calibration import USUAL_THRESHOLD
 from .trained.fitting import FittedNetwork, fit_network
 from .trained.tags import realign
-from .trained.unlabelled import with_negatives
+from .trained.unlabelled import with_other_sounds, with_other_time
 from .training_set import Labels, training_excerpts
 
-FEWEST_TO_TRAIN = 20
-"""With this many events in reviewed time, a network does better than templates."""
+PLENTY, FEWEST_TO_MEASURE = 100, 20
+"""Events in reviewed time. With plenty, a network does better than templates for any sound."""
+VARIED = 0.8  # Under this agreement of its examples, a sound has no one shape to match.
+FEWEST_TO_COMPARE, COMPARED = 4, 12
 BOXED = 0.8  # A label has a band if this share of its examples has one.
 BAND_MARGIN = 4  # Bins.
 RIVALS = 8  # Examples of each other label, which serve a label as rejections.
@@ -117,15 +119,28 @@ def _checked(labels: Labels) -> pd.Series:
 
 
 def _trained_labels(corpus: Sequence[Snips], labels: Labels) -> list[str]:
-    """Those that are well known, and those that no template can be cut for."""
+    """Those that no template can be cut for, or that a network is likely to learn better."""
     checked, tagged = _checked(labels), set(labels.tags["label"])
-    return [
-        name
-        for name in labels.names
-        if name in tagged
-        or (checked[name] and checked.sum() >= FEWEST_TO_TRAIN)
-        or not is_matchable(as_examples(corpus, labels.only([name]).events.head(9)))
-    ]
+
+    def is_trained(name: str) -> bool:
+        if name in tagged or (checked[name] and checked.sum() >= PLENTY):
+            return True
+        examples = _some_examples(corpus, labels, name)
+        if not is_matchable(examples):
+            return True
+        is_known = bool(checked[name]) and checked.sum() >= FEWEST_TO_MEASURE
+        # A box sets a sound apart from a chorus, and only templates hear through each box.
+        is_boxed = np.mean([each.band is not None for each in examples]) >= BOXED
+        if is_known != is_boxed:
+            return is_known
+        return len(examples) >= FEWEST_TO_COMPARE and agreement(examples) < VARIED
+
+    return list(filter(is_trained, labels.names))
+
+
+def _some_examples(corpus: Sequence[Snips], labels: Labels, name: str) -> list[Example]:
+    events = labels.only([name]).events
+    return as_examples(corpus, events[:: -(-len(events) // COMPARED) or 1])
 
 
 def _learn_network(
@@ -145,8 +160,12 @@ def _learn_network(
         band = np.array([low - BAND_MARGIN, high + BAND_MARGIN]).clip(*band)
     if len(labels.tags):
         excerpts = realign(corpus, excerpts, band, rng)
-    reviewed = pd.Index(labels.names).isin(labels.reviewed["label"])
-    if not reviewed.all():
-        excerpts = with_negatives(corpus, excerpts, np.flatnonzero(~reviewed))
-    is_measurable = _checked(labels).sum() >= FEWEST_TO_TRAIN
+    unreviewed = np.flatnonzero(~pd.Index(labels.names).isin(labels.reviewed["label"]))
+    examples = (_some_examples(corpus, labels, labels.names[at]) for at in unreviewed)
+    stands_out = np.array([not each or is_matchable(each) for each in examples], bool)
+    if stands_out.any():
+        excerpts = with_other_sounds(corpus, excerpts, unreviewed[stands_out], band, rng)
+    if not stands_out.all():
+        excerpts = with_other_time(corpus, excerpts, unreviewed[~stands_out])
+    is_measurable = _checked(labels).sum() >= FEWEST_TO_MEASURE
     return fit_network(corpus, excerpts, usual, band, bool(is_measurable), rng)

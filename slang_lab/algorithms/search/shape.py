@@ -9,13 +9,11 @@ import numpy as np
 
 from ...snips import Snips
 from ...snips.staves import HEIGHT
-from ..templates.adaptation import SHORTLIST, Example, adapt
+from ..templates.adaptation import SHORTLIST, Example, adapt, chance_level
 from ..templates.matcher import EXAMPLE, Matcher
 from .stretches import Hit
 
 SPELLED_RUNS = 12
-CHANCE, CHANCE_CELLS = 0.29, 5.5
-"""Unrelated sound reaches a similarity of about 0.29 + 5.5 / sqrt(200 + cells of the template)."""
 
 
 class ShapeHits(NamedTuple):
@@ -68,5 +66,4 @@ def _spelled(sound: Snips, matcher: Matcher) -> str:
 def _is_chance(matcher: Matcher, windows: np.ndarray) -> bool:
     given = matcher.exemplars[matcher.roles == EXAMPLE]
     best = matcher.comparer(matcher.comparer.templates(given), windows).similarities.max(axis=1)
-    cells = given.lengths / matcher.layout.pool * np.diff(given.bands)[:, 0]
-    return bool((best < CHANCE + CHANCE_CELLS / np.sqrt(cells + 200)).all())
+    return bool((best < chance_level(matcher.layout, given)).all())

@@ -14,7 +14,7 @@ from ...snips import Snips
 from ...snips.staves import CLEAR, HEIGHT, Staves
 from ...spans.intervals import join
 from ..common.pictures import band_of, tiles_of
-from .exemplars import Exemplars, Layout, Windows
+from .exemplars import Exemplars, Layout, Templates, Windows
 from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Comparer, Comparison, Matcher
 from .sweep import Sweep
 
@@ -28,6 +28,7 @@ PLAINLY_OTHER = 0.7  # Of the way from the least to the examples' own similarity
 WELL_CUT = 1.7  # A rejection further than this factor from the examples' lengths is badly cut.
 FRAMES_AT_ONCE, WINDOWS_PER_TASK = 1 << 15, 128
 LONGEST_SOUND = 3 * MEMORY // 2  # Frames. A longer sound becomes its own background.
+CHANCE, CHANCE_CELLS = 0.29, 5.5  # Measured by seeking sounds in audio that lacks them.
 LEAST_SCALE = 0.02
 
 
@@ -97,6 +98,33 @@ def is_matchable(examples: Sequence[Example]) -> bool:
     return bool(is_short and 2 * sum(map(stands_out, examples)) >= len(examples))
 
 
+def agreement(examples: Sequence[Example]) -> float:
+    """How well the typical example matches the nearest other, as a multiple of what chance gives.
+
+    Well above 1, a sound keeps its shape, as most songs do and few barks.
+    """
+    staves = examples[0].snips.snipper.staves
+    assert staves is not None
+    layout, given = _exemplars(staves, examples)
+    templates = Templates(staves, layout, given)
+    shares = templates.match(templates.windows)[0] / chance_level(layout, given)[:, None]
+    np.fill_diagonal(shares, 0)
+    return float(np.median(shares.max(axis=0)))
+
+
+def chance_level(layout: Layout, exemplars: Exemplars) -> np.ndarray:
+    """The similarity to each that unrelated sound reaches. A small template is matched easily."""
+    cells = exemplars.lengths / layout.pool * np.diff(exemplars.bands)[:, 0]
+    return CHANCE + CHANCE_CELLS / np.sqrt(cells + 200)
+
+
+def _exemplars(staves: Staves, examples: Sequence[Example]) -> tuple[Layout, Exemplars]:
+    lengths = np.array([each.stop - each.first for each in examples])
+    bands = np.array([each.band or _band(staves, each) for each in examples])
+    layout = Layout.of(lengths, bands)
+    return layout, Exemplars(_tiles(layout, examples), lengths, bands)
+
+
 def unrivalled(middles: np.ndarray, evidence: np.ndarray, apart: int) -> np.ndarray:
     """Whether no better match lies within `apart` of each of the rising `middles`."""
     kept = np.ones(len(middles), bool)
@@ -128,11 +156,9 @@ def adapt(
     """
     known = [*examples, *rejections]
     examples = examples[:MOST_JUDGED]
-    lengths = np.array([each.stop - each.first for each in examples])
-    bands = np.array([each.band or _band(staves, each) for each in examples])
-    layout, band = Layout.of(lengths, bands), np.median(bands, axis=0).astype(int)
-    given = Exemplars(_tiles(layout, examples), lengths, bands)
-    rejections = [each for each in rejections if _is_well_cut(each, examples, lengths)]
+    layout, given = _exemplars(staves, examples)
+    band = np.median(given.bands, axis=0).astype(int)
+    rejections = [each for each in rejections if _is_well_cut(each, examples, given.lengths)]
     refused = _tiles(layout, rejections[:MOST_JUDGED], given.tiles[:0])
 
     def typical(tiles: np.ndarray) -> Exemplars:

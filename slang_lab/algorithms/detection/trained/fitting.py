@@ -21,13 +21,13 @@ from .finder import FRAMES_AT_ONCE, TrainedFinder
 from .network import Network
 from .pieces import sounds_of
 from .proposals import Group, Proposer, grouped, numbers, tuned
-from .ridge import EventRidge, in_corpus
+from .ridge import EventRidge, in_corpus, stacked
 from .training import FrameSet, train
 
 STEPS_PER_ROOT, FEWEST_STEPS, MOST_STEPS = 80, 250, 2000  # Steps grow with the root of the events.
 FOLDS, FOLD_STEPS = 2, 0.5
 STEADY = 192  # Frames. A longer sound fades from the staves.
-MOST_EXAMPLES, MOST_OTHERS = 3000, 800
+MOST_EXAMPLES, FEWEST_OTHERS, MOST_OTHERS = 3000, 60, 800
 OTHER_SOUND = 0.1  # A stretch with less of a label than this is known not to be it.
 FEWEST_MEASURED = 3
 KNOWN = ABSENT, REJECTED, PRESENT
@@ -51,7 +51,7 @@ def fit_network(
     rng: np.random.Generator,
 ) -> FittedNetwork:
     """`boxes` has each class's usual band in hertz, or NaN. Only the bins of `band` are heard."""
-    events = _stacked([each.events for each in excerpts])
+    events = stacked([each.events for each in excerpts])
     classes, staves = len(boxes), corpus[0].snipper.staves
     assert staves is not None
     marked = [each.events for each in excerpts]
@@ -90,7 +90,7 @@ def fit_network(
             for at, group in enumerate(groups)
         )
         found = [Proposer(groups).push(each, last=True) for each in outputs]
-    proposals = _stacked([np.array([e[:3] for e in each], int).reshape(-1, 3) for each in found])
+    proposals = stacked([np.array([e[:3] for e in each], int).reshape(-1, 3) for each in found])
     examples = events[balanced_rows(np.eye(classes)[events[:, 3]], MOST_EXAMPLES)]
     examples = examples[np.argsort(examples[:, 3], stable=True)]
     others = _others(corpus, excerpts, proposals, numbers(groups), len(examples), rng)
@@ -111,11 +111,6 @@ def fit_network(
         boxes,
     )
     return FittedNetwork(finder, in_corpus(excerpts, examples), summary)
-
-
-def _stacked(rows: Sequence[np.ndarray]) -> np.ndarray:
-    """Each excerpt's rows, after its number."""
-    return np.vstack([np.insert(each, 0, at, axis=1) for at, each in enumerate(rows)])
 
 
 def _folds(excerpts: Sequence[TrainingExcerpt]) -> list[np.ndarray]:
@@ -161,11 +156,11 @@ def _others(
         sounds_of(corpus[each.part].part(each.first, each.first + len(each))) for each in excerpts
     ]
     loud = [np.insert(each, 2, 0, axis=1) for each in loud]
-    rejections, chosen = _stacked([each.rejections for each in excerpts]), []
+    rejections, chosen = stacked([each.rejections for each in excerpts]), []
     for rows, most in (
         (rejections, MOST_OTHERS),
         (proposals, MOST_OTHERS),
-        (_stacked(loud), examples),
+        (stacked(loud), max(examples, FEWEST_OTHERS)),
     ):
         kept = []
         for row in rng.permutation(rows).tolist():

@@ -25,6 +25,11 @@ WITHIN_REACH = 0.85  # Of a label's examples.
 LEAST_REACH = 0.3  # However uniform the examples, another pitch or background moves a sound so far.
 
 
+def stacked(rows: Sequence[np.ndarray]) -> np.ndarray:
+    """Each excerpt's rows, after its number."""
+    return np.vstack([np.insert(each, 0, at, axis=1) for at, each in enumerate(rows)])
+
+
 def in_corpus(excerpts: Sequence[TrainingExcerpt], rows: np.ndarray) -> np.ndarray:
     """Rows that begin (excerpt, first, stop), as (part of the corpus, first, stop)."""
     part, first = np.array([(each.part, each.first) for each in excerpts])[rows[:, 0]].T

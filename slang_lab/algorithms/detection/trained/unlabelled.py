@@ -1,4 +1,4 @@
-"""Find the time that is plainly not a long or steady sound, where nobody has reviewed any."""
+"""Find the time that is plainly not a label, where nobody has reviewed any."""
 
 from __future__ import annotations
 
@@ -9,9 +9,16 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ....snips import Snips
+from ....spans.intervals import to_mask
+from ...common.kernel_ridge import gaussian_kernel
 from ..training_set import ABSENT, PRESENT, UNKNOWN, TrainingExcerpt
+from .description import Describer
+from .pieces import sounds_of
+from .ridge import described, in_corpus, stacked
 from .training import centroid_rows
 
+MOST_PIECES, MARGIN, NEAREST = 1500, 4, 2
+UNLIKE_SHARE = 0.65  # Of the sounds that stand out.
 WINDOW = 32
 OUT_OF_REACH = 2.0  # Times the distance within which the examples lie from each other.
 LEAST_SHARE = (
@@ -19,10 +26,49 @@ LEAST_SHARE = (
 )
 
 
-def with_negatives(
+def with_other_sounds(
+    corpus: Sequence[Snips],
+    excerpts: Sequence[TrainingExcerpt],
+    labels: np.ndarray,
+    band: np.ndarray,
+    rng: np.random.Generator,
+) -> list[TrainingExcerpt]:
+    """`excerpts`, with each of `labels` absent from the background, from the other labels' events,
+    and from the sounds that are least like its own. It must be a sound that stands out."""
+    loud = [sounds_of(corpus[e.part].part(e.first, e.first + len(e))) for e in excerpts]
+    events = stacked([each.events for each in excerpts])
+    pieces = stacked([np.insert(each, 2, -1, axis=1) for each in loud])
+    pieces = pieces[np.sort(rng.permutation(len(pieces))[:MOST_PIECES])]
+    rows = in_corpus(excerpts, np.vstack([events, pieces]))
+    sounds = [(corpus[part], first, stop) for part, first, stop, _ in rows.tolist()]
+    odds = np.where(rows[:, 3] < 0, 1 / max(len(pieces), 1), 1 / len(events))
+    describer = Describer.of(sounds, odds, band, True, rng)
+    blocks = described(describer, corpus, rows)
+    vectors = describer.standardised(blocks).vectors(blocks)
+    kernel = gaussian_kernel(vectors[len(events) :], vectors[: len(events)])
+    knowns = [each.known.copy() for each in excerpts]
+    for known, own in zip(knowns, loud, strict=True):
+        is_other = ~to_mask(np.add(own, [-MARGIN, MARGIN]), len(known)) | (known == PRESENT).any(
+            axis=1
+        )
+        known[:, labels] = np.where(
+            is_other[:, None] & (known[:, labels] == UNKNOWN), ABSENT, known[:, labels]
+        )
+    for label in labels if len(pieces) else ():
+        likeness = np.sort(kernel[:, events[:, 3] == label], axis=1)[:, -NEAREST:].mean(axis=1)
+        for at, first, stop, _ in pieces[likeness < np.quantile(likeness, UNLIKE_SHARE)].tolist():
+            states = knowns[at][max(first - MARGIN, 0) : stop + MARGIN, label]
+            states[states == UNKNOWN] = ABSENT
+    return [replace(each, known=known) for each, known in zip(excerpts, knowns, strict=True)]
+
+
+def with_other_time(
     corpus: Sequence[Snips], excerpts: Sequence[TrainingExcerpt], labels: np.ndarray
 ) -> list[TrainingExcerpt]:
-    """`excerpts`, with each of `labels` absent wherever the sound is far from all its examples."""
+    """`excerpts`, with each of `labels` absent wherever whole frames are far from its examples.
+
+    This serves a sound that is long or steady, and so does not stand out.
+    """
     tables, vectors, states = centroid_rows(corpus[0].snipper), [], []
     for each in excerpts:
         codes = corpus[each.part].codes[each.first : each.first + len(each)]
