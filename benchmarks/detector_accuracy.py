@@ -1,9 +1,9 @@
-"""The accuracy of detectors, the review loop and anomalies, on real recordings.
+"""The accuracy of detectors and anomalies, on real recordings.
 
 python benchmarks/detector_accuracy.py [DATA [PART...]]
 
 DATA, or SLANG_LAB_TEST_DATA, holds esc10 (clips.csv: recording, label, fold), ambience, forest-day,
-and finch-a and finch-b (labels.csv). The parts are events, syllables, review and anomalies.
+and finch-a and finch-b (labels.csv). The parts are events, syllables and anomalies.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
@@ -21,9 +20,6 @@ import soundfile as sf
 import soxr
 
 import slang_lab as sl
-from slang_lab.algorithms.detection.active_learning import Ranker
-from slang_lab.algorithms.detection.candidates import Sweep
-from slang_lab.algorithms.detection.training_set import in_frames
 from slang_lab.metrics import event_f1, match_events
 
 DATA = Path(sys.argv[1] if sys.argv[1:] else os.environ["SLANG_LAB_TEST_DATA"])
@@ -31,7 +27,7 @@ RATE, STEP = 32_000, 640
 CALLS = ["baby-cry", "dog-bark", "person-sneeze", "rooster"]
 PLACES = ["birds", "boat", "rain", "summer-night", "waves"]
 OTHER_PLACES = ["city", "coffee-shop", "fireplace", "storm", "train", "wind"]
-SEEDS = range(3)
+SEEDS = range(2)
 CLIPS = pd.read_csv(DATA / "esc10" / "clips.csv")
 
 
@@ -91,12 +87,6 @@ def learned(folder: Path, audio: object, preset: str = "general") -> sl.Project:
     return project
 
 
-def without_likeness(detector: sl.Detector) -> sl.Detector:
-    baseline = deepcopy(detector)
-    baseline.model.likeness.reach[:] = 1
-    return baseline
-
-
 def events(folder: Path) -> None:
     rows, scored = [], []
     places = [DATA / "ambience" / f"{name}.ogg" for name in OTHER_PLACES]
@@ -114,8 +104,7 @@ def events(folder: Path) -> None:
             "five of one label": sl.Detector(CALLS[seed]).fit(project, five),
             "tags": sl.Detector().fit(project, known.assign(start=0, end=10), complete=True),
         }
-        unchecked = {f"{name}, no likeness": without_likeness(d) for name, d in detectors.items()}
-        for name, detector in (detectors | unchecked).items():
+        for name, detector in detectors.items():
             f1s = [
                 event_f1(each[each["label"].isin(detector.labels)], detector.predict(here / part))
                 for each, part in ((truth, "test"), (moved, "moved"))
@@ -151,53 +140,6 @@ def syllables(folder: Path) -> None:
         error = np.median(np.abs(edges - found[["start", "end"]].to_numpy()[pairs[:, 1]]))
         f1 = event_f1(truth[~known], found, overlap=0.5)
         print(f"{bird}: F1 {f1:.3f}, median error of an edge {error * 1000:.1f} ms")
-
-
-def review(folder: Path) -> None:
-    """Each round takes ten true verdicts. The baseline draws them from the same candidates."""
-    rng, labels = np.random.default_rng(0), sorted(set(CLIPS["label"]))
-    sides = [("train", 480, False), ("test", 240, True)]
-    truths = [mixes(folder / "audio" / name, labels, n, testing, rng) for name, n, testing in sides]
-    project = learned(folder, [folder / "audio" / name for name, *_ in sides])
-    corpora = [[s for s in project.corpus() if s.recording.startswith(name)] for name, *_ in sides]
-    sweeps, rows = [Sweep(each) for each in corpora], []
-
-    def is_right(places: np.ndarray, true: np.ndarray) -> np.ndarray:
-        paired = match_events(*(sl.spans.table(*each.T) for each in (true, places)))[:, 1]
-        return np.isin(np.arange(len(places)), paired)
-
-    for label in labels:
-        train, test = (
-            in_frames(
-                truth[truth["label"] == label],
-                project.snipper.grid,
-                [each.recording for each in corpus],
-                np.array([len(each) for each in corpus]),
-            )[:, :3]
-            for truth, corpus in zip(truths, corpora, strict=True)
-        )
-        for way in ("review", "random"):
-            right, wrong = train[:3], train[:0]
-            for verdicts in range(0, 81, 10):
-                ranker = Ranker(sweeps[0], right, wrong)
-                if verdicts in (0, 10, 20, 40, 80):
-                    tested = ranker.rank(sweeps[1])
-                    hits = is_right(tested.places, test)[np.argsort(-tested.margin)]
-                    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-                    rows.append((way, verdicts, precision[hits].sum() / len(test)))
-                places = ranker.ranking.places
-                is_open = ~is_right(places, np.vstack([right, wrong]))
-                drawn = rng.permutation(np.flatnonzero(is_open))[:10]
-                asked = places[
-                    ranker.ranking.informative(10, is_open) if way == "review" else drawn
-                ]
-                answers = is_right(asked, train)
-                right, wrong = (
-                    np.vstack([right, asked[answers]]),
-                    np.vstack([wrong, asked[~answers]]),
-                )
-    table = pd.DataFrame(rows, columns=["way", "verdicts", "average precision"])
-    print(table.pivot_table("average precision", "way", "verdicts").round(2))
 
 
 def anomalies(folder: Path) -> None:
@@ -236,7 +178,7 @@ def anomalies(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (events, syllables, review, anomalies):
+    for part in (events, syllables, anomalies):
         if part.__name__ in (sys.argv[2:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))

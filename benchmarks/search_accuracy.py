@@ -124,7 +124,7 @@ def reached(hits: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
 
 def figures(project: sl.Project, query: pd.Series, truth: pd.DataFrame) -> dict[str, float]:
     events, found = truth[truth["label"] == query["label"]], {}
-    for sense in ("kind", "sequence"):
+    for sense in ("auto", "kind", "sequence"):
         hits = sl.find.similar(project, query, 20, sense=sense)
         first, inside = hits[:10], reached(hits, events)
         right, seen = inside[:10].any(axis=1), inside[:10].any(axis=0)
