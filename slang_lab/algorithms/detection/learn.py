@@ -131,8 +131,10 @@ def _trained_labels(corpus: Sequence[Snips], labels: Labels) -> list[str]:
         is_known = bool(checked[name]) and checked.sum() >= FEWEST_TO_MEASURE
         # A box sets a sound apart from a chorus, and only templates hear through each box.
         is_boxed = np.mean([each.band is not None for each in examples]) >= BOXED
-        if is_known != is_boxed:
-            return is_known
+        if is_boxed and not is_known:
+            return False
+        if is_known and not is_boxed:
+            return True
         return len(examples) >= FEWEST_TO_COMPARE and agreement(examples) < VARIED
 
     return list(filter(is_trained, labels.names))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ... import spans
 from ...features import Grid
+from ...snips import Snips
 from ...spans.algebra import times
 from ...spans.frames import to_frames
 from ...spans.intervals import true_runs
@@ -57,6 +58,9 @@ class TrainingExcerpt:
 
     def __len__(self) -> int:
         return len(self.known)
+
+    def snips(self, corpus: Sequence[Snips]) -> Snips:
+        return corpus[self.part].part(self.first, self.first + len(self))
 
 
 def training_excerpts(

@@ -152,10 +152,7 @@ def _others(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Sounds that are of no label: rejections, false proposals, and then whatever stands out."""
-    loud = [
-        sounds_of(corpus[each.part].part(each.first, each.first + len(each))) for each in excerpts
-    ]
-    loud = [np.insert(each, 2, 0, axis=1) for each in loud]
+    loud = [np.insert(sounds_of(each.snips(corpus)), 2, 0, axis=1) for each in excerpts]
     rejections, chosen = stacked([each.rejections for each in excerpts]), []
     for rows, most in (
         (rejections, MOST_OTHERS),

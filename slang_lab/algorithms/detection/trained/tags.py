@@ -96,10 +96,7 @@ def _pieces(
     clips: list[int] = []
     count, before = -1, None
     for at, excerpt in enumerate(excerpts):
-        loud = to_mask(
-            sounds_of(corpus[excerpt.part].part(excerpt.first, excerpt.first + len(excerpt))),
-            len(excerpt),
-        )
+        loud = to_mask(sounds_of(excerpt.snips(corpus)), len(excerpt))
         for begins, ends in pairwise(np.unique([0, *excerpt.tags[:, :2].ravel(), len(loud)])):
             changes = begins + 1 + np.flatnonzero(np.diff(loud[begins:ends]))
             for first, stop in pairwise([begins, *changes, ends]):

@@ -48,7 +48,7 @@ class FrameSet:
             between = np.full((GAP, *parts[0].shape[1:]), gap, parts[0].dtype)
             return np.concatenate([between, *(part for each in parts for part in (each, between))])
 
-        snips = [corpus[each.part].part(each.first, each.first + len(each)) for each in excerpts]
+        snips = [each.snips(corpus) for each in excerpts]
         known = joined([each.known for each in excerpts], UNKNOWN)
         present = known == PRESENT
         is_known = present | (known == ABSENT) | (known == REJECTED)

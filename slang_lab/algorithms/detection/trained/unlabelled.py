@@ -21,9 +21,7 @@ MOST_PIECES, MARGIN, NEAREST = 1500, 4, 2
 UNLIKE_SHARE = 0.65  # Of the sounds that stand out.
 WINDOW = 32
 OUT_OF_REACH = 2.0  # Times the distance within which the examples lie from each other.
-LEAST_SHARE = (
-    0.15  # However common the sound is, the time that is least like it is taken for other.
-)
+LEAST_SHARE = 0.15  # However common the sound, the time least like it is taken for other.
 
 
 def with_other_sounds(
@@ -35,7 +33,7 @@ def with_other_sounds(
 ) -> list[TrainingExcerpt]:
     """`excerpts`, with each of `labels` absent from the background, from the other labels' events,
     and from the sounds that are least like its own. It must be a sound that stands out."""
-    loud = [sounds_of(corpus[e.part].part(e.first, e.first + len(e))) for e in excerpts]
+    loud = [sounds_of(each.snips(corpus)) for each in excerpts]
     events = stacked([each.events for each in excerpts])
     pieces = stacked([np.insert(each, 2, -1, axis=1) for each in loud])
     pieces = pieces[np.sort(rng.permutation(len(pieces))[:MOST_PIECES])]
@@ -48,9 +46,8 @@ def with_other_sounds(
     kernel = gaussian_kernel(vectors[len(events) :], vectors[: len(events)])
     knowns = [each.known.copy() for each in excerpts]
     for known, own in zip(knowns, loud, strict=True):
-        is_other = ~to_mask(np.add(own, [-MARGIN, MARGIN]), len(known)) | (known == PRESENT).any(
-            axis=1
-        )
+        is_background = ~to_mask(np.add(own, [-MARGIN, MARGIN]), len(known))
+        is_other = is_background | (known == PRESENT).any(axis=1)
         known[:, labels] = np.where(
             is_other[:, None] & (known[:, labels] == UNKNOWN), ABSENT, known[:, labels]
         )
