@@ -37,7 +37,7 @@ TIMESTAMP_SLACK_SECONDS = 0.005
 
 def measure(path: Place, *, recovered: bool) -> Layout:
     """Decode the whole file to count its samples, since headers misstate them."""
-    with decodable(path) as it, _open(it, recovered) as container:
+    with decodable(path) as it, opened(it, recovered) as container:
         if not container.streams.audio:
             raise AudioError(path, "it has no sound track")
         first, length, seekable = None, 0, True
@@ -77,7 +77,7 @@ def tags(path: Place) -> dict[str, str]:
     with (
         suppress(av.FFmpegError),
         decodable(path, SMALL_READS) as it,
-        _open(it, False) as container,
+        opened(it, False) as container,
     ):
         parts = [*(each.metadata for each in container.streams.audio[:1]), container.metadata]
         return {name.lower(): value for part in parts for name, value in part.items()}
@@ -88,7 +88,7 @@ def packets(path: Place, layout: Layout) -> Iterator[memoryview]:
     """The sound track as it is encoded, without the file's tags and index."""
     with (
         decodable(path) as it,
-        _open(it, layout.recovered) as container,
+        opened(it, layout.recovered) as container,
         suppress(av.InvalidDataError, av.EOFError),
     ):
         for stream in container.streams.audio[:1]:
@@ -139,7 +139,7 @@ class FfmpegReader:
         return next((frame for _, frame in self._frames), None)
 
     def _rewind(self) -> None:
-        self._container = _open(self._path, self._layout.recovered)
+        self._container = opened(self._path, self._layout.recovered)
         self._frames = _frames(self._container)
         self._frame, self._position = self._next(), 0
         self._origin = _time(self._frame) if self._frame else 0.0
@@ -172,7 +172,7 @@ class FfmpegReader:
             self._position = round((_time(self._frame) - self._origin) * self._rate)
 
 
-def _open(path: Path | BinaryIO, recovered: bool) -> InputContainer:
+def opened(path: Path | BinaryIO, recovered: bool) -> InputContainer:
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
     if recovered:
         options |= {"ignore_length": "1", "max_size": str(1 << 18)}

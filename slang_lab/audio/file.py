@@ -13,7 +13,7 @@ import numpy as np
 import soundfile as sf
 
 from .._base.errors import AudioError, InputError
-from . import ffmpeg, sndfile, timeline
+from . import ffmpeg, mp3, sndfile, timeline
 from .clock import Clock, read_clock
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable, place
@@ -24,7 +24,7 @@ W4V_CODEC = 0x5741
 MAKERS_ENDINGS = (".w4v", ".wac", ".sud")
 MAKERS_OWN = "it is in its recorder's own format; convert it to WAV with the maker's program"
 
-Reader = sndfile.SndfileReader | ffmpeg.FfmpegReader
+Reader = sndfile.SndfileReader | ffmpeg.FfmpegReader | mp3.Mp3Reader
 
 
 class Source(Protocol):
@@ -113,7 +113,8 @@ class AudioFile:
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:
-        kind = sndfile.SndfileReader if self.layout.decoder == "sndfile" else ffmpeg.FfmpegReader
+        lossy = mp3.Mp3Reader if self.layout.frames_end else ffmpeg.FfmpegReader
+        kind = sndfile.SndfileReader if self.layout.decoder == "sndfile" else lossy
         with (
             self.errors(),
             decodable(self.path) as file,
@@ -181,6 +182,7 @@ def _measured(path: Place, head: bytes, riff: Riff) -> Layout:
         raise AudioError(path, MAKERS_OWN)
     try:
         layout = None if riff.understated else sndfile.measure(path, head)
+        layout = layout or (mp3.measure(path) if mp3.may_be(path, head) else None)
         return layout or ffmpeg.measure(path, recovered=riff.understated)
     except (av.FFmpegError, AudioError, ValueError) as error:
         is_own = riff.codec not in (0, PCM, 3, 0xFFFE) or path.suffix.lower() in MAKERS_ENDINGS

@@ -17,7 +17,7 @@ import numpy as np
 import xxhash
 
 from .._base.errors import InputError
-from . import ffmpeg
+from . import ffmpeg, mp3
 from .digests import SHORT_VALUES, DigestPart, canonical, joined_digest
 from .file import AudioFile
 from .locations import Place, RemotePath, is_url
@@ -156,8 +156,9 @@ def _probes(audio: AudioFile, length: int) -> list[str]:
 
 def _of_packets(audio: AudioFile, extent: int | None) -> str:
     hashed, count = xxhash.xxh3_128(), 0
+    packets = mp3.packets if audio.layout.frames_end else ffmpeg.packets
     with audio.errors():
-        for packet in ffmpeg.packets(audio.path, audio.layout):
+        for packet in packets(audio.path, audio.layout):
             if extent is not None and count + len(packet) >= extent:
                 hashed.update(packet[: extent - count])
                 count = extent

@@ -28,6 +28,8 @@ class Layout:
     """The header's length is ignored, because samples go on past it."""
     marks: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
     """(sample, byte) pairs to seek by, for formats that have no index of their own."""
+    frames_end: int = 0
+    """The byte at which an MP3 ends, if it is an unbroken run of frames from its first mark."""
     inverted: tuple[int, ...] = ()
     """The channels that a mix subtracts, since adding them would cancel the others."""
     md5: str = ""

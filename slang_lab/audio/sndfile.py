@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile as sf
 
-from . import polarity
+from . import mp3, polarity
 from .digests import SHORT_VALUES, DigestPart, joined_digest
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable
@@ -27,7 +27,7 @@ def measure(path: Place, head: bytes) -> Layout | None:
     if head[:4] == b"OggS" and _last_ogg_stream(path) != head[14:18]:
         return None  # Files were joined, and libsndfile would stop after the first.
     # libsndfile guesses an MP3's length and garbles it between reads, so FFmpeg takes those.
-    if head[:1] == b"\xff" or head[:3] == b"ID3" or path.suffix.lower() == ".mp3":
+    if mp3.may_be(path, head):
         return None
     md5 = head[FLAC_MD5].hex() if head[:4] == b"fLaC" and any(head[FLAC_MD5]) else ""
     with (

@@ -11,7 +11,16 @@ from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab._base.errors import AudioError, InputError
-from slang_lab.audio import Sound, as_samples, discover, open_audio
+from slang_lab.audio import (
+    AudioFile,
+    Sound,
+    as_samples,
+    discover,
+    ffmpeg,
+    identity,
+    mp3,
+    open_audio,
+)
 from slang_lab.audio.clock import read_clock
 from slang_lab.audio.playback import audible_speed
 
@@ -98,8 +107,51 @@ def test_cores_can_share_an_mp3_because_its_seeks_are_exact(tmp_path, rate, mode
     audio = open_audio(write(tmp_path / "a.mp3", melody(70, rate), rate, **options))
     whole = audio.read()
     assert audio.splittable
-    for start in [*(sample for sample, _ in audio.layout.marks), audio.length - 5000]:
+    for start in [*(max(sample, 0) for sample, _ in audio.layout.marks), audio.length - 5000]:
         np.testing.assert_array_equal(audio.read(start, start + 9000), whole[start:][:9000])
+
+
+MP3_CHANGES = {
+    "none": lambda content: content,
+    "tagged at its end": lambda content: content + b"TAG" + bytes(125),
+    "cut off": lambda content: content[: len(content) // 2],
+    "without its start": lambda content: content[7777:],
+    "joined": lambda content: content * 2,
+    "with a hole": lambda content: content[:9000] + bytes(3000) + content[12_000:],
+}
+
+
+@pytest.mark.parametrize(
+    ("rate", "channels", "mode", "level"),
+    [(44_100, 1, "VARIABLE", 0.5), (24_000, 2, "CONSTANT", 0.99), (8_000, 1, "CONSTANT", 0.99)],
+)
+def test_an_mp3_read_by_its_frames_equals_a_plain_decode(
+    tmp_path, monkeypatch, rate, channels, mode, level
+):
+    monkeypatch.setattr(mp3, "MARK_FRAMES", 100)
+    samples = np.column_stack([melody(100_000 // rate + 10, rate)] * channels) * [1, -1][:channels]
+    path = write(tmp_path / "a.mp3", samples, rate, bitrate_mode=mode, compression_level=level)
+    content, rng = path.read_bytes(), np.random.default_rng(0)
+    for name, change in MP3_CHANGES.items():
+        path.write_bytes(change(content))
+        audio, plain = open_audio(path), AudioFile(path, ffmpeg.measure(path, recovered=False))
+        assert bool(audio.layout.frames_end) == (name != "with a hole"), name
+        assert identity.fingerprint(audio) == identity.fingerprint(plain), name
+        np.testing.assert_array_equal(audio.read(), whole := plain.read(), name)
+        marks = [sample + 1 for sample, _ in audio.layout.marks[1:]]
+        for start in [*rng.integers(len(whole), size=5), *marks]:
+            np.testing.assert_array_equal(audio.read(start, start + 999), whole[start:][:999], name)
+
+
+def test_a_damaged_frame_of_an_mp3_leaves_the_others_at_their_times(tmp_path):
+    options = {"bitrate_mode": "CONSTANT", "compression_level": 0.5}
+    path = write(tmp_path / "a.mp3", melody(4, 48_000), 48_000, **options)
+    whole, content = open_audio(path).read(), bytearray(path.read_bytes())
+    frame = open_audio(path).layout.marks[0][1] * 50  # All are as long as the first, a header.
+    content[frame + 4 : frame + 21] = b"\xff" * 17
+    path.write_bytes(content)
+    changed = np.flatnonzero(open_audio(path).read() != whole)
+    assert 47 * 1152 < changed[0] < changed[-1] < 54 * 1152
 
 
 def test_channels_are_mixed_or_chosen(tmp_path):
