@@ -25,7 +25,9 @@ LONGEST_LABEL = 10_000
 LATEST_SECOND = 1e9
 EARLY_SECONDS = 0.05
 
-SpansLike: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+SpansLike: TypeAlias = (
+    pd.DataFrame | pd.Series | Mapping[str, Any] | Iterable[Mapping[str, Any] | pd.DataFrame]
+)
 Where = Callable[[Any], str]
 """From a row's index to its place, for a message."""
 
@@ -43,7 +45,9 @@ def refuse(bad: pd.Series, where: Where, cause: Callable[[Any], str]) -> None:
 
 
 def as_table(spans: SpansLike) -> pd.DataFrame:
-    """A table from a table, one row or a list of rows, with its rows numbered from 0."""
+    """A table from a table, a row, or a list of either, with its rows numbered from 0."""
+    if isinstance(spans, list | tuple) and {type(each) for each in spans} == {pd.DataFrame}:
+        spans = pd.concat([each for each in spans if len(each)] or spans[:1])
     if isinstance(spans, pd.Series | Mapping):
         spans = [dict(spans)]
     if not isinstance(spans, pd.DataFrame):

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,9 @@ from .._base.errors import InputError, SlangWarning, unknown
 from .._base.progress import counted
 from ..algorithms import periods
 from ..algorithms.periods import CLOCK_PERIODS, SUN_PERIODS
-from ..annotations.deployments import DEGREES, column_name
+from ..annotations.deployments import DEGREES, column_name, is_position
 from .clock_corrections import time_zone
-from .recording import recording_table
-
-if TYPE_CHECKING:
-    from .project import Project
+from .recording import Recording, recording_table
 
 UNITS = (
     *("site", "station", "location", "plot", "point", "machine", "bearing", "patient", "subject"),
@@ -35,10 +32,18 @@ def unit_columns(columns: Iterable[str]) -> list[str]:
     return [it for unit in UNITS for it in (unit, f"{unit}_id", f"{unit}_name") if it in present]
 
 
+class Described(Protocol):
+    """A project, as far as effort needs one."""
+
+    metadata: Any
+
+    def all_recordings(self) -> list[Recording]: ...
+
+
 class Effort:
     """`recordings` has the metadata, whose names are `columns`. `zone` is the one clock."""
 
-    def __init__(self, project: Project, zone: str | float | None = None) -> None:
+    def __init__(self, project: Described, zone: str | float | None = None) -> None:
         self.all = project.all_recordings()
         metadata = project.metadata.of(self.all)
         self.recordings, self.columns = recording_table(self.all).join(metadata), list(metadata)
@@ -81,6 +86,10 @@ class Effort:
     def clock_times(self, spans: pd.DataFrame) -> pd.DatetimeIndex:
         seconds = self.began[self.positions(spans["recording"])] + spans["start"].to_numpy()
         return periods.on_clock(seconds, self.zone)
+
+    def shown(self, positions: bool) -> list[str]:
+        """The columns that may leave the project."""
+        return [name for name in self.columns if positions or not is_position(name)]
 
     def pieces(
         self, by: Sequence[str] = (), heard: np.ndarray | None = None, step: float = 1.0

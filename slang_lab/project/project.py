@@ -28,6 +28,7 @@ from .cache import stored_result
 from .catalog import Catalog
 from .clocks import Clocks
 from .database import Database
+from .effort import Effort
 from .exports import note_exports
 from .measuring import measured
 from .metadata import Metadata
@@ -78,7 +79,9 @@ class Project:
         self.database = Database(self.path, journal.seal)
         self.catalog = Catalog(self.database)
         self.ontology = StoredOntology(self.database)
-        self.annotations = Annotations(self.database, self.catalog, self.ontology, self.snips)
+        self.annotations = Annotations(
+            self.database, self.catalog, self.ontology, self.snips, lambda: Effort(self)
+        )
         self.metadata = Metadata(self.database, self.catalog)
         self.clocks = Clocks(self.database, self.catalog)
         if self.database.was_upgraded:

@@ -15,7 +15,9 @@ from .recording import Recording
 from .records import Records
 
 SLACK_SECONDS = 0.1  # A lossy encoder pads or trims by less than this.
-ANNOTATIONS = "FROM annotation WHERE recording = ? AND live AND kind != 'grouping'"
+ANNOTATIONS = (
+    "FROM annotation WHERE recording = ? AND live AND kind NOT IN ('grouping', 'searched')"
+)
 
 
 def relink(database: Database, known: Recording, path: Place, everything: list[Recording]) -> None:

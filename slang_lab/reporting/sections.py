@@ -60,10 +60,8 @@ class Sections:
         self.omitted: list[str] = []
         """Why something that the project may well hold is not in the report."""
         self._document, self._stack, self._models = document, stack, models
-        self.effort, self._heard = Effort(project), dict(getattr(detections, "attrs", {}))
-        self._given = None
-        if detections is not None:
-            self._given = findings.detected(project, detections)
+        self.effort, self._runs = Effort(project), detections
+        self._given = None if detections is None else findings.detected(project, detections)
 
     def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
         self._insists_on_units = insists_on_units
@@ -94,12 +92,12 @@ class Sections:
             return self._given
         detectors = [each.model for each in self._models if isinstance(each.model, EventModel)]
         found = [each.predict(self.project) for each in detectors]
+        self._runs = found or None
         if unheard := {name for each in found for name in each.attrs["skipped"]}:
-            self._heard = {"skipped": unheard}
             self.omitted.append(
                 f"The detectors could not hear {counted(len(unheard), 'recording')}."
             )
-        return findings.detected(self.project, pd.concat(found)) if found else None
+        return findings.detected(self.project, found) if found else None
 
     @cached_property
     def _diary(self) -> Diary:
@@ -160,9 +158,7 @@ class Sections:
         if events.empty:
             return None
         inside = None if found is None else found[found["path"] == ""]
-        if inside is not None:
-            inside.attrs = self._heard
-        survey = Survey(self.project, inside, everything=True)
+        survey = Survey(self.project, inside, everything=True, source=self._runs)
         standing = events[events["verdict"] != REJECTED]
         by = standing["verdict"].map({CONFIRMED: "person", UNCHECKED: "model"})
         activity = findings.activity(self.effort, standing.assign(by=by))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pandas as pd
 
-from ..annotations.deployments import is_position
 from ..annotations.fields import FIELDS, SpansLike
 from ..project import Project
 from .counting import Labels, Survey
@@ -51,7 +50,7 @@ def detections(
 
 def described(survey: Survey, positions: bool = False) -> pd.DataFrame:
     events, effort = survey.events, survey.effort
-    shown = [name for name in effort.columns if positions or not is_position(name)]
+    shown = effort.shown(positions)
     table = events[[name for name in (*FIELDS, "verdict") if name in events]]
     table = table.assign(clock_time=effort.clock_times(events).round("ms"))
     return table.join(pd.DataFrame({name: survey.column(name) for name in shown}, table.index))

@@ -41,7 +41,7 @@ def rates(
     project : Project
         The project that holds the recordings, and any verdicts.
     spans : DataFrame, optional
-        Detections or other spans. By default the project's annotations.
+        Detections or other spans, or a list of such tables. By default the project's annotations.
     by : str or list of str, optional
         Columns of the metadata, "recording", "hour", "day", "week" (its Monday), "night" (from
         noon to noon, by its evening's date), or "sunrise" or "sunset" for the hours since the
@@ -60,8 +60,9 @@ def rates(
         The clock for hours and days: a name such as "Europe/Paris", or hours ahead of UTC. By
         default the one on which most was recorded. Clocks with no known zone are taken to show it.
     recordings : str or list of str, optional
-        The names, folders or patterns of the recordings that were searched. By default those that
-        `predict` heard, or else all.
+        The names, folders or patterns of the recordings that were searched. By default they are
+        those that the model heard, and all for labels that state no model as their `origin`. It is
+        an error if nothing says what the model heard.
 
     Returns
     -------
@@ -85,12 +86,29 @@ def rate_table(
     corrected: bool = False,
     step: float = 1.0,
 ) -> pd.DataFrame:
-    effort, events, labels = survey.effort, survey.events, survey.labels
-    names = effort.grouping(by, [*CLOCK_PERIODS, *SUN_PERIODS, "label"])
+    names = survey.effort.grouping(by, [*CLOCK_PERIODS, *SUN_PERIODS, "label"])
     names = [name for name in names if name != "label"]
-    pieces = effort.pieces(
-        names, survey.heard, checks.number("step", step, 1 / 60, 24, unit="hours")
-    )
+    step = checks.number("step", step, 1 / 60, 24, unit="hours")
+    counted = survey.counted(threshold)
+    parts = [
+        _rates(survey, labels, survey.effort.pieces(names, heard, step), names, counted, corrected)
+        for labels, heard in survey.searched or [([], survey.heard)]
+    ]
+    order = pd.Index(survey.labels).get_indexer
+    table = pd.concat([each for each in parts if len(each)] or parts[:1])
+    return table.sort_values("label", key=order, kind="stable", ignore_index=True)
+
+
+def _rates(
+    survey: Survey,
+    labels: list[str],
+    pieces: pd.DataFrame,
+    names: list[str],
+    counted: np.ndarray,
+    corrected: bool,
+) -> pd.DataFrame:
+    """The rows of labels that were all searched for in the same `pieces`."""
+    effort, events = survey.effort, survey.events
     recording, hours = (
         pieces["recording"].to_numpy(),
         (pieces["end"] - pieces["start"]).to_numpy() / HOUR,
@@ -107,8 +125,8 @@ def rate_table(
         raise InputError(f"That would be {size:,} rows. Take fewer labels, or wider groups.")
 
     piece = piece_of(pieces, survey.rows, events["start"].to_numpy())
-    kept = np.flatnonzero(survey.counted(threshold) & (piece >= 0))
     kind = pd.Index(labels).get_indexer(events["label"])
+    kept = np.flatnonzero(counted & (piece >= 0) & (kind >= 0))
     row = kind[kept] * len(groups) + group[piece[kept]]
     counts = np.bincount(row, minlength=size)
     confirmed = np.bincount(row[(events["verdict"] == CONFIRMED).to_numpy()[kept]], minlength=size)
@@ -141,7 +159,7 @@ def _corrected(
 ) -> pd.DataFrame:
     """Scale each row by its share of true events, and join the two intervals on a scale of logs."""
     shares = np.ones((len(table), 3))
-    for number, label in enumerate(survey.labels):
+    for number, label in enumerate(table["label"].unique()):
         own, counted = np.flatnonzero(kind == number), kind[kept] == number
         sample, places = survey.sample(own), np.searchsorted(own, kept[counted])
         for at, members in pd.Series(places).groupby(row[counted]).indices.items():

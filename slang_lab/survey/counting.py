@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..project import Project, checked_project
 from ..project.effort import Effort
 from ..project.selectors import Selector
 from ..project.tally import CONFIRMED, REJECTED, UNCHECKED, tally
+from .searched import searched
 
 Labels: TypeAlias = str | Iterable[str] | None
 Thresholds: TypeAlias = float | Mapping[str, float] | pd.DataFrame | None
@@ -35,43 +37,45 @@ class Survey:
         recordings: Labels = None,
         *,
         everything: bool = False,
+        source: SpansLike | None = None,
     ) -> None:
+        """`source` is what `predict` gave, where `spans` have been made from that."""
         checked_project(project)
-        self.effort, attrs = Effort(project, zone), getattr(spans, "attrs", {})
-        if attrs:  # pandas would copy them at every step.
+        self.effort = Effort(project, zone)
+        source = spans if source is None else source
+        self._runs = project.annotations.runs(source)
+        if everything and source is not None:
+            self._runs += project.annotations.runs()
+        if getattr(spans, "attrs", None):  # pandas would copy them at every step.
             spans = pd.DataFrame(spans)
         events = tally(project, spans, everything=everything)
         for path in events["path"][events["path"] != ""][:1] if "path" in events else ():
             raise InputError(f"{path} is not a recording of this project; add it first.")
-        known = sorted(events["label"].unique())
+        listened = [name for run in self._runs for name in run.labels]
+        known = sorted({*events["label"].unique(), *listened})
         self.labels = known if label is None else as_labels(label)
         if label is not None:
             for name in set(self.labels).difference(known, project.annotations.labels()):
                 warnings.warn(str(unknown("label", name, known)), SlangWarning, stacklevel=3)
             events = events[events["label"].isin(self.labels)]
-        rows = self.effort.positions(events["recording"])
-        self.heard = np.zeros(len(self.effort.all), bool)
+        rows, self._chosen = self.effort.positions(events["recording"]), None
         if recordings is not None:
             chosen = Selector(self.effort.all).chosen(recordings)
-            self.heard = self.effort.names.isin([each.name for each in chosen])
-        else:
-            self.heard = self._heard(project, attrs)
-            if not everything:
-                self.heard[rows] = True
-        self.events, self.rows = (
-            events[self.heard[rows]].reset_index(drop=True),
-            rows[self.heard[rows]],
-        )
+            self._chosen = self.effort.names.isin([each.name for each in chosen])
+            events, rows = events[self._chosen[rows]], rows[self._chosen[rows]]
+        self.events, self.rows = events.reset_index(drop=True), rows
 
-    def _heard(self, project: Project, attrs: Mapping[str, Mapping[str, str]]) -> np.ndarray:
-        """The recordings that a model says it has heard. If none says, all that it did not skip."""
+    @cached_property
+    def searched(self) -> list[tuple[list[str], np.ndarray]]:
+        """Groups of the labels, each with a mask of the recordings that were searched for them."""
         names = self.effort.names
-        if "heard" not in attrs:
-            return ~names.isin(list(attrs.get("skipped", ())))
-        files = pd.DataFrame(attrs["heard"].items(), columns=["recording", "path"])
-        own = files["path"] == ""
-        found = [each.name for each in project.recordings_of(files[~own]) if each]
-        return names.isin([*files["recording"][own], *found])
+        return searched(self.events, self.rows, names, self.labels, self._runs, self._chosen)
+
+    @property
+    def heard(self) -> np.ndarray:
+        """Which recordings were searched for any of the labels."""
+        none = np.zeros(len(self.effort.all), bool)
+        return np.logical_or.reduce([none, *(mask for _, mask in self.searched)])
 
     def column(self, name: str) -> pd.Series:
         """Each event's value in a column of the recordings."""

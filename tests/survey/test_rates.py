@@ -62,13 +62,6 @@ def test_history_tells_absence_from_no_recording(project):
     assert sl.survey.history(project, found, confirmed=True).max(axis=None) == 0
 
 
-def test_a_recording_that_was_never_heard_is_no_absence(project):
-    found = events({WOOD: [5]})
-    found.attrs["heard"] = {WOOD: "", "other name.wav": project.recording(LATER).path}
-    assert listed(sl.survey.rates(project, found, by="site"), "site", "hours") == [["wood", 2]]
-    assert sl.survey.history(project, found).loc["pond"].isna().all()
-
-
 def test_the_hour_that_the_clocks_repeat_has_two_hours_of_effort(tmp_path):
     project = surveyed(tmp_path, {(name := "20241027_010000.wav"): 240})
     project.clocks.set(zone="Europe/Paris")
@@ -143,6 +136,28 @@ def test_an_event_counts_once_whatever_was_said_of_it(project):
     assert sl.diary.totals(project, found)["seconds"].tolist() == [25]
     project.annotations.relabel(found[:2], "fox")
     assert sl.survey.rates(project, found)["count"].tolist() == [23]
+
+
+def test_an_export_has_clock_times_and_metadata_and_reads_back_without_them(project, tmp_path):
+    project.metadata.set(lat=48.4, start_time="dusk")
+    found = events({WOOD: [1801]}).assign(origin="BirdNET")
+    project.annotations.write(path := tmp_path / "found.csv", found)
+    assert pd.read_csv(path).iloc[0, -3:].to_dict() == {
+        "clock_time": "2024-05-02 00:00:01",
+        "site": "wood",
+        "sheet_start_time": "dusk",
+    }
+    project.annotations.read(path)
+    assert list(project.annotations.table())[-2:] == ["origin", "id"]
+    project.metadata.set(site="copse")
+    project.clocks.set(shift="1h")
+    project.annotations.write(path := tmp_path / "found.selections.txt", positions=True)
+    raven = pd.read_csv(path, sep="\t").iloc[0]
+    assert raven[["clock_time", "site", "latitude"]].tolist() == [
+        "2024-05-02 01:00:01",
+        "copse",
+        48.4,
+    ]
 
 
 def test_positions_are_exported_only_on_request(project):

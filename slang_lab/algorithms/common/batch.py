@@ -48,6 +48,9 @@ class Input:
 class Heard(dict[str, str]):
     """pandas copies a table's `attrs` at every step, which is slow for many thousand files."""
 
+    labels: tuple[str, ...] = ()
+    """What the model listened for."""
+
     def __deepcopy__(self, memo: object) -> Heard:
         return self
 

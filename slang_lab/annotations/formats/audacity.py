@@ -84,7 +84,8 @@ def _read(
     lines = spans.index.to_numpy()
     kind = "birdnet" if birdnet else "audacity"
     spans, synonyms = spans.reset_index(drop=True), frozenset(names.values())
-    return LabelFile(kind, spans, lambda i: where(lines[i]), synonyms=synonyms, by_model=birdnet)
+    model = BIRDNET if birdnet else ""
+    return LabelFile(kind, spans, lambda i: where(lines[i]), synonyms=synonyms, model=model)
 
 
 def write(spans: pd.DataFrame) -> str:

@@ -73,7 +73,7 @@ def _avianz(name: str, items: list[Any]) -> LabelFile:
                     event |= {"origin": AVIANZ, "score": each["certainty"] / SURE}
                 events.append((place, event))
     by_model = facts.get("Operator") == "Auto" and not facts.get("Reviewer")
-    return of_events("avianz", events, by_model=by_model)
+    return of_events("avianz", events, model=AVIANZ if by_model else "")
 
 
 def _label_studio(tasks: Iterable[tuple[str, dict[str, Any]]]) -> LabelFile:

@@ -60,8 +60,8 @@ class LabelFile:
     """Common names with their scientific ones."""
     media: str = ""
     """The audio that the file as a whole was made on, if it says."""
-    by_model: bool = False
-    """A model wrote it, even if it found nothing."""
+    model: str = ""
+    """The model that wrote it, even if it found nothing."""
 
 
 def of_events(format: str, events: list[tuple[str, dict[str, Any]]], **more: Any) -> LabelFile:

@@ -35,7 +35,8 @@ def read(table: Table, hints: Hints) -> LabelFile:
     kind = dialect.name or ("raven" if raven else "csv" if table.has_header else "dcase")
     if cells.empty:
         remark = "The table has no rows."
-        return of_events(kind, [], remarks=[remark], by_model=dialect.always_detects)
+        model = dialect.model if dialect.always_detects else ""
+        return of_events(kind, [], remarks=[remark], model=model)
     roles = columns.assign(cells, hints.columns, place)
     _drop_doubtful(roles, cells, hints, raven)
     class_columns = _settle_labels(roles, table, hints, remarks)
@@ -102,7 +103,9 @@ def read(table: Table, hints: Hints) -> LabelFile:
         verdicts,
         is_reviewed,
         frozenset(map(tuple, pairs)),
-        by_model=dialect.always_detects and dialect.gives_labels and "origin" not in roles,
+        model=dialect.model
+        if dialect.always_detects and dialect.gives_labels and "origin" not in roles
+        else "",
     )
 
 

@@ -24,6 +24,7 @@ FLAGS = {
     "time_of_day=": "--time-of-day or --elapsed",
     "file_times=": "--file-times or --true-times",
     "by_name=": "--by-name",
+    "searched=": "--searched NAME",
     "overwrite=": "--overwrite",
 }
 
@@ -72,6 +73,10 @@ def import_labels(
     by_name: Annotated[
         bool, typer.Option("--by-name", help="Match recordings by name, whatever their folders.")
     ] = False,
+    searched: Annotated[
+        list[str] | None,
+        _option("NAME", "A name, folder or pattern that the model heard, or '*'. Repeatable."),
+    ] = None,
 ) -> None:
     """Read the labels of Raven, Audacity, BirdNET and other tools, or tables, into a project."""
     if bool(files) == folders:
@@ -102,6 +107,7 @@ def import_labels(
             time_of_day=time_of_day,
             file_times=file_times,
             by_name=by_name,
+            searched=searched or None,
         )
 
 
@@ -129,21 +135,21 @@ def export_labels(
     full_paths: Annotated[
         bool, typer.Option("--full-paths", help="State where the audio is on this computer.")
     ] = False,
+    positions: Annotated[bool, typer.Option("--positions", help="Include coordinates.")] = False,
 ) -> None:
     """Write a project's annotations as label files, or as clips of audio."""
     annotations = existing_project(project).annotations
     chosen: dict[str, Any] = {"recording": recording, "label": label or None}
     chosen["origin"] = origin or None
+    stated: dict[str, Any] = {"full_paths": full_paths, "positions": positions}
     with _options_as_flags():
         if output:
-            annotations.write(
-                output, format=format, overwrite=overwrite, full_paths=full_paths, **chosen
-            )
+            annotations.write(output, format=format, overwrite=overwrite, **stated, **chosen)
         if clips:
             annotations.write_clips(clips, padding=padding, overwrite=overwrite, **chosen)
         if not output and not clips:
             sys.stdout.buffer.write(
-                annotations.text(format=format or "csv", full_paths=full_paths, **chosen).encode()
+                annotations.text(format=format or "csv", **stated, **chosen).encode()
             )
 
 

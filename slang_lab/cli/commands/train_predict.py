@@ -106,17 +106,34 @@ def predict(
     full_paths: Annotated[
         bool, typer.Option("--full-paths", help="Write each file's absolute path.")
     ] = False,
+    heard: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="For piped output: list the files that were heard here. It ends in heard.json.",
+        ),
+    ] = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Run a saved model on audio. A file that cannot be read is named, and the rest go on."""
-    from ..._base.progress import say
+    """Run a saved model on audio. A file that cannot be read is named, and the rest go on.
+
+    The files that it heard are listed beside --output, where `import` finds the list.
+    """
+    from ..._base.files import written_atomically
+    from ..._base.progress import counted, say
     from ...algorithms.common.model_file import model_kind
+    from ...annotations import runs
     from ...annotations.formats import format_of
     from ...models._common.loading import EVENT_KINDS, load_model
+    from ...project.annotations.context import with_clock_time
 
     # A mistake in the options should fail before the long work.
     chosen = format_of(Path(output or ""), format or (None if output else "csv"))
     _check_output(output, chosen, model, audio, overwrite)
+    if heard and not runs.is_list(heard):
+        raise InputError(
+            f"The name of --heard must end in .{runs.ENDING}, for `import` to know it."
+        )
     if threshold is not None:
         checks.number("--threshold", threshold, 0, 1)
     kind, loaded = model_kind(model), load_model(model, trusted=trust or ())
@@ -133,12 +150,17 @@ def predict(
         found = found[found["score"] >= threshold]
     for name, reason in found.attrs["skipped"].items():
         say(f"Skipped {name}: {reason}")
+    if heard:
+        with written_atomically(heard) as file:
+            folder = None if full_paths else heard.absolute().parent
+            file.write(runs.list_text(runs.runs_of(found), folder).encode())
     if output or chosen != "csv":
         _export(found, output, format=chosen, overwrite=overwrite, full_paths=full_paths)
     elif sys.stdout.isatty() and not format:
         show(found.drop(columns=["path", "fingerprint"], errors="ignore"))
     else:
-        _print(found, full_paths)
+        _print(with_clock_time(found), full_paths)
+    say(f"Heard {counted(len(found.attrs['heard']), 'file')}.")
 
 
 def _likely_kind(project: Project, labels: list[str] | None) -> str:

@@ -112,7 +112,9 @@ class EventModel(LabelModel[Finder]):
                 stored = project.stored_as(encoder)
                 with threadpool_limits(1, user_api="blas"):
                     done = dict(zip(stored, ordered_map(in_stored, stored.values()), strict=True))
-        return run_on_audio(encoder, audio, find, channel=channel, client=client, done=done)
+        found = run_on_audio(encoder, audio, find, channel=channel, client=client, done=done)
+        found.attrs["heard"].labels = tuple(self.labels)
+        return found
 
     def stream(
         self, sample_rate: int, *, threshold: Thresholds = None, recording: str = SOUND_NAME

@@ -12,10 +12,11 @@ from ..._base.errors import InputError
 from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import FORMERLY, PERSON, TRUE_ORIGINS, UNLABELLED, SpansLike
+from ...annotations.runs import runs_of
 from ...spans import SOURCE_COLUMNS
 from ..catalog import Catalog
 from ..database import Database
-from . import conversion, journal, verdicts
+from . import conversion, journal, searches, verdicts
 from .journal import UndoStep
 from .ontology import StoredOntology
 
@@ -48,6 +49,11 @@ class Changes:
         rows = fields.with_origins(conversion.as_rows(self._catalog, spans))
         rows["origin"] = str(origin) if origin else rows["origin"]
         one_list = pd.Series(0, rows.index)
+        runs = [run._replace(origin=str(origin or run.origin)) for run in runs_of(spans)]
+        if heard := [
+            searches.rows_of(self._catalog, run) for run in runs if run.origin not in TRUE_ORIGINS
+        ]:
+            self._changes.append(lambda step: searches.note(step, heard))
         return self._then(
             f"add {described(rows)}",
             lambda step: verdicts.add_events(step, rows, lists=one_list, redraw=True),

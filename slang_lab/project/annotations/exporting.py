@@ -19,6 +19,7 @@ from ...annotations import fields, formats
 from ...annotations.formats import Described
 from ...annotations.formats.cells import unguarded
 from ...annotations.formats.paths import portable, without_full_paths
+from ...annotations.runs import ENDING, Run, list_beside, list_text
 from ...audio.clock import guano
 from ...audio.writing import subtype_of, write_wav
 from ..catalog import Catalog
@@ -51,10 +52,15 @@ class Exporter:
             spans, recordings = self._described(spans, also)
         return self._text(spans, format, recordings, path)
 
-    def write(self, path: Path, spans: pd.DataFrame, format: str, also: Iterable[str]) -> None:
+    def write(
+        self, path: Path, spans: pd.DataFrame, format: str, also: list[str], runs: list[Run]
+    ) -> None:
         self._write_texts({path: self.text(spans, format, also, path)}, format)
+        self._write_list(list_beside(path), runs, path)
 
-    def write_each(self, folder: Path, spans: pd.DataFrame, format: str, also: list[str]) -> None:
+    def write_each(
+        self, folder: Path, spans: pd.DataFrame, format: str, also: list[str], runs: list[Run]
+    ) -> None:
         """A file for each recording, named so that reading the folder finds the recording again."""
         spans, recordings = self._described(spans, also)
         stems = [name.removesuffix(PurePosixPath(name).suffix) for name in recordings]
@@ -70,6 +76,7 @@ class Exporter:
             path = folder / (_unique(safe, taken) + formats.ENDINGS[format])
             texts[path] = self._text(groups.get(name, spans[:0]), format, {name: described}, path)
         self._write_texts(texts, format)
+        self._write_list(folder / ENDING, runs)
 
     def write_clips(self, folder: Path, spans: pd.DataFrame, padding: float) -> pd.DataFrame:
         audio = audio_of_each(spans, self._catalog)
@@ -110,6 +117,13 @@ class Exporter:
             text = formats.csv_text(listed) + self._earlier_clips(folder, clips)
             self._write_texts({paths[-1]: text}, "csv")
         return spans.assign(clip=[str(path) for path in paths[:-1]])
+
+    def _write_list(self, path: Path, runs: list[Run], table: Path | None = None) -> None:
+        """It belongs to the export, so whoever may replace that replaces this."""
+        if runs:
+            folder = None if self._full_paths else Path(os.path.normpath(path.parent.absolute()))
+            with written_atomically(path) as file:
+                file.write(list_text(runs, folder, table).encode())
 
     def _earlier_clips(self, folder: Path, clips: list[str]) -> str:
         """The rows of an earlier list of clips whose files are still there, and not in `clips`."""

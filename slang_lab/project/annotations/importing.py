@@ -17,19 +17,20 @@ import pandas as pd
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ..._base.progress import counted, progress, say
 from ...annotations import fields
-from ...annotations.fields import IMPORT, TRUE_ORIGINS
+from ...annotations.fields import IMPORT, MODEL, TRUE_ORIGINS
 from ...annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
 from ...annotations.formats.columns import AUDIO_NAME
 from ...annotations.formats.names import common_names, several
 from ...annotations.formats.numbers import MISSING
 from ...annotations.ontology import SYNONYM
+from ...annotations.runs import is_list
 from ...audio import Paths
 from ...audio.discover import SYSTEM_FOLDERS, printable
 from ...spans import algebra
 from ..database import Database
 from ..recording import Recording
 from ..span_audio import audio_of
-from . import conversion, file_times, journal, rereading, times_of_day, verdicts
+from . import conversion, file_times, journal, rereading, searches, times_of_day, verdicts
 from .file_names import Names, in_another_folder, is_elsewhere, same_file
 from .journal import EVENT, REJECTION, REVIEWED
 from .ontology import StoredOntology
@@ -55,13 +56,15 @@ class ImportedLabels:
     covered: dict[int, tuple[Recording, str]]
     verdicts: pd.Series
     """True or False where a file says that a person found the span right or wrong."""
-    by_model: bool = False
-    """A model wrote one of the files, even if it found nothing."""
     folders: dict[int, set[str]] | None = None
     """For labels from folder names: those that the other folders above each recording give."""
     reviewed: pd.DataFrame | None = None
     """As rows to store, the stretches for which the files say of each class whether it is there."""
     synonyms: frozenset[tuple[str, str]] = frozenset()
+    heard: tuple[tuple[int, str], ...] = ()
+    """Each recording of which a file would list all detections, with that file."""
+    models: frozenset[str] = frozenset()
+    """The models that wrote the files, as far as their forms show, even if they found nothing."""
 
 
 def read_files(
@@ -73,12 +76,12 @@ def read_files(
 ) -> ImportedLabels:
     label = hints.label
     given = None if recording is None else names.find(os.fspath(recording))
-    found = _label_files(paths)
+    found = {path: named for path, named in label_files(paths).items() if not is_list(path)}
     read: list[tuple[str, LabelFile]] = []
     on: list[Recording] = []
     sources, part = [], {"sheet": hints.sheet, "columns": dict(hints.columns), "label": label}
     covered: dict[int, tuple[Recording, str]] = {}
-    remarks, passed_over = [], []
+    remarks, passed_over, heard = [], [], []
     with progress("Reading labels", len(found)) as bar:
         for path, by_name in found.items():
             bar.update()
@@ -105,6 +108,10 @@ def read_files(
             on += own
             sources.append(rereading.source_of(path, project, part))
             covered |= {each.id: (each, sources[-1]) for each in meant.values()}
+            # A table of several recordings leaves out those with nothing, unless it lists some.
+            is_of_one = "" in meant or (len(meant) == 1 and names.like(path))
+            if file.silent or is_of_one:
+                heard += [(each.id, sources[-1]) for each in meant.values()]
             remarks += [f"{name}: {remark}" for remark in file.remarks]
     if not read:
         raise InputError(f"There are no label files in {paths}.")
@@ -159,7 +166,8 @@ def read_files(
         where,
         covered,
         flags("verdicts")[~is_reviewed],
-        by_model=any(file.by_model for _, file in read),
+        heard=tuple(heard),
+        models=frozenset(file.model for _, file in read if file.model),
         reviewed=reviewed,
         synonyms=frozenset().union(*(file.synonyms for _, file in read)),
     )
@@ -232,8 +240,13 @@ def store(
     complete: Complete,
     origin: str | None,
     replace: bool | None,
+    listed: list[pd.DataFrame],
+    searched: list[Recording] | None = None,
 ) -> None:
-    """Add a batch in one step, and say what came of it."""
+    """Add a batch in one step, and say what came of it.
+
+    `listed` are the rows of its lists of heard recordings, and `searched` is the user's word.
+    """
     rows = conversion.placed(batch.spans, batch.recordings, batch.where).assign(file=batch.files)
     rows["origin"] = origin or rows["origin"]
     rows["origin"] = rows["origin"].mask(batch.verdicts.notna(), IMPORT)
@@ -255,6 +268,9 @@ def store(
         verdicts.add_rejections(step, rejections, lists=rejections["file"])
         new = step.added - before
         verdicts.add_reviewed(step, earlier.new_regions(regions))
+        heard = listed if listed and searched is None else _heard(batch, rows, origin, searched)
+        anew = searched is not None or replace
+        searches.note(step, heard, [*sources, *_files(listed)] if anew else ())
     _link(ontology, batch.synonyms)
 
     guessed = rows["origin"][~rows["origin"].isin(TRUE_ORIGINS)]
@@ -272,8 +288,35 @@ def store(
         'If a person checked them, give origin="import".': len(guessed) and not origin,
     }
     say(" ".join(line for line, applies in lines.items() if applies))
+    if len(guessed) and not any(map(len, heard)) and batch.verdicts.isna().all():
+        say('Rates need to know what else it heard. If that is all recordings, add searched="*".')
     if twins := fields.lookalikes(rows["label"].unique()):
         say(f"Kept apart, though they look alike: {twins}. `rename` joins them.")
+
+
+def _files(parts: list[pd.DataFrame]) -> set[str]:
+    return {file for each in parts for file in each["file"].unique()}
+
+
+def _heard(
+    batch: ImportedLabels, rows: pd.DataFrame, origin: str | None, searched: list[Recording] | None
+) -> list[pd.DataFrame]:
+    """What the models that wrote a batch have heard, by the user's word or by its files."""
+    models = {origin} if origin else {*rows["origin"].unique(), *batch.models}
+    models -= set(TRUE_ORIGINS)
+    pairs = list(batch.heard)
+    if searched is not None:
+        if not models and len(rows):
+            raise InputError(
+                f"{batch.name} holds no model's detections. Give its name as origin=, or for a "
+                "person's labels use complete=True."
+            )
+        models, first = models or {MODEL}, next((it for _, it in batch.covered.values()), None)
+        pairs = [(each.id, first or batch.name) for each in searched]
+    elif batch.verdicts.notna().any() and not batch.models:  # It is a checked sample.
+        return []
+    ids, files = zip(*pairs, strict=True) if pairs else ((), ())
+    return [searches.as_rows(ids, model).assign(file=list(files)) for model in sorted(models)]
 
 
 def _link(ontology: StoredOntology, synonyms: frozenset[tuple[str, str]]) -> None:
@@ -329,7 +372,7 @@ def _regions(
 ) -> pd.DataFrame:
     if complete is False or complete is None:
         return rows[:0]
-    if not rows["origin"].isin(TRUE_ORIGINS).all() or (batch.by_model and not origin):
+    if not rows["origin"].isin(TRUE_ORIGINS).all() or (batch.models and not origin):
         raise InputError(
             f"{batch.name} holds a model's detections, which cannot show that nothing else is "
             'there. If a person checked them, add origin="import".'
@@ -342,7 +385,7 @@ def _regions(
     return conversion.reviewed_rows(regions, labels, IMPORT)
 
 
-def _label_files(paths: Paths) -> dict[Path, bool]:
+def label_files(paths: Paths) -> dict[Path, bool]:
     """Each file, and whether it was asked for by name rather than found in a folder."""
     found = {}
     for each in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +13,14 @@ from ..._base import checks
 from ..._base.errors import SlangWarning, unknown
 from ...annotations import calculus, derivation, fields, formats
 from ...annotations.fields import TRUE_ORIGINS, SpansLike
+from ...annotations.runs import Run, is_list, runs_of
 from ...audio import Paths
 from ...snips import Snips
 from ..catalog import Catalog
 from ..database import Database
-from . import aggregates, importing
+from ..effort import Effort
+from ..selectors import Selector
+from . import aggregates, context, importing, journal, searches
 from .editing import Store
 from .exporting import Exporter
 from .file_names import Names
@@ -62,9 +65,10 @@ class Annotations(Store):
         catalog: Catalog,
         ontology: StoredOntology,
         snips: Callable[[str], Snips],
+        effort: Callable[[], Effort],
     ) -> None:
         super().__init__(database, catalog, ontology)
-        self._snips = snips
+        self._snips, self._effort = snips, effort
 
     def read(
         self,
@@ -82,6 +86,7 @@ class Annotations(Store):
         time_of_day: bool | None = None,
         file_times: bool | None = None,
         by_name: bool = False,
+        searched: Labels | None = None,
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
 
@@ -127,6 +132,10 @@ class Annotations(Store):
         by_name : bool, default False
             Take a recording's name on trust, even if the path disagrees, other audio of that name
             lies by the label file, or the recording's file has changed.
+        searched : str or list of str, optional
+            For a model's detections: the names, folders or patterns of all the recordings that it
+            heard, such as "*". `sl.survey` needs that to tell an absence from no search. By default
+            it is known from the list that `predict` wrote, or from a file for each recording.
 
         Examples
         --------
@@ -136,8 +145,18 @@ class Annotations(Store):
             columns or {}, decimal, encoding, sheet, time_of_day, label, file_times
         )
         names = Names(self._catalog.all(), by_name=by_name)
+        heard = None if searched is None else Selector(self._catalog.all()).chosen(searched)
+        path = list(path) if isinstance(path, Iterator) else path
+        files = importing.label_files(path)
+        listed = searches.read_lists(files, names, self._database.folder, origin)
+        if files and all(map(is_list, files)):
+            with journal.step(self._database, f"read {next(iter(files)).name}") as step:
+                searches.note(step, listed)
+            return
         batch = importing.read_files(path, names, recording, hints, self._database.folder)
-        importing.store(self._database, self._ontology, batch, complete, origin, replace)
+        batch = context.left_out(batch, self._effort)
+        options = complete, origin, replace
+        importing.store(self._database, self._ontology, batch, *options, listed, heard)
 
     def read_folders(self, *, level: int = 1, complete: Complete = False) -> None:
         """Label each recording, whole, with the name of its folder.
@@ -162,7 +181,7 @@ class Annotations(Store):
         """
         level = checks.whole("level", level, 1)
         batch = importing.from_folders(self._database.folder, self._catalog.all(), level)
-        importing.store(self._database, self._ontology, batch, complete, None, None)
+        importing.store(self._database, self._ontology, batch, complete, None, None, [])
 
     def write(
         self,
@@ -175,11 +194,14 @@ class Annotations(Store):
         origin: Labels | None = None,
         overwrite: bool = False,
         full_paths: bool = False,
+        positions: bool = False,
     ) -> None:
         """Export the annotations, or other spans, as a label file.
 
         Only CSV and Raven can state origins. The other formats leave out the project's detections,
-        which would come back as truth, unless `origin` or `spans` asks for them.
+        which would come back as truth, unless `origin` or `spans` asks for them. Those two also
+        give each detection's `clock_time`, as `sl.survey.detections` does, and the metadata. The
+        recordings that a model heard are listed beside them, in a file that ends in heard.json.
 
         Parameters
         ----------
@@ -201,6 +223,8 @@ class Annotations(Store):
         full_paths : bool, default False
             State where the audio lies on this computer. By default paths count from the table's
             folder if the audio is below that, and are otherwise cut short.
+        positions : bool, default False
+            Whether to include latitude, longitude and other coordinates of the metadata.
 
         Examples
         --------
@@ -216,7 +240,10 @@ class Annotations(Store):
         if not to_folder and (spans is None or table["recording"].nunique() > 1):
             also = also or self._sequence(table, format)
         exporter = Exporter(self._database, self._catalog, overwrite, full_paths)
-        (exporter.write_each if to_folder else exporter.write)(target, table, format, also)
+        if format in formats.WITH_ORIGINS:
+            table = context.added(table, self._effort(), self._catalog, positions)
+        runs = self._runs_behind(spans, table, recording, label, origin)
+        (exporter.write_each if to_folder else exporter.write)(target, table, format, also, runs)
 
     def text(
         self,
@@ -226,12 +253,15 @@ class Annotations(Store):
         label: Labels | None = None,
         origin: Labels | None = None,
         full_paths: bool = False,
+        positions: bool = False,
     ) -> str:
         """What `write` would put in a file."""
         exporter = Exporter(self._database, self._catalog, False, full_paths)
         format = formats.format_of(Path(), format)
         table = self._chosen(None, recording, label, origin, format)
         also = self._sequence(table, format) if recording is None else [recording]
+        if format in formats.WITH_ORIGINS:
+            table = context.added(table, self._effort(), self._catalog, positions)
         return exporter.text(table, format, also)
 
     def write_clips(
@@ -449,6 +479,29 @@ class Annotations(Store):
             if true.any() or table.empty:
                 warnings.warn(f"{message}.", SlangWarning, stacklevel=3)
         return table.drop(columns="id", errors="ignore").reset_index(drop=True)
+
+    def _runs_behind(
+        self,
+        spans: SpansLike | None,
+        written: pd.DataFrame,
+        recording: str | None,
+        label: Labels | None,
+        origin: Labels | None,
+    ) -> list[Run]:
+        """The runs of which an export gives the result, cut down as it is."""
+        runs = runs_of(spans)
+        if not runs:
+            runs = [it for it in self.runs(spans) if it.origin in set(written["origin"].unique())]
+        if origin is not None:
+            runs = [it for it in runs if it.origin in fields.as_labels(origin)]
+        if recording is not None:
+            runs = [it for it in runs if recording in it.heard]
+            runs = [it._replace(heard={recording: it.heard[recording]}) for it in runs]
+        if label is not None:
+            wanted, found = self._ontology.expand(label), written["label"].unique()
+            kept = [tuple(x for x in it.labels or found if x in wanted) for it in runs]
+            runs = [it._replace(labels=own) for it, own in zip(runs, kept, strict=True) if own]
+        return runs
 
     def _sequence(self, spans: pd.DataFrame, format: str) -> list[str]:
         """The recordings through which a Raven table's times run, whether or not it has rows."""

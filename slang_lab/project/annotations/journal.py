@@ -24,6 +24,8 @@ from .checksums import checksums
 EVENT, REJECTION, REVIEWED = "event", "rejection", "reviewed"
 GROUPING = "grouping"
 """Not an annotation, but an edit of unit types or patterns, kept here to share the history."""
+SEARCHED = "searched"
+"""Nor is this: it says that a model has heard a recording, for a JSON list of labels."""
 TYPES = {
     "id": "int64",
     "kind": object,

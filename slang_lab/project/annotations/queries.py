@@ -12,10 +12,11 @@ from ..._base import checks
 from ..._base.errors import InputError
 from ..._base.progress import counted
 from ...annotations import fields
-from ...annotations.fields import TRUE_ORIGINS, as_labels
+from ...annotations.fields import TRUE_ORIGINS, SpansLike, as_labels
+from ...annotations.runs import Run, runs_of
 from ..catalog import Catalog
 from ..database import Database
-from . import conversion, journal, lookup
+from . import conversion, journal, lookup, searches
 from .journal import EVENT, REJECTION, REVIEWED
 from .ontology import StoredOntology
 
@@ -181,6 +182,15 @@ class Queries:
         rows = conversion.located(self._catalog, spans.reset_index(drop=True))
         with self._database.connect() as connection:
             return lookup.said_of(connection, rows)
+
+    def runs(self, spans: SpansLike | None = None) -> list[Run]:
+        """The runs of models that gave `spans`, or the stored detections, with the project's names
+        for the recordings that each has heard."""
+        runs = [searches.renamed(self._catalog, run) for run in runs_of(spans)]
+        if spans is None or (isinstance(spans, pd.DataFrame) and "id" in spans):
+            with self._database.connect() as connection:
+                runs += searches.stored_runs(connection)
+        return runs
 
     def history(self) -> pd.DataFrame:
         """The edits so far, the oldest first.

@@ -11,7 +11,7 @@ from ..._base.errors import unknown
 from ..._base.progress import counted
 from ...annotations.fields import TRUE_ORIGINS, lookalikes
 from ...annotations.ontology import Ontology
-from . import journal, verdicts
+from . import journal, searches, verdicts
 from .journal import EVENT, REJECTION, REVIEWED, UndoStep
 
 
@@ -40,6 +40,7 @@ def rename(step: UndoStep, labels: list[str], new: str, ontology: Ontology) -> s
     carried = rejections[holds & ~is_new]
     verdicts.add_rejections(step, carried.assign(label=new), lists=carried["label"])
     _rename_events(step, events, new)
+    searches.rename(step, labels, new)
 
     lost = 0
     for text, listed in sets.items():

@@ -15,10 +15,10 @@ import pandas as pd
 from ...annotations.fields import TRUE_ORIGINS
 from ...audio.discover import printable
 from . import journal, verdicts
-from .journal import REVIEWED, UndoStep
+from .journal import REVIEWED, SEARCHED, UndoStep
 
 STATED = ["kind", "recording", "label", *verdicts.EDGES]
-_OF_FILES = "a.file IN (SELECT value FROM json_each(:files))"
+_OF_FILES = f"a.kind != '{SEARCHED}' AND a.file IN (SELECT value FROM json_each(:files))"
 
 
 def source_of(path: Path, project: Path, options: Mapping[str, Any]) -> str:

@@ -6,3 +6,5 @@ ALTER TABLE annotation ADD COLUMN checksum INTEGER;
 -- `kind` may now be 'grouping': a sound that a person has put into a unit type, or left out of a
 -- type or a pattern. `file` now holds the label file's path from the project, and then, on a
 -- second line, the options that chose a part of it.
+-- `kind` may also be 'searched': the model `origin` has heard the recording, for the JSON list of
+-- labels in `label`. An empty list stands for all of that model's labels.
