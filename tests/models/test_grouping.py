@@ -1,5 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
+from sounds import write
 from surveys import events, surveyed
 
 import slang_lab as sl
@@ -33,3 +36,23 @@ def test_the_widest_grouping_that_teaches_every_label_is_held_out(tmp_path):
         groups=groups_to_hold_out(project, None, examples, 5),
     )
     assert (scores.held_out, scores.is_grouped) == ("3 folds", True)
+
+
+def test_clips_that_were_cut_from_one_take_are_held_out_together(tmp_path):
+    """Each machine rings in its own way, and its label says nothing of its sound."""
+    generator, rate = np.random.default_rng(0), 16_000
+    for machine in range(6):
+        hiss = generator.normal(0, 0.01, 4 * rate)
+        peaks = (signal.iirpeak(it, 12, rate) for it in generator.uniform(200, 6000, 4))
+        take = hiss + 20 * sum(signal.lfilter(*each, hiss) for each in peaks)
+        for second, clip in enumerate(take.reshape(4, -1)):
+            write(tmp_path / "clips" / "ab"[machine % 2] / f"{machine}-{second}.wav", clip, rate)
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(tmp_path / "clips")
+    project.learn(size=32)
+    project.annotations.read_folders()
+    groups = groups_to_hold_out(project, None, project.annotations.truth(), 3)
+    assert all(first == f"{name[:4]}0.wav" for name, first in groups.items())
+    scores = sl.Classifier().cross_validate(project, folds=3)
+    assert (scores.held_out, scores.is_grouped) == ("6 backgrounds", False)
+    assert scores.accuracy < 0.9

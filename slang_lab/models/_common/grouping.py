@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
+from itertools import chain
 
 import networkx as nx
 import pandas as pd
 
-from ..._base.errors import InputError
-from ...algorithms.scenes import timelines
+from ..._base.errors import InputError, SlangWarning
+from ...algorithms.scenes import shared_backgrounds, timelines
 from ...annotations.deployments import column_name
 from ...metrics.evaluation import Grouping, Groups
 from ...metrics.folds import assign_folds
@@ -38,13 +40,13 @@ def groups_to_hold_out(
         pd.crosstab(examples["recording"], examples["label"]),
         set(examples["recording"]),
     )
-    runs = pd.Series({name: run[0] for run in timelines(effort.recordings) for name in run})
     order = sorted(known, key=lambda name: (name not in LABEL_COLUMNS, known[name].nunique()))
-    choices = [(name, known[name], True) for name in order if labelled <= set(known[name].index)]
-    if runs.duplicated().any():
-        choices.append(("unbroken run", runs, False))
-    for name, values, is_stated in choices:
-        grouping = _joined(effort, name, values, is_stated)
+    stated = (
+        _joined(effort, name, known[name], is_stated=True)
+        for name in order
+        if labelled <= set(known[name].index)
+    )
+    for grouping in chain(stated, _guessed(project, effort, labelled)):
         try:
             assign_folds(counts, folds, grouping)
         except InputError:
@@ -66,6 +68,23 @@ def _stated(project: Project, effort: Effort) -> Iterator[tuple[str, pd.Series]]
             yield name, own[name]
         elif name in effort.columns:
             yield name, table[name].dropna()
+
+
+def _guessed(project: Project, effort: Effort, labelled: set[str]) -> Iterator[Grouping]:
+    """Recordings that were made back to back or share a background, and then the former alone."""
+    runs = pd.Series({name: run[0] for run in timelines(effort.recordings) for name in run})
+    by_clock = _joined(effort, "unbroken run", runs, is_stated=False)
+    if project.is_learned:
+        with warnings.catch_warnings(action="ignore", category=SlangWarning):
+            sounds = shared_backgrounds(project.corpus())
+        both = _joined(effort, "background", pd.concat([runs, sounds]), is_stated=False)
+        sizes = pd.Series([both[name] for name in labelled]).value_counts()
+        is_wider = len(sizes) < len({by_clock[name] for name in labelled})
+        # Where most have one background, holding that out would leave little to learn from.
+        if is_wider and sizes.max() <= len(labelled) / 2:
+            yield both
+    if runs.duplicated().any():
+        yield by_clock
 
 
 def _joined(effort: Effort, name: str, values: pd.Series, is_stated: bool) -> Grouping:
