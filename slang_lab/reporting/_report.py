@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..annotations.fields import SpansLike, as_labels
 from ..plot.colors import CATEGORIES
 from ..project import Project, checked_project
 from ..project.effort import unit_columns
+from ..survey.counting import Thresholds
 from . import evaluations, findings
 from .document import Document, checked_path
 from .media import Sharing
@@ -34,6 +36,7 @@ def report(
     sections: str | Iterable[str] | None = None,
     notes: str | Mapping[str, str] | None = None,
     detections: SpansLike | None = None,
+    threshold: Thresholds = None,
     models: Any = None,
     audio: bool = True,
     speech: bool = False,
@@ -58,6 +61,8 @@ def report(
     detections : DataFrame, optional
         Spans to join with the annotations and verdicts, and lead with. By default they are what the
         detectors in `models` find in the project.
+    threshold : float, dict or DataFrame, optional
+        The least score that counts, as in `sl.survey.rates`. By default every detection does.
     models : model, evaluation, pair, list or dict, optional
         What to appraise: a model, an evaluation, a pair ``(model, evaluation)``, or a list of
         those, or a dictionary of them by name.
@@ -90,7 +95,8 @@ def report(
     document.redactor.know(replace(private_in(project), notes=[]))
     # The page itself says which recordings are missed.
     with warnings.catch_warnings(action="ignore", category=SlangWarning), ExitStack() as stack:
-        gathered = Sections(project, document, stack, evaluations.named(models), detections)
+        given = evaluations.named(models), detections, threshold
+        gathered = Sections(project, document, stack, *given)
         made = gathered.made(wanted, insists_on_units=sections is not None and "units" in wanted)
     document.add_clips(gathered.media.new_clips())
     recordings = gathered.recordings
@@ -113,4 +119,5 @@ def report(
         day=findings.day,
         today=date.today(),
         colors=CATEGORIES,
+        release=metadata.version("slang-lab"),
     )

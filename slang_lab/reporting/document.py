@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 from markupsafe import Markup
 
 from .._base.errors import InputError
 from .._base.files import written_atomically
 from .._base.progress import counted, say, spoken_duration, spoken_frequency
+from ..annotations.formats import csv_text
 from ..widgets._base import linker
 from .media import TOO_LARGE, UNREACHED, WITHHELD, Sharing
 from .redaction import Redactor
@@ -55,6 +57,16 @@ class Document:
     def figure(self, figure: dict[str, Any]) -> Markup:
         self._data["figures"].append(figure)
         return Markup('<div data-figure="{}"></div>').format(len(self._data["figures"]) - 1)
+
+    def link(self, text: str, kind: str) -> Markup:
+        """The address of a file to download. The redactor cannot see into it."""
+        encoded = base64.b64encode(text.encode(errors="replace")).decode()
+        return Markup("data:{};base64,{}").format(kind, encoded)
+
+    def table_link(self, table: pd.DataFrame) -> Markup:
+        texts = [name for name in table if table[name].dtype.kind not in "biufM"]
+        safe = table.assign(**{name: table[name].map(self.redactor.names) for name in texts})
+        return self.link(csv_text(safe), "text/csv")
 
     def add_clips(self, clips: list[dict[str, Any]]) -> None:
         self.sounds.update(clip["remark"] for clip in clips)

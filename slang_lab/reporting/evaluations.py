@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError, SlangError
@@ -79,6 +80,24 @@ def appraised(project: Project, each: Named) -> dict[str, Any]:
             return about | {"basis": "none", "reason": str(error)}
         about["basis"] = "cross-validated"
     return about | _evaluated(evaluation)
+
+
+def described(each: Named) -> dict[str, Any]:
+    """The settings that a detector or a mixture really has, for a paragraph of methods."""
+    model, labels = each.model, each.model.labels
+    params = model.get_params(deep=False)
+    summary = model.summary()
+    if finders := getattr(model.model, "finders", None):
+        is_matched = np.isin(range(len(labels)), finders.order[: len(finders.templates)])
+        summary["method"] = np.where(is_matched, "templates", "a network")
+    table = summary.reindex(columns=["examples", "method"]).astype(object)
+    return {
+        "name": each.name,
+        "kind": type(model).__name__,
+        "settings": [f"{k}={it!r}" for k, it in params.items() if k != "labels" and it is not None],
+        "grid": model.snipper.grid,
+        "labels": table.where(table.notna(), None).to_dict("index"),
+    }
 
 
 def _held_out(summary: pd.DataFrame) -> dict[str, Any]:

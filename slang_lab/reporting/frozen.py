@@ -11,6 +11,7 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..plot._hear import spread
 from ..project import SpanSource
@@ -29,7 +30,7 @@ from ..widgets._units.widget import Units
 from .media import Media, Span, rows
 
 MOST_POINTS, MOST_PATTERNS, MOST_TYPES, MOST_SCENES, MOST_CELLS = 300, 12, 24, 24, 10
-OCCURRENCES, UNIT_EXAMPLES = 8, 4
+OCCURRENCES, UNIT_EXAMPLES, LANE_SOUNDS = 8, 4, 16
 SMALL = (56, 128)
 COLUMNS = 1000
 LONGEST_PASSAGE_SECONDS = 30
@@ -181,15 +182,26 @@ def _add_aligned(media: Media, spans: list[Span], seconds: float, margin: float)
 def _(widget: Diary, media: Media) -> Answers:
     overview, scenes = widget.overview(), widget.scenes
     seconds = overview["thumbnail"]
-    longest = scenes.assign(length=scenes["end"] - scenes["start"]).sort_values(
-        "length", ascending=False, kind="stable"
-    )
+    typical = scenes.assign(
+        index=range(len(scenes)),
+        length=scenes["end"] - scenes["start"],
+        start=scenes["typical"],
+        end=(scenes["typical"] + seconds).clip(0, scenes["end"]),
+    ).sort_values("length", ascending=False, kind="stable")
     # Each place's longest visit comes first, then each one's second longest.
-    shown = longest.iloc[longest.groupby("label").cumcount().argsort(kind="stable")[:MOST_SCENES]]
-    shown = shown.assign(
-        start=shown["typical"], end=(shown["typical"] + seconds).clip(0, shown["end"])
-    )
-    media.add(rows(shown), longest=seconds, framing=lambda _: {"context": 0})
+    order = typical.groupby("label").cumcount().argsort(kind="stable")
+    shown = rows(typical.iloc[order[:MOST_SCENES]])
+    media.add(shown, longest=seconds, framing=lambda _: {"context": 0})
+    overview["scenes"]["pictured"] = [it["index"] for it in shown if media.has(it, "picture")]
+    overview["scenes"]["audible"] = [it["index"] for it in shown if media.has(it, "sound")]
+    names = np.array(overview["recordings"]["name"], object)
+    for lane in overview["lanes"]:
+        spans = pd.DataFrame({edge: lane[edge] for edge in ("start", "end")})
+        spans = spans.assign(recording=names[lane["recording"]], index=spans.index)
+        spans = spans[spans["end"] > spans["start"]].sort_values(["recording", "start"])
+        some = rows(spread(spans, LANE_SOUNDS)) if media.sharing.audio else []
+        media.add(some, shape=SMALL)
+        lane["audible"] = [it["index"] for it in some if media.has(it, "sound")]
     if not media.sharing.diary_notes:
         overview["notes"] = {name: values[:0] for name, values in overview["notes"].items()}
     return _once(overview=overview | {"unasked": False}, show=None)

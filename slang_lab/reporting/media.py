@@ -60,6 +60,10 @@ class Media:
         first, self._taken = self._taken, len(self._clips)
         return list(self._clips.values())[first:]
 
+    def has(self, span: Span, part: str) -> bool:
+        """Whether the page holds the "sound" or the "picture" of a span that was added."""
+        return part in self._clips[SpanSource.of(span), span["start"], span["end"]]
+
     def chosen(self, spans: Sequence[Span], most: int) -> list[Span]:
         """The first `most` spans, but passing over those that are known to be withheld."""
         return sorted(spans, key=self._is_known_withheld)[:most]

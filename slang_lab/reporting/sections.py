@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, cached_property
 from importlib import metadata
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -18,20 +19,21 @@ from threadpoolctl import threadpool_limits
 from .. import find, widgets
 from .._base.errors import AudioError, InputError
 from .._base.progress import counted, progress
-from ..annotations.fields import SpansLike
+from ..annotations.fields import TRUE_ORIGINS, SpansLike
 from ..models._common.event_model import EventModel
 from ..project import Project
 from ..project.effort import Effort
 from ..project.tally import CONFIRMED, REJECTED, UNCHECKED, tally
 from ..project.units import has_units
 from ..snips.codebook import HALO_MASS
-from ..survey.counting import Survey
+from ..survey.counting import Survey, Thresholds
 from ..widgets._base.view import View
 from ..widgets._diary.widget import Diary
 from ..widgets._units.widget import Units
 from . import evaluations, findings, frozen, labels
 from .document import Document
 from .media import Media
+from .repeating import Recipe
 
 SECTIONS = (
     *("detections", "models", "common", "odd", "units", "places", "diary", "patterns"),
@@ -54,13 +56,14 @@ class Sections:
         stack: ExitStack,
         models: list[evaluations.Named],
         detections: SpansLike | None,
+        threshold: Thresholds,
     ) -> None:
         self.project, self.version, self.recordings = project, project.version, project.recordings
         self.media = Media(project, document.sharing)
         self.omitted: list[str] = []
         """Why something that the project may well hold is not in the report."""
         self._document, self._stack, self._models = document, stack, models
-        self.effort, self._runs = Effort(project), detections
+        self.effort, self._runs, self._threshold = Effort(project), detections, threshold
         self._given = None if detections is None else findings.detected(project, detections)
 
     def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
@@ -91,7 +94,7 @@ class Sections:
         if self._given is not None:
             return self._given
         detectors = [each.model for each in self._models if isinstance(each.model, EventModel)]
-        found = [each.predict(self.project) for each in detectors]
+        found = [it.predict(self.project, threshold=self._lowest(it)) for it in detectors]
         self._runs = found or None
         if unheard := {name for each in found for name in each.attrs["skipped"]}:
             self.omitted.append(
@@ -99,9 +102,36 @@ class Sections:
             )
         return findings.detected(self.project, found) if found else None
 
+    def _lowest(self, model: EventModel) -> dict[str, float]:
+        """A model has to report all that the report's threshold would count."""
+        given = self._threshold
+        if isinstance(given, pd.DataFrame) and {"label", "threshold"} <= set(given):
+            given = given.groupby("label")["threshold"].min().dropna().to_dict()
+        asked = given if isinstance(given, Mapping) else dict.fromkeys(model.labels, given)
+        return {
+            label: max(min(own, float(it)), 0) if isinstance(it := asked.get(label), Real) else own
+            for label, own in model.thresholds.items()
+        }
+
+    @cached_property
+    def _counted(self) -> tuple[pd.DataFrame, Survey] | None:
+        """The events that count or were rejected, and the survey of those in the project."""
+        found = self._detections
+        inside = None if found is None else found[found["path"] == ""]
+        survey = Survey(self.project, inside, everything=True, source=self._runs)
+        is_shown = survey.counted(self._threshold) | (survey.events["verdict"] == REJECTED)
+        events = survey.events[is_shown]
+        if found is not None and (found["path"] != "").any():
+            if self._threshold is not None:
+                raise InputError("A threshold is for the project's own audio, so `add` the rest.")
+            events = tally(self.project, found, everything=True)
+        return (events, survey) if len(events) or survey.labels else None
+
     @cached_property
     def _diary(self) -> Diary:
         found = self._detections
+        if found is not None and self._counted and self._threshold is not None:
+            found = self._counted[0].loc[lambda it: ~it["origin"].isin(TRUE_ORIGINS)]
         lanes = None if found is None or found.empty else {"detections": found[found["path"] == ""]}
         return self._opened(widgets.diary(self.project, lanes=lanes, find=()))
 
@@ -153,16 +183,20 @@ class Sections:
         return {"sounds": sounds, "view": self._document.view(frozen.gallery(sounds, self.media))}
 
     def detections(self) -> dict[str, Any] | None:
-        found = self._detections
-        events = tally(self.project, found, everything=True)
-        if events.empty:
+        if self._counted is None:
             return None
-        inside = None if found is None else found[found["path"] == ""]
-        survey = Survey(self.project, inside, everything=True, source=self._runs)
+        events, survey = self._counted
         standing = events[events["verdict"] != REJECTED]
         by = standing["verdict"].map({CONFIRMED: "person", UNCHECKED: "model"})
         activity = findings.activity(self.effort, standing.assign(by=by))
-        return labels.by_label(events, survey, self._document, self.media) | {"activity": activity}
+        described = [
+            evaluations.described(it)
+            | {"run": self._lowest(it.model) if self._given is None else {}}
+            for it in self._models
+            if isinstance(it.model, EventModel)
+        ]
+        told = {"activity": activity, "models": described}
+        return labels.by_label(events, survey, self._threshold, self._document, self.media) | told
 
     def diary(self) -> Markup:
         return self._shown(self._diary)
@@ -196,7 +230,12 @@ class Sections:
             f"{each.fingerprint} {each.channel}" for each in self.project.all_recordings()
         )
         versions = {name: metadata.version(name) for name in LIBRARIES}
+        runs = self.project.annotations.runs()
+        if self._given is not None:
+            runs += self.project.annotations.runs(self._runs)
+        given = self._models, self._given, runs, self._threshold
         return {
+            "recipe": Recipe(self.project, self._document, *given),
             "asked": self.version.settings,
             "reason": self.version.reason,
             "learned_from": self.version.seconds,

@@ -88,7 +88,7 @@ class Survey:
 
     def counted(self, threshold: Thresholds) -> np.ndarray:
         """Which events count: those that are not rejected, nor scored below their threshold."""
-        least, verdicts = self._least(threshold), self.events["verdict"]
+        least, verdicts = self.least(threshold), self.events["verdict"]
         if len(failed := self.events["label"][np.isposinf(least)].unique()):
             message = f"{failed[0]!r} has no threshold, so only its confirmed events are counted."
             warnings.warn(message, SlangWarning, stacklevel=3)
@@ -97,7 +97,8 @@ class Survey:
         )
         return is_kept & (verdicts != REJECTED).to_numpy()
 
-    def _least(self, threshold: Thresholds) -> np.ndarray:
+    def least(self, threshold: Thresholds) -> np.ndarray:
+        """Each event's threshold: NaN for none, and infinite where none could be found."""
         labels = self.events["label"]
         if isinstance(threshold, pd.DataFrame):
             if not {"label", "threshold"} <= set(threshold):

@@ -1,5 +1,6 @@
 """What a shared page must not hold, and ways to read one."""
 
+import base64
 import json
 import re
 from html import unescape
@@ -32,6 +33,11 @@ def words_of(path):
 
 def sections_of(path):
     return re.findall(r'<section id="([\w-]+)"', path.read_text("utf-8"))
+
+
+def downloads(path):
+    links = re.findall(r'download="([^"]+)" href="[^,]+,([^"]*)"', path.read_text("utf-8"))
+    return {name: base64.b64decode(text).decode() for name, text in links}
 
 
 def leaks(path):

@@ -1,17 +1,19 @@
 """What a report says, and that it works offline."""
 
-import base64
 import re
 import shutil
 from html import unescape
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 from pages import (
     HOSTILE,
+    SECRETS,
     SONGS,
     data_of,
+    downloads,
     heard,
     leaks,
     opened,
@@ -24,7 +26,7 @@ from typer.testing import CliRunner
 import slang_lab as sl
 from slang_lab._base.errors import InputError
 from slang_lab.cli.application import app
-from slang_lab.reporting import media, sections
+from slang_lab.reporting import frozen, media, sections
 
 
 def test_the_findings_come_first_and_an_empty_section_is_left_out(project, written):
@@ -181,6 +183,49 @@ def test_the_report_works_offline(project, written, chromium_page):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.browser
+def test_in_the_diary_only_what_can_be_heard_invites_a_click(
+    project, tmp_path, chromium_page, monkeypatch
+):
+    monkeypatch.setattr(frozen, "MOST_SCENES", 1)
+    monkeypatch.setattr(frozen, "LANE_SOUNDS", 2)
+    found = sl.spans.table(SONGS[1], np.arange(40.0), np.arange(40) + 0.9, "owl", 0.9)
+    path = sl.report(project, tmp_path / "r.html", sections="diary", detections=found)
+    page = opened(chromium_page, path)
+    canvas = page.locator("#diary .sl-chart canvas")
+    canvas.scroll_into_view_if_needed()
+    points = canvas.evaluate("""(canvas) => {
+        const [{ x, y, width, height }, found] = [canvas.getBoundingClientRect(), []];
+        for (let clientY = y; clientY < y + height; clientY += 12) {
+          for (let clientX = x; clientX < x + width; clientX += 5) {
+            canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
+            const tip = document.querySelector(".sl-tip");
+            if (!tip.hidden) found.push([clientX, clientY, canvas.style.cursor === "pointer"]);
+          }
+        }
+        return found;
+    }""")
+    inviting, silent = ([it[:2] for it in points if it[2] == wanted] for wanted in (True, False))
+    assert min(len(inviting), len(silent)) >= 5
+    for point in silent[:: len(silent) // 5]:
+        page.mouse.click(*point)
+    assert page.evaluate("window.heard") is None
+    for point in inviting[:: len(inviting) // 5]:
+        page.evaluate("delete document.documentElement.dataset.heard")
+        page.mouse.click(*point)
+        page.wait_for_selector("html[data-heard]", state="attached")
+    assert page.locator(".sl-problem:visible").count() == 0
+    assert "not among them" not in page.inner_text("#diary")
+
+
+def test_no_download_holds_what_the_page_withholds(written):
+    files = downloads(written)
+    assert {"labels.csv", "rates.csv"} < set(files)
+    assert [each for each in SECRETS if each in "".join(files.values())] == []
+    figures = [ElementTree.fromstring(it) for name, it in files.items() if name.endswith(".svg")]
+    assert f"{HOSTILE} by hour" in [each[0].text for each in figures]
+
+
 def test_a_label_leads_with_its_clips_counts_and_rates_by_site(card, tmp_path):
     project = sl.Project(tmp_path / "p.slang")
     project.add(card)
@@ -195,6 +240,9 @@ def test_a_label_leads_with_its_clips_counts_and_rates_by_site(card, tmp_path):
     assert "9 detections 5 confirmed and 4 unchecked; 3 more were rejected" in words
     assert "2 sites" in words
     assert all(title in page for title in ("Best", "Typical", "Lowest score"))
-    table = base64.b64decode(re.search(r'csv;base64,([^"]+)', page)[1]).decode()
+    table = downloads(path)["rates.csv"]
     assert "owl,'=pond,9,0.0056,1620.0" in table
     assert "48.12" not in page + table
+    lost = found.assign(origin="detector")
+    words = words_of(sl.report(project, path, sections="detections", detections=lost))
+    assert "There are no rates, because nothing says which recordings" in words

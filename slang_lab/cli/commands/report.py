@@ -9,6 +9,7 @@ import typer
 
 from ..._base.errors import InputError
 from ..application import ProjectOption, app, existing_project
+from .survey import PrecisionOption, ThresholdOption, least_score
 
 ClipsOption = Annotated[bool, typer.Option(help="Whether the page holds sound.")]
 SpeechOption = Annotated[
@@ -44,6 +45,8 @@ def report(
         list[Path] | None,
         typer.Option(metavar="FILE", help="A saved model to appraise and run. Repeatable."),
     ] = None,
+    threshold: ThresholdOption = None,
+    precision: PrecisionOption = None,
     clips: ClipsOption = True,
     speech: SpeechOption = False,
     redact: RedactOption = True,
@@ -58,12 +61,14 @@ def report(
     names = [each.stem for each in model or []]
     if len(set(names)) < len(names):
         raise InputError("The report calls models by their files' names, so those must differ.")
+    opened = existing_project(project)
     written = reporting.report(
-        existing_project(project),
+        opened,
         output,
         title=title,
         sections=section or None,
         notes="\n\n".join(note or []),
+        threshold=least_score(opened, None, threshold, precision),
         models={each.stem: load_model(each) for each in model or []},
         audio=clips,
         speech=speech,

@@ -106,7 +106,7 @@ def rates(
         opened,
         by=by,
         label=label or None,
-        threshold=_least(opened, label, threshold, precision),
+        threshold=least_score(opened, label, threshold, precision),
         corrected=corrected,
         step=step,
         zone=zone,
@@ -138,7 +138,7 @@ def history(
         by=by,
         occasion=occasion,
         length=length,
-        threshold=_least(opened, label, threshold, precision),
+        threshold=least_score(opened, label, threshold, precision),
         confirmed=confirmed,
         zone=zone,
         recordings=recording or None,
@@ -159,7 +159,7 @@ def detections(
     show(detections(existing_project(project), label=label or None, zone=zone, positions=positions))
 
 
-def _least(
+def least_score(
     project: Project, label: list[str] | None, score: float | None, precision: float | None
 ) -> Thresholds:
     from ...survey import threshold

@@ -1,7 +1,7 @@
 // Where everything lies on the chart: rows down the page, and time across it.
 
 import { clamp, element, oncePerFrame } from "../_base/dom.js";
-import { draw, SIZES } from "./drawing.js";
+import { draw, SIGN, SIZES } from "./drawing.js";
 
 const MOST_HEIGHT = 480;
 const WIDEST = 48; // Pixels to which a short recording is widened.
@@ -52,7 +52,7 @@ export class Chart {
   }
 
   #bands(row) {
-    const [scenes, lane] = this.roomy ? [52, 15] : [24, 5];
+    const [scenes, lane] = this.roomy ? [52, 15] : [24, this.days.isPartial ? 2 * SIGN + 1 : 5];
     return [
       { kind: "calendar", height: row.levels * SIZES.text, marks: row.entries },
       { kind: "scenes", height: scenes, marks: row.scenes },
@@ -100,7 +100,10 @@ export class Chart {
       const [left, right] = this.sides(mark, row.section);
       const away = Math.max(left - x, x - Math.max(right, mark.textEnd ?? right), 0);
       const along = clamp((x - left) / (right - left || 1), 0, 1) * (mark.to - mark.from);
-      if (away <= nearest) [best, nearest] = [{ ...mark, along }, away];
+      // The ▶ on a short span is wider than the span, and hides its neighbours.
+      const onSign = this.days.isPartial && mark.span?.audible && Math.abs(x - (left + right) / 2) < SIGN;
+      const distance = onSign ? Math.abs(x - (left + right) / 2) - SIGN : away;
+      if (distance <= nearest) [best, nearest] = [{ ...mark, along }, distance];
     }
     if (!best?.span) return best;
     return {

@@ -26,6 +26,8 @@ export class Days {
   #runs = new Map();
   /** The spans of "scene", "note" and each lane's name. */
   byKind = new Map();
+  /** Whether only some spans can be heard. */
+  isPartial = false;
 
   constructor(overview) {
     this.overview = overview;
@@ -42,6 +44,7 @@ export class Days {
     for (const scene of this.scenes) {
       scene.place = this.places[overview.scenes.label[scene.index]];
       scene.inferred = Boolean(overview.scenes.inferred[scene.index]);
+      scene.pictured = overview.scenes.pictured?.includes(scene.index) ?? true;
       scene.place.visits.push(scene);
     }
     overview.lanes.forEach((lane, at) => this.#spans(lane, (row) => row.lanes[at], lane.name));
@@ -88,12 +91,16 @@ export class Days {
   }
 
   /** Spans in order of time. Each gets a mark in the list that `listOf` gives for its rows. */
-  #spans({ recording, start, end, label, labels }, listOf, kind) {
+  #spans({ recording, start, end, label, labels, audible }, listOf, kind) {
     const { name, section, at, run: runs } = this.overview.recordings;
     const spans = Array.from(recording, (own, index) => {
       const times = { start: start[index], end: end[index], at: at[own] + start[index] };
       return { kind, index, own, recording: name[own], label: labels[label[index]], ...times };
     });
+    // A page with no kernel lists the few that it holds.
+    this.isPartial ||= Boolean(audible);
+    spans.forEach((span) => (span.audible = this.overview.live && !this.isPartial));
+    audible?.forEach((index) => (spans[index].audible = true));
     spans.sort((a, b) => section[a.own] - section[b.own] || a.at - b.at);
     for (const span of spans) {
       span.section = this.sections[section[span.own]];

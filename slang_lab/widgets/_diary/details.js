@@ -11,8 +11,10 @@ import { colorOf } from "./drawing.js";
 const HINT = "Click a scene to hear it, name its place or write a note.";
 const INFERRED = "This name is inferred, from the visits that were named in earlier recordings.";
 
-export const longest = ({ visits }) =>
-  visits.reduce((a, b) => (b.end - b.start > a.end - a.start ? b : a));
+const worth = ({ start, end, audible }) => (audible ? 1e9 : 0) + end - start;
+
+/** A place's longest visit, among those that can be heard if any can. */
+export const longest = ({ visits }) => visits.reduce((a, b) => (worth(b) > worth(a) ? b : a));
 
 export class Details {
   about = element(".sl-about");
@@ -43,10 +45,10 @@ export class Details {
   async show(second) {
     const { chosen, days } = this.chart;
     this.#describe(chosen, second);
-    this.gallery.hidden = !days.overview.live;
-    this.#scenes = chosen?.place?.visits ?? days.places.map(longest);
+    this.#scenes = (chosen?.place?.visits ?? days.places.map(longest)).filter((it) => it.pictured);
+    this.gallery.hidden = !days.overview.live || !this.#scenes.length;
     const at = Math.max(this.#scenes.indexOf(chosen), 0);
-    if (days.overview.live) await this.#page(at - (at % COLUMNS));
+    if (!this.gallery.hidden) await this.#page(at - (at % COLUMNS));
   }
 
   #page = newestOnly(async (first) => {
@@ -64,7 +66,8 @@ export class Details {
     const what = this.#ofOnePlace
       ? `${counted(all, "visit")} to ${chosen.label}`
       : counted(all, "place");
-    this.#title.textContent = `${first + 1} to ${first + scenes.length} of ${what}`;
+    const where = days.isPartial ? " on this page" : "";
+    this.#title.textContent = `${first + 1} to ${first + scenes.length} of ${what}${where}`;
     this.pager[0].disabled = !first;
     this.pager[1].disabled = first + COLUMNS >= all;
   });

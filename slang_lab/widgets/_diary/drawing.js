@@ -8,6 +8,7 @@ import { categoryColor, channels, css, mixed } from "../_parts/colors.js";
 import { covered } from "./days.js";
 
 export const SIZES = { left: 120, right: 64, axis: 24, hours: 58, text: 18, gap: 16, track: 7 };
+export const SIGN = 6; // The radius of the ▶ on what a page can play.
 const LANE_COLORS = ["ink", "accent", "glow", "good", "bad", "faint"];
 const DIMMED = 0.84;
 
@@ -102,8 +103,27 @@ class Painter {
         this.write(total(covered(focus ? own : row.runs)), x, middle, { color, align: "right" });
       }
       this[band.kind](band, row);
+      if (this.days.isPartial) this.signs(band);
       const chosen = band.marks.filter(({ span }) => span && span === this.chart.chosen);
       chosen.forEach((mark) => this.outline(this.chart.sides(mark), band));
+    }
+  }
+
+  signs({ kind, marks, y, height }) {
+    const { context, theme } = this;
+    const middle = kind === "scenes" ? y + height - SIGN - 1 : y + height / 2;
+    let last = -Infinity;
+    for (const mark of marks.filter(({ span }) => span?.audible)) {
+      const [left, right] = this.chart.sides(mark);
+      const x = (left + right) / 2;
+      if (x < Math.max(this.left, last + 2 * SIGN) || x > this.right) continue;
+      last = x;
+      context.fillStyle = theme.ink;
+      context.beginPath();
+      context.arc(x, middle, SIGN, 0, 2 * Math.PI);
+      context.fill();
+      context.fillStyle = theme.paper;
+      context.fill(new Path2D(`M${x - 2} ${middle - 3}l5.5 3l-5.5 3z`));
     }
   }
 

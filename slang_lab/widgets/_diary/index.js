@@ -47,7 +47,8 @@ class Diary {
     view.say("");
     const work = [this.details.show(second)];
     if (span && chart.days.overview.live) {
-      this.hear();
+      if (span.audible) this.hear();
+      else view.player.stop();
       const margin = span.place ? 0 : AROUND_A_MOMENT;
       const { recording, start, end } = span;
       selectSpan(view, span);
@@ -65,7 +66,7 @@ class Diary {
   /** A scene's thumbnail, or the whole of any other span. */
   hear() {
     const { chosen, days } = this.chart;
-    if (!chosen || !days.overview.live) return;
+    if (!chosen?.audible) return;
     const margin = chosen.end > chosen.start ? 0 : AROUND_A_MOMENT;
     const around = {
       ...chosen,

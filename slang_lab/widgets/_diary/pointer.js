@@ -15,7 +15,7 @@ export function followPointer(view, chart, choose) {
   function hover(event) {
     const mark = chart.markAt(pointAt(event, canvas));
     tip.hidden = !mark;
-    canvas.style.cursor = mark?.span ? "pointer" : "";
+    canvas.style.cursor = mark?.span && (mark.span.audible || !chart.days.isPartial) ? "pointer" : "";
     if (!mark) return;
     const { span, entry } = mark;
     tip.textContent = entry ? entryText(entry) : `${span.label || span.kind} · ${whenText(span)}`;
