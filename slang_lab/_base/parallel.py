@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -21,6 +24,10 @@ Result = TypeVar("Result")
 MOST_WORKERS = 8  # Past this the interpreter lock, not the cores, sets the pace.
 TASKS_PER_WORKER = 4
 WORKER_WAIT_SECONDS = 600
+QUICK_SECONDS, SLOW_RUN = 0.005, 64
+TURN_SECONDS = 0.03
+
+_TURN = threading.Lock()
 
 
 def ordered_map(
@@ -44,6 +51,37 @@ def ordered_map(
                 yield waiting.popleft().result()
         finally:
             waiting.clear()  # A cluster goes on with any future that a traceback still holds.
+
+
+def map_over_files(
+    work: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Generator[Result, None, None]:
+    """As `ordered_map`, for a look at each of many files.
+
+    A quick look is all small calls to the system, and threads would spend twice its time in
+    handing each other the interpreter lock. So they get only the first tasks, and those that
+    follow a slow one, as on a distant drive.
+    """
+    left = iter(tasks)
+    yield from ordered_map(work, islice(left, SLOW_RUN))
+    for task in left:
+        started = time.perf_counter()
+        result, is_slow = work(task), time.perf_counter() - started > QUICK_SECONDS
+        yield result
+        if is_slow:
+            yield from ordered_map(work, islice(left, SLOW_RUN))
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """For many small calls to the system, which threads make quicker one after another than at
+    once. No thread waits long for its turn, so slow reading still overlaps."""
+    has_turn = _TURN.acquire(timeout=TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _TURN.release()
 
 
 def map_with_progress(

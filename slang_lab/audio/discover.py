@@ -72,8 +72,10 @@ def _on_disk(root: Path) -> list[FoundFile]:
     root.stat()
     if not root.is_dir():
         return [FoundFile(root, printable(root.name), is_named=True)]
+    depth = len(root.parts)
     return [
-        FoundFile(path, printable(path.relative_to(root).as_posix())) for path in _walk(root, set())
+        FoundFile(path, printable("/".join(path.parts[depth:]) or "."))
+        for path in _walk(root, set())
     ]
 
 

@@ -17,6 +17,7 @@ from . import ffmpeg, mp3, sndfile, timeline
 from .clock import Clock, read_clock
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable, place
+from .plain_wav import PlainWav
 from .riff import PCM, Riff, read_riff
 from .sound import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 
@@ -150,7 +151,8 @@ def checked_stretch(
 
 
 def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
-    return np.concatenate([np.empty(0, np.float32), *blocks])
+    parts = [each for each in blocks if len(each)]
+    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.float32), *parts])
 
 
 def open_audio(
@@ -168,6 +170,8 @@ def open_audio(
             head = file.read(sndfile.FLAC_MD5.stop)
             file.seek(0)
             riff = read_riff(file, size)
+            if not (stored or riff.understated) and (plain := PlainWav.of(file, riff, size)):
+                stored = sndfile.layout_of(plain)
         layout = timeline.true_layout(path, stored or _measured(path, head, riff), riff)
         tags = {} if riff.chunks else ffmpeg.tags(path)
     if not 1 <= layout.sample_rate <= HIGHEST_SAMPLE_RATE:

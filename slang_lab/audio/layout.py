@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -48,6 +49,7 @@ class Layout:
         return json.dumps(vars(self))
 
     @classmethod
+    @lru_cache(maxsize=256)  # A recorder's many files have few layouts between them.
     def from_json(cls, text: str) -> Layout:
         stored = json.loads(text)
         gaps = tuple(map(tuple, stored.get("gaps", ())))

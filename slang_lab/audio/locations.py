@@ -112,7 +112,9 @@ def place(given: str | os.PathLike[str] | RemotePath) -> Place:
         return given
     if is_url(given):
         return RemotePath(str(given).rstrip("/"))
-    return Path(os.path.normpath(Path(given).expanduser().absolute()))
+    if isinstance(given, Path) and given.is_absolute() and os.pardir not in given.parts:
+        return given
+    return Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (Thrice as quick.)
 
 
 def is_url(given: object) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal, NamedTuple
 
@@ -10,6 +11,7 @@ METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16
 PCM = 1
 MOST_CHUNKS = 256
+MOST_PLAIN = 64  # Channels. Whether more make sense is for a decoder to say.
 CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
 
 
@@ -24,6 +26,8 @@ class Riff:
     chunks: list[Chunk] = field(default_factory=list)
     codec: int = PCM
     is_mono_16_bit: bool = False
+    plain: tuple[int, int] | None = None
+    """The sample rate and the number of channels, if the samples are little-endian 16-bit PCM."""
     metadata: dict[bytes, bytes] = field(default_factory=dict)
     understated: bool = False
     """Samples go on past the length in the header, as they do when a recorder loses power."""
@@ -46,6 +50,10 @@ def read_riff(file: BinaryIO, size: int) -> Riff:
             form = file.read(16)
             riff.codec = int.from_bytes(form[:2], order)
             riff.is_mono_16_bit = form[:4] == b"\1\0\1\0" and form[14:] == b"\x10\0"
+            if order == "little" and len(form) == 16 <= length:
+                codec, channels, rate, _, step, bits = struct.unpack("<HHIIHH", form)
+                is_plain = (codec, bits, step) == (PCM, 16, 2 * channels) and 0 < rate < 1 << 31
+                riff.plain = (rate, channels) if is_plain and 0 < channels <= MOST_PLAIN else None
         elif name == b"ds64":
             long_length = int.from_bytes(file.read(16)[8:], "little")
         elif name in METADATA:

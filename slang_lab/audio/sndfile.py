@@ -15,6 +15,7 @@ from . import mp3, polarity
 from .digests import SHORT_VALUES, DigestPart, joined_digest
 from .layout import Layout
 from .locations import SMALL_READS, Place, decodable
+from .plain_wav import PlainWav
 
 BLOCK_VALUES = 1 << 20
 LONGEST_OGG_PAGE = 65_307
@@ -35,33 +36,38 @@ def measure(path: Place, head: bytes) -> Layout | None:
         suppress(sf.SoundFileError, TypeError),
         _open(it) as file,
     ):
-        length, rate, channels = file.frames, file.samplerate, file.channels
-        if not (length and file.seekable()) or file.subtype.startswith("MPEG"):
-            return None
-        is_exact = file.subtype.startswith(LOSSLESS)
-        is_short = is_exact and not md5 and length * channels <= SHORT_VALUES
-        if not is_short:
-            file.seek(length - 1)
-        last = _read(file, length if is_short else 1)
-        if len(last) < (length if is_short else 1):
-            return None
-        digest = ""
-        if is_short:
-            (part := DigestPart(range(length))).update(0, last)
-            digest = joined_digest(part.total)
-        inverted = _inverted(file)
-        return Layout(
-            "sndfile", rate, channels, length, is_exact, inverted=inverted, md5=md5, digest=digest
-        )
+        return layout_of(file, md5)
     return None
+
+
+def layout_of(file: sf.SoundFile | PlainWav, md5: str = "") -> Layout | None:
+    """As `measure`, for an open file."""
+    length, rate, channels = file.frames, file.samplerate, file.channels
+    if not (length and file.seekable()) or file.subtype.startswith("MPEG"):
+        return None
+    is_exact = file.subtype.startswith(LOSSLESS)
+    is_short = is_exact and not md5 and length * channels <= SHORT_VALUES
+    if not is_short:
+        file.seek(length - 1)
+    last = _read(file, length if is_short else 1)
+    if len(last) < (length if is_short else 1):
+        return None
+    digest = ""
+    if is_short:
+        (part := DigestPart(range(length))).update(0, last)
+        digest = joined_digest(part.total)
+    inverted = _inverted(file)
+    return Layout(
+        "sndfile", rate, channels, length, is_exact, inverted=inverted, md5=md5, digest=digest
+    )
 
 
 class SndfileReader:
     """An open file."""
 
     def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
-        self._file, self._step = _open(path), BLOCK_VALUES // layout.channels
-        self._position = 0
+        self._file = PlainWav.opened(path) or _open(path)
+        self._step, self._position = BLOCK_VALUES // layout.channels, 0
 
     def blocks(self, start: int, stop: int) -> Iterator[np.ndarray]:
         """Blocks of shape (samples, channels) from `start` to `stop`."""
@@ -77,19 +83,21 @@ class SndfileReader:
         self._file.close()
 
 
-def _read(file: sf.SoundFile, count: int) -> np.ndarray:
+def _read(file: sf.SoundFile | PlainWav, count: int) -> np.ndarray:
+    if isinstance(file, PlainWav):
+        return file.read(count)
     # Converting 16-bit samples in NumPy is several times faster than in libsndfile.
     return file.read(count, "int16" if file.subtype == "PCM_16" else "float32", always_2d=True)
 
 
-def _inverted(file: sf.SoundFile) -> tuple[int, ...]:
+def _inverted(file: sf.SoundFile | PlainWav) -> tuple[int, ...]:
     if file.channels == 1:
         return ()
     blocks = []
     with suppress(sf.SoundFileError):  # Snipping reports damage.
         for window in polarity.windows(file.frames, file.samplerate, file.channels):
             file.seek(window.start)
-            blocks.append(file.read(len(window), dtype="float32"))
+            blocks.append(_read(file, len(window)))
     return polarity.inverted(blocks)
 
 

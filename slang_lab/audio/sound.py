@@ -36,10 +36,10 @@ def to_mono(
     with np.errstate(over="ignore", invalid="ignore"):
         if block.dtype.kind == "f" and not _is_sane(block):
             columns = np.where(np.abs(columns) < np.float64(LARGEST_SAMPLE), columns, 0)
-        mono = columns[0].astype(np.float32)
+        mono = columns[0]
         for number, column in enumerate(columns[1:], 1):
-            (np.subtract if number in inverted else np.add)(mono, column, mono, dtype=np.float32)
-        mono *= gain
+            mono = (np.subtract if number in inverted else np.add)(mono, column, dtype=np.float32)
+        mono = np.multiply(mono, gain, dtype=np.float32)
     if is_pcm and block.dtype.kind == "u":
         mono -= np.float32(1 - 2 * len(inverted) / len(columns) if channel is None else 1)
     return mono

@@ -20,16 +20,19 @@ PROBED_BYTES = 1 << 18
 """So much of any AudioMoth file is searched for a gap, in case it has been renamed."""
 LONGEST_HOURS = 48
 SILENT_BLOCK = 1 << 20
+_NAMED = re.compile(r"\d{6}T(?![^\W_])")
 _TRIGGERED = re.compile(rb"amplitude threshold|frequency trigger", re.IGNORECASE)
 
 
 def true_layout(path: Place, stored: Layout, riff: Riff) -> Layout:
     """From the layout that a decoder finds, to that of the sound as it happened."""
     # As in the maker's own program, only the T in the name says that pauses are to be put back.
-    is_named = bool(re.search(r"\d{6}T(?![^\W_])", path.stem))
+    is_named = bool(_NAMED.search(path.stem))
     gaps = _gaps(path, stored, riff, is_named)
-    layout = replace(stored, has_pauses=bool(gaps))
-    layout = layout.retimed(gaps if is_named else (), _expansion(stored, riff))
+    expansion = _expansion(stored, riff)
+    if not (gaps or stored.has_pauses or stored.is_retimed) and expansion == 1:
+        return stored
+    layout = replace(stored, has_pauses=bool(gaps)).retimed(gaps if is_named else (), expansion)
     if layout.gaps and layout.length > LONGEST_HOURS * 3600 * layout.sample_rate:
         raise AudioError(path, f"its pauses would make it longer than {LONGEST_HOURS} hours")
     return layout
@@ -53,7 +56,8 @@ def with_silence(
 
 def _expansion(stored: Layout, riff: Riff) -> int:
     """GUANO's `TE`, unless a program has already put the true rate into the header."""
-    text = riff.metadata.get(b"guan", b"").decode("latin-1")
+    if not (text := riff.metadata.get(b"guan", b"").decode("latin-1")):
+        return 1
     fields = dict(re.findall(r"^\s*(TE|Samplerate)\s*:\s*(\d{1,9})(?:\.0*)?[\s\0]*$", text, re.M))
     factor, rate = int(fields.get("TE", 1)), stored.sample_rate
     is_restored = int(fields.get("Samplerate", 0)) == rate >= ULTRASONIC_RATE

@@ -64,34 +64,48 @@ def _ratios(power: np.ndarray, usual: np.ndarray, gain: np.float32) -> np.ndarra
 
 
 @numba.njit(cache=True, nogil=True)
+def backgrounds(mel: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The `background` of the rows between each two `bounds`, taken by themselves."""
+    out = np.empty_like(mel)
+    for at in range(len(bounds) - 1):
+        rows = slice(bounds[at], bounds[at + 1])
+        _fill_background(mel[rows], 0, out[rows])
+    return out
+
+
 def background(mel: np.ndarray, first: int = 0) -> np.ndarray:
     """For rows from `first`: each band's lower quartile among the means of the blocks before.
 
     The earliest rows have no past, and use the first blocks instead.
     """
+    out = np.empty((len(mel) - first, mel.shape[1]), np.float32)
+    _fill_background(mel, first, out)
+    return out
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill_background(mel: np.ndarray, first: int, out: np.ndarray) -> None:
     count, bands = mel.shape
     blocks = -(-count // BLOCK)
     means = np.zeros((blocks, bands), np.float32)
     for row in range(count):
         block = row // BLOCK
         share = np.float32(1 / min(BLOCK, count - block * BLOCK))
+        source, target = mel[row], means[block]
         for band in range(bands):
-            means[block, band] += mel[row, band] * share
-    out = np.empty((count - first, bands), np.float32)
-    lowest = np.empty((max(min(blocks, BLOCKS) // 4, 1), bands), np.float32)
-    carried = np.empty(bands, np.float32)
+            target[band] += source[band] * share
+    lowest = np.empty((BLOCKS // 4, bands), np.float32)
+    one, two, three, four = lowest[0], lowest[1], lowest[2], lowest[3]
+    quartile = lowest[max(min(blocks, BLOCKS) // 4, 1) - 1]
     for block in range(first // BLOCK, blocks):
         lowest[:] = np.inf
         for earlier in range(max(block - BLOCKS, 0), min(max(block, BLOCKS), blocks)):
-            for band in range(bands):
-                carried[band] = means[earlier, band]
-            for rank in range(len(lowest)):
-                for band in range(bands):
-                    held, new = lowest[rank, band], carried[band]
-                    lowest[rank, band], carried[band] = min(held, new), max(held, new)
-        quartile = lowest[-1]
+            source = means[earlier]
+            for band in range(bands):  # With its ranks written out, this insertion is vectorised.
+                new, a, b, c, d = source[band], one[band], two[band], three[band], four[band]
+                one[band], two[band] = min(a, new), min(b, max(a, new))
+                three[band], four[band] = min(c, max(b, new)), min(d, max(c, new))
         for row in range(max(block * BLOCK, first), min((block + 1) * BLOCK, count)):
             target = out[row - first]
             for band in range(bands):
                 target[band] = quartile[band]
-    return out

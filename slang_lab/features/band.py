@@ -86,6 +86,7 @@ def reaches(grid: Grid, sample_rate: int) -> bool:
     return bool(sample_rate / 2 >= grid.edges[grid.bands // 8 + 1]) and grid.width(sample_rate) >= 8
 
 
+@lru_cache(maxsize=256)
 def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
     """How much of the sound at this rate lies in the grid's band."""
     if _lies_elsewhere(grid, sample_rate, heard):

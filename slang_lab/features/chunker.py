@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ..audio import Source
-from .frames import Frames, filter_bank
+from .frames import Frames, StackedFrames, filter_bank
 from .grid import Grid
 
-MOST_FRAMES = 2048
+MOST_FRAMES, MOST_SAMPLES = 2048, 1 << 21
 NO_SAMPLES = np.empty(0, np.float32)
+
+T = TypeVar("T")
 
 
 class Chunker:
@@ -60,9 +63,9 @@ class Chunker:
         stop = min(stop, self._stop)
         while self.next_frame < stop:
             until = min(stop, self.next_frame + MOST_FRAMES)
-            frames = np.arange(self.next_frame - self.context, until + self.context) % (2 * count)
             earliest = max(self.next_frame - self.context, 0)
-            rows = np.minimum(frames, 2 * count - 1 - frames) - earliest
+            frames = np.arange(self.next_frame - self.context, until + self.context)
+            rows = _mirrored(frames, count) - earliest
             distinct = np.arange(earliest, min(until + self.context, count))
             starts = self.grid.first_sample(distinct, self.sample_rate) - self.position
             fresh = self._bank.band_power(self._buffer, starts[len(self._mel) :])
@@ -74,15 +77,87 @@ class Chunker:
                 starts[rows],
                 self.context,
                 self.next_frame,
-                mel[rows],
+                mel if len(mel) == len(rows) else mel[rows],
             )
-            self.next_frame, self._mel = until, mel[max(until - self.context, 0) - earliest :]
+            self.next_frame = until
+            self._mel = mel[max(until - self.context, 0) - earliest :].copy()
             spent = min(self._earliest_needed() - self.position, len(self._buffer))
             self._buffer, self.position = self._buffer[spent:], self.position + spent
             yield block
 
     def _earliest_needed(self) -> int:
         return int(self.grid.first_sample(max(self.next_frame - self.context, 0), self.sample_rate))
+
+
+def _mirrored(frames: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+    """Which of a recording's `count` frames stands for each of `frames`, even past its ends."""
+    frames = frames % (2 * count)
+    return np.minimum(frames, 2 * count - 1 - frames)
+
+
+class Stretch(NamedTuple):
+    """Frames `first` up to `stop` of a recording, with the `samples_needed` that it has."""
+
+    samples: np.ndarray
+    first: int
+    stop: int
+
+
+def stacked(
+    stretches: Sequence[Stretch],
+    grid: Grid,
+    sample_rate: int,
+    context: int,
+    fine: Grid | None = None,
+) -> StackedFrames:
+    """The frames that a `Chunker` gives for each stretch, as one block."""
+    width = grid.width(sample_rate)
+    signals = [
+        np.pad(each.samples, (0, width - held))
+        if (held := len(each.samples)) < width
+        else each.samples
+        for each in stretches
+    ]
+    sizes = np.array([len(each) for each in signals])
+    first, stop = np.array([each[1:] for each in stretches]).T
+    earliest = np.maximum(first - context, 0)
+    positions = grid.first_sample(earliest, sample_rate)
+    counts = np.array([grid.count(end, sample_rate) for end in (positions + sizes).tolist()])
+    latest = np.minimum(stop + context, counts)
+    owner, distinct = _counted(earliest, latest)
+    starts = grid.first_sample(distinct, sample_rate) + (sizes.cumsum() - sizes - positions)[owner]
+    signal = np.concatenate(signals, dtype=np.float32)
+    bands = filter_bank(grid, sample_rate, fine).band_power(signal, starts)
+    owner, frames = _counted(first - context, stop + context)
+    rows = _mirrored(frames, counts[owner]) + ((latest - earliest).cumsum() - latest)[owner]
+    return StackedFrames(
+        grid, sample_rate, signal, starts[rows], context, 0, bands[rows], lengths=stop - first
+    )
+
+
+def _counted(firsts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every number from a first up to its stop: the place of that pair, and the number."""
+    owner = np.repeat(np.arange(len(firsts)), stops - firsts)
+    return owner, np.arange(len(owner)) + (stops - (stops - firsts).cumsum())[owner]
+
+
+def in_stacks(items: Iterable[T], size: Callable[[T], tuple[int, int, int]]) -> Iterator[list[T]]:
+    """Runs of `items` that are small enough to be `stacked`.
+
+    `size` gives an item's sample rate, frames and samples. A large one is a run by itself.
+    """
+    run: list[T] = []
+    last_rate = frames = samples = 0
+    for item in items:
+        rate, more_frames, more_samples = size(item)
+        frames, samples = frames + more_frames, samples + more_samples
+        if run and (rate != last_rate or frames > MOST_FRAMES or samples > MOST_SAMPLES):
+            yield run
+            run, frames, samples = [], more_frames, more_samples
+        run.append(item)
+        last_rate = rate
+    if run:
+        yield run
 
 
 def samples_needed(grid: Grid, sample_rate: int, context: int, first: int, stop: int) -> range:

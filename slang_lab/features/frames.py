@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -112,3 +113,21 @@ class Frames:
     def trim(self, rows: np.ndarray) -> np.ndarray:
         """`rows` without the context at both ends."""
         return rows[self.context : len(self) - self.context]
+
+
+class StackedFrames(Frames):
+    """The frames of several short stretches, one after another, each with its own context.
+
+    One call to a kernel then serves them all. It is for built-in featurizers, since a function
+    that looked past its context would hear another recording.
+    """
+
+    def __init__(self, *frames: Any, lengths: np.ndarray) -> None:
+        super().__init__(*frames)
+        self.bounds = np.cumsum([0, *lengths])
+        """Where each stretch begins once the rows are trimmed, and where the last one ends."""
+        stretch = np.repeat(np.arange(len(lengths)), lengths)
+        self._kept = np.arange(len(stretch)) + self.context * (2 * stretch + 1)
+
+    def trim(self, rows: np.ndarray) -> np.ndarray:
+        return rows[self._kept]

@@ -87,9 +87,9 @@ class Grid:
 
     def whole_frames(self, samples: int, sample_rate: int) -> int:
         """How many windows fit in `samples`."""
-        latest = samples - self.width(sample_rate)
-        count = max(int((latest + 0.5) / (self.hop * sample_rate)) + 2, 0)
-        while count and self.first_sample(count - 1, sample_rate) > latest:
+        latest, hop = samples - self.width(sample_rate), self.hop * sample_rate
+        count = max(int((latest + 0.5) / hop) + 2, 0)
+        while count and (count - 1) * hop + 0.5 >= latest + 1:  # As `first_sample` rounds.
             count -= 1
         return count
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path, PurePath
 
 from .._base.errors import AudioError
-from .._base.parallel import ordered_map
+from .._base.parallel import map_over_files
 from .._base.progress import counted, progress, say
 from ..audio import FoundFile, identity, short_dates
 from ..audio.clock import Clock
@@ -49,7 +49,7 @@ class Adding:
     def run(self, files: list[FoundFile]) -> None:
         seen = {}
         with progress("Adding", len(files)) as bar:
-            for found, result in zip(files, ordered_map(self._probe, files), strict=True):
+            for found, result in zip(files, map_over_files(self._probe, files), strict=True):
                 bar.update()
                 if not isinstance(result, Recording):
                     result = self._plan(found, result)
@@ -72,7 +72,7 @@ class Adding:
             "SELECT recording.id, name, started_at, path, min(file.id) FROM recording "
             "JOIN file ON file.recording = recording.id GROUP BY recording.id"
         )
-        paths = [PurePath(os.fsdecode(row["path"])).as_posix() for row in rows]
+        paths = [os.fsdecode(row["path"]).replace(os.sep, "/") for row in rows]
         times = (row["started_at"] and datetime.fromisoformat(row["started_at"]) for row in rows)
         if found := short_dates.settled(dict(zip(paths, map(Clock, times), strict=True))):
             with self._database.write() as connection:
@@ -81,11 +81,12 @@ class Adding:
                         Records(connection, self._database.folder).set_clock(row["id"], found[path])
             path, clock = next(iter(found.items()))
             say(f"By the names beside it, {PurePath(path).name} began at {clock.started_at}.")
+        kept = f"{self._database.folder.as_posix()}/"
         undated = [
             row["name"]
             for row, path in zip(rows, paths, strict=True)
             if row["id"] > self._last_id and not row["started_at"] and path not in found
-            if not PurePath(path).is_relative_to(self._database.folder)
+            if not path.startswith(kept)
         ]
         if undated:
             names = ", ".join(undated[:MOST_NAMES]) + ", ..." * (len(undated) > MOST_NAMES)

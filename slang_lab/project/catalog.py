@@ -13,7 +13,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from .._base.errors import AudioError, ProjectError, unknown
-from .._base.parallel import ordered_map
+from .._base.parallel import map_over_files
 from .._base.progress import counted, progress, say
 from ..audio import AudioFile, FoundFile, Sound, identity, open_audio
 from ..audio.locations import place
@@ -64,7 +64,7 @@ class Catalog:
 
         if len(doubtful) > 1:
             with progress("Checking files", len(doubtful)) as bar:
-                looks = [(each, bar.update())[0] for each in ordered_map(look, doubtful)]
+                looks = [(each, bar.update())[0] for each in map_over_files(look, doubtful)]
         else:
             looks = [look(each) for each in doubtful]
         for recording, (problems[recording.id], seen) in zip(doubtful, looks, strict=True):

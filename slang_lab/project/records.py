@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from .._base.progress import say
@@ -124,8 +125,16 @@ class Records:
         if isinstance(path, RemotePath):
             return os.fsencode(path.url), b""
         on_same_drive = path.anchor == self._folder.anchor
-        relative = os.path.relpath(path, self._folder) if on_same_drive else str(path)
+        folder, name = os.path.split(path)
+        relative = f"{_relative(folder, self._folder)}{name}" if on_same_drive else str(path)
         return os.fsencode(path), os.fsencode(relative.replace(os.sep, "/"))
+
+
+@lru_cache(maxsize=64)
+def _relative(folder: str, start: Path) -> str:
+    """What the relative path of each file in a folder begins with."""
+    relative = os.path.relpath(folder, start)
+    return "" if relative == os.curdir else relative + os.sep
 
 
 def _sound(probed: Probed) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import BinaryIO
 
 from .._base.errors import AudioError
@@ -17,7 +18,7 @@ from ..audio import AudioFile, identity
 from ..audio.digests import DIGEST_SAMPLES, DigestPart, joined_digest
 from ..audio.identity import DigestingFile
 from ..snips import Snipper
-from ..snips.pieces import Watch, piece_bounds, snip_piece
+from ..snips.pieces import Piece, Watch, in_batches, pieces_of, snip_batch
 from .recording import Recording
 from .version import Arrays, Checksum, Version, arrays_of, done_part
 
@@ -50,14 +51,18 @@ def snip_missing(
     with progress("Snipping", total) as bar, version.writing() as files, Watch(bar) as watch:
         writer = _Writer(version, files, by_id)
         snip = partial(_snip, version.snipper, None if client else watch)
+        batches = in_batches(
+            version.snipper.grid, pieces, lambda x: Piece(x.audio, x.first, x.stop)
+        )
         try:
-            for piece, result in zip(pieces, ordered_map(snip, pieces, client), strict=True):
-                if client:
-                    bar.update(piece.stop - piece.first)
-                if isinstance(result, AudioError):
-                    problems.setdefault(piece.recording, result.reason)
-                elif piece.recording not in problems:
-                    writer.write(piece, *result)
+            with closing(ordered_map(snip, batches, client)) as results:
+                for piece, result in zip(pieces, chain.from_iterable(results), strict=True):
+                    if client:
+                        bar.update(piece.stop - piece.first)
+                    if isinstance(result, AudioError):
+                        problems.setdefault(piece.recording, result.reason)
+                    elif piece.recording not in problems:
+                        writer.write(piece, *result)
         finally:
             writer.checkpoint()
     note_problems(version, problems)
@@ -72,14 +77,25 @@ def note_problems(version: Version, problems: dict[int, str]) -> None:
             )
 
 
-def _snip(snipper: Snipper, watch: Watch | None, piece: SnipJob) -> tuple[Arrays, int] | AudioError:
-    part = DigestPart(piece.digested)
-    audio = DigestingFile(**vars(piece.audio), part=part) if piece.digested else piece.audio
-    try:
-        snips = snip_piece(snipper, audio, piece.first, piece.stop, watch)
-        return arrays_of(snips), identity.finished(part, piece.audio)
-    except AudioError as error:
-        return error
+def _snip(
+    snipper: Snipper, watch: Watch | None, jobs: list[SnipJob]
+) -> list[tuple[Arrays, int] | AudioError]:
+    parts = [DigestPart(job.digested) if job.digested else None for job in jobs]
+    pieces = [
+        Piece(
+            DigestingFile(**vars(job.audio), part=part) if part else job.audio, job.first, job.stop
+        )
+        for job, part in zip(jobs, parts, strict=True)
+    ]
+    results: list[tuple[Arrays, int] | AudioError] = []
+    for job, part, snips in zip(jobs, parts, snip_batch(snipper, pieces, watch), strict=True):
+        try:
+            if isinstance(snips, AudioError):
+                raise snips
+            results.append((arrays_of(snips), identity.finished(part, job.audio) if part else 0))
+        except AudioError as error:
+            results.append(error)
+    return results
 
 
 def _pieces(
@@ -91,7 +107,7 @@ def _pieces(
             continue
         source, recording, start = audio[key], recordings[key], 0
         wants_digest = recording.fingerprint.startswith(identity.PROBES) and not recording.digest
-        for first, stop in piece_bounds(source, row["done"], row["frames"]):
+        for _, first, stop in pieces_of(source, row["done"], row["frames"]):
             end = source.length if wants_digest else 0
             if stop < row["frames"]:
                 sample = int(grid.first_sample(stop, source.sample_rate))
@@ -111,7 +127,7 @@ class _Writer:
         self._done: dict[int, tuple[int, str]] = {}
         self._digests: list[tuple[str, int, str]] = []
         self._current, self._digest, self._checksum = -1, 0, Checksum({})
-        self._saved_at = time.monotonic()
+        self._next_row, self._saved_at = 0, time.monotonic()
 
     def write(self, piece: SnipJob, arrays: Arrays, digest_part: int) -> None:
         row = self._rows[piece.recording]
@@ -120,9 +136,12 @@ class _Writer:
             self._checksum = Checksum(done_part(self._earlier, row) if piece.first else arrays)
         if piece.first:
             self._checksum.update(arrays)
+        at = row["first_row"] + piece.first
         for name, array in arrays.items():
-            self._files[name].seek((row["first_row"] + piece.first) * array[:1].nbytes)
+            if at != self._next_row:  # A seek writes the buffer out.
+                self._files[name].seek(at * array[:1].nbytes)
             self._files[name].write(array.tobytes())
+        self._next_row = row["first_row"] + piece.stop
         self._done[piece.recording] = piece.stop, str(self._checksum)
         self._digest += digest_part
         if piece.stop == row["frames"] and piece.digested.stop:

@@ -7,7 +7,7 @@ the same path.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base.errors import InputError
-from ..audio import Source, as_samples
+from ..audio import Sound, Source, as_samples
 from ..audio.sound import checked_rate
 from ..features import Chunker, Frames, Grid, chunk, reaches
 from ..features.background import frames_needed
@@ -124,6 +124,10 @@ class Encoder(ABC, Generic[R]):
         >>> project.snipper.snip(project.sound("dawn.wav", 10, 11))
         """
         return self.join(self.blocks(source), recording=recording)
+
+    def snip_each(self, sounds: Sequence[Sound]) -> list[R]:
+        """All the rows of each of these short sounds, which have one sample rate."""
+        return [self.snip(each) for each in sounds]
 
     def blocks(self, source: Source, first: int = 0, stop: int | None = None) -> Iterator[R]:
         """The rows of frames `first` up to `stop`, a bounded block at a time."""

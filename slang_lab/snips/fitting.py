@@ -7,8 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from ..features import Featurizer, Frames, Grid
-from ..features.background import background, rise
+from ..features import Featurizer, Grid
 from .codebook import EXEMPLARS, Codebook
 from .kmeans import kmeans, totals
 from .letters import SILENCE
@@ -18,15 +17,6 @@ from .staves import FAINTEST, HEIGHT, SHAPES, Staves, spelled, stave_name, write
 
 STAVE_FRAMES, SHAPE_TILES = 16_384, 12_000
 LOUD_TILE = 40.0  # dB. Tiles are drawn by their energy up to here, or noise would take all shapes.
-
-
-def _rise(frames: Frames) -> np.ndarray:
-    power = np.ascontiguousarray(frames.fine)
-    return rise(power, background(power))
-
-
-RISE = Featurizer("rise", _rise)
-"""What staves learn from. An excerpt of the sample is its own background."""
 
 
 def fit_codebook(
@@ -49,12 +39,10 @@ def fit_codebook(
     return _described(chosen.name, grid, quantizer, sample, names, snips, later, divergence)
 
 
-def fit_staves(sample: Sample, index: int, grid: Grid, names: np.ndarray, seed: int) -> Staves:
-    """`index` is the place of `RISE` among the sample's features."""
+def fit_staves(sample: Sample, grid: Grid, names: np.ndarray, seed: int) -> Staves:
+    """From a sample that was drawn with the `stave_grid`."""
     sample, rng = sample.thinned(STAVE_FRAMES), np.random.default_rng(seed)
-    rises = [
-        np.ascontiguousarray(each[index]) for each in (sample.features, sample.shifted_features)
-    ]
+    rises = [np.ascontiguousarray(each[-1]) for each in (sample.features, sample.shifted_features)]
     tiles = rises[0].reshape(len(rises[0]), -1, HEIGHT)
     norms = np.linalg.norm(tiles, axis=2)
     shapes = _shapes(tiles[norms >= FAINTEST], rng)

@@ -14,7 +14,7 @@ from .._base.parallel import ordered_map
 from ..audio import Source
 from ..features import Featurizer, Grid, default_alphabets, featurizer
 from ..features.featurizers import FeaturizerLike
-from .fitting import RISE, fit_codebook, fit_staves
+from .fitting import fit_codebook, fit_staves
 from .kmeans import kmeans
 from .sample import Sample, draw_sample
 from .snipper import Snipper
@@ -52,12 +52,12 @@ def learn_snipper(
     featurizers = checked_alphabets(
         default_alphabets(grid) if alphabets is None else alphabets, size
     )
-    sample = _audible_sample(sources, grid, [*featurizers, RISE], seed, stave_grid(grid))
+    sample = _audible_sample(sources, grid, featurizers, seed, stave_grid(grid))
     names = np.array(list(sources))
 
     def learn(index: int) -> Any:
         if index == len(featurizers):
-            return fit_staves(sample, index, grid, names, seed)
+            return fit_staves(sample, grid, names, seed)
         return fit_codebook(sample, index, featurizers[index], grid, names, size, seed)
 
     *codebooks, staves = ordered_map(learn, range(len(featurizers) + 1))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +14,9 @@ from .._base.errors import AudioError, InputError
 from .._base.parallel import ordered_map
 from .._base.progress import progress
 from ..audio import Source
-from ..features import Chunker, Featurizer, Frames, Grid
-from ..features.chunker import samples_needed
+from ..features import Featurizer, Grid
+from ..features.background import backgrounds, rise
+from ..features.chunker import Stretch, in_stacks, samples_needed, stacked
 
 EXCERPT_FRAMES = 128
 FEWEST_EXCERPTS, MOST_EXCERPTS = 256, 1024
@@ -56,6 +59,17 @@ class _Excerpt:
     stop: int
     shift: float
 
+    def __len__(self) -> int:
+        return self.stop - self.first
+
+
+class _Cut(NamedTuple):
+    """An excerpt of one of the sources, and the same frames cut later."""
+
+    source: int
+    plain: Stretch
+    later: Stretch
+
 
 def draw_sample(
     sources: Mapping[str, Source],
@@ -64,36 +78,53 @@ def draw_sample(
     seed: int,
     fine: Grid | None = None,
 ) -> Sample:
-    """Every stretch of the corpus is as likely to be in it. `recording` indexes `sources`."""
+    """Every stretch of the corpus is as likely to be in it. `recording` indexes `sources`.
+
+    With a `fine` grid, the last of the features is the rise of its bands.
+    """
     audio = list(sources.values())
     plan = _plan([grid.count(each.length, each.sample_rate) for each in audio], seed)
-    total = sum(each.stop - each.first for excerpts in plan.values() for each in excerpts)
+    total = sum(len(each) for excerpts in plan.values() for each in excerpts)
     stride = -(-total // MOST_FRAMES)
     context = max(each.context for each in featurizers)
 
-    def describe(blocks: list[Frames], rows: slice) -> list[np.ndarray]:
-        columns = [
-            [b.trim(b.level), b.trim(b.log_mel), *(f(b) for f in featurizers)] for b in blocks
-        ]
-        return [np.concatenate(parts)[rows] for parts in zip(*columns, strict=True)]
+    is_built_in = all(each.is_built_in for each in featurizers)
 
-    def read(task: tuple[int, list[_Excerpt]]) -> list[list[np.ndarray]]:
-        index, excerpts = task
+    def describe(cuts: list[_Cut], stretches: list[Stretch]) -> list[np.ndarray]:
+        block = stacked(stretches, grid, audio[cuts[0].source].sample_rate, context, fine)
+        columns = [block.trim(block.level), block.trim(block.log_mel)]
+        columns += [featurize(block) for featurize in featurizers]
+        if fine:  # An excerpt is its own background.
+            power = np.ascontiguousarray(block.fine)
+            bounds = block.bounds + 2 * context * np.arange(len(cuts) + 1)
+            columns.append(block.trim(rise(power, backgrounds(power, bounds))))
+        if stride == 1:
+            return columns
+        rows = np.concatenate([np.arange(*pair, stride) for pair in pairwise(block.bounds)])
+        return [each[rows] for each in columns]
+
+    def size(cut: _Cut) -> tuple[int, int, int]:
+        samples, first, stop = cut.plain
+        return audio[cut.source].sample_rate, stop - first, len(samples)
+
+    def read(task: list[tuple[int, list[_Excerpt]]]) -> list[list[np.ndarray]]:
+        found = (cut for at, some in task for cut in _cuts(at, audio[at], grid, context, some))
         parts = []
-        with suppress(AudioError):  # Snipping reports it; the other recordings are enough here.
-            for frame, plain, shifted in _both_cuts(audio[index], grid, fine, context, excerpts):
-                rows = slice(0, len(frame), stride)
-                origin = [np.full(len(frame), index)[rows], frame[rows]]
-                later_level, _, *later = describe(shifted, rows)
-                parts.append([*origin, later_level, *describe(plain, rows), *later])
+        for cuts in in_stacks(found, size) if is_built_in else ([cut] for cut in found):
+            frames = [np.arange(cut.plain.first, cut.plain.stop, stride) for cut in cuts]
+            owner = np.repeat([cut.source for cut in cuts], [len(each) for each in frames])
+            later_level, _, *later = describe(cuts, [cut.later for cut in cuts])
+            plain = describe(cuts, [cut.plain for cut in cuts])
+            parts.append([owner, np.concatenate(frames), later_level, *plain, *later])
         return parts
 
-    tasks = [
+    readings = [
         (index, excerpts[at : at + step])
         for index, excerpts in plan.items()
         for step in [EXCERPTS_PER_TASK if audio[index].splittable else len(excerpts)]
         for at in range(0, len(excerpts), step)
     ]
+    tasks = list(in_stacks(readings, lambda each: (0, sum(map(len, each[1])), 0)))
     parts: list[list[np.ndarray]] = []
     with progress("Sampling", len(tasks)) as bar:
         for result in ordered_map(read, tasks):
@@ -104,7 +135,7 @@ def draw_sample(
     recording, frame, later_level, level, log_mel, *features = (
         _stacked(column) for column in zip(*parts, strict=True)
     )
-    count = len(featurizers)
+    count = len(features) // 2
     return Sample(recording, frame, level, log_mel, features[:count], later_level, features[count:])
 
 
@@ -128,18 +159,14 @@ def _plan(frame_counts: list[int], seed: int) -> dict[int, list[_Excerpt]]:
     return plan
 
 
-def _both_cuts(
-    source: Source, grid: Grid, fine: Grid | None, context: int, excerpts: list[_Excerpt]
-) -> Iterator[tuple[np.ndarray, list[Frames], list[Frames]]]:
-    """For each excerpt: its frame numbers, its frames, and those frames cut later."""
+def _cuts(
+    index: int, source: Source, grid: Grid, context: int, excerpts: list[_Excerpt]
+) -> Iterator[_Cut]:
     rate = source.sample_rate
     ranges = [samples_needed(grid, rate, context, each.first, each.stop + 1) for each in excerpts]
-
-    def cut(excerpt: _Excerpt, samples: np.ndarray) -> list[Frames]:
-        chunker = Chunker(grid, rate, context, first=excerpt.first, stop=excerpt.stop, fine=fine)
-        return list(chunker.close(samples))
-
-    for excerpt, samples in zip(excerpts, source.excerpts(ranges), strict=True):
-        shift = max(round(excerpt.shift * grid.hop * rate), 1)
-        later = np.pad(samples, (0, shift), mode="reflect")[shift:]
-        yield np.arange(excerpt.first, excerpt.stop), cut(excerpt, samples), cut(excerpt, later)
+    with suppress(AudioError):  # Snipping reports it; the other recordings are enough here.
+        for each, needed, samples in zip(excerpts, ranges, source.excerpts(ranges), strict=True):
+            shift = max(round(each.shift * grid.hop * rate), 1)
+            is_last = len(samples) < len(needed) or shift >= int(grid.hop * rate)
+            later = (np.pad(samples, (0, shift), mode="reflect") if is_last else samples)[shift:]
+            yield _Cut(index, *(Stretch(x, each.first, each.stop) for x in (samples, later)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -13,8 +14,10 @@ import pandas as pd
 from .. import spans
 from .._base import checks
 from .._base.errors import InputError, unknown
+from ..audio import Sound
 from ..features import FEATURIZERS, Featurizer, Frames, Grid
-from ..features.background import RunningBackground, rise
+from ..features.background import RunningBackground, backgrounds, rise
+from ..features.chunker import Stretch, stacked
 from ..spans.intervals import run_starts
 from .codebook import Codebook
 from .encoder import LEVEL_TYPE as LEVEL_TYPE
@@ -187,6 +190,23 @@ class Snipper(Encoder[Snips]):
         codes = np.empty((0, len(self.codebooks)), self.dtype)
         tiles = np.empty((0, 2, len(self.staves)), np.uint8) if self.staves else None
         return Snips(self, codes, np.empty(0, LEVEL_TYPE), tiles=tiles)
+
+    def snip_each(self, sounds: Sequence[Sound]) -> list[Snips]:
+        if not (sounds and all(each.is_built_in for each in self.featurizers)):
+            return super().snip_each(sounds)
+        self.check_rate(rate := sounds[0].sample_rate)
+        stretches = [Stretch(x.samples, 0, self.grid.count(x.length, rate)) for x in sounds]
+        frames = stacked(stretches, self.grid, rate, self.context, self.fine)
+        snips, tiles = self.encode(frames), None
+        if self.staves:
+            power = frames.trim(frames.fine)
+            tiles = self.staves.write(rise(power, backgrounds(power, frames.bounds)))
+        return [
+            Snips(
+                self, snips.codes[at], snips.levels[at], tiles=None if tiles is None else tiles[at]
+            )
+            for at in starmap(slice, pairwise(frames.bounds.tolist()))
+        ]
 
     def writer(self, first: int) -> Writer[Snips]:
         return _StaveWriter(self, self.staves) if self.staves else super().writer(first)

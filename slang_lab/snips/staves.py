@@ -104,25 +104,30 @@ def write_tiles(rise: np.ndarray, shapes: np.ndarray) -> np.ndarray:
 def _nearest(rise: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     count, staves = len(rise), rise.shape[1] // HEIGHT
     out = np.zeros((count, 2, staves), np.uint8)
-    tile, dots = np.empty(HEIGHT, np.float32), np.empty(SHAPES, np.float32)
-    raised = np.empty(HEIGHT, np.uint64)
+    steps, dots = np.empty(rise.shape[1], np.float32), np.empty(SHAPES, np.float32)
+    raised, values = np.zeros(HEIGHT + 4, np.uint64), np.zeros(HEIGHT + 4, np.float32)
     for row in range(count):
+        for i in range(len(steps)):
+            steps[i] = np.rint(rise[row, i] * np.float32(RISE_STEPS))
         for stave in range(staves):
-            source, energy = rise[row, stave * HEIGHT :], np.float32(0)
-            for i in range(HEIGHT):
-                tile[i] = np.rint(source[i] * np.float32(RISE_STEPS))
-                energy += tile[i] * tile[i]
+            # Unsigned indices spare numba the check for negative ones.
+            first, energy, used = np.uint64(stave * HEIGHT), np.float32(0), np.uint64(0)
+            for i in range(np.uint64(HEIGHT)):
+                energy += steps[first + i] * steps[first + i]
             if energy < (FAINTEST * RISE_STEPS) ** 2:
                 continue
-            used = 0
-            for i in range(HEIGHT):
-                raised[used] = i
-                used += int(tile[i] > 0)
+            for i in range(np.uint64(HEIGHT)):
+                raised[used], values[used] = i, steps[first + i]
+                used += np.uint64(steps[first + i] > 0)
+            for i in range(np.uint64(4)):
+                values[used + i] = 0
             dots[:] = 0
-            for at in range(used):
-                value, column = tile[raised[at]], shapes[raised[at]]
+            for at in range(0, used, 4):  # Only the bins that rise count, four at a time.
+                i, j, k, m = raised[at], raised[at + 1], raised[at + 2], raised[at + 3]
+                a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
                 for snip in range(SHAPES):
-                    dots[snip] += value * column[snip]
+                    pair = a * shapes[i, snip] + b * shapes[j, snip]
+                    dots[snip] += pair + c * shapes[k, snip] + d * shapes[m, snip]
             # The snip rides in the low bits, so one vectorised maximum also says which it was.
             best = np.int32(0)
             for snip in range(SHAPES):

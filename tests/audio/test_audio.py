@@ -154,6 +154,18 @@ def test_a_damaged_frame_of_an_mp3_leaves_the_others_at_their_times(tmp_path):
     assert 47 * 1152 < changed[0] < changed[-1] < 54 * 1152
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_a_plain_wav_gives_libsndfiles_samples_wherever_a_tag_moves_them(tmp_path, channels):
+    samples = np.column_stack([noise(0.2, 0.1, seed=seed) for seed in range(channels)])
+    path = write(tmp_path / "a.wav", samples, subtype="PCM_16")
+    audio, content = open_audio(path), path.read_bytes()
+    expected = sf.read(path, dtype="int16", always_2d=True)[0]
+    path.write_bytes(content[:36] + b"junk\3\0\0\0abc\0" + content[36:] + b"LIST\0\0\0\0")
+    assert open_audio(path).layout == audio.layout
+    read = list(audio.decoded([range(900, 10**6), range(7, 900)]))
+    np.testing.assert_array_equal(np.concatenate(read[::-1]), expected[7:])
+
+
 def test_channels_are_mixed_or_chosen(tmp_path):
     channels = np.column_stack([noise(0.1, 0.1, seed=seed) for seed in range(5)])
     path = write(tmp_path / "five.wav", channels, subtype="FLOAT")

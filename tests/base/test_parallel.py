@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from slang_lab._base import parallel
-from slang_lab._base.parallel import ordered_map
+from slang_lab._base.parallel import map_over_files, ordered_map
 
 
 class Work:
@@ -41,3 +41,12 @@ def test_an_error_waits_for_running_tasks_and_drops_the_rest(in_task, monkeypatc
     assert 1 in work.ended
     assert sorted(work.ended) == sorted(work.begun)
     assert len(work.begun) <= 2 * parallel.TASKS_PER_WORKER
+
+
+@pytest.mark.parametrize(("quick", "in_this_thread"), [(1e9, [4, 5, 6, 7, 8, 9]), (-1, [4, 9])])
+def test_threads_get_the_files_that_follow_a_slow_one(monkeypatch, quick, in_this_thread):
+    monkeypatch.setattr(parallel, "QUICK_SECONDS", quick)
+    monkeypatch.setattr(parallel, "SLOW_RUN", 4)
+    results = list(map_over_files(lambda task: (task, threading.get_ident()), range(10)))
+    assert [task for task, _ in results] == list(range(10))
+    assert [task for task, thread in results if thread == threading.get_ident()] == in_this_thread

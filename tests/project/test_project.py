@@ -10,6 +10,8 @@ from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab._base.errors import AudioError, InputError, NotLearnedError, ProjectError
+from slang_lab.audio import identity
+from slang_lab.project import learning
 from slang_lab.snips import Snipper
 
 
@@ -186,6 +188,23 @@ def test_other_settings_make_a_version_that_other_processes_see(project, card, s
     assert (other.version.id, snipped_frames) == (first, [])
     project.learn(refit=True)
     assert (other.version.id, len(other.codebook())) == (first + 2, 16)
+
+
+def test_a_clip_that_is_lost_costs_the_others_of_its_batch_nothing(project, tmp_path, monkeypatch):
+    for number in range(6):
+        samples = np.column_stack([melody(6 if number == 4 else 1, 48_000, seed=number)] * 2)
+        write(tmp_path / "clips" / f"{number}.wav", samples, 24_000 if number == 5 else 48_000)
+    project.add(tmp_path / "clips")
+    allocate = learning._allocate
+    lose = (tmp_path / "clips" / "2.wav").unlink
+    monkeypatch.setattr(learning, "_allocate", lambda *given: (allocate(*given), lose()))
+    project.learn(size=16)
+    assert project.recordings.problem.astype(bool).tolist() == [0, 0, 1, 0, 0, 0]
+    assert project.recording("4.wav").digest == identity.digest(project.audio("4.wav"), 288_000)
+    for name in ("0.wav", "1.wav", "3.wav", "4.wav", "5.wav"):
+        stored, alone = project.snips(name), project.snipper.snip(project.audio(name))
+        np.testing.assert_array_equal(stored, alone)
+        np.testing.assert_array_equal(stored.tiles, alone.tiles)
 
 
 def test_an_interrupted_run_resumes(project, card, learned, monkeypatch, snipped_frames):

@@ -13,7 +13,7 @@ from sounds import RATE, melody, noise, sweep, write
 
 from slang_lab._base.errors import InputError
 from slang_lab.audio import Sound, open_audio
-from slang_lab.features import PRESETS
+from slang_lab.features import PRESETS, extract
 from slang_lab.snips import (
     SILENCE,
     Snipper,
@@ -55,6 +55,19 @@ def test_block_size_never_changes_the_snips(snipper, rate, length, cuts):
     np.testing.assert_array_equal(snipper.join(blocks).levels, whole.levels)
     np.testing.assert_array_equal(np.concatenate([each.times for each in blocks]), whole.times)
     assert len(whole) == GRID.count(length, rate) > 0
+
+
+@given(
+    rate=st.sampled_from([8000, 44_100]),
+    lengths=st.lists(st.integers(1, 3000) | st.integers(1, 60_000), min_size=1, max_size=5),
+)
+def test_clips_snipped_together_get_the_snips_that_they_get_alone(snipper, rate, lengths):
+    clips = [Sound(UNHEARD.samples[7 * length :][:length], rate) for length in lengths]
+    for together, clip in zip(snipper.snip_each(clips), clips, strict=True):
+        for name in ("codes", "levels", "tiles"):
+            np.testing.assert_array_equal(
+                getattr(together, name), getattr(snipper.snip(clip), name)
+            )
 
 
 @given(cut=st.integers(0, 200))
@@ -137,6 +150,16 @@ def test_learning_is_reproducible_and_storable():
     stored = Snipper.from_arrays(again.to_arrays())
     np.testing.assert_array_equal(first.snip(UNHEARD), stored.snip(UNHEARD))
     assert not np.array_equal(first.snip(UNHEARD), other.snip(UNHEARD))
+
+
+def test_the_sample_holds_the_frames_of_its_recordings(snipper):
+    lengths = {"tiny": 9, "short": RATE, "long": 9 * RATE}
+    sounds = {name: Sound(UNHEARD.samples[-length:], RATE) for name, length in lengths.items()}
+    sounds["slow"] = Sound(UNHEARD.samples[:30_000], 8000)
+    sample = draw_sample(sounds, GRID, snipper.featurizers, 0)
+    for number, sound in enumerate(sounds.values()):
+        ours = sample.features[1][sample.recording == number]
+        np.testing.assert_array_equal(ours, extract(sound, "rhythm"))
 
 
 def test_the_sample_is_bounded_and_spread(snipper):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,14 +15,14 @@ import pandas as pd
 
 from ... import spans
 from ..._base.errors import AudioError, InputError, SlangWarning, unknown
-from ..._base.parallel import Client, map_with_progress, ordered_map, workers
+from ..._base.parallel import Client, map_over_files, map_with_progress, ordered_map, workers
 from ..._base.progress import counted, progress
 from ...audio import AudioFile, FoundFile, Paths, Sound, Source, discover, open_audio
 from ...audio.identity import fingerprint
 from ...audio.locations import Place
 from ...features import coverage
 from ...snips.encoder import Encoder, R
-from ...snips.pieces import Watch, piece_bounds, snip_piece
+from ...snips.pieces import Piece, Watch, in_batches, pieces_of, snip_batch
 from .excerpts import span_snips
 
 SOUND_NAME = "sound"
@@ -82,22 +82,24 @@ class AudioBatch(Generic[R]):
             raise InputError(f"There are no audio files in {audio}.")
 
     def __iter__(self) -> Iterator[tuple[Input, R]]:
-        def snip(piece: tuple[Input, int, int]) -> tuple[Input, R | str, float]:
-            given, first, stop = piece
-            if given.source is None:
-                return given, given.problem, 1.0
-            share = (stop - first) / self._frames(given.source)
-            try:
-                return given, snip_piece(self.encoder, given.source, first, stop, watch), share
-            except AudioError as error:
-                return given, error.reason, share
+        def snip(batch: list[tuple[Input, Piece | None]]) -> list[tuple[Input, R | str, float]]:
+            pieces = [piece for _, piece in batch if piece]
+            if not pieces:
+                return [(given, given.problem, 1.0) for given, _ in batch]
+            shares = [(stop - first) / self._frames(source) for source, first, stop in pieces]
+            parts = snip_batch(self.encoder, pieces, watch)
+            return [
+                (given, part.reason if isinstance(part, AudioError) else part, share)
+                for (given, _), part, share in zip(batch, parts, shares, strict=True)
+            ]
 
+        batches = in_batches(self.encoder.grid, self._pieces(), lambda each: each[1])
         with (
             progress("Listening", len(self._given) + 1e-6) as bar,
-            closing(ordered_map(snip, self._pieces())) as results,
+            closing(ordered_map(snip, batches)) as results,
             Watch() as watch,
         ):
-            for given, group in groupby(results, key=lambda result: result[0]):
+            for given, group in groupby(chain.from_iterable(results), key=lambda each: each[0]):
                 parts = []
                 for _, part, share in group:
                     bar.update(share)
@@ -223,16 +225,16 @@ class AudioBatch(Generic[R]):
         if coverage(self.encoder.grid, source.sample_rate, None) != "inside":
             self.narrow.append(name)
 
-    def _pieces(self) -> Iterator[tuple[Input, int, int]]:
+    def _pieces(self) -> Iterator[tuple[Input, Piece | None]]:
         names = [name for name in self._given if name not in self.done]
         # Opening a lossy file decodes it, so a batch opens its files on all cores too.
-        for given in (ordered_map if len(names) > 1 else map)(self._open, names):
+        for given in (map_over_files if len(names) > 1 else map)(self._open, names):
             if given.source is None:
-                yield given, 0, 0
+                yield given, None
                 continue
             self._note_band(given.name, given.source)
-            for first, stop in piece_bounds(given.source, 0, self._frames(given.source)):
-                yield given, first, stop
+            for piece in pieces_of(given.source, 0, self._frames(given.source)):
+                yield given, piece
 
 
 def run_on_audio(
