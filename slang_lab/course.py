@@ -291,7 +291,7 @@ def _example(opened: Project) -> pd.Series:
         recording, start, end = excerpt(opened)
         return pd.Series({"recording": recording, "start": start, "end": (3 * start + end) / 4})
     best = found[found["label"] == "P1"]
-    return (best.nlargest(1, "probability") if "probability" in best else best).iloc[0]
+    return (best.nlargest(1, "likeness") if "likeness" in best else best).iloc[0]
 
 
 def _level(opened: Project, song: pd.Series) -> float:

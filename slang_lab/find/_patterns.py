@@ -23,7 +23,7 @@ from ..project import Project, checked_project
 from ..project.version import Arrays
 from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
-NAME = "patterns-1"
+NAME = "patterns-2"
 """Change this when the method changes, so that stored sounds are found again."""
 PARTS = 30
 """The best patterns without gaps, which are tried in all pairs."""
@@ -76,7 +76,7 @@ def patterns(
         labels, and `alphabet` and `mass` are what `where` needs to match those snips. For a
         sequence, `score` is its surprise in nats. For a whole sound, it grows with how alike,
         clear, large and widespread the occurrences are. A whole sound also has its band in `low`
-        and `high`, in hertz, and each occurrence has a `probability`. Its `pattern` is only its
+        and `high`, in hertz, and each occurrence has a `likeness`. Its `pattern` is only its
         most telling snips. The table is empty if nothing recurs more than chance allows.
 
     Examples
@@ -119,9 +119,7 @@ def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
 
     def found() -> Arrays:
         assert snipper.staves is not None
-        tables = [
-            spans.table().assign(pattern="", **SNIP_COLUMNS, low=0.0, high=0.0, probability=0.0)
-        ]
+        tables = [spans.table().assign(pattern="", **SNIP_COLUMNS, low=0.0, high=0.0, likeness=0.0)]
         for rank, each in enumerate(recurring_sounds(snipper.staves, corpus, top, min_count), 1):
             (alphabet, snips, mass), (low, high) = each.spelling, each.band
             text = " ".join(snipper.codebook(alphabet).letters[list(snips)])
@@ -134,7 +132,7 @@ def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
                 "high": high,
             }
             table = spans.table(np.array(names)[each.part], start, end, f"P{rank}", each.score)
-            tables.append(table.assign(**columns, probability=each.probability))
+            tables.append(table.assign(**columns, likeness=each.likeness))
         every = pd.concat(tables[1:] or tables).items()
         return {str(name): x.to_numpy(float if x.dtype == float else str) for name, x in every}
 

@@ -145,7 +145,7 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
             raise InputError("Give a pattern as text, or spans with a `pattern` column.")
         if pattern.empty:
             raise InputError("There are no patterns to detect.")
-        if "probability" in pattern and "low" in pattern:
+        if "likeness" in pattern and "low" in pattern:
             return cls().fit(project, _typical(pattern))
         usual = {"alphabet": snipper.codebook(alphabet).name, "mass": mass}
         rows = pattern.assign(**{name: v for name, v in usual.items() if name not in pattern})
@@ -270,7 +270,7 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
 
 def _typical(sounds: pd.DataFrame, count: int = 8) -> pd.DataFrame:
     """About `count` occurrences of each whole sound, spread over its surer three quarters."""
-    ranked = sounds.sort_values("probability", ascending=False, kind="stable")
+    ranked = sounds.sort_values("likeness", ascending=False, kind="stable")
     rank, size = (ranked.groupby("label")["start"].transform(how) for how in ("cumcount", "size"))
     sure = (size * 3 // 4).clip(lower=1)
     chosen = ranked[(rank < sure) & (rank % -(-sure // count) == 0)]

@@ -35,9 +35,15 @@ class Scale(NamedTuple):
     """Whether an event hides what precedes it too, but no further than the usual interval."""
     briefest_unit: int = 2
     """Frames. Among audible sounds, briefer ones are clicks, which have no shape to tell apart."""
+    pause: int = 2
+    """Frames of the project. Notes that lie this close are one phrase."""
+    faintest: float = 0.5
+    """The share of a phrase's rise down to which sound is part of it, and not its echo."""
 
 
-AUDIBLE = Scale(dip=6, head=30, tail=22, reach=0.1, echo=20, fading=10, briefest_unit=6)
+AUDIBLE = Scale(
+    dip=6, head=30, tail=22, reach=0.1, echo=20, fading=10, briefest_unit=6, pause=13, faintest=0.25
+)
 """A song may follow a loud syllable at once with one that is 15 dB softer."""
 ULTRASONIC = Scale(dip=9, head=20, tail=10, reach=0.05, echo=1, fading=25, attack=14, spill=0.25)
 """A bat's echo can be as loud as its call, and 50 ms is a wall at 8 m."""
