@@ -38,6 +38,10 @@ app.add_typer(finding, name="find")
 ProjectOption = Annotated[
     Path, typer.Option("--project", metavar="DIR", help="The project's folder.")
 ]
+GroupsOption = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="What to hold out. By default the widest known grouping."),
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this dask scheduler's cluster.")
 ]

@@ -69,6 +69,7 @@ def compare(
     chosen = _chosen(methods)
     training = Classifier(labels)._examples(project, spans, None, complete, trust)
     results = cross_validate_clips(project, training, chosen, folds, groups)
+    say(f"Each of {results[0].evaluation.held_out} was held out whole.")
     names = [
         each.name if each.estimator is None else " ".join(repr(each.estimator).split())
         for each in chosen

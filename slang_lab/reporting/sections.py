@@ -164,6 +164,9 @@ class Sections:
         spans = self._units.spans if self._units else self._patterns
         if spans.empty:
             return None
+        if not self._units:
+            names = self._opened(widgets.patterns(self.project, spans)).names
+            spans = spans.assign(label=spans["label"].replace(names))
         sounds = findings.commonest(spans, self.media, SHOWN_SOUNDS)
         shown = spans[spans["label"].isin([each["label"] for each in sounds])]
         return {

@@ -95,5 +95,7 @@ def test_paths_are_absolute_only_on_request(model, new_clips, format):
 
 
 def test_compare_prints_a_row_per_method(taught):
-    found = table(run("compare", "--project", taught.path, "--method", "gmm-hmm", "--folds", 2))
+    options = ["--method", "gmm-hmm", "--folds", 2, "--groups", "recording"]
+    found = table(result := run("compare", "--project", taught.path, *options))
+    assert "recordings was held out" in result.stderr
     assert found[["method", "accuracy"]].to_numpy().tolist() == [["gmm-hmm", 1]]

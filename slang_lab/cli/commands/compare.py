@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..application import ProjectOption, app, existing_project, show
+from ..application import GroupsOption, ProjectOption, app, existing_project, show
 
 
 @app.command()
@@ -22,13 +22,13 @@ def compare(
     complete: Annotated[
         bool, typer.Option("--complete", help="Every event in the project is labelled.")
     ] = False,
+    groups: GroupsOption = None,
 ) -> None:
     """Cross-validate every way to classify the project's labelled clips, on the same folds."""
     from ...models import _compare
 
     opened = existing_project(project)
     opened.learn()
-    table = _compare.compare(
-        opened, methods=method or None, labels=label or None, folds=folds, complete=complete
-    )
+    chosen: dict[str, Any] = {"methods": method or None, "labels": label or None, "groups": groups}
+    table = _compare.compare(opened, folds=folds, complete=complete, **chosen)
     show(table.reset_index())

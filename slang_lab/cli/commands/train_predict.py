@@ -13,6 +13,7 @@ import typer
 from ..._base import checks
 from ..._base.errors import InputError
 from ..application import (
+    GroupsOption,
     ProjectOption,
     SchedulerOption,
     app,
@@ -49,8 +50,9 @@ def train(
         bool, typer.Option("--complete", help="Every event in the project is labelled.")
     ] = False,
     evaluate: Annotated[
-        bool, typer.Option("--evaluate", help="Also cross-validate by recording, and show scores.")
+        bool, typer.Option("--evaluate", help="Also cross-validate, and show the scores.")
     ] = False,
+    groups: GroupsOption = None,
 ) -> None:
     """Learn from a project's annotations, and save a model that needs no project."""
     from ..._base.progress import say
@@ -72,10 +74,11 @@ def train(
     fitted.save(model)
     say(f"Wrote {model}: {repr(fitted).strip('<>')}")
     if evaluate:
-        evaluation = fitted.cross_validate(opened, complete=complete)
+        evaluation = fitted.cross_validate(opened, complete=complete, groups=groups)
         if sys.stdout.isatty():
             print(evaluation)
         else:
+            say(f"Each of {evaluation.held_out} was held out whole.")
             ends = [getattr(evaluation, end).add_suffix(f"_{end}") for end in ("low", "high")]
             _print(evaluation.scores.join(ends).reset_index())
 
