@@ -4,45 +4,38 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from .._base.errors import AudioError, InputError, NotLearnedError, SlangWarning
+from .._base.errors import AudioError, InputError, SlangWarning
 from .._base.parallel import Client
 from .._base.progress import counted, spoken_duration
 from ..audio import AudioFile, Paths, Sound, discover
 from ..audio.locations import is_url, place
-from ..audio.measure import Measure
-from ..features import Featurizer, Grid
+from ..features import Grid
 from ..features.featurizers import FeaturizerLike
 from ..snips import Codebook, Snipper, Snips, network, size_curve
 from ..snips.codebook import HALO_MASS
 from ..snips.learn import CURVE_SIZES
 from . import learning, relinking
-from .annotations import Annotations, StoredOntology, journal
-from .cache import stored_result
-from .catalog import Catalog
+from .annotations import Annotations, StoredOntology
 from .clocks import Clocks
-from .database import Database
 from .effort import Effort
-from .exports import note_exports
-from .measuring import measured
 from .metadata import Metadata
-from .missing import warn_of_missing
-from .reading import OUTSIDE, stored_snips
-from .recording import Recording, recording_table
-from .settings import Band, Settings
-from .version import Arrays, Version, versions
+from .reading import stored_snips
+from .recording import recording_table
+from .settings import Band
+from .store import ProjectStore
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-class Project:
+class Project(ProjectStore):
     """A folder that remembers recordings, snips and annotations. The audio stays where it is.
 
     Several notebooks may have one project open. A project of an older format is upgraded when it
@@ -75,19 +68,13 @@ class Project:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self.database = Database(self.path, journal.seal)
-        self.catalog = Catalog(self.database)
+        super().__init__(path)
         self.ontology = StoredOntology(self.database)
         self.annotations = Annotations(
             self.database, self.catalog, self.ontology, self.snips, lambda: Effort(self)
         )
         self.metadata = Metadata(self.database, self.catalog)
         self.clocks = Clocks(self.database, self.catalog)
-        if self.database.was_upgraded:
-            self.catalog.checked()  # From now on, each file is known by its sound.
-        self._version: Version | None = None
-        self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
 
     def __repr__(self) -> str:
         durations = [each.duration for each in self.catalog.all()]
@@ -213,40 +200,6 @@ class Project:
         """The files that `add` could not use, as a table of `recording` and `reason`."""
         return self.catalog.skipped()
 
-    def recording(self, name: str) -> Recording:
-        """What the project knows of one recording."""
-        return self.catalog.get(name)
-
-    def all_recordings(self) -> list[Recording]:
-        """Every recording, in the order of adding. Unlike `recordings`, it looks at no file."""
-        return self.catalog.all()
-
-    def recordings_of(self, spans: pd.DataFrame) -> list[Recording | None]:
-        """The recording that each span lies on, or None where its `path` is no file of ours."""
-        return self.catalog.recordings_of(spans)
-
-    @property
-    def durations(self) -> pd.Series:
-        """Each recording's length in seconds, by its name."""
-        return pd.Series({each.name: each.duration for each in self.catalog.all()}, dtype=float)
-
-    @property
-    def write_stamp(self) -> tuple[int, int]:
-        """Changes whenever any process writes to the project."""
-        status = self.database.path.stat()
-        return status.st_mtime_ns, status.st_size
-
-    @property
-    def corpus_key(self) -> str:
-        """Changes whenever the recordings or their snips, clocks or metadata do."""
-        (state,) = self.database.read(
-            "SELECT count(*), max(id), (SELECT max(completed) FROM version), "
-            "(SELECT total(done) + total(first_row) FROM snipped), "
-            "(SELECT max(turn) FROM step WHERE id IN (SELECT added_by FROM metadata "
-            "UNION SELECT added_by FROM clock_correction)) FROM recording"
-        )
-        return str(tuple(state))
-
     def audio(self, recording: str) -> AudioFile:
         """A recording's file, to read in blocks.
 
@@ -332,46 +285,9 @@ class Project:
         >>> project.learn()
         >>> project.learn(band=(3000, 7000))
         """
-
-        def asked() -> tuple[Database, Settings, list[Featurizer]]:
-            latest = versions(self.database)[:1]
-            before = latest[0].settings if latest else Settings()
-            settings, own = before.changed(preset, alphabets, size, seed, band)
-            own = own or self._own_featurizers.get(settings.signatures, [])
-            self._own_featurizers[settings.signatures] = own
-            return self.database, settings, own
-
-        if not refit and (version := learning.finished(*asked())):
-            self._version = version
-            return
-        with learning.learning_lock(self.database):  # The wait may change what there is to do.
-            self._version = learning.learn(*asked(), refit, client)
-
-    def use_snipper(
-        self, snipper: Snipper, reason: str, seconds: float, *, replacing: int | None = None
-    ) -> int | None:
-        """Take alphabets that were learned from `seconds` of other sound, if the project has none
-        or only version `replacing`. It returns the new version's id, if it took them."""
-        with learning.learning_lock(self.database):
-            if self.is_learned and self.version.id != replacing:
-                return None
-            version = Version.create(self.database, Settings(), snipper, reason, seconds)
-            version.mark_complete()
-            return version.id
-
-    @property
-    def is_learned(self) -> bool:
-        return bool(self.database.read("SELECT 1 FROM version WHERE completed LIMIT 1"))
-
-    @property
-    def version(self) -> Version:
-        """The alphabets in use, which another process may have learned since the last call."""
-        rows = self.database.read("SELECT * FROM version WHERE completed ORDER BY completed DESC")
-        if not rows:
-            raise NotLearnedError("The project has no snips yet. Run `project.learn()` first.")
-        if self._version is None or self._version.id != rows[0]["id"]:
-            self._version = Version(self.database, rows[0])
-        return self._version
+        self._learn(
+            lambda before: before.changed(preset, alphabets, size, seed, band), refit, client
+        )
 
     @property
     def snipper(self) -> Snipper:
@@ -427,54 +343,6 @@ class Project:
             warnings.warn(message, SlangWarning, stacklevel=2)
         return snips.crop(start, end)
 
-    def corpus(self) -> list[Snips]:
-        """The snips of every recording that has any, with a warning if that leaves sound out."""
-        stored = stored_snips(lambda: self.version, self.catalog)
-        warn_of_missing(stored.problems | dict.fromkeys(stored.outside, OUTSIDE))
-        return stored.snips
-
-    def stored_as(self, snipper: Snipper) -> dict[str, Snips]:
-        """By recording, the stored snips that `snipper` would write too, if they hold its sound."""
-        if not self.is_learned or not snipper.is_part_of(self.snipper):
-            return {}
-        stored = stored_snips(lambda: self.version, self.catalog, ready=True)
-        if not snipper.is_part_of(self.snipper_of(stored.snips)):  # It has just learned again.
-            return {}
-        return {
-            each.recording: snipper.selected(each)
-            for each in stored.snips
-            if each.recording not in stored.outside
-        }
-
-    def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
-        """The snipper that wrote `corpus`, even if another process has learned again since."""
-        return corpus[0].snipper if corpus else self.snipper
-
-    def measured(
-        self,
-        measure: Measure,
-        recordings: Sequence[str | Recording] | None = None,
-        *,
-        client: Client | None = None,
-    ) -> Iterator[tuple[Recording, np.ndarray]]:
-        """Each recording with its rows of a measure, which are worked out once and then stored."""
-        return measured(self.path, self._checked(recordings), measure, client)
-
-    def available_audio(self, recordings: Sequence[str] | None = None) -> dict[str, AudioFile]:
-        """The audio of these recordings by name, with a warning for any that cannot be had."""
-        chosen = self._checked(recordings)
-        audio, problems = learning.reachable(chosen)
-        warn_of_missing({each.name: problems[each.id] for each in chosen if each.id in problems})
-        return {each.name: audio[each.id] for each in chosen if each.id in audio}
-
-    def note_exports(self, paths: Sequence[Path]) -> None:
-        """Remember files that were made from this project's sound, so that `add` passes them by."""
-        note_exports(self.database, paths)
-
-    def stored(self, name: str, inputs: object, make: Callable[[], Arrays]) -> Arrays:
-        """A result that takes long to `make`, which is kept until its `inputs` change."""
-        return stored_result(self.path, name, inputs, make)
-
     def size_curve(
         self, alphabet: str | None = None, *, sizes: Sequence[int] = CURVE_SIZES
     ) -> pd.DataFrame:
@@ -497,8 +365,7 @@ class Project:
         --------
         >>> curve = project.size_curve(sizes=[8, 16])
         """
-        snipper, recordings = self.snipper, self.catalog.all()
-        sources = learning.usable(recordings, learning.reachable(recordings)[0], snipper.grid)
+        snipper, sources = self.snipper, self.learnable_audio()
         chosen = snipper.featurizers[snipper.column(alphabet)]
         return size_curve(sources, snipper.grid, chosen, sizes=sizes)
 
@@ -524,17 +391,6 @@ class Project:
         corpus = self.corpus()
         codebook = self.snipper_of(corpus).codebook(alphabet)
         return network(codebook, (snips[alphabet] for snips in corpus), mass=mass)
-
-    def _checked(self, recordings: Sequence[str | Recording] | None) -> list[Recording]:
-        if recordings is None:
-            return self.catalog.checked()
-        named = {each.name: each for each in self.catalog.all()}
-        return self.catalog.checked(
-            [
-                each if isinstance(each, Recording) else named.get(each) or self.catalog.get(each)
-                for each in recordings
-            ]
-        )
 
 
 def checked_project(project: Project) -> None:

@@ -11,6 +11,7 @@ from sounds import RATE, melody, noise, sweep, write
 import slang_lab as sl
 from slang_lab._base.errors import AudioError, InputError, NotLearnedError, ProjectError
 from slang_lab.audio import identity
+from slang_lab.models._common.clips import snipper_from
 from slang_lab.project import learning
 from slang_lab.snips import Snipper
 
@@ -205,6 +206,20 @@ def test_a_clip_that_is_lost_costs_the_others_of_its_batch_nothing(project, tmp_
         stored, alone = project.snips(name), project.snipper.snip(project.audio(name))
         np.testing.assert_array_equal(stored, alone)
         np.testing.assert_array_equal(stored.tiles, alone.tiles)
+
+
+def test_alphabets_that_are_learned_again_name_the_audio_that_is_away(project, tmp_path):
+    names = ["a.wav", "b.wav"]
+    paths = [write(tmp_path / name, melody(8, seed=seed)) for seed, name in enumerate(names)]
+    project.add(paths)
+    project.learn(size=8)
+    paths[1].unlink()
+    with pytest.warns(sl.SlangWarning, match="b.wav: the file is missing"):
+        assert set(snipper_from(project, names).codebook().exemplars().recording) == {"a.wav"}
+    with pytest.warns(sl.SlangWarning, match="b.wav: the file is missing"):
+        project.size_curve(sizes=[4])
+    with pytest.raises(AudioError, match="missing"):
+        snipper_from(project, ["b.wav"])
 
 
 def test_an_interrupted_run_resumes(project, card, learned, monkeypatch, snipped_frames):

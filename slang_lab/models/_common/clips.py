@@ -19,7 +19,7 @@ from ...algorithms.common.batch import AudioBatch
 from ...algorithms.common.cepstra import Cepstra
 from ...algorithms.common.excerpts import cropped
 from ...algorithms.detection.training_set import Labels
-from ...project import Project, learning
+from ...project import Project
 from ...snips import Encoder, Rows, Snipper, learn_snipper
 from ...snips.encoder import R
 from . import training_set
@@ -68,13 +68,9 @@ def snips_of(
 
 def snipper_from(project: Project, names: Iterable[str]) -> Snipper:
     """Alphabets with the project's settings that have heard only these recordings."""
-    usual, settings, wanted = project.snipper, project.version.settings, set(names)
-    recordings = [each for each in project.all_recordings() if each.name in wanted]
-    audio, problems = learning.reachable(recordings)
-    if problems and not audio:
-        recordings[0].audio()  # Raises the reason.
+    usual, settings = project.snipper, project.version.settings
     return learn_snipper(
-        learning.usable(recordings, audio, usual.grid),
+        project.learnable_audio(list(dict.fromkeys(names))),
         usual.grid,
         alphabets=usual.featurizers,
         size=settings.size,
