@@ -7,10 +7,10 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from ..audio import Source
-from ..features import Grid, chunk
+from ..features import Grid
 from ..spans.frames import to_frames
 from .events.background import background
-from .events.scanning import MARGIN_FRAMES, PIECE_FRAMES
+from .events.scanning import MARGIN_FRAMES, PIECE_FRAMES, band_power
 from .units.shapes import COLUMNS, patches, shapes
 
 FEWEST = 10  # Sounds of one kind. Fewer say nothing of what is usual.
@@ -33,7 +33,7 @@ def shapes_of(source: Source, grid: Grid, seconds: np.ndarray) -> np.ndarray:
     for each in np.unique(piece):
         cuts = frames[piece == each]
         origin, stop = max(int(cuts.min()) - MARGIN_FRAMES, 0), int(cuts.max()) + MARGIN_FRAMES
-        power = np.concatenate([block.mel for block in chunk(source, grid, 0, origin, stop)])
+        power = band_power(source, grid, origin, stop)
         patch = patches(power, background(power), cuts - origin)
         found[piece == each] = shapes(patch, np.diff(cuts)[:, 0])
     return found

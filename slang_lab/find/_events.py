@@ -12,7 +12,7 @@ from ..project import Project
 from ..project.scans import stored_scan
 from ..project.version import Arrays
 
-NAME = "events-1"
+NAME = "events-2"
 """Change this when the method changes, so that stored events are found again."""
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..._base.parallel import map_with_progress, ordered_map
 from ...audio import Source
-from ...features import Grid, chunk
+from ...features import Grid
+from ...features.frames import filter_bank
 from .background import background
 from .cutting import Cuts, cut
 from .scales import finer, scale_of
@@ -18,6 +19,7 @@ from .scales import finer, scale_of
 PIECE_FRAMES = 1 << 14
 MARGIN_FRAMES = 1 << 10
 """Room for the longest sound and its background, so that a piece's edge cuts nothing."""
+AT_ONCE = 1 << 11  # Frames whose samples are read together.
 PROBED_PIECES, PROBED_FRAMES = 24, 1 << 12
 """The sample in which brief sounds are counted."""
 BRIEF_FRAMES, BRIEF_SHARE, CLEAR_DB = 7, 0.1, 30.0
@@ -57,6 +59,9 @@ def event_grid(sources: Sequence[Source], grid: Grid) -> Grid:
 
 
 def pieces(sources: Sequence[Source], grid: Grid) -> list[Piece]:
+    # Once it has seen so large a block freed, glibc keeps a piece's arrays for the next piece.
+    # Otherwise a third of the time goes in having the system clear new pages.
+    np.empty(30 << 20, np.uint8)
     return [
         Piece(index, first)
         for index, source in enumerate(sources)
@@ -69,11 +74,25 @@ def shuffled(sources: Sequence[Source], grid: Grid) -> list[Piece]:
     return [every[each] for each in np.random.default_rng(0).permutation(len(every))]
 
 
+def band_power(source: Source, grid: Grid, first: int, stop: int) -> np.ndarray:
+    """Shape (frames, bands). It is all that events need of a frame, and half of the work."""
+    rate, width = source.sample_rate, grid.width(source.sample_rate)
+    starts = grid.first_sample(np.arange(first, min(stop, grid.count(source.length, rate))), rate)
+    bank, groups = filter_bank(grid, rate), np.split(starts, range(AT_ONCE, len(starts), AT_ONCE))
+    excerpts = source.excerpts(range(each[0], each[-1] + width) for each in groups)
+    padding = np.zeros(max(width - source.length, 0), np.float32)
+    return np.concatenate(
+        [
+            bank.band_power(np.r_[samples, padding] if len(padding) else samples, each - each[0])
+            for each, samples in zip(groups, excerpts, strict=True)
+        ]
+    )
+
+
 def scan(source: Source, grid: Grid, first: int, count: int | None = None) -> Events:
     """The events that begin in the piece, or the `count` frames, from frame `first`."""
     origin, stop = max(first - MARGIN_FRAMES, 0), first + (count or PIECE_FRAMES)
-    blocks = chunk(source, grid, 0, origin, stop + MARGIN_FRAMES)
-    power = np.concatenate([each.mel for each in blocks])
+    power = band_power(source, grid, origin, stop + MARGIN_FRAMES)
     steady = background(power)
     cuts = cut(power, steady, scale_of(grid), grid.hop)
     begins = origin + cuts.frames[:, 0]
