@@ -63,49 +63,53 @@ def _ratios(power: np.ndarray, usual: np.ndarray, gain: np.float32) -> np.ndarra
     return out
 
 
-@numba.njit(cache=True, nogil=True)
-def backgrounds(mel: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The `background` of the rows between each two `bounds`, taken by themselves."""
-    out = np.empty_like(mel)
-    for at in range(len(bounds) - 1):
-        rows = slice(bounds[at], bounds[at + 1])
-        _fill_background(mel[rows], 0, out[rows])
-    return out
-
-
 def background(mel: np.ndarray, first: int = 0) -> np.ndarray:
     """For rows from `first`: each band's lower quartile among the means of the blocks before.
 
     The earliest rows have no past, and use the first blocks instead.
     """
-    out = np.empty((len(mel) - first, mel.shape[1]), np.float32)
-    _fill_background(mel, first, out)
-    return out
+    return backgrounds(mel, np.array([0, len(mel)]), first)
+
+
+def backgrounds(mel: np.ndarray, bounds: np.ndarray, first: int = 0) -> np.ndarray:
+    """The `background` of the rows between each two `bounds`, taken by themselves."""
+    out, bands = np.empty(mel.shape, np.float32), mel.shape[1]
+    means = np.zeros((len(mel) // BLOCK + len(bounds), bands), np.float32)
+    _quartiles(mel, bounds, first, means, np.empty((BLOCKS // 4, bands), np.float32), out)
+    return out[first:]
 
 
 @numba.njit(cache=True, nogil=True)
-def _fill_background(mel: np.ndarray, first: int, out: np.ndarray) -> None:
-    count, bands = mel.shape
-    blocks = -(-count // BLOCK)
-    means = np.zeros((blocks, bands), np.float32)
-    for row in range(count):
-        block = row // BLOCK
-        share = np.float32(1 / min(BLOCK, count - block * BLOCK))
-        source, target = mel[row], means[block]
-        for band in range(bands):
-            target[band] += source[band] * share
-    lowest = np.empty((BLOCKS // 4, bands), np.float32)
+def _quartiles(
+    mel: np.ndarray,
+    bounds: np.ndarray,
+    first: int,
+    means: np.ndarray,
+    lowest: np.ndarray,
+    out: np.ndarray,
+) -> None:
     one, two, three, four = lowest[0], lowest[1], lowest[2], lowest[3]
-    quartile = lowest[max(min(blocks, BLOCKS) // 4, 1) - 1]
-    for block in range(first // BLOCK, blocks):
-        lowest[:] = np.inf
-        for earlier in range(max(block - BLOCKS, 0), min(max(block, BLOCKS), blocks)):
-            source = means[earlier]
-            for band in range(bands):  # With its ranks written out, this insertion is vectorised.
-                new, a, b, c, d = source[band], one[band], two[band], three[band], four[band]
-                one[band], two[band] = min(a, new), min(b, max(a, new))
-                three[band], four[band] = min(c, max(b, new)), min(d, max(c, new))
-        for row in range(max(block * BLOCK, first), min((block + 1) * BLOCK, count)):
-            target = out[row - first]
+    bands, spent = mel.shape[1], 0
+    for stretch in range(len(bounds) - 1):
+        start, count = bounds[stretch], bounds[stretch + 1] - bounds[stretch]
+        blocks = -(-count // BLOCK)
+        for row in range(count):
+            share = np.float32(1 / min(BLOCK, count - row // BLOCK * BLOCK))
+            source, target = mel[start + row], means[spent + row // BLOCK]
             for band in range(bands):
-                target[band] = quartile[band]
+                target[band] += source[band] * share
+        quartile = lowest[max(min(blocks, BLOCKS) // 4, 1) - 1]
+        for block in range(max(first - start, 0) // BLOCK, blocks):
+            for band in range(bands):
+                one[band] = two[band] = three[band] = four[band] = np.inf
+            for earlier in range(max(block - BLOCKS, 0), min(max(block, BLOCKS), blocks)):
+                mean = means[spent + earlier]
+                for band in range(bands):  # With its ranks written out, this is vectorised.
+                    new, a, b, c, d = mean[band], one[band], two[band], three[band], four[band]
+                    one[band], two[band] = min(a, new), min(b, max(a, new))
+                    three[band], four[band] = min(c, max(b, new)), min(d, max(c, new))
+            for row in range(block * BLOCK, min((block + 1) * BLOCK, count)):
+                target = out[start + row]
+                for band in range(bands):
+                    target[band] = quartile[band]
+        spent += blocks

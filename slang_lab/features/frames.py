@@ -11,7 +11,7 @@ import scipy.fft
 
 from . import kernels
 from .grid import COARSE_BANDS, Grid
-from .stft import grouped_spectra, hann
+from .stft import grouped_spectra, grouped_windows, hann
 
 DYNAMIC_RANGE = 1e-7  # Bands this far below their frame hold only codec and rounding noise.
 
@@ -38,7 +38,13 @@ class FilterBank:
             [np.interp(self.frequencies, each, [0, 1, 0]) for each in corners], np.float32
         )
         used = self.weights > 0
-        self.sparse = (used.argmax(axis=1), np.r_[0, used.sum(axis=1).cumsum()], self.weights[used])
+        first, counts = used.argmax(axis=1), used.sum(axis=1)
+        self._sparse = (first, np.r_[0, counts.cumsum()], self.weights[used] / 4)
+        # Samples go into the transform in pairs, as complex numbers, which takes a fifth less time.
+        self._is_paired = self.size % 2 == 0
+        angles = 2 * np.pi * np.arange((first + counts).max()) / self.size
+        turns = np.column_stack([np.cos(angles), np.sin(angles)])
+        self._turns = (turns * self._is_paired).astype(np.float32)
 
     def spectra(self, signal: np.ndarray, starts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         return grouped_spectra(signal, starts, self.taper, self.size)
@@ -46,8 +52,12 @@ class FilterBank:
     def band_power(self, signal: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Shape (windows, bands), for the windows that begin at `starts`."""
         mel = np.empty((len(starts), len(self.weights)), np.float32)
-        for rows, spectra in self.spectra(signal, starts):
-            kernels.sum_bands(spectra.view(np.float32), *self.sparse, mel[rows])
+        for rows, windows in grouped_windows(signal, starts, self.taper, self.size):
+            paired = windows.view(np.complex64) if self._is_paired else windows
+            halves = np.ascontiguousarray(scipy.fft.fft(paired.T, axis=0)).view(np.float32)
+            power = np.empty((len(self._turns), len(windows)), np.float32)
+            kernels.bin_power(halves, self._turns, power)
+            kernels.sum_bands(power, *self._sparse, mel[rows])
         return mel
 
 
@@ -86,8 +96,8 @@ class Frames:
         floor = np.maximum(total * np.float32(DYNAMIC_RANGE), quietest)
         self.log_mel = np.maximum(self.mel, floor[:, None])
         """The level of each band, in dB of full scale."""
-        np.log10(self.log_mel, out=self.log_mel)
-        self.log_mel *= 10
+        np.log(self.log_mel, out=self.log_mel)  # Few processors have a vectorised log10.
+        self.log_mel *= np.float32(10 / np.log(10))
         self.coarse = kernels.group_means(self.log_mel, COARSE_BANDS)
         """`log_mel` averaged into 8 bands."""
 

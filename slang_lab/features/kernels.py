@@ -22,24 +22,38 @@ def cut_windows(
             target[i] = (window[i] - mean) * taper[i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True)
+def bin_power(halves: np.ndarray, turns: np.ndarray, power: np.ndarray) -> None:
+    """Four times the `power` of the first bins, with a column per window.
+
+    `halves` has the spectra of the windows' even samples plus i times those of their odd ones,
+    with real and imaginary parts interleaved. `turns` delays the odd ones by a sample.
+    """
+    size = len(halves)
+    for k in range(len(power)):
+        here, mirror, target = halves[k % size], halves[(size - k) % size], power[k]
+        cosine, sine = turns[k, 0], turns[k, 1]
+        for i in range(len(here) // 2):
+            a, b, c, d = here[2 * i], here[2 * i + 1], mirror[2 * i], mirror[2 * i + 1]
+            real = (a + c) + (cosine * (b + d) + sine * (c - a))
+            imaginary = (b - d) + (cosine * (c - a) - sine * (b + d))
+            target[i] = real * real + imaginary * imaginary
+
+
+@numba.njit(cache=True, nogil=True)
 def sum_bands(
-    spectra: np.ndarray, first: np.ndarray, bounds: np.ndarray, weights: np.ndarray, out: np.ndarray
+    power: np.ndarray, first: np.ndarray, bounds: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Band power from `spectra` (real and imaginary parts interleaved) and sparse weights."""
-    used = (first + np.diff(bounds)).max()
-    power = np.empty(used, np.float32)
-    for row in range(len(spectra)):
-        parts = spectra[row]
-        for k in range(used):
-            power[k] = parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1]
-        for band in range(len(first)):
-            total = np.float32(0)
+    """Fill a row of `out` for each column of `power`, by sparse weights."""
+    total = np.zeros(len(out), np.float32)
+    for band in range(len(first)):
+        for k in range(bounds[band + 1] - bounds[band]):
             # Unsigned indices spare numba the check for negative ones.
-            at, weight = np.uint64(first[band]), np.uint64(bounds[band])
-            for k in range(np.uint64(bounds[band + 1] - bounds[band])):
-                total += power[at + k] * weights[weight + k]
-            out[row, band] = total
+            weight, source = weights[bounds[band] + k], np.uint64(first[band] + k)
+            for i in range(len(total)):
+                total[i] += weight * power[source, i]
+        for i in range(len(total)):
+            out[i, band], total[i] = total[i], 0
 
 
 @numba.njit(cache=True, nogil=True)

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from .kernels import cut_windows
 
 CACHED_SAMPLES = 1 << 17
+SKEW = 16  # Rows a power of two apart would compete for the same places in the cache.
 
 
 def hann(width: int) -> np.ndarray:
@@ -59,12 +60,20 @@ def grouped_spectra(
     samples: np.ndarray, starts: np.ndarray, taper: np.ndarray, size: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """The quick way: the spectra of the windows at `starts`, less their means, a few at a time."""
+    for rows, windows in grouped_windows(samples, starts, taper, size):
+        yield rows, scipy.fft.rfft(windows)
+
+
+def grouped_windows(
+    samples: np.ndarray, starts: np.ndarray, taper: np.ndarray, size: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """The windows of `grouped_spectra`. Each group overwrites the one before."""
     step = max(CACHED_SAMPLES // size, 8)
-    windows = np.zeros((min(step, len(starts)), size), np.float32)
+    windows = np.zeros((min(step, len(starts)), size + SKEW), np.float32)
     for first in range(0, len(starts), step):
         rows = slice(first, first + step)
         cut_windows(samples, starts[rows], taper, windows)
-        yield rows, scipy.fft.rfft(windows[: len(starts) - first])
+        yield rows, windows[: len(starts) - first, :size]
 
 
 def _overlap_added(frames: np.ndarray, hop: int) -> np.ndarray:

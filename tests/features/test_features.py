@@ -20,6 +20,7 @@ from slang_lab.features import (
     extract,
     survey,
 )
+from slang_lab.features.frames import FilterBank
 
 GRID = PRESETS["general"]
 SOUND = Sound(melody(2), RATE)
@@ -44,6 +45,19 @@ def test_log_mel_and_mfcc_match_librosa(reference_power):
     )
     np.testing.assert_allclose(extract(SOUND, "log_mel"), log_mel.T, atol=0.02)
     np.testing.assert_allclose(extract(SOUND, "mfcc"), librosa.feature.mfcc(S=log_mel).T, atol=0.02)
+
+
+@given(st.integers(8, 2500), st.integers(1, 150), st.sampled_from([0.3, 0.5, 0.7]))
+def test_band_power_is_that_of_a_plain_transform_in_any_company(width, count, reach):
+    grid = Grid("any", width / RATE, 1 / RATE, 0, reach * RATE, 16, knee=RATE)
+    bank, starts = FilterBank(grid, RATE), np.arange(count) * 101
+    samples = np.random.default_rng(width).normal(size=20_000).astype(np.float32)
+    windows = samples[starts[:, None] + np.arange(width)].astype(float)
+    windows = (windows - windows.mean(axis=1, keepdims=True)) * bank.taper
+    expected = np.abs(np.fft.rfft(windows, bank.size)) ** 2 @ bank.weights.T
+    found = bank.band_power(samples, starts)
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6 * expected.max())
+    np.testing.assert_array_equal(bank.band_power(samples, starts[-1:]), found[-1:])
 
 
 def test_chroma_matches_librosa(reference_power):
