@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
@@ -107,6 +108,9 @@ def workers(client: Client | None = None) -> int:
 
 @contextmanager
 def _threads(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Any]]:
+    # Once it has seen so large a block freed, glibc keeps a task's arrays for the next task.
+    # Otherwise up to a third of the time goes in having the system clear new pages.
+    np.empty(30 << 20, np.uint8)
     pool = ThreadPoolExecutor(workers())
     with threadpool_limits(1, user_api="blas"):
         try:

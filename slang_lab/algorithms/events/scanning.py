@@ -59,9 +59,6 @@ def event_grid(sources: Sequence[Source], grid: Grid) -> Grid:
 
 
 def pieces(sources: Sequence[Source], grid: Grid) -> list[Piece]:
-    # Once it has seen so large a block freed, glibc keeps a piece's arrays for the next piece.
-    # Otherwise a third of the time goes in having the system clear new pages.
-    np.empty(30 << 20, np.uint8)
     return [
         Piece(index, first)
         for index, source in enumerate(sources)
