@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from .. import spans
 from .._base.files import write_errors
@@ -70,7 +71,7 @@ def save_clip(folder: str | os.PathLike[str]) -> Action:
         assert event.clip
         write_clip(place, event.label, event.clip)
 
-    return save_clip
+    return _keeping(save_clip, place.name)
 
 
 def annotate(project: Project) -> Action:
@@ -102,4 +103,10 @@ def annotate(project: Project) -> Action:
         take_in(project, [path])
         project.annotations.add(span, origin=event.origin)
 
-    return annotate
+    return _keeping(annotate, "the project")
+
+
+def _keeping(action: Any, where: str) -> Action:
+    """The live view tells the user where sound goes."""
+    action.keeps = where
+    return action

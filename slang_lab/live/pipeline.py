@@ -7,8 +7,8 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,18 +18,18 @@ import pandas as pd
 
 from .._base.checks import seconds
 from .._base.errors import InputError, NotLearnedError
-from .._base.files import cause
 from ..annotations.ontology import Ontology
 from ..models._common.event_model import EventModel
 from ..models._detector import Detector
 from ..project import Project
+from . import labels as known_labels
 from .actions import Action, ActionRule
 from .conditions import Count, Window, checked_label
 from .events import Event, as_spans
-from .recorder import Recorder, take_in
 from .sources import LiveSource, checked_source
 from .stages import Condition, Stages
 from .stream import Stream
+from .takes import Takes
 from .teaching import Teacher
 from .worker import Problems, Worker
 
@@ -73,12 +73,13 @@ class Pipeline:
         self.teacher = Teacher(project, self.reports) if project else None
         self.lock = threading.RLock()
         self.stream: Stream | None = None
-        self.recorder: Recorder | None = None
+        self.takes = Takes(project, self.teacher.worker if self.teacher else None, self.reports)
         self.recent: deque[tuple[int, Event]] = deque(maxlen=REPLAYABLE)
         """The latest events, numbered and with their sound."""
         self.on_open: list[Callable[[], object]] = []
         self._conditions: list[Condition] = []
         self._rules: list[ActionRule] = []
+        self._awaited: list[str] = []
         self._workers: dict[Action, Worker] = {}
         self._stages: Stages | None = None
         if detector:
@@ -102,7 +103,8 @@ class Pipeline:
         ----------
         condition : str, Count, Window, Detector or None
             A label stands for each event of it or of its kinds, a detector for each of its
-            events, and None for every event.
+            events, and None for every event. A label that nothing detects is an error, unless
+            the pipeline has a project in which it may yet be taught.
         *actions : callable
             Functions of an `Event`. Each runs on a thread of its own, and gets its events in order.
         cooldown : float, default 0
@@ -123,6 +125,9 @@ class Pipeline:
         else:
             labels = None if condition is None else self.ontology.expand(checked_label(condition))
         with self.lock:
+            awaited = [checked_label(each) for each in known_labels.awaited_by(condition)]
+            self._check_labels(awaited, is_new=True)
+            self._awaited += awaited
             if isinstance(condition, Condition) and condition not in self._conditions:
                 if self._stages:
                     self._stages.add(condition)
@@ -180,7 +185,7 @@ class Pipeline:
                 self.stream.stopped.set()
                 stages.push(NOTHING, last=True)
                 self.stream.catch_up(math.inf)
-                self.record(None)
+                self.takes.end()
 
     def wait(self) -> None:
         """Wait until learning and the actions that have been called are done."""
@@ -193,19 +198,11 @@ class Pipeline:
         Parameters
         ----------
         folder : str, Path or None
-            Where to write them. None stops the recording.
+            Where to write them. None stops the recording. Files in the project's own folder join
+            the project, and a replayed file is not recorded there.
         """
         with self.lock:
-            recorder, self.recorder = self.recorder, None
-            if recorder:
-                with self._recording():
-                    recorder.close()
-                if self.teacher and recorder.folder.is_relative_to(self.teacher.project.path):
-                    self.teacher.worker.submit(
-                        partial(take_in, self.teacher.project, recorder.paths)
-                    )
-            if folder is not None:
-                self.recorder = Recorder(Path(folder).expanduser().resolve())
+            self.takes.switch(None if folder is None else Path(folder).expanduser().resolve())
 
     def teach(self, label: str, holds: Iterable[tuple[float, float]] = ()) -> None:
         """Name a sound that was just heard, so that it is detected from then on.
@@ -281,6 +278,7 @@ class Pipeline:
         """Stop the present stream, and begin one to `push` to."""
         with self.lock:
             stream = Stream(checked_source(source))
+            self._check_labels(self._awaited, is_new=False)
             emit = partial(self._emit, stream)
             stages = Stages(stream, self.teacher, self.ontology, self.reports, emit)
             for condition in self._conditions:
@@ -307,14 +305,17 @@ class Pipeline:
                 lost = (first - history.length) / history.sample_rate
                 self.reports.report(f"Lost {lost:.3g} s of audio at {history.duration:.1f} s.")
                 history.skip_to(first)
-            for at in range(0, len(samples), step):
-                if self.recorder:
-                    with self._recording():
-                        self.recorder.write(stream, samples[at : at + step])
-                stages.push(samples[at : at + step])
+            for part in self.takes.written(stream, samples, step):
+                stages.push(part)
                 stream.catch_up(history.duration)
                 if self.teacher:
                     self.teacher.hear(stream)
+
+    @property
+    def destinations(self) -> list[str | None]:
+        """Where the actions keep sound. None stands for an action of the user's own."""
+        places = (getattr(action, "keeps", None) for action in self._workers if action is not print)
+        return list(dict.fromkeys(places))
 
     @property
     def ontology(self) -> Ontology:
@@ -345,13 +346,20 @@ class Pipeline:
         is_learning = bool(self.teacher and self.teacher.worker.load)
         return is_learning or any(each.load > 0.5 for each in self._all_workers)
 
-    @contextmanager
-    def _recording(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self.reports.fail(f"Recording stopped: {cause(error)}.")
-            self.record(None)
+    def _check_labels(self, awaited: list[str], *, is_new: bool) -> None:
+        """Until listening begins, the detector of a label may still come."""
+        if not awaited:
+            return
+        ontology, is_due = self.ontology, bool(self._stages) or not is_new
+        given = known_labels.given_by(self._conditions, ontology)
+        given |= set(self.teacher.labels if self.teacher else ())
+        for label in known_labels.unmet(awaited, given, ontology):
+            if is_new and not (self.project and label in self.project.annotations.labels()):
+                known_labels.refuse_slip(label, given)
+            if is_due and not self.teacher:
+                raise known_labels.refusal(label, given)
+            if is_due:
+                self.reports.report(f"A rule waits for {label!r}, which has not been taught yet.")
 
     def _emit(self, stream: Stream, event: Event) -> None:
         stream.events.append(event)

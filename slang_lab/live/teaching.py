@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
-from .._base.errors import InputError
+from .._base.errors import InputError, unknown
 from ..audio import Sound
 from ..features import PRESETS, Grid, choose_grid, survey
 from ..models._detector import Detector
@@ -54,12 +54,52 @@ class Teacher:
         self.alphabets_due = None if self.snipper else float(FIRST_MINUTE)
         """The second of the stream at which the project's alphabets will be learned."""
         self._guessed: int | None = None
+        self._rejections: dict[Event, int] = {}
+        self._learned = pd.DataFrame({"id": []})
+        """The annotations and rejections that the detector was fitted on."""
         if self.folder.exists():
             self.worker.submit(self._fit)
 
     @property
     def grid(self) -> Grid:
         return self.snipper.grid if self.snipper else PRESETS["general"]
+
+    @property
+    def labels(self) -> list[str]:
+        """All that have been taught, even if the detector has yet to learn them."""
+        return sorted(set(self._said()[0]["label"]))
+
+    def is_rejected(self, event: Event) -> bool:
+        id = self._rejections.get(event)
+        return id is not None and id in self._learned["id"].to_numpy()
+
+    def relabel(self, old: str, new: str | None) -> None:
+        """Rename a taught sound or, with None, remove it. Labels on other recordings stay."""
+        self.settle()
+        examples, rejections = (each[each["label"] == old] for each in self._said())
+        if examples.empty:
+            raise unknown("taught sound", old, self.labels)
+        changes = self.project.annotations.changes().delete([*examples["id"], *rejections["id"]])
+        if new is not None:
+            changes.reject(rejections.assign(label=new)).add(examples.assign(label=new))
+        changes.save(f"rename {old} to {new}" if new else f"remove {old}")
+        self.refresh()
+
+    def settle(self) -> None:
+        """Wait until all that was taught is stored, so that an undo takes back the right step."""
+        if self.naming:
+            raise InputError("The last sound is still being taught. Try again in a moment.")
+        self.worker.wait()
+
+    def refresh(self) -> None:
+        """Learn again if the examples have been changed, as by an undo."""
+
+        def learn() -> None:
+            if not pd.concat(self._said()).equals(self._learned):
+                self._fit()
+
+        if self.folder.exists():
+            self.worker.submit(learn)
 
     def open(self) -> None:
         """Another stream begins, whose seconds count from 0."""
@@ -117,7 +157,9 @@ class Teacher:
 
         def learn() -> None:
             take = Take(stream.id, clip, [(event.start, event.end)])
-            self.project.annotations.reject(self._kept(take, event.label))
+            (self._rejections[event],) = self.project.annotations.reject(
+                self._kept(take, event.label)
+            )
             self._fit()
 
         self.worker.submit(learn)
@@ -147,8 +189,7 @@ class Teacher:
     def _learn(self, label: str, takes: list[Take], heard: Sound) -> None:
         if not takes:
             raise InputError(f"no hold had an example of {label!r}.")
-        for take in takes:
-            self.project.annotations.add(self._kept(take, label))
+        self.project.annotations.add([self._kept(take, label) for take in takes])
         if not self.snipper:
             self._learn_alphabets(heard, final=heard.duration >= FIRST_MINUTE)
         self._fit()
@@ -160,15 +201,25 @@ class Teacher:
         take_in(self.project, [path])
         return spans.table(path.name, starts, ends, label, path=str(path))
 
+    def _clips(self) -> list[str]:
+        recordings = self.project.all_recordings()
+        return [each.name for each in recordings if Path(each.places[0]).parent == self.folder]
+
+    def _said(self) -> list[pd.DataFrame]:
+        """The examples and the counter-examples on the taught clips."""
+        store, clips = self.project.annotations, self._clips()
+        none = [spans.table(id=np.zeros(0, int))]
+        return [
+            pd.concat([ask(name) for name in clips] or none)
+            for ask in (store.truth, store.rejections)
+        ]
+
     def _fit(self) -> None:
         """Only on the taught clips, so that it takes seconds in a project of any size."""
-        project = self.project
-        taught = [
-            r.name for r in project.all_recordings() if Path(r.places[0]).parent == self.folder
-        ]
-        labels = {label for name in taught for label in project.annotations.truth(name)["label"]}
-        if labels:
-            self.detector = Detector(sorted(labels)).fit(project, recordings=taught)
+        project, taught, said = self.project, self._clips(), self._said()
+        self._learned = pd.concat(said)
+        labels = sorted(set(said[0]["label"]))
+        self.detector = Detector(labels).fit(project, recordings=taught) if labels else None
 
     def _learn_alphabets(self, sound: Sound, *, final: bool) -> None:
         """The project gets the codebooks, but not the sound. Until `final`, they are a stopgap."""

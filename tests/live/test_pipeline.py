@@ -68,6 +68,44 @@ def test_lost_audio_is_counted_and_later_times_stay_right(detector, tmp_path):
     assert np.allclose(sf.read(next(tmp_path.iterdir()))[0], expected, atol=1e-6)
 
 
+def test_a_take_runs_from_the_sample_of_one_click_to_that_of_the_next(own_project):
+    pipeline, folder = Pipeline(own_project), own_project.path / "audio" / "recorded"
+    stream = pipeline.open(LiveSource("microphone", RATE))
+    for sample, wanted in (RATE + 7, folder), (3 * RATE, None), (4 * RATE, folder):
+        pipeline.takes.switch_at(stream, sample, wanted)
+    pipeline.push(stream, 0, SAMPLES[: 5 * RATE])
+    pipeline.wait()
+    Pipeline(own_project).wait()  # It leaves alone the take that is still being written.
+    assert len(list(folder.glob("*.unfinished"))) == 1
+    pipeline.stop()
+    pipeline.wait()
+    first, second = (own_project.sound(each.recording).samples for each in pipeline.takes.kept)
+    assert np.allclose(first, SAMPLES[RATE + 7 : 3 * RATE], atol=1e-6)
+    assert np.allclose(second, SAMPLES[4 * RATE : 5 * RATE], atol=1e-6)
+    assert {each.suffix for each in folder.iterdir()} == {".wav"}
+
+
+def test_a_replayed_file_is_not_recorded_into_the_project(own_project, tmp_path):
+    pipeline = Pipeline(own_project)
+    pipeline.record(own_project.path / "audio" / "recorded")
+    pipeline.run(sl.live.replay(write(tmp_path / "a.wav", SAMPLES[:RATE], RATE), speed=math.inf))
+    assert pipeline.problems == ["a.wav is a file already, so it is not recorded again."]
+    assert not list(own_project.path.rglob("*.wav"))
+
+
+def test_a_rule_that_could_never_fire_is_an_error(project, detector):
+    for slip in "rsie", "Warble", Count("warbel", 2, within=5):
+        with pytest.raises(sl.SlangError, match="Did you mean"):
+            Pipeline(project, detector).when(slip, print)
+    alone, teachable = Pipeline(detector=detector), Pipeline(project, detector)
+    for pipeline in alone, teachable:
+        pipeline.when("knock", print)
+    with pytest.raises(sl.SlangError, match="no label 'knock'"):
+        alone.run(in_blocks([]))
+    teachable.run(in_blocks([]))
+    assert teachable.problems == ["A rule waits for 'knock', which has not been taught yet."]
+
+
 def test_a_recording_opens_at_any_moment_and_never_replaces_another(tmp_path):
     pipeline = Pipeline()
     for take in (1, 2):

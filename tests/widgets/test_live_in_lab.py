@@ -1,6 +1,7 @@
 """The live view in a real JupyterLab, with a file as Chromium's microphone."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
 from browser import Lab, chromium, microphone_flags
@@ -80,10 +81,8 @@ def wait_for(lab, condition):
 
 
 def hold(lab, seconds):
-    """By the audio clock, which a loaded machine holds back."""
     lab.page.keyboard.down("Space")
-    until = lab.page.evaluate("microphoneClock.currentTime") + seconds
-    lab.page.wait_for_function("until => microphoneClock.currentTime > until", arg=until)
+    pass_time(lab, seconds)
     lab.page.keyboard.up("Space")
 
 
@@ -128,10 +127,43 @@ def test_a_sound_is_taught_through_the_microphone_and_then_detected(lab, tmp_pat
     assert '"buffers"' not in saved
     assert "whistle" not in saved
 
+    click(view, "Undo")
+    expect(view.locator("[data-verdict=rejected]")).to_have_count(0)
+    view.get_by_label("Name of <b>whistle").fill("chirp")
+    lab.page.keyboard.press("Enter")
+    expect(view.get_by_role("meter")).to_have_attribute("aria-label", "chirp")
+    click(view, "Remove")
+    expect(view.get_by_role("meter")).to_have_count(0)
+    click(view, "Undo")
+    expect(view.get_by_role("meter", name="chirp")).to_be_visible()
+    assert project.annotations.table()["label"].tolist() == ["chirp"] * len(examples)
 
-def test_a_busy_kernel_loses_counted_audio_and_a_recording_keeps_its_length(lab, tmp_path):
+
+@contextmanager
+def busy(lab, folder):
+    """Hold the view's messages back, as a running cell does."""
+    lab.run(
+        "import threading; free = threading.Event(); from pathlib import Path\n"
+        "def block():\n"
+        "    with view.pipeline.lock:\n"
+        f"        while not Path({str(folder / 'go')!r}).exists(): free.wait(0.05)\n"
+        "threading.Thread(target=block).start()"
+    )
+    try:
+        yield
+    finally:
+        (folder / "go").touch()
+
+
+def pass_time(lab, seconds):
+    """By the audio clock, which a loaded machine holds back."""
+    until = lab.page.evaluate("microphoneClock.currentTime") + seconds
+    lab.page.wait_for_function("until => microphoneClock.currentTime > until", arg=until)
+
+
+def test_a_busy_kernel_loses_counted_audio_but_nothing_of_a_recording(lab, tmp_path):
     view = show(lab, tmp_path / "empty.slang")
-    # At this rate the browser's buffer is full within three seconds.
+    # At this rate the browser's usual buffer is full within three seconds.
     lab.page.evaluate(
         """() => {
           window.Usual = AudioContext;
@@ -141,29 +173,42 @@ def test_a_busy_kernel_loses_counted_audio_and_a_recording_keeps_its_length(lab,
     click(view, "Listen")
     hear(lab, 0.1)
     lab.page.evaluate("() => { window.AudioContext = Usual; }")
-    click(view, "Record")
-    expect(view.get_by_role("status")).to_contain_text("; recording")
-    hear(lab, 0.1)
-    lab.run(
-        "import threading; free = threading.Event(); from pathlib import Path\n"
-        "def block():\n"
-        "    with view.pipeline.lock:\n"
-        f"        while not Path({str(tmp_path / 'go')!r}).exists(): free.wait(0.05)\n"
-        "threading.Thread(target=block).start()"
-    )
-    try:
+    record = view.get_by_role("button", name="Record", exact=True)
+    press = "(button) => (button.click(), microphoneClock.currentTime)"
+    with busy(lab, tmp_path):
         expect(view.locator(".sl-lost")).to_contain_text(re.compile(r"2\.7\d s behind; .* lost"))
-    finally:
-        (tmp_path / "go").touch()
+        began = record.evaluate(press)
+        expect(view.get_by_role("status")).to_contain_text("; recording")
+        pass_time(lab, 3)
+        ended = record.evaluate(press)
+        expect(record).to_have_attribute("aria-pressed", "false")
+        pass_time(lab, 0.5)
     expect(view.locator(".sl-lost")).to_have_text(re.compile(r"^[\d.]+ \w+ lost$"))
-    hear(lab, 0.1)
+    expect(view.locator(".sl-kept")).to_contain_text(".wav")
     click(view, "Stop")
-    expect(view.get_by_role("status")).to_contain_text("nothing is kept")
-    lab.run("view.pipeline.wait()")
-    project = sl.Project(tmp_path / "empty.slang")
-    recorded = project.sound(project.recordings["recording"][0])
-    assert recorded.sample_rate == 384_000
-    assert (recorded.samples == 0).sum() >= lab.value("len(view.pipeline.stream.history.gaps[-1])")
+    (take,) = sl.Project(tmp_path / "empty.slang").recordings.itertuples()
+    assert (take.sample_rate, take.duration) == (384_000, pytest.approx(ended - began, abs=0.3))
+    expect(view.locator(".sl-kept")).to_contain_text(take.recording)
+    click(view, "Open")
+    expect(lab.page.locator(".sl-timeline[data-ready]")).to_be_visible()
+    assert lab.value("view.timeline.visible['recording'].tolist()") == [take.recording]
+
+
+def test_a_take_joins_the_project_when_its_page_falls_silent(lab, tmp_path):
+    view = show(lab, tmp_path / "empty.slang")
+    lab.run(f"view.pipeline.when(None, sl.live.save_clip({str(tmp_path / 'owls')!r}))")
+    lab.run("import slang_lab.widgets._live.widget as live; live.TICK = 0.1")
+    click(view, "Listen")
+    expect(view.get_by_role("status")).to_contain_text("clips of events are kept in owls")
+    click(view, "Record")
+    expect(view.get_by_role("status")).to_contain_text(re.compile(r"recording \w+\.wav"))
+    # As when a tab closes with no last word.
+    lab.page.evaluate("microphoneClock.onstatechange = null; microphoneClock.suspend()")
+    wait_for(lab, "len(view.pipeline.takes.kept) > 0")
+    lab.run("live.TICK = 0.5")
+    again = lab.show("view")
+    expect(again.locator(".sl-kept")).to_contain_text(lab.value("view.pipeline.takes.kept[-1][0]"))
+    expect(again.get_by_role("status")).not_to_contain_text("recording")
 
 
 def test_a_missing_or_forbidden_microphone_is_explained_and_a_replay_offered(lab, learned):
@@ -182,6 +227,7 @@ def test_a_missing_or_forbidden_microphone_is_explained_and_a_replay_offered(lab
     click(view, "Listen")
     expect(view.locator(".sl-plane")).to_have_attribute("data-heard", re.compile(r"\w"))
     expect(view.locator(".sl-transcript")).not_to_be_empty()
+    expect(view.get_by_role("button", name="Record", exact=True)).to_be_disabled()
     lab.run("view.pipeline.stop()")
     expect(view.get_by_role("button", name="Listen")).to_be_visible()
     written = view.locator(".sl-transcript").inner_text()
@@ -227,9 +273,16 @@ def test_the_microphone_is_released_when_the_view_closes_or_the_kernel_goes(lab,
     lab.page.wait_for_function(RELEASED)
     lab.run("assert view.pipeline.stream.stopped.wait(60)")
 
-    click(show(lab, tmp_path / "empty.slang"), "Listen")
-    hear(lab, 0.1)
+    assert not list(tmp_path.rglob("*.wav"))
+
+    click(view := show(lab, tmp_path / "empty.slang"), "Listen")
+    click(view, "Record")
+    expect(view.get_by_role("status")).to_contain_text(".wav")
     assert not lab.page.evaluate(RELEASED)
     lab.restart()
     lab.page.wait_for_function(RELEASED)
-    assert not list(tmp_path.rglob("*.wav"))
+    expect(view.get_by_role("status")).not_to_contain_text("; recording")
+    lab.run("import slang_lab as sl")
+    (take,) = tmp_path.rglob("*.wav")
+    expect(show(lab, tmp_path / "empty.slang").locator(".sl-kept")).to_contain_text(take.name)
+    assert list(take.parent.iterdir()) == [take]

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-import ipywidgets
 import pandas as pd
 import traitlets
 
@@ -22,15 +21,14 @@ from ...diary.pages import DAY, Pages
 from ...plot.colors import CATEGORIES
 from ...project import Project, checked_project
 from .._base.view import answers, saves
-from .._parts.view import PartsView
-from .._timeline.widget import Timeline, timeline
+from .._timeline.host import TimelineHost
 
 FINDERS = ("speech", "music", "repeats")
 MOST_UNASKED_SECONDS = 1.1 * DAY
 """Finders decode the audio. With more than this, each waits for a click."""
 
 
-class Diary(PartsView):
+class Diary(TimelineHost):
     """The view that `sl.widgets.diary` makes."""
 
     folder = "_diary"
@@ -52,21 +50,9 @@ class Diary(PartsView):
         super().__init__(project, finding=dict.fromkeys(finders, ""))
         self.lanes = lanes
         """Tables of spans by name: those that were given, and those found so far."""
-        self.timeline: Timeline | None = None
-        """The timeline below the diary, once a click has opened it."""
         self._finders, self._calendar, self._places = finders, calendar, places
         self._one_finder = threading.Lock()
         self._in_timeline: dict[str, pd.DataFrame] = {}
-        self._page = ipywidgets.VBox([self])
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        return self._page._repr_mimebundle_(**options) | {"text/plain": repr(self)}
-
-    def close(self) -> None:
-        for part in getattr(self, "_page", None), getattr(self, "timeline", None):
-            if part is not None:
-                part.close()
-        super().close()
 
     @property
     def scenes(self) -> pd.DataFrame:
@@ -115,11 +101,8 @@ class Diary(PartsView):
     @answers
     def show(self, recording: str, start: float, end: float) -> None:
         """Open the timeline on a stretch."""
-        if self.timeline is None:
-            self.timeline = timeline(self.project, height=180)
-            self._update_timeline()
-        self.timeline.go(recording, start, end)
-        self._page.children = (self, self.timeline)
+        self._open_timeline(recording, start, end)
+        self._update_timeline()
 
     def _update_timeline(self) -> None:
         if self.timeline is not None:

@@ -1,10 +1,12 @@
 // Live sound: its picture, its snips, and what is detected in it.
 
 import { button, element, menu } from "../_base/dom.js";
-import { duration, elapsed, frequency } from "../_base/format.js";
+import { duration } from "../_base/format.js";
+import { historyButtons, turned } from "../_base/history.js";
 import { defineView } from "../_base/view.js";
 import { Glow } from "./glow.js";
 import { microphones } from "./microphone.js";
+import { Keeping } from "./keeping.js";
 import { Panel } from "./panel.js";
 import { Scroll } from "./scroll.js";
 import { Session } from "./session.js";
@@ -26,12 +28,18 @@ class Live {
 
     this.toggle = button("Listen", "Start or stop listening", () => view.attempt(this.#toggle));
     this.source = menu("Source", [], "", () => {});
-    const hint = "Keep what is heard, in the project";
-    this.record = button("Record", hint, () => view.attempt(this.#record));
+    this.keeping = new Keeping(view, this.session);
     this.on = element("b.sl-on", { hidden: true }, "● Microphone on");
     this.lost = element("b.sl-lost");
     const spacer = element(".sl-spacer");
-    view.toolbar.append(this.toggle, this.source, this.record, spacer, this.lost, this.on);
+    const { record, kept } = this.keeping;
+    view.toolbar.append(this.toggle, this.source, record, kept, spacer, this.lost, this.on);
+    const turn = async (way) => {
+      this.teaching.tell(turned(way, await view.save(way)));
+      await this.session.refresh();
+    };
+    this.teaching.root.append(element(".sl-spacer"), ...historyButtons(view, turn));
+    view.on("project", () => view.request("relearn").then(this.session.refresh));
     this.waiting = element(".sl-note.sl-unlearned");
     this.glow.plane.root.append(this.waiting);
     const lower = element(".sl-split", {}, this.glow.plane.root, this.panel.root);
@@ -71,11 +79,6 @@ class Live {
     return this.#offer(); // With permission, the devices have names.
   };
 
-  #record = async () => {
-    await this.view.save("record", { wanted: !this.session.news.recording });
-    await this.session.refresh();
-  };
-
   /** Null until the snips that arrive are those of the network that is drawn. */
   get #graph() {
     return this.#alphabet.loaded === this.session.news.alphabet ? this.glow.graph : null;
@@ -100,7 +103,7 @@ class Live {
     update(this.toggle, { textContent: listening ? "Stop" : "Listen" });
     if (microphone) update(this.toggle, { disabled: false });
     update(this.source.input, { disabled: listening });
-    update(this.record, { disabled: !listening, ariaPressed: String(Boolean(news?.recording)) });
+    this.keeping.show();
     const isOn = microphone || (listening && news.stream.name.startsWith("microphone"));
     update(this.on, { hidden: !isOn });
     const lost = (news?.stream?.lost ?? 0) + (microphone?.dropped ?? 0);
@@ -122,10 +125,6 @@ class Live {
     const countdown = `The project learns its alphabets after ${left} s more of sound.`;
     update(this.waiting, { textContent: alphabet ? "" : countdown });
     this.panel.show(news);
-    const kept = news.recording ? "recording" : "nothing is kept unless you teach or record";
-    const heard = stream && `${stream.name} at ${frequency(stream.rate)}, ${elapsed(stream.now)}`;
-    const status = stream ? `${heard}; ${kept}` : "Choose a source, and click Listen.";
-    update(view.status, { textContent: status });
     if (stream) this.scroll.add(stream);
     if (stream?.snips && this.#graph) this.glow.light(stream.snips.at(-1), stream.halo);
   }

@@ -3,6 +3,7 @@
 import { worklet } from "./worklet.js";
 
 const MOST_SAMPLES = 1 << 20; // A message of over 10 MiB would never reach the kernel.
+const MOST_RECORDED = 1 << 25; // Over 11 minutes at 48 kHz, in 128 MB.
 const ASLEEP = 2; // Seconds that the audio clock must miss at once to count as lost.
 const PATIENCE = 10_000; // Milliseconds that a suspended audio context gets to resume.
 const REASONS = {
@@ -31,6 +32,8 @@ export async function microphones() {
 export class Microphone {
   /** The seconds that were dropped since sound was last taken. */
   dropped = 0;
+  /** The sample up to which sound is being recorded, and so must wait longer for the kernel. */
+  recordedUntil = 0;
   #blocks = [];
   #waiting = 0;
   /** The audio clock's frame at sample 0. */
@@ -99,9 +102,15 @@ export class Microphone {
     [this.#skew, this.#origin, this.#next] = [skew, frame - first, first + samples.length];
     this.#blocks.push({ first, samples });
     this.#waiting += samples.length;
-    if (this.#waiting <= MOST_SAMPLES) return;
+    const isRecorded = this.#blocks[0].first < this.recordedUntil;
+    if (this.#waiting <= (isRecorded ? MOST_RECORDED : MOST_SAMPLES)) return;
     this.#waiting -= this.#blocks.shift().samples.length;
     this.dropped += samples.length / this.rate;
+  }
+
+  /** The number of the sample that is being heard now. */
+  get position() {
+    return this.#next;
   }
 
   /** In seconds. */
@@ -113,7 +122,9 @@ export class Microphone {
   take() {
     if (!this.#blocks.length) return null;
     const [first, length] = [this.#blocks[0].first, this.#blocks[0].samples.length];
-    const broken = this.#blocks.findIndex((block, at) => block.first !== first + at * length);
+    const broken = this.#blocks.findIndex(
+      (block, at) => block.first !== first + at * length || at * length >= MOST_SAMPLES,
+    );
     const run = this.#blocks.splice(0, broken < 0 ? Infinity : broken);
     const samples = new Float32Array(run.length * length);
     run.forEach((block, at) => samples.set(block.samples, at * length));

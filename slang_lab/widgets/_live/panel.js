@@ -13,35 +13,56 @@ export class Panel {
   /** The newest first. */
   events = [];
   #bars = new Map();
+  #shown = "";
 
   constructor(view, session) {
     Object.assign(this, { view, session });
   }
 
-  show({ meters, events, taught }) {
+  show({ meters, events, taught, rejected }) {
+    const shown = JSON.stringify([meters.map(([label]) => label), taught]);
+    if (shown !== this.#shown) {
+      this.#shown = shown;
+      this.#bars = new Map(meters.map(([it]) => [it, element("meter", { "aria-label": it })]));
+      const rows = [...this.#bars].map(([it, bar]) => this.#meter(it, bar, taught.includes(it)));
+      this.meters.replaceChildren(...rows.flat());
+    }
     for (const [label, chance] of meters) {
-      if (!this.#bars.has(label)) {
-        this.#bars.set(label, element("meter", { "aria-label": label }));
-        this.meters.append(element("span.sl-line", { title: label }, label), this.#bars.get(label));
-      }
       update(this.#bars.get(label), { value: Number(chance.toFixed(2)) });
     }
-    for (const event of events) this.log.prepend(this.#row(event, taught.includes(event.label)));
+    for (const event of events) this.log.prepend(this.#row(event));
     this.events = [...events.toReversed(), ...this.events].slice(0, MOST_EVENTS);
     while (this.log.children.length > MOST_EVENTS) this.log.lastChild.remove();
+    this.events.forEach(({ number, label }, at) => {
+      const [row, isRejected] = [this.log.children[at], rejected.includes(number)];
+      if (isRejected) update(row.dataset, { verdict: "rejected" });
+      else delete row.dataset.verdict;
+      update(row.lastChild, { hidden: isRejected || !taught.includes(label) });
+    });
   }
 
-  #row({ number, start, label, score, clock }, isTaught) {
-    const { view } = this;
-    const hear = () => view.player.play({ number }, { method: "event_sound" });
-    const reject = async () => {
-      await view.save("reject", { number });
-      row.dataset.verdict = "rejected";
-      wrong.remove();
-      await this.session.refresh();
+  #save(method, values) {
+    return this.view.attempt(() => this.view.save(method, values).then(this.session.refresh));
+  }
+
+  /** A taught sound's name is a box in which to correct it. */
+  #meter(label, bar, isTaught) {
+    if (!isTaught) return [element("span.sl-line", { title: label }, label), bar, element("span")];
+    const about = { "aria-label": `Name of ${label}`, title: "Type to rename it" };
+    const name = element("input", { type: "text", value: label, ...about });
+    name.onchange = () => this.#save("relabel", { old: label, new: name.value });
+    name.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) this.view.focus();
     };
+    const hint = "Take this name off its examples. Undo brings it back.";
+    const remove = button("Remove", hint, () => this.#save("relabel", { old: label, new: null }));
+    return [name, bar, remove];
+  }
+
+  #row({ number, start, label, score, clock }) {
+    const hear = () => this.view.player.play({ number }, { method: "event_sound" });
     const hint = "Keep this clip as a counter-example, and learn again";
-    const wrong = isTaught && button("Wrong", hint, () => view.attempt(reject));
+    const wrong = button("Wrong", hint, () => this.#save("reject", { number }));
     const entry = element(
       "button.sl-entry",
       { type: "button", title: `Hear it again. ${clock?.slice(0, 19) ?? ""}`, onclick: hear },
@@ -49,7 +70,6 @@ export class Panel {
       element("b.sl-line", {}, label),
       element("span.sl-note", {}, score?.toFixed(2) ?? ""),
     );
-    const row = element("div", {}, entry, wrong);
-    return row;
+    return element("div", {}, entry, wrong);
   }
 }

@@ -15,6 +15,8 @@ export class Session {
   news = null;
   /** Set for as long as this view has the device open. */
   microphone = null;
+  /** What the last click on Record asked for, until the kernel has come to that sample. */
+  #asked = null;
   #closing = null;
   #stream = null;
   #known = { key: null, frame: 0, event: 0 };
@@ -30,8 +32,12 @@ export class Session {
     view.onModel("msg:custom", (reply, buffers) => this.channel.receive(reply, buffers));
     view.onModel("change:opened", this.refresh);
     const leave = () => {
+      const { microphone } = this;
       this.#release();
-      if (this.#stream) view.request("leave", { stream: this.#stream }).catch(() => {});
+      if (!this.#stream) return;
+      // There is no time to wait for answers, and a recording needs all of its sound.
+      while (microphone?.recordedUntil && microphone.waiting) this.#send(microphone).catch(() => {});
+      view.request("leave", { stream: this.#stream }).catch(() => {});
     };
     view.signal.addEventListener("abort", leave);
     window.addEventListener("pagehide", leave, { signal: view.signal });
@@ -48,6 +54,25 @@ export class Session {
   get listening() {
     const stream = this.news?.stream;
     return Boolean(this.microphone || (stream?.listening && !stream.pushed));
+  }
+
+  /** A take whose page has gone is not being recorded, though its stream has not stopped. */
+  get recording() {
+    const { recording, writing } = this.news ?? {};
+    return this.#asked?.wanted ?? Boolean(recording && (this.listening || writing));
+  }
+
+  /** Start or stop recording at this very sample, however far the kernel is behind. */
+  async record(wanted) {
+    const { microphone } = this;
+    const sample = microphone?.position ?? 0;
+    if (microphone) {
+      microphone.recordedUntil = wanted ? Infinity : sample;
+      this.#asked = { wanted, sample };
+    }
+    this.onchange(false);
+    await this.view.save("record", { wanted, sample, stream: microphone && this.#stream });
+    await this.refresh();
   }
 
   /** The seconds of sound that wait for a busy kernel, or 0 if that is not worth telling. */
@@ -91,8 +116,11 @@ export class Session {
       this.channel.longestWait > LONGEST_WAIT;
     const goodbye = () => {
       if (!isGone() || !this.microphone) return;
+      const take = this.recording ? ", and what was recorded will join the project" : "";
+      this.news &&= { ...this.news, recording: false };
       this.#release();
-      view.fail(new Error("The kernel is gone, so the microphone is off. Run this cell again."));
+      const advice = `Run this cell again${take}.`;
+      view.fail(new Error(`The kernel is gone, so the microphone is off. ${advice}`));
     };
     const microphone = new Microphone();
     await microphone.open(device, {
@@ -116,7 +144,7 @@ export class Session {
 
   #release() {
     this.microphone?.close();
-    this.microphone = null;
+    this.microphone = this.#asked = null;
     this.#closing?.();
     this.onchange(false);
   }
@@ -150,12 +178,18 @@ export class Session {
     }));
   };
 
-  async #ask(microphone) {
+  #send(microphone) {
     const stream = this.#stream;
     const block = stream && microphone?.take();
     if (block) this.#sound.push(block.samples.buffer);
-    const values = { known: this.#known, stream, first: block?.first };
-    const news = (this.news = await this.channel.request("news", values));
+    return this.channel.request("news", { known: this.#known, stream, first: block?.first });
+  }
+
+  async #ask(microphone) {
+    const [stream, asked] = [this.#stream, this.#asked];
+    const news = (this.news = await this.#send(microphone));
+    const reached = news.stream?.now * news.stream?.rate;
+    if (asked === this.#asked && reached > asked?.sample) this.#asked = null;
     const event = news.events.at(-1)?.number ?? this.#known.event;
     this.#known = { key: news.stream?.key ?? null, frame: news.stream?.stop ?? 0, event };
     // Python, or another view, may have stopped this stream or begun another.

@@ -7,6 +7,7 @@ import { update } from "./update.js";
 export class Teaching {
   /** The second of the stream at which the key went down, or null. */
   since = null;
+  #told = "";
 
   constructor(view, session) {
     Object.assign(this, { view, session });
@@ -36,7 +37,7 @@ export class Teaching {
 
   #down(event) {
     if (event.repeat || !this.session.listening) return;
-    this.since = this.session.timeOf(event);
+    [this.since, this.#told] = [this.session.timeOf(event), ""];
     this.show();
   }
 
@@ -68,12 +69,19 @@ export class Teaching {
     return null;
   };
 
+  /** Say something in place of the hint, until the next hold. */
+  tell(text) {
+    this.#told = text;
+    this.show();
+  }
+
   show() {
     const { holds = 0, examples = [], learning = false } = this.session.news ?? {};
     const ariaPressed = String(this.since !== null);
     update(this.hold, { disabled: !this.session.listening, ariaPressed });
     [this.teach, this.forget].forEach((each) => update(each, { disabled: !holds }));
-    const idle = learning ? "Learning…" : "Hold Space while you make a sound, a few times.";
+    const hint = this.#told || "Hold Space while you make a sound, a few times.";
+    const idle = learning ? "Learning…" : hint;
     const held = holds && `${counted(examples.length, "example")} in ${counted(holds, "hold")}`;
     update(this.note, { textContent: held ? `${held}. Add more, or name it.` : idle });
   }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -14,22 +16,25 @@ from ...audio import as_samples
 from ...audio.sound import checked_rate
 from ...features import chunk
 from ...live import Event, Pipeline, replay
+from ...live.conditions import checked_label
 from ...live.sources import LiveSource, checked_source
 from ...live.stream import Stream
 from ...live.teaching import Teacher
 from ...plot.colors import snip_colors
 from ...project import Project
 from ...snips import Codebook, Snipper, network
-from .._base.view import answers
+from .._base.view import answers, saves
 from .._network.widget import as_arrays
-from .._parts.view import PartsView
+from .._timeline.host import TimelineHost
 
 SHOWN_FRAMES = 480
 OFFERED_RECORDINGS = 100
+TICK, SILENT_TICKS = 0.5, 8
+"""After so many ticks in which the kernel was free and no sound came, the page is taken as gone."""
 QUIETEST, STEPS_PER_DB = -140, 1.8  # Levels travel as bytes.
 
 
-class LiveView(PartsView):
+class LiveView(TimelineHost):
     """See `live`."""
 
     folder = "_live"
@@ -40,6 +45,7 @@ class LiveView(PartsView):
         self.pipeline, self._teacher, self._source = pipeline, teacher, source
         self._own: Stream | None = None
         """The stream that was begun with a click here, and so ends with this view."""
+        self._watch: asyncio.TimerHandle | None = None
         super().__init__(teacher.project)
         pipeline.on_open.append(self._wake)
 
@@ -56,6 +62,20 @@ class LiveView(PartsView):
         if buffers:
             message["values"]["samples"] = as_samples(np.frombuffer(buffers[0], "<f4"))
         super()._receive(_, message, buffers)
+        if buffers and self.pipeline.takes.recorder:
+            self._await_sound(SILENT_TICKS)
+
+    def _await_sound(self, ticks: int) -> None:
+        """A tab that closes may say nothing. These ticks share the loop that delivers the sound,
+        so they wait whenever a running cell makes that wait."""
+        if self._watch:
+            self._watch.cancel()
+        if ticks:
+            self._watch = asyncio.get_running_loop().call_later(TICK, self._await_sound, ticks - 1)
+            return
+        with self.pipeline.lock:
+            self.pipeline.takes.set_down()
+        self._wake()
 
     @answers
     def offers(self) -> dict[str, Any]:
@@ -95,8 +115,46 @@ class LiveView(PartsView):
             self.pipeline.stop(self._own)
 
     @answers
-    def record(self, wanted: bool) -> None:
-        self.pipeline.record(self.project.path / "audio" / "recorded" if wanted else None)
+    def record(self, wanted: bool, stream: str | None = None, sample: int = 0) -> None:
+        """From the `sample` of the click on. Only a browser's microphone needs to say which."""
+        folder = self.project.path / "audio" / "recorded" if wanted else None
+        with self.pipeline.lock:
+            now = self.pipeline.stream
+            if now and not now.stopped.is_set() and stream in (None, now.id):
+                self.pipeline.takes.switch_at(now, sample, folder)
+
+    @answers
+    def show(self, recording: str) -> None:
+        self._open_timeline(recording, 0, self.project.recording(recording).duration)
+
+    @saves
+    def undo(self) -> str | None:
+        """Take back the project's last edit, and learn the taught sounds again.
+
+        Returns
+        -------
+        str or None
+            What the edit was, or None if there is none.
+        """
+        return self._turned(super().undo)
+
+    @saves
+    def redo(self) -> str | None:
+        return self._turned(super().redo)
+
+    def _turned(self, turn: Callable[[], str | None]) -> str | None:
+        self._teacher.settle()
+        action = turn()
+        self._teacher.refresh()
+        return action
+
+    @saves
+    def relabel(self, old: str, new: str | None) -> None:
+        self._teacher.relabel(old, None if new is None else checked_label(new))
+
+    @answers
+    def relearn(self) -> None:
+        self._teacher.refresh()
 
     @answers
     def hold(self, start: float, end: float) -> None:
@@ -152,7 +210,7 @@ class LiveView(PartsView):
                 pipeline.push(now, first, samples)
             # Read before what learning makes, so that the last news of it is complete.
             is_learning = bool(teacher.naming or teacher.worker.load)
-            snipper, taught = teacher.snipper, teacher.detector
+            snipper, taught, recorder = teacher.snipper, teacher.detector, pipeline.takes.recorder
             fields = ("recording", "start", "end", "label", "score", "clock")
             return {
                 "learning": is_learning,
@@ -163,7 +221,11 @@ class LiveView(PartsView):
                 "taught": taught.labels if taught else [],
                 "holds": len(teacher.holds),
                 "examples": [each for take in teacher.takes for each in take.examples],
-                "recording": pipeline.recorder is not None,
+                "recording": bool(recorder),
+                "writing": recorder.paths[-1].name if recorder and recorder.paths else None,
+                "kept": [each._asdict() for each in pipeline.takes.kept[-1:]],
+                "destinations": pipeline.destinations,
+                "rejected": [number for number, it in pipeline.recent if teacher.is_rejected(it)],
                 "problems": pipeline.reports.count,
                 "problem": pipeline.problems[-1:],
                 "events": [
@@ -196,6 +258,7 @@ class LiveView(PartsView):
             "name": stream.name,
             "rate": rate,
             "listening": not stream.stopped.is_set(),
+            "is_file": stream.path is not None,
             "pushed": stream.source.blocks is None,
             "now": history.duration,
             "lost": history.lost,
