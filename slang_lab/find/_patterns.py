@@ -23,7 +23,7 @@ from ..project import Project, checked_project
 from ..project.version import Arrays
 from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
-NAME = "patterns-2"
+NAME = "patterns-3"
 """Change this when the method changes, so that stored sounds are found again."""
 PARTS = 30
 """The best patterns without gaps, which are tried in all pairs."""
@@ -132,7 +132,7 @@ def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
                 "high": high,
             }
             table = spans.table(np.array(names)[each.part], start, end, f"P{rank}", each.score)
-            tables.append(table.assign(**columns, likeness=each.likeness))
+            tables.append(table.assign(**columns, likeness=each.likeness.astype(float)))
         every = pd.concat(tables[1:] or tables).items()
         return {str(name): x.to_numpy(float if x.dtype == float else str) for name, x in every}
 

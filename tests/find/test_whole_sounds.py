@@ -46,6 +46,7 @@ def test_each_animal_is_one_whole_pattern_and_is_then_stored(duet, monkeypatch):
     found = sl.find.patterns(project)
     assert found["label"].unique().tolist() == ["P1", "P2"]
     assert event_f1(truth, named(found), overlap=0.7) > 0.95
+    assert found["likeness"].between(0.5, 1).all()
     song = named(found).query("label == 'song'").iloc[0]
     assert (song.low, song.high) == pytest.approx((4000, 7000), rel=0.15)
     monkeypatch.delattr(_patterns, "recurring_sounds")
