@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import html
 import sys
+from typing import Any
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 
 def progress(description: str, total: float) -> tqdm:
     """A bar with the time left. It appears only once the work has lasted a second."""
-    return tqdm(
+    return (_NotebookBar if _in_notebook() else tqdm)(
         desc=description,
         total=total,
         delay=1,
@@ -17,6 +19,32 @@ def progress(description: str, total: float) -> tqdm:
         leave=False,
         bar_format="{desc}: {percentage:3.0f}% {bar} {remaining} left",
     )
+
+
+class _NotebookBar(tqdm):
+    """tqdm's own is a widget, which a saved notebook would keep after it has closed."""
+
+    _output: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        from IPython.display import display
+
+        if self._output or msg != "":  # An empty message clears the bar.
+            shown = {} if msg == "" else {"text/html": self._html()}
+            if self._output:
+                self._output.update(shown, raw=True)
+            else:
+                self._output = display(shown, raw=True, display_id=True)
+        return False
+
+    def _html(self) -> str:
+        told = self.format_meter(**self.format_dict | {"bar_format": "{remaining} left"})
+        bar = f'<progress value="{self.n}" max="{self.total}"></progress>'
+        return f"{html.escape(self.desc)} {bar} {told}"
+
+    @staticmethod
+    def status_printer(file: Any) -> None:
+        """Nothing is written to a stream."""
 
 
 def say(message: str) -> None:

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from .._base import checks
 from .._base.errors import InputError
-from .style import RULE, as_text, category_color, styled
+from .style import RULE, as_text, label_colors, styled
 
 AXES = {
     "hour": "hour of the day",
@@ -52,13 +52,15 @@ def activity(rates: pd.DataFrame) -> go.Figure:
     x = across if is_time else "across"
     series = sorted(rates.groupby(others, dropna=False), key=lambda it: -it[1]["count"].sum())
     figure = make_subplots(2, 1, shared_xaxes=True, row_heights=[0.8, 0.2], vertical_spacing=0.05)
-    for number, (values, own) in enumerate(series[:MOST_SERIES]):
+    named = {", ".join(map(str, values)): own for values, own in series[:MOST_SERIES]}
+    colors = label_colors(named)
+    for name, own in named.items():
         reach = {"array": own["high"] - own["per_hour"], "arrayminus": own["per_hour"] - own["low"]}
         figure.add_bar(
             x=own[x],
             y=own["per_hour"],
-            name=as_text(", ".join(map(str, values))),
-            marker_color=category_color(number),
+            name=as_text(name),
+            marker_color=colors[name],
             error_y=reach | {"thickness": 1, "width": 0, "color": "#888"},
             row=1,
             col=1,

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from .._base.progress import spoken_frequency
 from ..models._oracle import Oracle
 from .oracle_axis import MOST_REPEATS, axis_title, cell_means, cells, checked_oracle
-from .style import HEAT, as_text, category_color, styled
+from .style import as_text, category_color, heat, styled
 
 COLUMNS = 1000
 MOST_LINKS = 400
@@ -69,7 +69,7 @@ def arcs(oracle: Oracle, *, shortest: float | None = None) -> go.Figure:
     levels = np.log(cell_means(memory.shares, bounds)).T
     low, high = np.percentile(levels, [10, 99.9])
     picture = (255 * np.clip((levels - low) / max(high - low, 1e-6), 0, 1)).astype(np.uint8)
-    heatmap = go.Heatmap(z=picture, x=times, colorscale=HEAT, showscale=False, hoverinfo="skip")
+    heatmap = go.Heatmap(z=picture, x=times, colorscale=heat(), showscale=False, hoverinfo="skip")
     figure.add_trace(heatmap, 2, 1)
     rate = go.Scatter(
         x=times,

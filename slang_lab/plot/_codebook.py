@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from .._base.progress import spoken_frequency
 from ..project import Project
 from .colors import css_colors
-from .style import HEAT, styled
+from .style import heat, styled
 
 
 def codebook(project: Project, alphabet: str | None = None) -> go.Figure:
@@ -40,7 +40,7 @@ def codebook(project: Project, alphabet: str | None = None) -> go.Figure:
         x=letters,
         zmin=np.percentile(spectra, 10),
         zmax=np.percentile(spectra, 99.9),
-        colorscale=HEAT,
+        colorscale=heat(),
         showscale=False,
         hovertemplate="%{x}: %{z:.0f} dB<extra></extra>",
     )

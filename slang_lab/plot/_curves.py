@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from .._base import checks
 from ..metrics import Evaluation
-from .style import as_text, category_color, styled
+from .style import as_text, label_colors, styled
 
 MOST_POINTS = 400
 DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])
@@ -43,8 +43,8 @@ def curves(evaluation: Evaluation, kind: str = "precision-recall") -> go.Figure:
     """
     checks.instance("evaluation", evaluation, Evaluation, "what `cross_validate` gives")
     title, *columns = CURVES[checks.choice("kind of curve", kind, CURVES)]
-    figure = go.Figure()
-    for index, label in enumerate(evaluation.labels):
+    figure, colors = go.Figure(), label_colors(evaluation.labels)
+    for label in evaluation.labels:
         points = evaluation.curve(label).assign(hit_rate=lambda rows: 1 - rows["miss_rate"])
         points = points[[*columns, "threshold"]].dropna().to_numpy(float)
         points = points[np.linspace(0, len(points) - 1, min(len(points), MOST_POINTS)).astype(int)]
@@ -55,7 +55,7 @@ def curves(evaluation: Evaluation, kind: str = "precision-recall") -> go.Figure:
             customdata=points,
             name=as_text(label),
             mode="lines" if len(points) > 1 else "markers",
-            line={"color": category_color(index)},
+            line={"color": colors[str(label)]},
             hovertemplate="%{customdata[0]:.1%}, %{customdata[1]:.1%} from %{customdata[2]:.3f}",
         )
     axis: dict[str, object] = {"range": (-0.02, 1.02), "tickformat": ".0%"}

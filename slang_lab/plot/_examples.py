@@ -11,10 +11,10 @@ from ..project import Project, audio_of
 from ..spans.checks import checked_spans
 from ._hear import LONGEST_SECONDS, spread
 from .heatmap import box_heights, learned_band, sound_heatmap
-from .style import as_text, styled
+from .style import as_text, on_heat, styled
 
 CONTEXT = 0.15  # Of a span's length, on either side.
-BOX = {"type": "rect", "line": {"color": "white", "width": 1}, "opacity": 0.7}
+BOX = {"type": "rect", "opacity": 0.7}
 
 
 def examples(
@@ -57,6 +57,7 @@ def examples(
         len(groups), columns, horizontal_spacing=0.005, vertical_spacing=0.05 / len(groups)
     )
     boxes = []
+    look = BOX | {"line": {"color": on_heat(), "width": 1}}
     for row, (label, rows) in enumerate(groups, 1):
         length = min((rows["end"] - rows["start"]).median(), LONGEST_SECONDS)
         for column, (_, span) in enumerate(spread(rows, columns).iterrows(), 1):
@@ -73,7 +74,7 @@ def examples(
                     "y0": heights[0],
                     "y1": heights[1],
                 }
-                boxes.append(box | BOX | {"xref": drawn.xaxis, "yref": f"{drawn.yaxis} domain"})
+                boxes.append(box | look | {"xref": drawn.xaxis, "yref": f"{drawn.yaxis} domain"})
         figure.update_yaxes(title=as_text(label), row=row, col=1)
     hidden = {"showticklabels": False, "showgrid": False}
     figure.update_xaxes(hidden).update_yaxes(hidden)

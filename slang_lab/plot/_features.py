@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 from ..audio import Source
 from ..features import Grid, extract, featurizer
 from ..features.featurizers import FeaturizerLike
-from .style import HEAT, as_text, styled
+from .style import as_text, heat, styled
 
 MOST_FEATURE_FRAMES = 20_000
 
@@ -46,7 +46,7 @@ def features(
         table = table.iloc[:: 1 + len(table) // MOST_FEATURE_FRAMES]
         values = table.to_numpy()
         if each.name in ("log_mel", "chroma", "spectrum"):
-            colors = {"colorscale": HEAT, "zmin": np.percentile(values, 20), "zmax": values.max()}
+            colors = {"colorscale": heat(), "zmin": np.percentile(values, 20), "zmax": values.max()}
         else:
             values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
             colors = {"colorscale": "RdBu_r", "zmin": -3, "zmax": 3}

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from .._base.errors import InputError
 from ..project import Project
 from ..spans.checks import checked_spans
-from .style import as_text, category_color, styled
+from .style import as_text, label_colors, styled
 from .time_axis import TimeAxis
 
 MOST_LABELS = 30
@@ -42,7 +42,7 @@ def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
     places = axis.recordings["offset"][[each.name for each in held if each]].to_numpy()
     sizes = spans["label"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
     figure, labels = go.Figure(), sizes.index[:MOST_LABELS]
-    where = np.array(axis.labels())
+    where, colors = np.array(axis.labels()), label_colors(labels, project)
     for row, label in enumerate(labels):
         starts, ends = (
             np.sort((places + spans[edge])[spans["label"] == label]) for edge in ("start", "end")
@@ -51,7 +51,7 @@ def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
         marker = {
             "symbol": "line-ns",
             "size": 13,
-            "line": {"color": category_color(row), "width": 2},
+            "line": {"color": colors[str(label)], "width": 2},
         }
         marker["opacity"] = 0.4 + 0.6 * counts[counts > 0] / max(counts.max(), 1)
         seen = {"x": axis.middles[counts > 0], "y": np.full(np.count_nonzero(counts), row)}

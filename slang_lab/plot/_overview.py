@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from .._base.progress import spoken_frequency
 from ..project import Project
 from ..snips.network import communities
-from .style import HEAT, category_color, styled
+from .style import category_color, heat, styled
 from .time_axis import COLUMNS, TimeAxis
 
 FRAMES_PER_COLUMN = 4096
@@ -61,7 +61,7 @@ def overview(project: Project, alphabet: str | None = None) -> go.Figure:
         x=axis.middles,
         zmin=max(low, high - 70),
         zmax=high,
-        colorscale=HEAT,
+        colorscale=heat(),
         showscale=False,
         hoverinfo="skip",
     )

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from .._base import checks
 from .._base.errors import InputError
-from .style import as_text, category_color, styled
+from .style import as_text, label_colors, styled
 
 MOST_SERIES = 12
 
@@ -35,8 +35,11 @@ def precision(curve: pd.DataFrame) -> go.Figure:
     if not {"label", "threshold", "precision", "low", "high"} <= set(curve):
         raise InputError("`curve` must be what `sl.survey.precision` gave.")
     keys, figure = list(curve.columns[: curve.columns.get_loc("threshold")]), go.Figure()
-    for number, (values, own) in enumerate(list(curve.groupby(keys, dropna=False))[:MOST_SERIES]):
-        name, color = as_text(", ".join(map(str, values))), category_color(number)
+    groups = list(curve.groupby(keys, dropna=False))[:MOST_SERIES]
+    series = {", ".join(map(str, values)): own for values, own in groups}
+    colors = label_colors(series)
+    for title, own in series.items():
+        name, color = as_text(title), colors[title]
         figure.add_scatter(
             x=[*own["threshold"], *own["threshold"][::-1]],
             y=[*own["low"], *own["high"][::-1]],

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from ..algorithms.oracle.divergence import as_points, divergences
 from ..models._oracle import Oracle
 from .oracle_axis import MOST_REPEATS, axis_title, cell_means, cells, checked_oracle
-from .style import HEAT, INK, category_color, styled
+from .style import INK, category_color, heat, styled
 
 CELLS = 600
 
@@ -46,7 +46,7 @@ def similarity(oracle: Oracle) -> go.Figure:
         y=times,
         zmin=0,
         zmax=100,
-        colorscale=HEAT,
+        colorscale=heat(),
         zsmooth="fast",
         showscale=False,
         hovertemplate="%{x:.2f} s and %{y:.2f} s: %{z}% alike<extra></extra>",

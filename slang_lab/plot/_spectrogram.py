@@ -17,7 +17,7 @@ from ..snips import Snips
 from ..spans.checks import checked_spans
 from .colors import css_colors
 from .heatmap import PICTURE, box_heights, learned_band, sound_heatmap
-from .style import as_text, category_color, styled
+from .style import as_text, label_colors, on_heat, styled
 
 DEFAULT_SECONDS = 10
 MOST_LETTERS = 70
@@ -80,7 +80,7 @@ def spectrogram(
         figure.update_yaxes(row=row, showgrid=False, fixedrange=True, **axis)
     if spans is not None:
         figure.update_layout(
-            shapes=_boxes(_shown(project, spans, recording, start, end), heatmap, unit)
+            shapes=_boxes(project, _shown(project, spans, recording, start, end), heatmap, unit)
         )
     figure.update_xaxes(range=[start, end], showgrid=False).update_xaxes(
         title="seconds", row=len(heights)
@@ -128,19 +128,21 @@ def _shown(
     return spans.assign(start=spans["start"].clip(lower=start), end=spans["end"].clip(upper=end))
 
 
-def _boxes(spans: pd.DataFrame, heatmap: go.Heatmap, unit: str) -> list[dict[str, Any]]:
-    boxes = []
+def _boxes(
+    project: Project, spans: pd.DataFrame, heatmap: go.Heatmap, unit: str
+) -> list[dict[str, Any]]:
+    boxes, colors = [], label_colors(spans["label"], project)
     for span, index in zip(spans.to_dict("records"), pd.factorize(spans["label"])[0], strict=True):
         # Without a band, each label ends at its own height, so that the names stay apart.
         low, high = box_heights(span, heatmap, unit) or (0.01, 0.99 - 0.07 * (index % 4))
         name = {
             "text": as_text(span["label"]),
             "textposition": "top left",
-            "font": {"color": "white"},
+            "font": {"color": on_heat()},
         }
         boxes.append(
             {"type": "rect", "x0": span["start"], "x1": span["end"], "y0": low, "y1": high}
-            | {"yref": "y domain", "line": {"color": category_color(index + 1), "width": 1.5}}
+            | {"yref": "y domain", "line": {"color": colors[str(span["label"])], "width": 1.5}}
             | {"label": name}
         )
     return boxes

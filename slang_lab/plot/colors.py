@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +13,11 @@ CATEGORIES = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"),
     *("#332288", "#999933", "#882255", "#44AA99"),
 )
+RAMPS = {
+    "dark": "#08070f #1f1147 #55157a #8f2a7c #cc4468 #f47a52 #fdbd72 #fdf8c4",
+    "light": "#ffffff #eef3dc #bfe3c0 #6fc3bd #3198bd #2563a8 #22307f #0a0f33",
+}
+"""A spectrogram's colours in each theme, as widgets/_base/picture.js has them."""
 SILENCE_COLOR = (128, 128, 128)
 # Blue through yellow to purple, with lightness rising and falling, so that no red-green
 # difference has to carry the order.
@@ -26,6 +33,22 @@ _RAMP = np.array(
         (140, 35, 85),
     ]
 )
+
+
+def label_hues(labels: Iterable[object], first: Iterable[str] = ()) -> dict[str, int]:
+    """Each label's place in `CATEGORIES`, counting on past the end where they are too few.
+
+    Its spelling decides, so that it has one colour everywhere. Where two want the same, the later
+    takes the next that is free, and the project's own labels come `first`.
+    """
+    hues: dict[str, int] = {}
+    count, taken = len(CATEGORIES), set[int]()
+    for label in dict.fromkeys([*first, *sorted(map(str, labels))]):
+        full, wanted = len(hues) // count * count, zlib.crc32(label.encode(errors="replace"))
+        choices = (full + (wanted + step) % count for step in range(count))
+        hues[label] = next(each for each in choices if each not in taken)
+        taken.add(hues[label])
+    return hues
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from ..audio import Source
 from ..project import Project
 from .spectra import thumbnail
-from .style import HEAT, frequency_unit
+from .style import frequency_unit, heat
 
 PICTURE = (200, 1000)
 
@@ -34,7 +34,7 @@ def sound_heatmap(
         dy=up,
         zmin=drawn["floor"],
         zmax=drawn["ceiling"],
-        colorscale=HEAT,
+        colorscale=heat(),
         zsmooth="fast",
         showscale=False,
         hovertemplate=f"%{{x:.3f}} s, %{{y:.3g}} {unit}<extra></extra>",

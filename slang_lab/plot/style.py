@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import html
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
+from jupyter_core.paths import jupyter_config_dir
 
-from .colors import CATEGORIES
+from ..project import Project
+from .colors import CATEGORIES, RAMPS, label_hues
 
 INK = "#777"  # Legible on JupyterLab's light and dark themes alike.
 RULE = "rgba(128, 128, 128, 0.2)"
 CLEAR = "rgba(0, 0, 0, 0)"
-HEAT = "Magma"
 
 _AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True}
 TEMPLATE = go.layout.Template(
@@ -42,6 +48,32 @@ def as_text(text: object) -> str:
 
 def category_color(index: int) -> str:
     return CATEGORIES[index % len(CATEGORIES)]
+
+
+def label_colors(labels: Iterable[object], project: Project | None = None) -> dict[str, str]:
+    """The colours that labels have in the views."""
+    hues = label_hues(labels, project.annotations.labels_by_age() if project else ())
+    return {label: category_color(hue) for label, hue in hues.items()}
+
+
+def theme() -> str:
+    """JupyterLab's, as its settings have it now: "light" or "dark"."""
+    usual = Path(jupyter_config_dir(), "lab", "user-settings")
+    folder = Path(os.environ.get("JUPYTERLAB_SETTINGS_DIR") or usual)
+    with suppress(OSError):
+        text = (folder / "@jupyterlab/apputils-extension/themes.jupyterlab-settings").read_bytes()
+        if re.search(rb'(?im)(?:^|[{,])\s*"theme"\s*:\s*"[^"]*dark', text):
+            return "dark"
+    return "light"
+
+
+def heat() -> list[str]:
+    return RAMPS[theme()].split()
+
+
+def on_heat() -> str:
+    """A colour for lines and words on a spectrogram."""
+    return "white" if theme() == "dark" else "#222"
 
 
 def frequency_unit(highest: float) -> tuple[str, float]:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -92,7 +95,7 @@ def _run(book: Any, folder: Path, sharing: Sharing) -> list[Private]:
     resources = {"metadata": {"path": str(folder)}}
     client = NotebookClient(book, kernel_name="python3", allow_errors=True, resources=resources)
     try:
-        with client.setup_kernel(), progress("Running", len(book.cells)) as bar:
+        with _kernel(client), progress("Running", len(book.cells)) as bar:
             for at, cell in enumerate(book.cells):
                 client.execute_cell(cell, at, store_history=at > 0)
                 bar.update()
@@ -112,6 +115,17 @@ def _run(book: Any, folder: Path, sharing: Sharing) -> list[Private]:
             f"The notebook's projects cannot be read, so nothing was written: {errors[0].evalue}"
         )
     return [Private(**it.data[PRIVATE]) for it in asking.outputs if PRIVATE in it.get("data", {})]
+
+
+@contextmanager
+def _kernel(client: NotebookClient) -> Iterator[None]:
+    """Its messages pass through sockets in a private folder, where the system has such."""
+    with tempfile.TemporaryDirectory() as folder:
+        if os.name == "posix":
+            manager = client.create_kernel_manager()
+            manager.transport, manager.ip = "ipc", f"{folder}/kernel"
+        with client.setup_kernel(cleanup_kc=True):
+            yield
 
 
 class _CellWriter:
@@ -147,7 +161,7 @@ class _CellWriter:
             self._document.add_clips(data[VIEW]["clips"])
             return self._document.view(data[VIEW]["view"])
         if WIDGET in data:
-            if "%" in data.get("text/plain", ""):  # A progress bar.
+            if "%" in data.get("text/plain", ""):  # tqdm's progress bar.
                 return Markup()
             self.has_dead_widget = True
             return absent("This widget needs the notebook.")

@@ -138,17 +138,36 @@ def test_a_scene_is_named_noted_and_opened_in_the_timeline(lab, project):
         keyboard.press("Enter")
         expect(view.locator(".sl-heading")).to_have_text("fan")
         lab.settle()
-    expect(view.locator(".sl-about input")).to_have_count(3)
+    expect(view.locator(".sl-about textarea")).to_have_count(3)
     assert sl.find.scenes(project)["label"].tolist().count("fan") == 2
     assert sl.diary.notes(project)["label"].tolist() == ["Too loud"]
-    view.locator(".sl-about input").nth(1).fill("")
+    (note := view.locator(".sl-about textarea").nth(1)).fill("Far too loud, and long. " * 6)
+    assert note.evaluate("it => it.scrollHeight <= it.clientHeight + 1 && it.clientHeight > 50")
+    note.fill("")
     keyboard.press("Enter")
-    expect(view.locator(".sl-about input")).to_have_count(2)
+    expect(view.locator(".sl-about textarea")).to_have_count(2)
     assert sl.diary.notes(project).empty
     keyboard.press("n")
     expect(view.locator(".sl-about")).to_contain_text("09:00:00")
     assert lab.value("diary.selection.span['recording'][0]") == MORNING
     expect(view.locator(".sl-problem")).to_be_hidden()
+    places = view.locator(".sl-chip:has(.sl-dot)")
+    count = places.count()
+    view.locator(".sl-chip", has_text="place 1").click()
+    view.get_by_label("Name", exact=True).fill("fan")
+    keyboard.press("Enter")
+    expect(places).to_have_count(count - 1)
+    view.get_by_role("button", name="Undo").click()
+    expect(places).to_have_count(count)
+
+
+def test_a_calendar_takes_the_zone_that_its_error_asks_for(project, tmp_path):
+    event = "BEGIN:VEVENT\nUID:1\nDTSTART:20240520T070000Z\nSUMMARY:Walk\nEND:VEVENT"
+    (path := tmp_path / "work.ics").write_text(f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR\n")
+    with pytest.raises(sl.SlangError, match="zone="):
+        sl.widgets.diary(project, calendar=path, find=())
+    (entry,) = sl.widgets.diary(project, calendar=path, zone=2, find=()).overview()["calendar"]
+    assert entry["from"] % 86_400 == 9 * 3600
 
 
 @pytest.mark.browser

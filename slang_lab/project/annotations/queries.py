@@ -28,6 +28,7 @@ class Queries:
 
     def __init__(self, database: Database, catalog: Catalog, ontology: StoredOntology) -> None:
         self._database, self._catalog, self._ontology = database, catalog, ontology
+        self._by_age: list[str] = []
 
     def __repr__(self) -> str:
         query = "SELECT kind, count(*) FROM annotation WHERE live GROUP BY kind"
@@ -172,6 +173,14 @@ class Queries:
         """
         with self._database.connect() as connection:
             return journal.labels(connection)
+
+    def labels_by_age(self) -> list[str]:
+        """The labels in use, the oldest first. Keys and colours keep to this order."""
+        labels = set(self.labels())
+        if labels != set(self._by_age):  # The query reads the whole history.
+            query = "SELECT label FROM annotation WHERE kind = ? GROUP BY label ORDER BY min(id)"
+            self._by_age = [it for (it,) in self._database.read(query, [EVENT]) if it in labels]
+        return [each for each in self._by_age if each]
 
     def said_of(self, spans: pd.DataFrame) -> pd.DataFrame:
         """The true annotations, rejections and groupings on the sound of each checked span.

@@ -119,26 +119,31 @@ export class Details {
     if (!this.chart.days.overview.live) {
       return defaultValue && label !== "Name" && field(label, element("div", {}, defaultValue));
     }
-    const input = element("input", {
-      type: "text",
-      "aria-label": label,
-      defaultValue,
-      placeholder,
-    });
+    const input = element("textarea", { rows: 1, "aria-label": label, defaultValue, placeholder });
+    // The view would take the focus back after a click.
+    input.onclick = (event) => event.stopPropagation();
+    const fit = () => {
+      input.style.height = "0";
+      input.style.height = `${input.scrollHeight}px`;
+    };
+    Object.assign(input, { oninput: fit, readOnly: this.chart.days.isPartial });
+    requestAnimationFrame(fit);
     input.onblur = () => {
       if (input.value.trim() === input.defaultValue) return;
       input.defaultValue = input.value.trim();
       view.attempt(() => view.save(...request(input.value)).then(() => view.say("Saved")));
     };
-    input.onkeydown = ({ key, isComposing }) => {
-      if (key === "Escape") input.value = input.defaultValue;
-      if (["Enter", "Escape"].includes(key) && !isComposing) view.focus();
+    input.onkeydown = (event) => {
+      if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+      if (event.key === "Escape") input.value = input.defaultValue;
+      event.preventDefault();
+      view.focus();
     };
     return field(label, input);
   }
 
   focus(label) {
-    const inputs = [...this.about.querySelectorAll("input")];
+    const inputs = [...this.about.querySelectorAll("textarea")];
     inputs.find((input) => input.ariaLabel === label)?.select();
   }
 }

@@ -136,6 +136,7 @@ def diary(
     lanes: pd.DataFrame | Mapping[str, pd.DataFrame] | None = None,
     find: str | tuple[str, ...] | list[str] = FINDERS,
     calendar: str | os.PathLike[str] | pd.DataFrame | None = None,
+    zone: str | float | None = None,
     places: int | None = None,
     by: str | None = None,
 ) -> Diary:
@@ -154,6 +155,8 @@ def diary(
         default, all that `lanes` lacks.
     calendar : str, Path or DataFrame, optional
         An .ics file, or what `sl.diary.calendar` made of one.
+    zone : str or float, optional
+        For an .ics file: what the recorder's clock was set to, as in `sl.diary.calendar`.
     places : int, optional
         As in `sl.find.scenes`.
     by : str, optional
@@ -180,6 +183,6 @@ def diary(
     if isinstance(calendar, pd.DataFrame):
         calendar = checked_entries(calendar)
     elif calendar is not None:
-        calendar = read_calendar(project, calendar)
+        calendar = read_calendar(project, calendar, zone=zone)
     finders = [name for name in as_labels(find) if name not in given]
     return Diary(project, given, finders, calendar, places, by)
