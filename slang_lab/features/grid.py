@@ -57,7 +57,10 @@ class Grid:
 
     def __post_init__(self) -> None:
         if not (0 < self.hop <= self.window < math.inf and 0 <= self.low < self.high < math.inf):
-            raise InputError(f"A grid needs 0 < hop <= window and 0 <= low < high, not {self!r}.")
+            raise InputError(
+                f"A grid needs 0 < hop <= window and 0 <= low < high, not a hop of {self.hop:g} s, "
+                f"a window of {self.window:g} s and {self.low:g} to {self.high:g} Hz."
+            )
         if self.bands % COARSE_BANDS or not 16 <= self.bands <= 256:
             raise InputError(f"bands must be a multiple of 8 from 16 to 256, not {self.bands}.")
 
