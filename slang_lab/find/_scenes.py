@@ -6,11 +6,16 @@ import math
 
 import pandas as pd
 
+from .. import spans
 from .._base import checks
 from ..algorithms.scenes import timelines, visits
 from ..algorithms.scenes.naming import ORIGIN, UNNAMED, named
 from ..project import Project, checked_project
+from ..project.recording import recording_table
+from ..project.version import Arrays
 
+NAME = "scenes-1"
+"""Stored results are found by this name, so it must change whenever they would."""
 SHORTEST = 20
 MOST_ASKED = 100
 
@@ -53,11 +58,17 @@ def unnamed_scenes(
     checked_project(project)
     count = None if places is None else checks.whole("places", places, 1, MOST_ASKED)
     least = math.ceil(checks.seconds("shortest", shortest, 1, 86_400))
+    state = project.corpus_key  # Taken first, so that no result is kept under a later state.
     corpus = {each.recording: each for each in project.corpus()}
-    recordings = project.recordings.loc[lambda table: table["recording"].isin(corpus)]
-    runs = [[corpus[name] for name in run] for run in timelines(recordings)]
-    durations = dict(zip(recordings["recording"], recordings["duration"], strict=True))
-    found = visits(runs, durations, count, least)
+    heard = [each for each in project.all_recordings() if each.name in corpus]
+    sounds = [(each.name, each.key, str(each.clock.started_at)) for each in heard]
+
+    def make() -> Arrays:
+        runs = [[corpus[name] for name in run] for run in timelines(recording_table(heard))]
+        table = visits(runs, {each.name: each.duration for each in heard}, count, least)
+        return {str(k): x.to_numpy(None if x.dtype.kind in "if" else str) for k, x in table.items()}
+
+    found = spans.table(**project.stored(NAME, [state, sounds, count, least], make))
     return found.assign(label="place " + found["label"], origin=ORIGIN)
 
 

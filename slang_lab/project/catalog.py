@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import sqlite3
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,7 @@ FEW = 10  # Up to this many recordings are read one by one, rather than all at o
 class Catalog:
     def __init__(self, database: Database) -> None:
         self._database, self._folder = database, database.folder
+        self._last: tuple[list[sqlite3.Row], list[Recording]] = [], []
 
     def all(self) -> list[Recording]:
         """In the order in which they were added."""
@@ -150,9 +152,13 @@ class Catalog:
 
     def _select(self, clause: str, *values: str) -> list[Recording]:
         rows = self._database.read(f"{WITH_FILES} {clause}", values)
+        known_rows, found = self._last
         with stored_values(self._folder):
-            groups = groupby(rows, lambda row: row["id"])
-            found = [Recording.from_rows(list(group), self._folder) for _, group in groups]
+            if rows != known_rows:  # Reading thousands of rows is far quicker than parsing them.
+                groups = groupby(rows, lambda row: row["id"])
+                found = [Recording.from_rows(list(group), self._folder) for _, group in groups]
+                if not values:
+                    self._last = rows, found
             return corrected(self._database, found)
 
     def _note(self, news: list[tuple[Recording, Sighting, Probed | None]]) -> bool:

@@ -158,13 +158,13 @@ class Version:
         return self.folder / f"{name}.bin"
 
     def _damaged_in(self, mapped: Arrays, rows: Iterable[sqlite3.Row]) -> set[int]:
-        damaged, unsealed = set(), []
+        damaged, unsealed, stored = set(), [], min(map(len, mapped.values()))
         for row in rows:
             if not row["done"] or (key := (row["first_row"], row["done"])) in self._intact:
                 continue
             part = done_part(mapped, row)
             checksum = str(Checksum(part))
-            is_whole = all(len(array) == row["done"] for array in part.values())
+            is_whole = row["first_row"] + row["done"] <= stored
             if is_whole and row["checksum"] in (checksum, None) and self._in_range(part["codes"]):
                 self._intact.add(key)
                 if row["checksum"] is None:  # Format 1 had none.
@@ -182,10 +182,13 @@ class Version:
 
     def _in_range(self, codes: np.ndarray) -> bool:
         """Compiled loops index by snip without a check of their own."""
-        return all(
-            len(codebook) == 1 << 8 * codes.itemsize or column.max() < len(codebook)
-            for column, codebook in zip(codes.T, self.snipper.codebooks, strict=True)
-        )
+        return all(codes[:, column].max() < size for column, size in self._spare_codes)
+
+    @cached_property
+    def _spare_codes(self) -> list[tuple[int, int]]:
+        """The column and the size of each alphabet whose type could hold a snip that it lacks."""
+        sizes = enumerate(map(len, self.snipper.codebooks))
+        return [(at, size) for at, size in sizes if size < 1 << 8 * self.snipper.dtype.itemsize]
 
     def _damaged(self, name: str) -> ProjectError:
         return ProjectError(

@@ -49,6 +49,7 @@ def test_the_number_of_places_and_the_shortest_scene_can_be_given(walked):
 
 def test_long_recordings_are_worked_in_parts_with_the_same_result(walked, monkeypatch):
     whole = sl.find.scenes(walked)
+    monkeypatch.setattr("slang_lab.find._scenes.NAME", "scenes-in-parts")
     monkeypatch.setattr(background, "CHUNK_FRAMES", 1000)
     monkeypatch.setattr(change_points, "CHUNK_SECONDS", 40)
     monkeypatch.setattr(alignment, "CHUNK_SECONDS", 25)
@@ -56,6 +57,19 @@ def test_long_recordings_are_worked_in_parts_with_the_same_result(walked, monkey
     parts = sl.find.scenes(walked)
     assert parts["label"].tolist() == whole["label"].tolist()
     assert parts["start"].tolist() == pytest.approx(whole["start"].tolist(), abs=1)
+
+
+def test_scenes_are_stored_until_the_recordings_or_their_clocks_change(tmp_path, monkeypatch):
+    names = ["20240520_090000.wav", "20240520_090030.wav"]
+    project = learned_on(tmp_path, dict.fromkeys(names, walk([("road", 30)])))
+    first = sl.find.scenes(project)
+    with monkeypatch.context() as patch:
+        patch.setattr("slang_lab.find._scenes.visits", None)
+        pd.testing.assert_frame_equal(sl.find.scenes(sl.Project(project.path)), first)
+    project.clocks.set(names[1], shift=3600)
+    assert (first["scene"].tolist(), sl.find.scenes(project)["scene"].tolist()) == ([1, 1], [1, 2])
+    project.remove(names[0])
+    assert sl.find.scenes(project)["recording"].tolist() == names[1:]
 
 
 def test_one_place_stays_whole_through_a_change_of_gain_and_a_short_detour(tmp_path):

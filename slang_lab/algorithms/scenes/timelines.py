@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 
 import pandas as pd
 
@@ -37,8 +38,13 @@ def timelines(recordings: pd.DataFrame) -> list[list[str]]:
     ordered = recordings.sort_values("started_at", kind="stable")
     recorder = recorders(ordered)
     opens = ~(_gaps(ordered, recorder).abs() <= SLACK_SECONDS)
-    runs = ordered["recording"].groupby([recorder, opens.groupby(recorder).cumsum()], sort=False)
-    return runs.agg(list).tolist()
+    runs = defaultdict(list)
+    numbers = opens.groupby(recorder).cumsum()
+    for name, *run in zip(
+        *(x.tolist() for x in (ordered["recording"], recorder, numbers)), strict=True
+    ):
+        runs[tuple(run)].append(name)
+    return list(runs.values())
 
 
 def _gaps(recordings: pd.DataFrame, recorder: pd.Series) -> pd.Series:
