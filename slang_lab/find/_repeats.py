@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
 from .._base.parallel import Client
 from .._base.progress import spoken_duration
-from ..algorithms.repeats.archive import Archive, check_size, clip_landmarks
+from ..algorithms.repeats.archive import Archive, check_size, clip_landmarks, indexed
 from ..algorithms.repeats.landmarks import FINGERPRINT
 from ..algorithms.repeats.matching import Landmarks
 from ..audio import Sound
-from ..project import Project, checked_project
+from ..project import Project, Recording, checked_project
 from ._common.queries import Query, Span, query_span
 
+INDEX = "repeats-index-1"
+"""The stored index is found by this name, so it must change whenever the index would."""
 LONGEST_CLIP = 600
 """Seconds. A query from outside the project is held in memory."""
 
@@ -53,13 +58,16 @@ def repeats(
     check_size(project.durations.tolist())
     span = None if query is None else query_span(project, query)
     clip = None if span is None else _clip(span)
-    measured = project.measured(FINGERPRINT, client=client)
-    archive = Archive((each.name, each.duration, rows) for each, rows in measured)
+    archive = Archive(project.built_from(FINGERPRINT, INDEX, _indexed, client=client))
     if span is None:
         return archive.repeats()
     if clip is None:
         return archive.like_span(span.recording, span.start, span.end)
     return archive.like(clip)
+
+
+def _indexed(measured: Iterable[tuple[Recording, np.ndarray]]) -> dict[str, np.ndarray]:
+    return indexed((each.name, each.duration, rows) for each, rows in measured)
 
 
 def _clip(span: Span) -> Landmarks | None:

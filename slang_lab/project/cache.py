@@ -9,11 +9,15 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import xxhash
 
+from .._base.errors import WriteError
+from .._base.files import written_atomically
+from ..audio.identity import stamp
 from .database import WAIT_SECONDS
 from .snipping import CHECKPOINT_SECONDS
 from .version import Arrays
@@ -103,6 +107,41 @@ def stored_result(folder: Path, name: str, inputs: object, make: Callable[[], Ar
     if (arrays := load_result(folder, name, inputs)) is None:
         save_result(folder, name, inputs, arrays := make())
     return arrays
+
+
+def load_mapped(folder: Path, name: str, inputs: object) -> Arrays | None:
+    """As `load_result`, for one that `save_mapped` kept. Only the parts in use take memory."""
+    if (checksums := load_result(folder, name, inputs)) is None:
+        return None
+    paths = {each: _mapped_path(folder, name, inputs, each) for each in checksums}
+    with suppress(OSError):
+        if all(_checksum(path, stamp(str(path))) == checksums[x] for x, path in paths.items()):
+            return {x: np.asarray(np.load(path, mmap_mode="c")) for x, path in paths.items()}
+    return None
+
+
+def save_mapped(folder: Path, name: str, inputs: object, arrays: Arrays) -> None:
+    """Keep a large result as a file for each array, in place of the last of its kind."""
+    with suppress(OSError, WriteError):
+        for path in (folder / "measures").glob(f"{name}.*.npy"):
+            path.unlink()
+        checksums = {}
+        for each, array in arrays.items():
+            with written_atomically(path := _mapped_path(folder, name, inputs, each)) as file:
+                np.save(file, array, allow_pickle=False)
+            checksums[each] = np.array(_checksum(path, stamp(str(path))))
+        save_result(folder, name, inputs, checksums)
+
+
+def _mapped_path(folder: Path, name: str, inputs: object, array: str) -> Path:
+    return folder / "measures" / f"{name}.{_key([inputs, array])}.npy"
+
+
+@lru_cache(maxsize=64)
+def _checksum(path: Path, state: object) -> str:
+    """`state` is only the key under which this process remembers the answer."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
 
 def _key(inputs: object) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..features import Featurizer
 from ..snips import Snipper, Snips
 from . import learning
 from .annotations import journal
-from .cache import stored_result
+from .cache import load_mapped, save_mapped, stored_result
 from .catalog import Catalog
 from .database import Database
 from .exports import note_exports
@@ -133,6 +134,34 @@ class ProjectStore:
     ) -> Iterator[tuple[Recording, np.ndarray]]:
         """Each recording with its rows of a measure, which are worked out once and then stored."""
         return measured(self.path, self._checked(recordings), measure, client)
+
+    def built_from(
+        self,
+        measure: Measure,
+        name: str,
+        build: Callable[[Iterator[tuple[Recording, np.ndarray]]], Arrays],
+        *,
+        client: Client | None = None,
+    ) -> Arrays:
+        """What `build` makes of all that is `measured`, kept on disk until a recording changes."""
+        recordings = self.catalog.checked()
+        inputs = [measure.name, [(each.name, each.key, each.problem) for each in recordings]]
+        if (arrays := load_mapped(self.path, name, inputs)) is not None:
+            warn_of_missing({x.name: x.problem for x in compress(recordings, arrays["left_out"])})
+            return arrays
+        heard: set[int] = set()
+
+        def noted() -> Iterator[tuple[Recording, np.ndarray]]:
+            for recording, rows in measured(self.path, recordings, measure, client):
+                heard.add(recording.id)
+                yield recording, rows
+
+        arrays = build(noted())
+        left_out = np.array([each.id not in heard for each in recordings], bool)
+        # A file that failed though it is in its place may do better next time.
+        if all(each.problem for each in compress(recordings, left_out)):
+            save_mapped(self.path, name, inputs, arrays | {"left_out": left_out})
+        return arrays
 
     def available_audio(self, recordings: Sequence[str] | None = None) -> dict[str, AudioFile]:
         """The audio of these recordings by name, with a warning for any that cannot be had."""

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab._base.errors import InputError
-from slang_lab.algorithms.repeats.archive import Archive, check_size
+from slang_lab.algorithms.repeats.archive import Archive, check_size, indexed
 from slang_lab.algorithms.repeats.index import Index
 from slang_lab.algorithms.repeats.landmarks import FINGERPRINT, FRAME_SECONDS, LANDMARK, landmarks
 from slang_lab.algorithms.repeats.matching import PITCH_TOLERANCE, Landmarks, support
@@ -40,7 +40,7 @@ def scene(seconds, *planted, seed=0):
 
 def archive(*sounds):
     each = (Sound(samples, RATE) for samples in sounds)
-    return Archive((str(n), it.duration, FINGERPRINT.of(it)) for n, it in enumerate(each))
+    return Archive(indexed((str(n), it.duration, FINGERPRINT.of(it)) for n, it in enumerate(each)))
 
 
 def starts(found):
@@ -122,6 +122,28 @@ def test_fingerprints_are_stored_and_need_no_snips(tmp_path):
     pd.testing.assert_frame_equal(sl.find.repeats(project), found)
 
 
+def test_the_index_is_stored_until_it_is_stale_or_damaged(tmp_path, monkeypatch):
+    paths = [write(tmp_path / f"{n}.wav", scene(8, (2, RING), seed=n)) for n in range(3)]
+    project, ring, built = sl.Project(tmp_path / "a.slang"), Sound(RING, RATE), []
+    monkeypatch.setattr("slang_lab.find._repeats.indexed", lambda x: built.append(1) or indexed(x))
+
+    def rings():
+        return sl.find.repeats(project, ring)["recording"].tolist(), len(built)
+
+    project.add(paths[0])
+    assert rings() == rings() == (["0.wav"], 1)
+    files = list((project.path / "measures").glob("*.npy"))
+    largest = max(files, key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-4] + b"\xff" * 4)
+    assert rings() == (["0.wav"], 2)
+    project.add(paths[1:])
+    paths[2].unlink()
+    for _ in range(2):
+        with pytest.warns(sl.SlangWarning, match="2.wav: the file is missing"):
+            assert rings() == (["0.wav", "1.wav"], 3)
+    assert len(list((project.path / "measures").glob("*.npy"))) == len(files)
+
+
 @pytest.mark.parametrize("samples", [1, 300, 7000, 3 * RATE])
 def test_short_and_silent_recordings_have_no_repeats(samples):
     assert archive(np.zeros(samples, "f4"), noise(3)[:samples]).repeats().empty
@@ -199,7 +221,7 @@ def test_offsets_are_right_after_days():
         landmarks(MeasuredPiece(soxr.resample(samples, RATE, rate), rate, at, at, at + 10))
         for at, samples in [(0, scene(10, (2.5, RING))), (late, scene(10, (4.25, RING), seed=1))]
     ]
-    found = Archive([("long", late + 10, np.concatenate(rows))]).repeats()
+    found = Archive(indexed([("long", late + 10, np.concatenate(rows))])).repeats()
     np.testing.assert_allclose(found["start"], [2.5, late + 4.25], atol=0.06, rtol=0)
 
 
@@ -213,7 +235,7 @@ def test_an_alarm_that_sounds_a_thousand_times_takes_linear_work(monkeypatch):
         rows["frame"] += np.repeat(times, len(alarm))
         heard = rows[rng.random(len(rows)) < 0.8]
         rows = np.sort(np.r_[heard, random_landmarks(rng, 40 * count, times[-1])], order="frame")
-        found = Archive([("day", (times[-1] + 100) * FRAME_SECONDS, rows)]).repeats()
+        found = Archive(indexed([("day", (times[-1] + 100) * FRAME_SECONDS, rows)])).repeats()
         assert found["label"].nunique() == 1
         np.testing.assert_allclose(found["start"], times * FRAME_SECONDS, atol=1, rtol=0)
         work.append(len(Index(Landmarks.of(rows)).own_matches(7)))
@@ -254,6 +276,6 @@ def test_a_real_forest_has_no_repeats(real_data, tmp_path):
 
 
 def test_a_silent_query_is_refused_before_the_project_is_read(learned, monkeypatch):
-    monkeypatch.setattr(sl.Project, "measured", None)
+    monkeypatch.setattr(sl.Project, "built_from", None)
     with pytest.raises(InputError, match="too few onsets"):
         sl.find.repeats(learned, sl.audio.Sound(np.zeros(8000, np.float32), 8000))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -47,23 +47,38 @@ def _recognisable(query: Landmarks) -> Landmarks:
     return query
 
 
+def indexed(recordings: Iterable[tuple[str, float, np.ndarray]]) -> dict[str, np.ndarray]:
+    """The arrays of an `Archive` of each recording's name, duration and landmarks."""
+    names, durations, origins, parts = [], [], [SPACING], [np.empty(0, LANDMARK)]
+    for name, duration, rows in recordings:
+        names.append(name)
+        durations.append(duration)
+        parts.append(rows.copy())
+        parts[-1]["frame"] += origins[-1]
+        origins.append(origins[-1] + math.ceil(duration / FRAME_SECONDS) + SPACING)
+    marks = Landmarks.of(np.concatenate(parts))
+    parts.clear()
+    index = Index(marks)
+    return marks._asdict() | {
+        "bounds": index.bounds,
+        "postings": index.postings,
+        "names": np.array(names, str),
+        "durations": np.array(durations, float),
+        "origins": np.array(origins[:-1], int),
+    }
+
+
 class Archive:
-    def __init__(self, recordings: Iterable[tuple[str, float, np.ndarray]]) -> None:
-        """Index each recording's name, duration and landmarks."""
-        names, durations, origins, parts = [], [], [SPACING], [np.empty(0, LANDMARK)]
-        for name, duration, rows in recordings:
-            names.append(name)
-            durations.append(duration)
-            parts.append(rows.copy())
-            parts[-1]["frame"] += origins[-1]
-            origins.append(origins[-1] + math.ceil(duration / FRAME_SECONDS) + SPACING)
-        self._names, self._durations = names, np.array(durations)
-        self._origins = np.array(origins[:-1], int)
-        self._marks = Landmarks.of(np.concatenate(parts))
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """`arrays` are what `indexed` gave, and may be mapped from files."""
+        self._names: list[str] = arrays["names"].tolist()
+        self._durations, self._origins = arrays["durations"], arrays["origins"]
+        self._marks = Landmarks(*(arrays[name] for name in Landmarks._fields))
+        self._index = Index(self._marks, (arrays["bounds"], arrays["postings"]))
 
     def repeats(self) -> pd.DataFrame:
         """Every occurrence of each sound that recurs, the most frequent sound first."""
-        found = sorted(groups(Index(self._marks)), key=len, reverse=True)
+        found = sorted(groups(self._index), key=len, reverse=True)
         labels = [f"repeat {number + 1}" for number in range(len(found))]
         hits = np.concatenate([np.empty(0, HIT), *found])
         return self._spans(hits, np.repeat(labels, [len(each) for each in found]))
@@ -77,7 +92,7 @@ class Archive:
         return self.like(_recognisable(self._marks.between(first, last)))
 
     def like(self, query: Landmarks) -> pd.DataFrame:
-        return self._spans(occurrences(Index(self._marks, only_for=query), query), "repeat")
+        return self._spans(occurrences(self._index, query), "repeat")
 
     def _spans(self, hits: np.ndarray, labels: str | np.ndarray) -> pd.DataFrame:
         at = self._origins.searchsorted((hits["first"] + hits["last"]) // 2 + SPACING // 2) - 1

@@ -25,21 +25,18 @@ SHORTEST_LAP = 48  # 0.77 s
 class Index:
     """For each key, the frames at which such a pair begins, in order."""
 
-    def __init__(self, marks: Landmarks, *, only_for: Landmarks | None = None) -> None:
-        """An index for one query leaves out the frequencies that it lacks, and is soon built."""
-        wanted = np.full(BINS, only_for is None)
-        if only_for is not None:
-            wanted[bin_of(only_for.pitches)] = True
+    def __init__(self, marks: Landmarks, inverted: tuple[np.ndarray, ...] = ()) -> None:
+        """`inverted` is the `bounds` and `postings` of an earlier index of these marks."""
         self.marks = marks
-        self._bounds, self._postings = _inverted(marks, wanted)
+        self.bounds, self.postings = inverted or _inverted(marks)
 
     def matches(self, query: Landmarks, least: float) -> np.ndarray:
         """The stretches of `query` that are in the index with this much evidence."""
-        return _matches(query, self.marks, self._bounds, self._postings, least, False)
+        return _matches(query, self.marks, self.bounds, self.postings, least, False)
 
     def own_matches(self, least: float) -> np.ndarray:
         """The stretches that recur later in the index."""
-        return _matches(self.marks, self.marks, self._bounds, self._postings, least, True)
+        return _matches(self.marks, self.marks, self.bounds, self.postings, least, True)
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -64,21 +61,19 @@ def _pair(
 
 
 @numba.njit(cache=True, nogil=True)
-def _inverted(marks: Landmarks, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _inverted(marks: Landmarks) -> tuple[np.ndarray, np.ndarray]:
     frames, pitches, strengths, _ = marks
     bounds, keys = np.zeros(KEYS + 2, np.uint32), np.empty(FAN_OUT, np.int64)
     for i in range(len(frames)):
-        if wanted[bin_of(pitches[i])]:
-            for at in range(_pair(frames, pitches, strengths, i, keys)):
-                bounds[keys[at] + 2] += 1
+        for at in range(_pair(frames, pitches, strengths, i, keys)):
+            bounds[keys[at] + 2] += 1
     for key in range(KEYS + 1):
         bounds[key + 1] += bounds[key]
     postings = np.empty(bounds[-1], np.int32)
     for i in range(len(frames)):
-        if wanted[bin_of(pitches[i])]:
-            for at in range(_pair(frames, pitches, strengths, i, keys)):
-                postings[bounds[keys[at] + 1]] = frames[i]
-                bounds[keys[at] + 1] += 1
+        for at in range(_pair(frames, pitches, strengths, i, keys)):
+            postings[bounds[keys[at] + 1]] = frames[i]
+            bounds[keys[at] + 1] += 1
     return bounds, postings
 
 
