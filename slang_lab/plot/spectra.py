@@ -11,6 +11,7 @@ import numpy as np
 import scipy.sparse
 
 from ..audio import AudioFile, Source
+from ..features.band import SLOW_RATE
 from ..features.grid import MEL_KNEE
 from ..features.stft import grouped_spectra, hann
 
@@ -19,6 +20,7 @@ NOTHING = -300.0
 DECODED_SAMPLES = 1 << 21  # The most that one picture reads.
 SHORTEST_WINDOW, LONGEST_WINDOW = 32, 16_384
 PROBES, LOSSY_PROBES = 400, 24
+SIGNAL_CONTEXT = 400  # Samples. A heartbeat is judged with the one before it and the one after.
 LEAST_RANGE, MOST_RANGE = 30, 75
 
 
@@ -127,21 +129,26 @@ def thumbnail(
     duration: float | None = None,
     band: Sequence[float] | None = None,
 ) -> dict[str, Any]:
-    """A `picture` of a span and its context. `inside` is where the span lies, from 0 to 1."""
+    """A `picture` of a span and its context, with its `wave`. `inside` is where the span lies, from
+    0 to 1. A slow signal `is_signal`, and is best judged by its wave."""
     length = max(end - start if duration is None else duration, 64 / source.sample_rate)
-    context = length / 4 if context is None else context
+    is_signal = source.sample_rate < SLOW_RATE
+    if context is None:
+        context = max(length / 4, is_signal * min(SIGNAL_CONTEXT / source.sample_rate, 8 * length))
     first, last = start - context, start + length + context
     highest = source.sample_rate / 2
     low, high = band if band and band[0] < highest else (0, highest)
     rows, columns = FrequencyAxis(low, min(high, highest), shape[0]), shape[1]
     if (last - first) * source.sample_rate > DECODED_SAMPLES:
-        levels, _ = probed(source, first, last, columns, rows)
+        levels, wave = probed(source, first, last, columns, rows)
     else:
         window = balanced_window((last - first) / columns, rows, source.sample_rate)
-        levels, _ = spectrogram(source, first, last, columns, rows, window)
+        levels, wave = spectrogram(source, first, last, columns, rows, window)
     inside = [min((each - first) / (last - first), 1) for each in (start, end)]
     place = {"start": first, "end": last, "low": rows.low, "high": rows.high, "inside": inside}
-    return picture(levels) | place
+    edges = np.linspace(first, last, columns + 1)
+    wave[:, (edges[:-1] < 0) | (edges[1:] > source.duration)] = np.nan
+    return picture(levels) | place | {"wave": wave, "is_signal": is_signal}
 
 
 def _padded(source: Source, first: int, stop: int) -> np.ndarray:

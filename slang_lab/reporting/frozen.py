@@ -28,6 +28,7 @@ from ..widgets._review.widget import ReviewGrid, ReviewLoop
 from ..widgets._timeline.widget import Timeline
 from ..widgets._units.widget import Units
 from .media import Media, Span, rows
+from .private import is_place_column
 
 MOST_POINTS, MOST_PATTERNS, MOST_TYPES, MOST_SCENES, MOST_CELLS = 300, 12, 24, 24, 10
 OCCURRENCES, UNIT_EXAMPLES, LANE_SOUNDS = 8, 4, 16
@@ -127,7 +128,9 @@ def _(widget: NetworkView, media: Media) -> Answers:
 @_answers.register
 def _(widget: CodebookMap, media: Media) -> Answers:
     widget.hold_still()
-    contents: dict[str, Any] = widget.contents() | {"offered": []}
+    contents: dict[str, Any] = widget.contents() | {"offered": [], "columns": []}
+    if (grouped := contents.pop("grouped", None)) and not is_place_column(widget.color):
+        contents |= {"columns": [widget.color], "grouped": grouped}
     answers = _once(contents=contents, lasso=0)
     if "empty" in contents:
         return answers

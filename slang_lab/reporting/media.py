@@ -167,4 +167,7 @@ def _picture(drawn: dict[str, Any]) -> dict[str, Any]:
     brightness = (drawn["levels"] - drawn["floor"]) / (drawn["ceiling"] - drawn["floor"])
     image = Image.fromarray((np.clip(brightness, 0, 1) * 255).astype(np.uint8))
     place = {name: drawn[name] for name in ("start", "end", "low", "high", "inside")}
+    if drawn["is_signal"]:
+        wave = drawn["wave"].ravel().astype(float) / (np.nan_to_num(abs(drawn["wave"])).max() or 1)
+        place |= {"is_signal": True, "wave": [None if np.isnan(x) else x for x in wave.round(3)]}
     return place | {"image": image_url(image, "jpeg", quality=70, optimize=True)}

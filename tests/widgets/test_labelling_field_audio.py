@@ -8,7 +8,7 @@ import soundfile as sf
 
 import slang_lab as sl
 from slang_lab.metrics import evaluate_clips
-from slang_lab.spans.algebra import meeting
+from slang_lab.spans.algebra import coinciding, meeting
 
 TIMES = ["recording", "start", "end"]
 
@@ -46,6 +46,8 @@ def test_a_lasso_is_labelled_again_and_widened(project):
     view.label(key, loudest[:5], "stack")
     assert counts(project) == {"stack": count}
     assert count > 50
+    whole = coinciding(project.annotations.table(), sl.find.events(project), 0.99)[0]
+    assert len(set(whole)) == count
     wider = view.label(key, loudest[:14], "stack")
     stored = project.annotations.table()
     assert len(meeting(stored, stored)[0]) == len(stored) == wider

@@ -2,6 +2,7 @@
 // the highest frequency first, and the two byte values between which the colours run.
 
 import { clamp, element, surface } from "./dom.js";
+import { drawColumns } from "./wave.js";
 
 // Lightness runs one way in each, so they read the same without colour vision.
 const RAMPS = {
@@ -38,7 +39,7 @@ export function paint({ levels, floor, ceiling }, theme, shift = 0) {
 }
 
 /** Fill `canvas` with one of `view.thumbnails`, its context veiled on both sides of the span. */
-export function drawThumbnail(canvas, picture, theme) {
+export function drawThumbnail(canvas, picture, theme, asWave) {
   const [width, height] = [canvas.clientWidth || 160, canvas.clientHeight || 96];
   const context = surface(canvas, width, height);
   if (picture.error) {
@@ -47,9 +48,15 @@ export function drawThumbnail(canvas, picture, theme) {
     canvas.title = picture.error;
     return;
   }
-  context.drawImage(paint(picture, theme), 0, 0, width, height);
+  if (asWave) {
+    const stop = picture.wave.length / 2;
+    context.fillStyle = theme.paper;
+    context.fillRect(0, 0, width, height);
+    context.fillStyle = theme.ink;
+    drawColumns(context, picture.wave, height, { left: 0, step: width / stop, first: 0, stop });
+  } else context.drawImage(paint(picture, theme), 0, 0, width, height);
   const [left, right] = picture.inside.map((share) => share * width);
-  Object.assign(context, { fillStyle: theme.panel, globalAlpha: 0.55 });
+  Object.assign(context, { fillStyle: theme.panel, globalAlpha: asWave ? 0.35 : 0.55 });
   context.fillRect(0, 0, left, height);
   context.fillRect(right, 0, width - right, height);
   context.globalAlpha = 1;

@@ -34,25 +34,24 @@ function byValue(values, unit, theme) {
 }
 
 /** Labels keep their colours as others come and go. Past the palette's end, the shape changes. */
-function byLabel({ points, labels, order }, theme, choose) {
-  const { codes, names } = labels;
+function byName({ codes, names }, order, palette, theme, choose, none) {
   const counts = names.map(() => 0);
   codes.forEach((code) => (counts[code] += 1));
   const commonest = names.map((_, code) => code).sort((a, b) => counts[b] - counts[a]);
   for (const code of commonest)
     if (names[code] && !order.has(names[code])) order.set(names[code], order.size);
   const colors = names.map((text) =>
-    text ? categoryColor(points.palette, order.get(text), theme) : GREY,
+    text ? categoryColor(palette, order.get(text), theme) : GREY,
   );
   const shapes = names.map(
-    (text) => Math.floor((order.get(text) ?? 0) / points.palette.length) % GLYPHS.length,
+    (text) => Math.floor((order.get(text) ?? 0) / palette.length) % GLYPHS.length,
   );
   const entry = (code) => {
     const mark = element("span", {}, GLYPHS[shapes[code]]);
     mark.style.color = css(colors[code]);
     const members = () => Array.from(codes.keys()).filter((point) => codes[point] === code);
     const about = { type: "button", title: names[code], onclick: () => choose(members()) };
-    const text = element("span.sl-line", {}, names[code] || "no label");
+    const text = element("span.sl-line", {}, names[code] || none);
     return element("button.sl-entry", about, mark, text, element("span.sl-note", {}, counts[code]));
   };
   return {
@@ -65,7 +64,14 @@ function byLabel({ points, labels, order }, theme, choose) {
 /** `{ color(point), shape?(point), legend }`. `choose(points)` is told of a click on a label. */
 export function coloring(kind, state, theme, choose) {
   const { level, hour, colors, measures, units } = state.points;
-  if (kind === "label") return byLabel(state, theme, choose);
+  const { grouped, orders, points } = state;
+  const named = (given, none) => {
+    if (!orders.has(kind)) orders.set(kind, new Map());
+    return byName(given, orders.get(kind), points.palette, theme, choose, none);
+  };
+  if (kind === "label") return named(state.labels, "no label");
+  if (kind === grouped?.column)
+    return grouped.values ? byValue(grouped.values, "", theme) : named(grouped, `no ${kind}`);
   if (kind === "time" && hour.every(Number.isNaN)) {
     return {
       color: () => GREY,

@@ -4,6 +4,7 @@ import { clamp } from "../_base/dom.js";
 import { css } from "../_parts/colors.js";
 import { snipAt } from "../_parts/hearing.js";
 import { disc } from "../_parts/plane.js";
+import { drawRulers } from "./rulers.js";
 
 const CORNERS = [0, 4, 3, 4];
 const TURNS = [0, 1 / 8, -1 / 4, 0];
@@ -32,6 +33,7 @@ export class Drawing {
     const { plane, radius, state } = this;
     const { theme, selection } = this.view;
     const { lassoed, coloring, points } = state;
+    drawRulers(context, plane, theme);
     const lit = points.alphabet && points.alphabet === selection.alphabet && !lassoed.size;
     Object.assign(context, { fillStyle: theme.glow, globalAlpha: 0.3 });
     for (const snip of lit ? selection.halo.filter(Boolean) : []) {

@@ -11,6 +11,7 @@ import { Plane } from "../_parts/plane.js";
 import { coloring } from "./coloring.js";
 import { Drawing } from "./drawing.js";
 import { Preview } from "./preview.js";
+import { spoken } from "./rulers.js";
 import { settle } from "./settling.js";
 
 const REACH = 14;
@@ -25,7 +26,9 @@ class CodebookMap {
   state = {
     points: null,
     labels: null,
-    order: new Map(),
+    columns: [],
+    grouped: null,
+    orders: new Map(),
     lassoed: new Set(),
     current: null,
     pointed: null,
@@ -59,6 +62,9 @@ class CodebookMap {
       view.select({ alphabet, snips: [], halo: [] }),
     );
     this.color = menu("Colour", [], null, (kind) => this.#setColor(kind));
+    this.axes = ["Across", "Up"].map((text, side) =>
+      menu(text, [], null, (name) => this.#setAxis(side, name)),
+    );
     [this.note, this.legend, this.held] = [
       element(".sl-method.sl-note.sl-line"),
       element(".sl-legend"),
@@ -67,6 +73,7 @@ class CodebookMap {
     view.toolbar.append(
       this.alphabet,
       this.color,
+      element(".sl-group.sl-kernel", {}, ...this.axes),
       this.note,
       element(
         ".sl-group.sl-kernel",
@@ -119,9 +126,36 @@ class CodebookMap {
   }
 
   get kinds() {
-    const { letters, measures = {} } = this.state.points;
-    const measured = Object.keys(measures).map((name) => [name, name.replace("_", " ")]);
-    return letters ? COLORS : [...COLORS.slice(0, -1), ...measured];
+    const { points, columns } = this.state;
+    const measured = this.#measures.filter(([name]) => name !== "level");
+    const own = points.letters ? COLORS : [...COLORS.slice(0, -1), ...measured];
+    return [...own, ...columns.map((name) => [name, name])];
+  }
+
+  get #measures() {
+    return Object.keys(this.state.points.measures ?? {}).map((name) => [name, spoken(name)]);
+  }
+
+  /** Both axes are measurements, or neither is. */
+  #setAxis(side, name) {
+    const { model } = this.view;
+    const others = this.#measures.map(([other]) => other).filter((other) => other !== name);
+    const axes = [0, 1].map((at) => (at === side ? name : (model.get("axes")[at] ?? others[0])));
+    model.set("axes", name ? axes : []);
+    model.save_changes();
+  }
+
+  /** Lay the points out as `placement` says, until another comes. */
+  place(placement) {
+    const { view, plane } = this;
+    this.placement = placement;
+    this.axes.forEach((each, side) => {
+      each.hidden = !this.#measures.length;
+      each.offer([["", "likeness"], ...this.#measures], placement.axes[side]?.name ?? "");
+    });
+    plane.reset();
+    const isCurrent = () => this.placement === placement;
+    view.attempt(() => settle(view, plane, placement, this.note, isCurrent));
   }
 
   #setColor(kind) {
@@ -197,7 +231,7 @@ class CodebookMap {
       view.select({ alphabet, snips: points.map((point) => point + 1), halo: [] });
     const count = await view.request("lasso", { points });
     if (lassoed !== state.lassoed) return;
-    const snips = `${counted(points.length, "snip")}, which make ${counted(count, "span")}`;
+    const snips = `${counted(points.length, "snip")}, which make ${counted(count, "sound")}`;
     this.held.textContent = points.length
       ? alphabet
         ? snips
@@ -226,20 +260,25 @@ class CodebookMap {
     await view.player.play(view.selection.span, { method });
   }
 
+  placeAgain = newestOnly(async () =>
+    this.place(await this.view.request("placement", { axes: this.view.model.get("axes") })),
+  );
+
   reload = newestOnly(async () => {
     const { view, state } = this;
-    const { empty, points, labels, offered } = await view.request("contents", {
+    const { empty, points, offered, ...shown } = await view.request("contents", {
       known: state.points?.key,
+      color: view.model.get("color"),
     });
     view.empty(empty);
     if (empty) return;
-    Object.assign(state, { labels }, points && { points, current: null, pointed: null });
+    Object.assign(state, shown, points && { points, current: null, pointed: null });
     this.labelBox.offer(offered);
     this.recolor();
     if (!points) return;
     this.alphabet.hidden = !points.alphabet;
     this.alphabet.offer(points.alphabets ?? [], points.alphabet);
-    view.attempt(() => settle(view, this.plane, points, this.note, () => state.points === points));
+    this.place(points);
     view.say(counted(this.plane.count, points.alphabet ? "snip" : "span"));
     await this.lasso([], { quiet: true });
   });
@@ -253,6 +292,7 @@ export default defineView("map", async (view) => {
   });
   view.on("project", map.reload);
   view.on("theme", () => map.recolor());
-  view.onModel("change:color", () => map.recolor());
+  view.onModel("change:color", () => view.attempt(map.reload));
+  view.onModel("change:axes", () => view.attempt(map.placeAgain));
   await map.reload();
 });

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -14,22 +14,15 @@ from ...algorithms.common.batch import AudioBatch
 from ...models._common.clips import snips_of, usable
 from ...project import Project, SpanSource, audio_of
 from ...snips import Snips
-from ...spans.frames import from_frames
-from ...spans.intervals import cut
 from .._parts.verdicts import REJECTED, Verdicts
 from .._parts.view import SHOWN, clocks
-from .lasso import label_stretches
+from .axes import measures
+from .lasso import Sounds, label_stretches
 
 DAY = 86_400
 MOST_SPANS = 20_000
 LEAST_LABELLED = 0.4  # Of a snip's frames.
 MOST_TIMED_FRAMES = 1 << 20
-BRIDGED_FRAMES, LEAST_FRAMES = 2, 3
-UNITS = {
-    **dict.fromkeys(("peak_frequency", "start_frequency", "end_frequency", "fundamental"), "Hz"),
-    **dict.fromkeys(("frequency_5", "frequency_95", "bandwidth"), "Hz"),
-    **{"slope": "Hz/s", "snr": "dB", "interval": "s"},
-}
 
 
 class SnipPoints:
@@ -81,18 +74,26 @@ class SnipPoints:
         sizes[-1] = np.finfo(float).max
         return np.array([*names, ""], object)[sizes.argmin(axis=0)][1:]
 
+    def values(self, of_recordings: pd.Series) -> pd.Series:
+        """For each snip, the value of the recordings in which it is commonest for their length."""
+        counts = pd.DataFrame([self._counted(each)[1:] for each in self._corpus.values()])
+        counts = counts.groupby(of_recordings.reindex(list(self._corpus)).to_numpy()).sum()
+        shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+        heard = shares.columns[shares.any()]
+        return (shares[heard].idxmax() if len(heard) else pd.Series()).reindex(self.table.index)
+
+    @cached_property
+    def _sounds(self) -> Sounds:
+        return Sounds(self.project, self._corpus, self.codebook)
+
     def spans(self, points: list[int]) -> pd.DataFrame:
-        """Where these snips follow each other for three frames or more, over gaps of up to two."""
-        members = np.isin(np.arange(len(self.codebook)), np.add(points, 1))
-        lassoed = (members[snips[self.codebook.name]] for snips in self._corpus.values())
-        runs = [cut(each, 0, gap=BRIDGED_FRAMES, shortest=LEAST_FRAMES) for each in lassoed]
-        return from_frames(self.codebook.grid, list(self._corpus), runs)
+        return self._sounds.of(np.add(points, 1)) if points else span_tables.table()
 
     def label(self, points: list[int], label: str) -> int:
         found = self.spans(points)
         if len(found) > MOST_SPANS:
             raise InputError(
-                f"These snips make {len(found):,} stretches, and at most {MOST_SPANS:,} are "
+                f"These snips make {len(found):,} sounds, and at most {MOST_SPANS:,} are "
                 "labelled at once. Choose fewer."
             )
         return label_stretches(self.project, found, label)
@@ -108,7 +109,12 @@ class SpanPoints:
         self.vectors = Vectors.fit(clips, None, parts=1, ngram=1)[1] if clips else np.empty((0, 0))
         times, levels = clocks(project, spans), [float(each.levels.max()) for each in clips]
         self.table = spans[SHOWN].assign(clock=times, hour=times % DAY / 3600, level=levels)
-        self.table[measures(spans)] = spans[measures(spans)]
+        self.table["duration"] = spans["end"] - spans["start"]
+        measured = [name for name in measures(spans) if name in spans and name != "duration"]
+        self.table[measured] = spans[measured]
+
+    def values(self, of_recordings: pd.Series) -> pd.Series:
+        return self.table["recording"].where(self.table["path"] == "").map(of_recordings)
 
     def labels(self) -> np.ndarray:
         state = self._verdicts.state
@@ -122,12 +128,6 @@ class SpanPoints:
         changes = self.project.annotations.changes()
         changes.relabel(self._verdicts.judged(points), label, deny=False).save()
         return len(points)
-
-
-def measures(spans: pd.DataFrame) -> list[str]:
-    """The columns that `sl.measure` has given these spans. The map has a `level` of its own."""
-    numbers = spans.select_dtypes("number").dropna(axis=1, how="all")
-    return [name for name in UNITS if name in numbers]
 
 
 def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:

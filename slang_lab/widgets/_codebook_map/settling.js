@@ -2,7 +2,7 @@
 
 const ASKED_EVERY = 1000;
 const MOVE = 900;
-const NAMES = { umap: "UMAP", pca: "Principal components" };
+const NAMES = { umap: "UMAP", pca: "Principal components", axes: "" };
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -27,6 +27,7 @@ async function glide(plane, to, isWanted) {
 /** Show `placement`, and then UMAP's when it comes, for as long as `isCurrent`. */
 export async function settle(view, plane, placement, note, isCurrent) {
   const isWanted = () => isCurrent() && !view.signal.aborted;
+  plane.axes = placement.axes;
   plane.show(placement.places);
   for (;;) {
     note.textContent = note.title = told(placement);

@@ -17,21 +17,25 @@ from .._base.alphabets import captions
 from .._base.view import answers, saves
 from .._parts import montage
 from .._parts.view import PartsView, checked, checked_height, offered_labels
+from .._selection import selection
+from .axes import UNITS, along, measures
 from .layout import Embedding
-from .points import MOST_SPANS, UNITS, SnipPoints, SpanPoints, measures
+from .points import MOST_SPANS, SnipPoints, SpanPoints
 
 COLORS = ("label", "level", "time", "snip")
 METHODS = ("umap", "pca")
 MOST_REBUILT_FRAMES = 3000
 PASSAGE_FRAMES = 200
 MOST_OFFERED = 500
+MOST_CATEGORIES = 12  # Numbers with more values than this are shown on a scale.
 
 
 class CodebookMap(PartsView):
     """The view that `sl.widgets.codebook_map` makes."""
 
     folder = "_codebook_map"
-    color = traitlets.Enum([*COLORS, *UNITS]).tag(sync=True)
+    color = traitlets.Unicode().tag(sync=True)
+    axes = traitlets.List(traitlets.Unicode(), maxlen=2).tag(sync=True)
     height = traitlets.Int().tag(sync=True)
 
     def __init__(
@@ -52,13 +56,13 @@ class CodebookMap(PartsView):
     def points(self) -> pd.DataFrame:
         """A row per snip or span, with its `x`, `y`, `label`, `level` in dB and `hour`."""
         with self._lock:
-            x, y = self._catch_up().places.T
+            x, y = self._places(self.axes)[0].T
             table = self._points.table.drop(columns="clock", errors="ignore")
             return table.assign(label=self._points.labels(), x=x, y=y)
 
     @property
     def lassoed(self) -> pd.DataFrame:
-        """The spans in the lasso: on a map of snips, the stretches of sound that they make up."""
+        """The spans in the lasso: on a map of snips, the whole sounds that they make up."""
         with self._lock:
             self._catch_up()
             return self._points.spans(self._lassoed)
@@ -67,6 +71,27 @@ class CodebookMap(PartsView):
         """Do without UMAP, unless its layout is stored already."""
         if self._has_points():
             self._catch_up().close()
+
+    @traitlets.validate("color")
+    def _known_color(self, proposal: dict[str, Any]) -> str:
+        own = COLORS if self._spans is None else (*COLORS[:-1], *measures(self._spans))
+        checks.choice("colouring", proposal["value"], [*dict.fromkeys(own), *self._columns()])
+        return proposal["value"]
+
+    @traitlets.validate("axes")
+    def _known_axes(self, proposal: dict[str, Any]) -> list[str]:
+        if len(names := proposal["value"]) == 1 or (names and self._spans is None):
+            raise InputError("`axes` are two measurements, for a map of spans.")
+        for name in names:
+            checks.choice("measurement", name, measures(self._spans))
+        return names
+
+    def _columns(self) -> list[str]:
+        return [name for name in self.project.metadata.columns if name not in (*COLORS, *UNITS)]
+
+    def _places(self, axes: list[str]) -> tuple[np.ndarray, list[dict[str, Any]]]:
+        embedding = self._catch_up()
+        return along(self._points.table, axes) if axes else (embedding.places, [])
 
     def _has_points(self) -> bool:
         return self.project.is_learned and (self._spans is None or len(self._spans) > 0)
@@ -94,7 +119,7 @@ class CodebookMap(PartsView):
         return self._embedding
 
     @answers
-    def contents(self, known: str | None = None) -> dict[str, Any]:
+    def contents(self, known: str | None = None, color: str | None = None) -> dict[str, Any]:
         """Each point's label, and all else about the points unless their key is `known`."""
         if not self.project.is_learned:
             return {"empty": "The project has no snips yet. Run project.learn() first."}
@@ -105,7 +130,22 @@ class CodebookMap(PartsView):
         labels = {"codes": codes.astype(np.int32), "names": names.tolist()}
         points = None if known == self._key else self._described()
         offered = offered_labels(self.project, sorted(names)[:MOST_OFFERED])
-        return {"points": points, "labels": labels, "offered": offered}
+        metadata = {"columns": self._columns(), "grouped": self._grouped(color or self.color)}
+        return {"points": points, "labels": labels, "offered": offered, **metadata}
+
+    def _grouped(self, name: str) -> dict[str, Any] | None:
+        """Each point's value in the column of metadata that colours the map, if one does."""
+        if name not in self._columns():
+            return None
+        column = self.project.metadata.table().set_index("recording")[name]
+        values = self._points.values(column)
+        if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_CATEGORIES:
+            return {"column": name, "values": values.to_numpy(np.float32, na_value=np.nan)}
+        codes, kinds = pd.factorize(values, use_na_sentinel=False)
+        names = [
+            "" if pd.isna(x) else f"{x:.12g}" if isinstance(x, float) else str(x) for x in kinds
+        ]
+        return {"column": name, "codes": codes.astype(np.int32), "names": names}
 
     def _described(self) -> dict[str, Any]:
         table = self._points.table
@@ -127,13 +167,15 @@ class CodebookMap(PartsView):
         }
 
     @answers
-    def placement(self, known: str | None = None) -> dict[str, Any]:
+    def placement(self, known: str | None = None, axes: list[str] | None = None) -> dict[str, Any]:
         """How the points are laid out, with their `places` unless that method is `known`."""
         embedding = self._catch_up()
-        working, method = embedding.is_working(), embedding.method
-        places = None if method == known else embedding.places.astype(np.float32)
+        axes = self.axes if axes is None else axes  # The browser's own may still be on their way.
+        working = not axes and embedding.is_working()
+        method, (places, described) = "axes" if axes else embedding.method, self._places(axes)
         return {
-            "places": places,
+            "places": None if method == known else places.astype(np.float32),
+            "axes": described,
             "method": method,
             "working": working,
             "problem": embedding.problem,
@@ -203,6 +245,7 @@ def codebook_map(
     *,
     alphabet: str | None = None,
     color: str | None = None,
+    axes: tuple[str, str] | None = None,
     method: str = "umap",
     height: int = 520,
 ) -> CodebookMap:
@@ -219,8 +262,11 @@ def codebook_map(
     alphabet : str, optional
         Such as "texture" or "stave3". By default that of the selection, or else the first.
     color : str, optional
-        "label", "level", "time", "snip", or a column that `sl.measure` has given the spans.
-        By default snips have their own colours, and spans those of their labels.
+        "label", "level", "time", "snip", a column of the metadata, or for spans "duration" or a
+        column that `sl.measure` has given them. By default snips have their own colours, and spans
+        those of their labels.
+    axes : (str, str), optional
+        Two such measurements, by which spans are placed across and up, and not by likeness.
     method : {"umap", "pca"}, default "umap"
         The map opens on principal components. With UMAP, the points move when that is ready.
     height : int, default 520
@@ -236,15 +282,20 @@ def codebook_map(
     >>> sl.widgets.codebook_map(project, project.annotations.table(), method="pca").points
     """
     spans = None if spans is None else checked(project, spans)
-    colors = COLORS if spans is None else (*COLORS[:-1], *measures(spans))
+    selection(project)  # Refuses what is not a project.
     color = color or ("snip" if spans is None else "label")
-    checks.choice("colouring", color, colors)
     checks.choice("method", method, METHODS)
     if spans is not None and len(spans) > MOST_SPANS:
         raise InputError(
             f"A map holds {MOST_SPANS:,} spans, not {len(spans):,}. Pass a `sample` of them."
         )
     made = CodebookMap(project, spans, method, color=color, height=checked_height(height))
+    if axes is not None:
+        if not isinstance(axes, tuple | list) or len(axes) != 2:
+            raise InputError(
+                f"`axes` are two measurements, such as ('duration', 'level'), not {axes!r}."
+            )
+        made.axes = [str(each) for each in axes]
     if alphabet is not None:
         made.selection.update(alphabet=alphabet)
     if made._has_points():

@@ -1,4 +1,4 @@
-// A span's spectrogram, with a playhead when it is heard.
+// A span's spectrogram or waveform, with a playhead when it is heard.
 
 import { element } from "../_base/dom.js";
 import { clock, duration, elapsed, frequency } from "../_base/format.js";
@@ -30,16 +30,23 @@ export class Clip {
   draw(picture = this.picture) {
     this.picture = picture;
     if (!picture) return;
-    drawThumbnail(this.canvas, picture, this.view.theme);
+    drawThumbnail(this.canvas, picture, this.view.theme, this.showsWave);
     if (picture.error) return;
+    this.root.dataset.shows = this.showsWave ? "waveform" : "spectrogram";
     this.root.dataset.remark = picture.remark ?? "";
     this.outline(...picture.inside);
+  }
+
+  /** A slow signal opens on its waveform, and other sound on its spectrogram. */
+  get showsWave() {
+    const { wave, is_signal: isSignal } = this.picture;
+    return Boolean(wave) && Boolean(isSignal) !== Boolean(this.view.swapsPictures);
   }
 
   /** Frame the span's band, between two shares of the picture's width. */
   outline(left, right) {
     const { picture } = this;
-    const { low, high } = this.span;
+    const { low, high } = this.showsWave ? {} : this.span;
     const share = (hertz) =>
       Math.min(Math.max((hertz - picture.low) / (picture.high - picture.low), 0), 1);
     const sides = [1 - share(high ?? Infinity), 1 - right, share(low ?? 0), left];
@@ -51,7 +58,8 @@ export class Clip {
   get scale() {
     if (!this.picture || this.picture.error) return "";
     const { start, end, low, high } = this.picture;
-    return `${duration(end - start)} across, ${frequency(low)} to ${frequency(high)}`;
+    const band = this.showsWave ? "" : `, ${frequency(low)} to ${frequency(high)}`;
+    return `${duration(end - start)} across${band}`;
   }
 
   /** Hear the span, or with `context` all that the picture shows. */
@@ -72,6 +80,13 @@ export class Clip {
 /** Keep the clips that `current` gives drawn in the theme, with their playheads moving. */
 export function tendClips(view, current) {
   const redraw = () => current().forEach((clip) => clip.draw());
+  view.redrawClips = [...(view.redrawClips ?? []), redraw];
+  if (view.redrawClips.length === 1) {
+    view.keys.bind("v", "Show waveforms or spectrograms", () => {
+      view.swapsPictures = !view.swapsPictures;
+      view.redrawClips.forEach((each) => each());
+    });
+  }
   view.on("theme", redraw);
   view.on("resize", redraw);
   whilePlaying(view, (...sound) => current().forEach((clip) => clip.follow(...sound)));

@@ -10,6 +10,8 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 export class Plane {
   /** x and y of each point, within -1..1. */
   places = [];
+  /** What x and y stand for, if they are measurements. */
+  axes = [];
   #zoom = 1;
   #shift = [0, 0];
   #extent = [1, 1];
@@ -70,6 +72,11 @@ export class Plane {
 
   #middle() {
     return { x: this.width / 2, y: this.height / 2 };
+  }
+
+  /** The pixel of the place 0, 0. */
+  get origin() {
+    return [this.width / 2 + this.#shift[0], this.height / 2 + this.#shift[1]];
   }
 
   x(point) {

@@ -10,6 +10,7 @@ import { described } from "../_parts/clip.js";
 import { selectSpan, toggle } from "../_parts/hearing.js";
 import { LabelBox } from "../_parts/labelling.js";
 import { Ranking, spelled } from "./ranking.js";
+import { Sequel } from "./sequel.js";
 import { When } from "./when.js";
 
 const NONE =
@@ -29,6 +30,7 @@ class Browser {
     this.when = new When(view, axis, (bin) => go({ bin }));
     const click = (at, { shiftKey }) => this.point(at, { context: shiftKey });
     this.cards = new Cards(view, { caption: (span) => ending(span.recording), click });
+    this.sequel = new Sequel(view);
     this.#bind(view.keys);
     this.labelBox = new LabelBox(view, "Name (Enter)", (label) => this.name(label));
     this.#build(go, axis);
@@ -51,6 +53,12 @@ class Browser {
       this.nameAll,
       button("Leave out (x)", "This occurrence is not the pattern", () =>
         view.attempt(() => this.leaveOut()),
+      ),
+      button("Review (r)", "Judge its occurrences, or once it is named find more", () =>
+        view.attempt(() => this.review()),
+      ),
+      button("Detector (d)", "Make a detector of it, and see what that finds", () =>
+        view.attempt(() => this.detect()),
       ),
       ...historyButtons(view),
       element(".sl-spacer"),
@@ -96,6 +104,8 @@ class Browser {
       toggle(view, () => cards.current.play()),
     );
     keys.bind("x", "Leave the occurrence out, or take it in again", () => this.leaveOut());
+    keys.bind("r", "Turn the pattern into a review", () => this.review());
+    keys.bind("d", "Turn the pattern into a detector", () => this.detect());
     keys.bind("Escape", "Stop, and show all times", () => {
       view.player.stop();
       return shown.bin == null || this.go({ bin: null }, { quiet: true });
@@ -146,6 +156,14 @@ class Browser {
     if (quiet) return;
     if (!current.picture.error) current.play({ context });
     selectSpan(this.view, current.span);
+  }
+
+  review() {
+    return this.sequel.open("to_review", this.shown.pattern, "Opening a review…");
+  }
+
+  detect() {
+    return this.sequel.open("to_detector", this.shown.pattern, "Making a detector…");
   }
 
   async leaveOut() {

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import re
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ... import find
+from ..._base.errors import InputError
+from ..._base.progress import counted
+from ...models._detector import Detector
 from ...plot.colors import css_colors
 from ...project import Project
 from .._base.alphabets import captions
 from .._base.view import answers, saves
 from .._parts.verdicts import Groups
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
+from .._review.widget import ReviewGrid, ReviewLoop
 from .._selection import selection
 
 PAGE = 12
 BINS = 96
 MOST_LISTED = 300
+DETECTORS = "detectors"  # The folder in the project.
 
 
 class Patterns(PartsView):
@@ -36,7 +43,16 @@ class Patterns(PartsView):
         key = spans["pattern"].fillna(spans["label"]) if "pattern" in spans else spans["label"]
         key = key.astype(str)
         self._verdicts = Groups(project, spans.assign(label=key), "pattern " + key)
+        self.review: ReviewGrid | None = None
+        """The grid that the latest `r` or `d` has opened."""
+        self.detector: Detector | None = None
+        """The one that the latest `d` has made."""
         super().__init__(project)
+
+    def close(self) -> None:
+        if review := getattr(self, "review", None):
+            review.close()
+        super().close()
 
     @property
     def names(self) -> dict[str, str]:
@@ -121,11 +137,11 @@ class Patterns(PartsView):
 
     @saves
     def name(self, pattern: int, label: str) -> int:
-        changes, count = self._verdicts.naming(
+        changes, named = self._verdicts.naming(
             self._kept()[pattern], label, self._own_name(pattern)
         )
         changes.save()
-        return count
+        return named
 
     @saves
     def leave_out(self, pattern: int, row: int) -> bool:
@@ -136,6 +152,48 @@ class Patterns(PartsView):
             changes = self.project.annotations.changes()
             self._verdicts.regroup(changes, [row], None).save("take 1 sound in again")
         return is_kept
+
+    @answers
+    def to_review(self, pattern: int) -> dict[str, str]:
+        """Its occurrences to judge or, once it has a name, the review loop that finds more."""
+        if name := self._names()["name"].iloc[pattern]:
+            loop = ReviewLoop(self.project, Detector(name).review(self.project), labels=())
+            return self._opened(loop, f"The review below looks for more of {name}.")
+        spans = self._examples(pattern)
+        grid = ReviewGrid(self.project, spans.assign(score=spans.get("likeness", spans["score"])))
+        return self._opened(grid, f"Verdicts are stored under the label {spans['label'].iloc[0]}.")
+
+    @answers
+    def to_detector(self, pattern: int) -> dict[str, str]:
+        """It is saved in the project's folder, and what it finds there is opened for review."""
+        spans = self._examples(pattern)
+        if "alphabet" not in spans:
+            detector = Detector().fit(self.project, spans[SHOWN])
+        elif self._is_stale() and "likeness" not in spans:
+            raise InputError("The project has learned new snips since. Find the patterns again.")
+        else:
+            detector = Detector.from_pattern(self.project, spans)
+        stem = re.sub(r"[^\w-]+", "-", spans["label"].iloc[0]).strip("-")[:60]
+        paths = (self.project.path / DETECTORS / f"{stem}-{n}.slangmodel" for n in count(1))
+        detector.save(path := next(each for each in paths if not each.exists()))
+        self.detector, found = detector, detector.predict(self.project)
+        grid = ReviewGrid(self.project, found, order="bands", model=detector)
+        return self._opened(grid, f"Saved {path}. It finds {counted(len(found), 'event')}.")
+
+    def _examples(self, pattern: int) -> pd.DataFrame:
+        """The occurrences that are left, under a label that no other mining will use again."""
+        spans = self._spans.iloc[self._kept()[pattern]].drop(columns=["clock", "row", "bin"])
+        if spans.empty:
+            raise InputError("All of this pattern's occurrences are left out.")
+        own, letters = spans["label"].iloc[0], self._spelled(spans.iloc[0])["letters"]
+        label = self._names()["name"].iloc[pattern] or " ".join([own, *letters[:3]]).strip()
+        return spans.assign(label=label or "pattern")
+
+    def _opened(self, grid: ReviewGrid, told: str) -> dict[str, str]:
+        if self.review:
+            self.review.close()
+        self.review = grid
+        return {"widget": grid.model_id, "told": told}
 
 
 def _time_axis(project: Project, spans: pd.DataFrame) -> tuple[dict[str, Any], pd.Series]:
@@ -169,7 +227,8 @@ def patterns(project: Project, spans: pd.DataFrame | None = None) -> Patterns:
     Returns
     -------
     Patterns
-        A widget. Its `names` holds what each pattern was named.
+        A widget. Its `names` holds what each pattern was named. The key r turns a pattern into a
+        `review`, and the key d into a `detector`.
 
     Examples
     --------

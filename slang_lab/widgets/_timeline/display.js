@@ -2,11 +2,12 @@
 
 import { drawFrequencyAxis } from "../_base/axes.js";
 import { clamp, element, oncePerFrame } from "../_base/dom.js";
-import { drawBoxes, drawLane, ROW_HEIGHT } from "./lanes.js";
+import { drawBoxes, drawEdges, drawLane, ROW_HEIGHT } from "./lanes.js";
 import { drawNames, drawRuler, visibleRecordings } from "./ruler.js";
 import { drawLit, drawOverview, drawRibbon, drawSpectrogram, drawWave } from "./tracks.js";
 
 export const STAVES = "staves";
+const [SMALL_WAVE, SMALL_SPECTROGRAM] = [40, 80];
 const EDGES = ["w", "e", "n", "s", "nw", "ne", "sw", "se"];
 
 function track(kind, height, gutter, about = {}) {
@@ -31,10 +32,9 @@ export class Display {
     this.timeline = timeline;
     const { height } = timeline.options;
     this.axis = Object.assign(element("canvas.sl-axis"), { track: { kind: "axis" } });
-    this.axis.style.height = `${height}px`;
     this.overview = track("overview", 26, "overview");
     this.names = track("names", 18, "");
-    this.wave = track("wave", 40, "waveform");
+    this.wave = track("wave", SMALL_WAVE, "waveform");
     this.spectrogram = track("spectrogram", height, this.axis);
     this.ruler = track("ruler", 20, "");
     this.lit = track("lit", 14, "halo");
@@ -52,6 +52,17 @@ export class Display {
     const stack = element(".sl-stack", {}, under, ...rows, this.lower, over);
     timeline.view.body.append(this.overview.row, this.names.row, stack);
     this.redraw = oncePerFrame(() => this.draw());
+    this.enlarge(timeline.options.waveform);
+  }
+
+  /** Give the full height to the waveform, or else to the spectrogram. */
+  enlarge(waveform) {
+    const { timeline } = this;
+    const full = timeline.view.model.get("options").height;
+    const height = waveform ? SMALL_SPECTROGRAM : full;
+    timeline.options = { ...timeline.options, waveform, height };
+    this.wave.canvas.style.height = `${waveform ? full : SMALL_WAVE}px`;
+    this.axis.style.height = this.spectrogram.canvas.style.height = `${height}px`;
   }
 
   measure() {
@@ -102,7 +113,8 @@ export class Display {
     const recordings = visibleRecordings(timeline);
     drawOverview(this.overview.canvas, timeline);
     drawNames(this.names.canvas, timeline, recordings);
-    drawWave(this.wave.canvas, timeline);
+    const wave = drawWave(this.wave.canvas, timeline);
+    if (timeline.options.waveform) drawEdges(wave, timeline);
     drawBoxes(drawSpectrogram(this.spectrogram.canvas, timeline, recordings), timeline);
     drawFrequencyAxis(this.axis, timeline.scale, view.theme);
     drawRuler(this.ruler.canvas, timeline, recordings);

@@ -69,12 +69,13 @@ function caption(context, text, left, right, y) {
   }
 }
 
-/** Faint lines that carry the edges of annotations without a band up through the spectrogram. */
-function drawEdges(context, timeline) {
+/** Faint lines that carry the edges of annotations without a band up through a picture. */
+export function drawEdges(context, timeline) {
+  const height = context.canvas.clientHeight;
   Object.assign(context, { fillStyle: timeline.view.theme.ink, globalAlpha: 0.22 });
   for (const { item, left, right } of placed(timeline, timeline.contents.lanes[0])) {
     if (hasBand(item) || right - left < 24) continue;
-    for (const x of [left, right]) context.fillRect(Math.round(x), 0, 1, timeline.options.height);
+    for (const x of [left, right]) context.fillRect(Math.round(x), 0, 1, height);
   }
   context.globalAlpha = 1;
 }

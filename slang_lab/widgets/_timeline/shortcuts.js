@@ -24,6 +24,10 @@ function bindMoving(keys, timeline) {
   keys.bind(["ArrowUp", "ArrowDown"], "Narrow or widen the band", (key) =>
     timeline.zoomBand(key === "ArrowUp" ? 2 / 3 : 3 / 2),
   );
+  keys.bind("v", "Enlarge the waveform or the spectrogram", () => {
+    timeline.display.enlarge(!timeline.options.waveform);
+    timeline.changed();
+  });
   keys.bind("z", "Zoom to the selection", () =>
     timeline.reveal(timeline.chosen.span, { closely: true }),
   );

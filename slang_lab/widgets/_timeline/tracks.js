@@ -3,6 +3,7 @@
 import { surface } from "../_base/dom.js";
 import { paint } from "../_base/picture.js";
 import { inkOn, rgb } from "../_base/theme.js";
+import { drawColumns } from "../_base/wave.js";
 
 const FULL_STRENGTH = 45; // A stave's snip is paler the further it stays below this many dB.
 
@@ -42,19 +43,10 @@ export function drawOverview(canvas, timeline) {
 export function drawWave(canvas, timeline) {
   const context = surface(canvas);
   const [tile] = timeline.tiles;
-  if (!tile) return;
-  const { count, left, step, first, stop } = columnsOf(tile, timeline);
-  const [low, high] = [tile.wave.subarray(0, count), tile.wave.subarray(count)];
-  const [least, most] = [Math.min(...low), Math.max(...high)];
-  const gain = (canvas.clientHeight - 5) / (most - least || 1);
-  const y = (sample) => 2 + (most - sample) * gain;
-  context.fillStyle = timeline.view.theme.faint;
-  for (let at = first; at < stop; at += 1) {
-    // Each column reaches to the one before, so that single samples join into a line.
-    const before = Math.max(at - 1, 0);
-    const [up, down] = [y(Math.max(high[at], low[before])), y(Math.min(low[at], high[before]))];
-    context.fillRect(left + at * step, Math.round(up), step + 0.5, Math.round(down - up) + 1);
-  }
+  const { ink, faint } = timeline.view.theme;
+  context.fillStyle = timeline.options.waveform ? ink : faint;
+  if (tile) drawColumns(context, tile.wave, canvas.clientHeight, columnsOf(tile, timeline));
+  return context;
 }
 
 export function drawSpectrogram(canvas, timeline, recordings) {

@@ -15,6 +15,7 @@ from ..._base import checks
 from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
 from ...annotations.fields import PERSON, as_labels
+from ...features.band import SLOW_RATE
 from ...plot.colors import CATEGORIES
 from ...plot.spectra import FrequencyAxis
 from ...project import Project
@@ -25,6 +26,7 @@ from .search import search
 from .tape import Tape
 
 ANNOTATIONS, REVIEWED, SIMILAR = "annotations", "reviewed", "similar"
+SIGNAL_SAMPLES = 3600  # What a slow signal opens on: about a dozen heartbeats.
 
 
 class Timeline(View):
@@ -263,6 +265,8 @@ def timeline(
 ) -> Timeline:
     """All recordings end to end, to zoom, hear and annotate. Each edit is saved at once.
 
+    A slow signal, such as an electrocardiogram, opens on a few seconds of its waveform.
+
     Parameters
     ----------
     project : Project
@@ -278,7 +282,7 @@ def timeline(
     band : (float, float), optional
         Hertz. By default from 0 to the top of the learned band.
     height : int, default 280
-        The spectrogram's height in pixels, from 80 to 1,200.
+        The height of the spectrogram, or of a signal's waveform, in pixels, from 80 to 1,200.
 
     Returns
     -------
@@ -297,6 +301,14 @@ def timeline(
     names = [each for each in dict.fromkeys(as_labels(labels)) if each]
     limits = None if band is None else [float(each) for each in band]
     made = Timeline(project, names, band=limits, height=height)
+    tape = made._tape
+    rate = max(tape.rates, default=SLOW_RATE)
+    if recording in tape.names:
+        rate = tape.rates[tape.names.index(recording)]
+    made.options = made.options | {"waveform": bool(rate < SLOW_RATE)}
+    if rate < SLOW_RATE and end is None:
+        recording = tape.names[0] if recording is None else recording
+        end = min(start + SIGNAL_SAMPLES / float(rate), project.recording(recording).duration)
     if recording is not None:
         made.go(recording, start, end)
     if lanes is not None:

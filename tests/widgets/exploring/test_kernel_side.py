@@ -14,6 +14,8 @@ import slang_lab as sl
 from slang_lab import spans
 from slang_lab._base.errors import InputError, SlangWarning
 from slang_lab.plot.layout import network_layout
+from slang_lab.reporting.frozen import freeze
+from slang_lab.reporting.media import Media, Sharing
 from slang_lab.snips.network import communities
 from slang_lab.widgets._codebook_map.layout import Embedding, principal_components
 from slang_lab.widgets._parts import montage
@@ -199,6 +201,20 @@ def test_snips_take_the_label_and_the_hour_of_their_sound(songs):
     view.lasso(np.flatnonzero(points["label"] == "hoot").tolist())
     found = view.lassoed[["start", "end"]].to_numpy()
     assert found == pytest.approx(events()[24:][["start", "end"]].to_numpy(), abs=0.08)
+
+
+def test_a_snip_has_the_site_where_it_is_commonest_and_a_page_holds_no_position(songs):
+    songs.metadata.set(NAMES[:2], site="wood", latitude=51.25)
+    songs.metadata.set(NAMES[2], site="pond")
+    view = sl.widgets.codebook_map(songs, color="site", method="pca")
+    grouped = view.contents()["grouped"]
+    sites = pd.Series(np.array(grouped["names"])[grouped["codes"]], view.points["snip"])
+    assert set(sites[songs.snips(NAMES[2], 2.1, 2.5).text().split()]) == {"pond"}
+    media = Media(songs, Sharing(audio=False))
+    assert "pond" in str(freeze(view, media)["answers"])
+    view.color = "latitude"
+    assert "51.25" in view.contents()["grouped"]["names"]
+    assert "'51.25'" not in str(freeze(view, media)["answers"])
 
 
 @pytest.mark.parametrize("shape", [(1, 5), (2, 1), (20, 50), (60, 8)])

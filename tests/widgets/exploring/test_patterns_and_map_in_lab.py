@@ -44,6 +44,30 @@ def test_naming_a_pattern_annotates_all_but_what_is_left_out(hands, songs):
     assert hands.value(STORED) == []
 
 
+def test_one_key_turns_a_pattern_into_a_review_or_a_detector(hands, songs):
+    best = sl.find.patterns(songs).query("label == 'P1'")
+    hands.show("patterns(project)")
+    view, grid = (hands.page.locator(f".sl-{name}[data-ready]") for name in ("patterns", "review"))
+    hands.press("r")
+    expect(grid).to_be_focused()
+    hands.press("a")
+    surest = best.nlargest(1, "likeness").iloc[0]
+    label = " ".join(["P1", *surest.pattern.split()[:3]])
+    assert hands.value(STORED) == [[surest.recording, surest.start, label]]
+    hands.press("Control+z")
+    view.focus()
+    hands.label("../song")
+    hands.press("d")
+    expect(view).to_contain_text("It finds 24 events")
+    expect(grid).to_have_count(1)
+    expect(grid).to_be_focused()
+    (saved,) = songs.path.glob("detectors/*")
+    assert (saved.name, sl.Detector.load(saved).labels) == ("song-1.slangmodel", ["../song"])
+    view.focus()
+    hands.press("r")
+    assert hands.value("view.review.loop.label") == "../song"
+
+
 def test_any_spans_are_browsed_by_label_and_by_time(hands):
     view = hands.show("patterns(project, events)")
     expect(view.locator(".sl-entry b")).to_have_text(["song", "hoot"])
@@ -95,6 +119,26 @@ def test_measured_spans_are_coloured_by_a_measurement(hands):
     ticks = view.locator(".sl-ticks span").all_inner_texts()
     shown = [float(each.removesuffix(" Hz")) for each in ticks]
     assert shown == pytest.approx([lowest, highest], rel=0.02)
+
+
+def test_measurements_are_the_axes_and_metadata_the_colours(hands, songs):
+    songs.metadata.set(NAMES[:2], site=HOSTILE)
+    view = hands.show("codebook_map(project, sl.measure(project, events), method='pca')")
+    view.get_by_label("Across").select_option("peak_frequency")
+    view.get_by_label("Up").select_option("interval")
+    view.get_by_label("Colour").select_option("site")
+    expect(view.locator(".sl-legend button")).to_have_text([f"●{HOSTILE}16", "●no site16"])
+    assert hands.value("view.axes") == ["peak_frequency", "interval"]
+    assert hands.value("view.points.x.corr(view.points.peak_frequency)") == pytest.approx(1)
+    pixels, is_hoot = placed(hands), (events()["label"] == "hoot").to_numpy()
+    lasso(hands, pixels[is_hoot])
+    assert hands.value("view.lassoed.label.tolist()") == ["hoot"] * 8
+    hands.lab.run(f"project.metadata.set({NAMES[2]!r}, site='pond'); view.axes = []")
+    view.focus()
+    hands.lab.run("view.check()")
+    expect(view.locator(".sl-legend")).to_contain_text("pond")
+    expect(view.locator(".sl-plane")).to_have_attribute("data-method", "pca")
+    assert hands.is_unharmed()
 
 
 def test_snips_are_chosen_by_key_and_a_passage_is_rebuilt(hands):
