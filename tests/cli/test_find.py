@@ -77,3 +77,6 @@ def test_events_are_piped_to_a_file_and_measured(garden, find, tmp_path):
     measured = table(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
     assert len(measured) > 5
     assert measured["peak_frequency"].tolist() == pytest.approx(expected["peak_frequency"], 0.02)
+    odd = table(find("anomalies", "--among", tmp_path / "calls.csv", "-k", 3))
+    wanted = sl.find.anomalies(garden[0], among=sl.find.events(garden[0]), k=3)
+    assert odd["start"].tolist() == pytest.approx(wanted["start"], abs=0.001)

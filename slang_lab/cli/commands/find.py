@@ -151,9 +151,13 @@ def anomalies(
     duration: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time over which sound is judged.")
     ] = None,
+    among: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rank these spans, such as the events.")
+    ] = None,
 ) -> None:
     """The stretches that are least like the normal recordings, or like the rest."""
-    show(find.anomalies(existing_project(project), normal or None, k=top, duration=duration))
+    opened, given = existing_project(project), among and spans_in(among)
+    show(find.anomalies(opened, normal or None, k=top, duration=duration, among=given))
 
 
 @finding.command()
@@ -193,10 +197,15 @@ def as_query(
     return span | {"low": low, "high": high, "path": path}
 
 
-def _marks(path: Path) -> pd.DataFrame:
+def spans_in(path: Path) -> pd.DataFrame:
+    """The events in a file of labels, or in the result of a command."""
     from ...annotations.fields import checked
     from ...annotations.formats import read_labels
 
     marks = read_labels(path)
     events = marks.spans if marks.is_reviewed is None else marks.spans[~marks.is_reviewed]
-    return checked(events, marks.where)[["recording", "start", "end"]]
+    return checked(events, marks.where)
+
+
+def _marks(path: Path) -> pd.DataFrame:
+    return spans_in(path)[["recording", "start", "end"]]

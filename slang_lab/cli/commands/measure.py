@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..application import ProjectOption, app, existing_project, show
+from .find import spans_in
 
 
 @app.command()
@@ -21,15 +22,12 @@ def measure(
     ] = None,
 ) -> None:
     """Measure the frequencies, times and levels of the spans in FILE, or of the annotations."""
-    from ...annotations.fields import checked
-    from ...annotations.formats import read_labels
     from ...find import _measure
 
     opened = existing_project(project)
     if file is None:
         spans = opened.annotations.table(recording)
     else:
-        labels = read_labels(file)
-        spans = checked(labels.spans, labels.where)
+        spans = spans_in(file)
         spans["recording"] = spans["recording"].replace("", recording or "")
     show(_measure.measure(opened, spans))
