@@ -40,11 +40,12 @@ class FilterBank:
         used = self.weights > 0
         first, counts = used.argmax(axis=1), used.sum(axis=1)
         self._sparse = (first, np.r_[0, counts.cumsum()], self.weights[used] / 4)
-        # Samples go into the transform in pairs, as complex numbers, which takes a fifth less time.
-        self._is_paired = self.size % 2 == 0
-        angles = 2 * np.pi * np.arange((first + counts).max()) / self.size
-        turns = np.column_stack([np.cos(angles), np.sin(angles)])
-        self._turns = (turns * self._is_paired).astype(np.float32)
+        bins, half = np.arange((first + counts).max()), self.size // 2
+        if self.size % 2:  # Its samples cannot be paired. These turns leave each bin as it is.
+            places, turns = [bins, bins], np.full(len(bins), -1j)
+        else:
+            places, turns = [bins % half, -bins % half], np.exp(2j * np.pi * bins / self.size)
+        self._unpairing = np.column_stack(places), turns.astype(np.complex64)
 
     def spectra(self, signal: np.ndarray, starts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         return grouped_spectra(signal, starts, self.taper, self.size)
@@ -53,10 +54,13 @@ class FilterBank:
         """Shape (windows, bands), for the windows that begin at `starts`."""
         mel = np.empty((len(starts), len(self.weights)), np.float32)
         for rows, windows in grouped_windows(signal, starts, self.taper, self.size):
-            paired = windows.view(np.complex64) if self._is_paired else windows
-            halves = np.ascontiguousarray(scipy.fft.fft(paired.T, axis=0)).view(np.float32)
-            power = np.empty((len(self._turns), len(windows)), np.float32)
-            kernels.bin_power(halves, self._turns, power)
+            if self.size % 2:
+                spectra = scipy.fft.rfft(windows.T, axis=0)
+            else:  # As complex numbers, pairs of samples take a fifth less time.
+                spectra = scipy.fft.fft(windows.view(np.complex64).T, axis=0)
+            power = kernels.bin_power(
+                np.ascontiguousarray(spectra).view(np.float32), *self._unpairing
+            )
             kernels.sum_bands(power, *self._sparse, mel[rows])
         return mel
 

@@ -23,21 +23,23 @@ def cut_windows(
 
 
 @numba.njit(cache=True, nogil=True)
-def bin_power(halves: np.ndarray, turns: np.ndarray, power: np.ndarray) -> None:
-    """Four times the `power` of the first bins, with a column per window.
+def bin_power(halves: np.ndarray, places: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Four times the power of the first bins, with a column per window.
 
     `halves` has the spectra of the windows' even samples plus i times those of their odd ones,
-    with real and imaginary parts interleaved. `turns` delays the odd ones by a sample.
+    with real and imaginary parts interleaved. `places` has the row of each bin and of its mirror
+    image, and `turns` delays the odd samples by one.
     """
-    size = len(halves)
+    power = np.empty((len(places), halves.shape[1] // 2), np.float32)
     for k in range(len(power)):
-        here, mirror, target = halves[k % size], halves[(size - k) % size], power[k]
-        cosine, sine = turns[k, 0], turns[k, 1]
+        here, mirror, target = halves[places[k, 0]], halves[places[k, 1]], power[k]
+        cosine, sine = turns[k].real, turns[k].imag
         for i in range(len(here) // 2):
             a, b, c, d = here[2 * i], here[2 * i + 1], mirror[2 * i], mirror[2 * i + 1]
             real = (a + c) + (cosine * (b + d) + sine * (c - a))
             imaginary = (b - d) + (cosine * (c - a) - sine * (b + d))
             target[i] = real * real + imaginary * imaginary
+    return power
 
 
 @numba.njit(cache=True, nogil=True)
