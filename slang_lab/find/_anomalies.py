@@ -128,19 +128,24 @@ def _odd_spans(project: Project, among: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"It takes {odd_events.FEWEST} spans of a label to learn what is usual.")
     grid, seconds = finer(project.snipper.grid), rows[["start", "end"]].to_numpy()
 
-    def shapes(name: str) -> np.ndarray:
+    def shapes(name: str) -> tuple[np.ndarray, np.ndarray]:
         check_starts(seconds[places[name], 0], name, audio[name].duration)
         return odd_events.shapes_of(audio[name], grid, seconds[places[name]])
 
     places = dict(sorted(rows.groupby("recording").indices.items(), key=lambda each: each[1][0]))
-    points = np.concatenate(map_with_progress("Comparing shapes", shapes, list(places)))
+    described = map_with_progress("Comparing shapes", shapes, list(places))
+    points, levels = map(np.concatenate, zip(*described, strict=True))
     odd, early = np.zeros((2, len(rows)))
     for own in rows.groupby("label").indices.values():
         odd[own] = odd_events.odd_shapes(points[own])
     for own in rows.groupby(["label", "recording"]).indices.values():
         if len(own) >= odd_events.SERIES:
             odd[own] = odd_events.odd_shapes(points[own])
-        early[own] = odd_events.early(seconds[own].mean(axis=1))
+        clarity = odd_events.clarity(levels[own])
+        odd[own], early[own] = (
+            odd[own] * clarity,
+            odd_events.early(seconds[own].mean(axis=1)) * clarity,
+        )
     given = as_table(among).loc[rows.index].assign(score=odd + early, odd_shape=odd, early=early)
     return given.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 

@@ -9,6 +9,7 @@ from slang_lab.algorithms.events import find_events, scanning
 from slang_lab.algorithms.events.regions import regions
 from slang_lab.audio import Sound, open_audio
 from slang_lab.features import PRESETS, Grid
+from slang_lab.spans.algebra import centred_in
 
 
 def mixed(seconds, sounds, rate=RATE):
@@ -118,3 +119,11 @@ def test_the_odd_events_are_the_early_one_and_the_misshapen_one(tmp_path):
         sl.find.anomalies(project, among=events[:9])
     with pytest.raises(sl.SlangError, match="without `normal`"):
         sl.find.anomalies(project, "array", among=events)
+
+
+def test_ectopic_beats_lead_the_odd_ones_and_electrode_noise_does_not(real_data, tmp_path):
+    project = sl.Project(tmp_path / "p")
+    project.add(real_data / "ecg" / "116.flac")
+    project.learn(size=16)
+    beats = pd.read_csv(real_data / "ecg" / "labels.csv").query("label != 'normal'")
+    assert centred_in(sl.find.anomalies(project, among=sl.find.events(project)), beats).all()
