@@ -137,7 +137,10 @@ def test_clips_with_several_labels_or_none(tmp_path, estimator):
         samples, present = mix(number, 13 - number)
         assert set(classifier.predict(Sound(samples + noise(1, seed=99), RATE)).label) == present
     if estimator is None:
-        evaluation = classifier.cross_validate(project, spans, complete=True, folds=3)
+        # A steady tone is its clip's background, which would be held out whole.
+        evaluation = classifier.cross_validate(
+            project, spans, complete=True, folds=3, groups="recording"
+        )
         assert evaluation.kind == "multi-label"
         assert evaluation.scores.f1.min() > 0.9
     with pytest.raises(InputError, match="several labels"):

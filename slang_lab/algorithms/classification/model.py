@@ -121,7 +121,8 @@ class ClipModel:
             vectors = rebuilt(method.describer, arrays)
         else:
             counter = ClipCounter(encoder, settings["parts"], settings["ngram"])
-            shapes = unflattened(Shapes, arrays, "shapes") if "shapes.mean" in arrays else None
+            has_shapes = "shapes.ceilings" in arrays
+            shapes = unflattened(Shapes, arrays, "shapes") if has_shapes else None
             vectors = rebuilt(Vectors, arrays, counter=counter, shapes=shapes)
         if "estimator" in arrays:
             scorer = OwnEstimator.from_arrays(arrays, trusted, bool(settings["multi_label"]))

@@ -1,4 +1,4 @@
-"""Which known shapes rise above a clip's background, wherever in it and whatever else sounds."""
+"""What rises above a clip's background, wherever in it and whatever else sounds, and the place."""
 
 from __future__ import annotations
 
@@ -9,12 +9,17 @@ import numpy as np
 
 from ..._base.parallel import ordered_map
 from ...snips import Snips
+from ..common.modulation import FAINT_AROUND, FAINT_EVENT, Modulation
 from ..common.patches import KINDS, REACH, SHAPE_KINDS, PatchDictionary
-from ..common.pictures import tiles_of
+from ..common.pictures import background, tiles_of
+from ..common.standardiser import Standardiser, joined
 
 PATCHES_PER_CLIP, MOST_PATCHES = 3, 800
 STRETCH, MOST_STRETCHES = 512, 8  # Frames. Of a long clip, the strongest stretches are heard.
 SHARPNESS = 3  # The power of a correlation: only close matches say much.
+MOMENT = 8  # Frames.
+SHARES = 0.6, 0.4, 0.4, 0.45
+"""Of the matches to patches, the usual modulation, that of the strongest moments, and the place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +27,15 @@ class Shapes:
     dictionary: PatchDictionary
     ceilings: np.ndarray
     """Each patch's best match outside the clip that it was cut from."""
-    mean: np.ndarray
-    scale: np.ndarray
+    standardisers: tuple[Standardiser, ...]
 
     def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
-        """A row of norm 1 for each clip."""
-        return self._scaled(_matches(self.dictionary, clips))
+        """A row for each clip."""
+        return self._joined(*_blocks(self.dictionary, clips))
 
-    def _scaled(self, matches: np.ndarray) -> np.ndarray:
-        rows = (np.minimum(matches, self.ceilings) - self.mean) / self.scale
-        return rows / np.sqrt(np.square(rows).sum(axis=1, keepdims=True) + np.float32(1e-9))
+    def _joined(self, matches: np.ndarray, *others: np.ndarray) -> np.ndarray:
+        blocks = np.minimum(matches, self.ceilings), *others
+        return joined(self.standardisers, blocks, SHARES).astype(np.float32)
 
     @classmethod
     def fit(cls, clips: Sequence[Snips]) -> tuple[Shapes, np.ndarray]:
@@ -40,20 +44,34 @@ class Shapes:
         pictures = [_pictures(clips[at])[0] for at in rng.permutation(len(clips))[:MOST_PATCHES]]
         odds = np.ones(len(pictures))
         dictionary = PatchDictionary.drawn(pictures, odds, count, rng, KINDS[:SHAPE_KINDS])
-        rows = _matches(dictionary, clips)
-        ceilings = np.sort(rows, axis=0)[max(len(rows) - 2, 0)]
-        capped = np.minimum(rows, ceilings)
-        scale = np.sqrt(capped.std(axis=0) + capped.std() / 10 + np.float32(1e-6))
-        fitted = cls(dictionary, ceilings, capped.mean(axis=0), scale)
-        return fitted, fitted._scaled(rows)
+        matches, *others = _blocks(dictionary, clips)
+        ceilings = np.sort(matches, axis=0)[max(len(matches) - 2, 0)]
+        standardisers = map(Standardiser.of, (np.minimum(matches, ceilings), *others))
+        fitted = cls(dictionary, ceilings, tuple(standardisers))
+        return fitted, fitted._joined(matches, *others)
 
 
-def _matches(dictionary: PatchDictionary, clips: Sequence[Snips]) -> np.ndarray:
-    def best(clip: Snips) -> np.ndarray:
-        matches = [dictionary.best(e, np.array([[REACH, len(e) - REACH]])) for e in _pictures(clip)]
-        return np.vstack(matches).max(axis=0) ** SHARPNESS
+def _blocks(dictionary: PatchDictionary, clips: Sequence[Snips]) -> list[np.ndarray]:
+    """In the order of `SHARES`, with a row per clip."""
 
-    return np.array(list((ordered_map if len(clips) > 1 else map)(best, clips)))
+    def described(clip: Snips) -> tuple[np.ndarray, ...]:
+        matches, wholes, moments, lengths = [], [], [], []
+        for picture in _pictures(clip):
+            stop, modulation = len(picture) - REACH, Modulation(picture)
+            whole, firsts = np.array([[REACH, stop]]), np.arange(REACH, stop, MOMENT // 2)
+            matches.append(dictionary.best(picture, whole))
+            wholes.append(modulation(whole, FAINT_AROUND))
+            moments.append(modulation(np.c_[firsts, (firsts + MOMENT).clip(max=stop)], FAINT_EVENT))
+            lengths.append(stop - REACH)
+        return (
+            np.vstack(matches).max(axis=0) ** SHARPNESS,
+            np.average(np.vstack(wholes), axis=0, weights=lengths),
+            np.vstack(moments).max(axis=0),
+            background(clip),
+        )
+
+    rows = (ordered_map if len(clips) > 1 else map)(described, clips)
+    return [np.array(each, np.float32) for each in zip(*rows, strict=True)]
 
 
 def _pictures(clip: Snips) -> list[np.ndarray]:

@@ -14,7 +14,7 @@ from .counts import ClipCounter
 from .shapes import Shapes
 
 PARTS, NGRAM = 3, 2
-PRIOR = {"counts": 0.45, "order": 0.45, "ngrams": 0.1, "level": 0.2, "shapes": 2.0}
+PRIOR = {"counts": 0.45, "order": 0.45, "ngrams": 0.1, "level": 0.2, "shapes": 3.0}
 """Each kind of block's share of the distance between clips, before labels have their say."""
 ALIGNED_CLIPS = 600
 LEAST_SPREAD = 0.01

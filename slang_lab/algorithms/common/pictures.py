@@ -45,6 +45,16 @@ def band_of(rise: np.ndarray) -> tuple[int, int]:
     return max(first - margin, 0), min(last + 1 + margin, bins)
 
 
+def background(snips: Snips) -> np.ndarray:
+    """What the picture leaves out: the spectrum's shape in dB where little rises above it."""
+    assert snips.tiles is not None
+    spectrum, rise = snips.snipper.codebook().spectrum, snips.tiles[:, 1].sum(axis=1, dtype=int)
+    weights = 1 / (1 + (rise / (np.median(rise) + 1)) ** 4)
+    shares = np.bincount(snips.codes[:, 0], weights, len(spectrum)) / weights.sum()
+    mean = (shares[:, None] * spectrum).sum(axis=0)
+    return mean - mean.mean()
+
+
 @numba.njit(cache=True, nogil=True)
 def contrast(rise: np.ndarray, rows: int = CONTRAST_ROWS, bins: int = CONTRAST_BINS) -> np.ndarray:
     """Each value less the mean of those up to `rows` and `bins` away. Beyond the ends lie zeros.
