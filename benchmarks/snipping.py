@@ -22,9 +22,13 @@ import slang_lab as sl
 FORMS: dict[str, dict[str, Any]] = {
     "4 h of WAV in four files": {"hours": 4, "files": 4},
     "4 h of WAV in one file": {"hours": 4},
-    "10,000 WAV clips of 1 s": {"hours": 10_000 / 3600, "files": 10_000},
-    "1 h of FLAC": {"hours": 1, "encoding": ("flac", "FLAC", "PCM_16")},
-    "1 h of MP3": {"hours": 1, "encoding": ("mp3", "MP3", "MPEG_LAYER_III")},
+    "10,000 WAV clips of 1 s": {
+        "hours": 10_000 / 3600,
+        "files": 10_000,
+        "encoding": ("wav", "WAV", "PCM_16"),
+    },
+    "2 h of FLAC": {"hours": 2, "files": 2, "encoding": ("flac", "FLAC", "PCM_16")},
+    "2 h of MP3": {"hours": 2, "files": 2, "encoding": ("mp3", "MP3", "MPEG_LAYER_III")},
     "1 h of stereo 24-bit WAV": {"hours": 1, "channels": 2, "encoding": ("wav", "WAV", "PCM_24")},
     "30 min of WAV at 384 kHz": {"hours": 0.5, "rate": 384_000},
 }

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
 from av.container import InputContainer
 
 from .._base.errors import AudioError
@@ -196,8 +197,16 @@ def _time(frame: av.AudioFrame) -> float:
 
 
 def _array(frame: av.AudioFrame, wanted: int) -> np.ndarray:
-    values, channels = frame.to_ndarray(), frame.layout.nb_channels
-    values = values.T if frame.format.is_planar else values.reshape(-1, channels)
+    """Shape (samples, channels). `to_ndarray` would take as long as decoding does."""
+    channels, kind = frame.layout.nb_channels, format_dtypes[frame.format.name]
+    if channels > 1 and frame.format.is_planar:
+        values = np.array(
+            [np.frombuffer(x, kind, frame.samples) for x in frame.planes[:channels]]
+        ).T
+    else:
+        values = np.frombuffer(frame.planes[0], kind, frame.samples * channels).reshape(
+            -1, channels
+        )
     if channels != wanted:  # Joined files and broadcasts switch between mono and stereo.
         return values[:, np.arange(wanted) % channels]
     return values
