@@ -29,13 +29,17 @@ class _NotebookBar(tqdm):
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
         from IPython.display import display
 
-        if self._output or msg != "":  # An empty message clears the bar.
-            shown = {} if msg == "" else {"text/html": self._html()}
-            if self._output:
-                self._output.update(shown, raw=True)
-            else:
-                self._output = display(shown, raw=True, display_id=True)
-        return False
+        shown = {"text/html": self._html()}
+        if self._output:
+            self._output.update(shown, raw=True)
+        else:
+            self._output = display(shown, raw=True, display_id=True)
+        return True
+
+    def close(self) -> None:
+        super().close()
+        if output := vars(self).pop("_output", None):
+            output.update({}, raw=True)
 
     def _html(self) -> str:
         told = self.format_meter(**self.format_dict | {"bar_format": "{remaining} left"})

@@ -23,6 +23,7 @@ from ..audio import AudioFile, Sound
 from ..audio.sound import in_a_row
 from ..plot import _hear
 from ..project import Project
+from ..widgets._base.view import View
 from .frozen import can_freeze, freeze
 from .media import Media, Sharing
 from .private import private_in
@@ -42,6 +43,7 @@ def prepare(**options: bool) -> None:
 
     plotly.io.renderers.default = "plotly_mimetype"
     sharing, formatters = Sharing(**options), get_ipython().display_formatter
+    formatters.ipython_display_formatter.pop(View, None)  # It would leave a picture.
     formatters.ipython_display_formatter.for_type(ipywidgets.Widget, _Widgets(sharing).show)
     if sharing.audio and not sharing.speech:
         formatters.formatters["text/html"].for_type(Sound, _Players().html)

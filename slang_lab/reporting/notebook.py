@@ -7,9 +7,11 @@ import os
 import re
 import tempfile
 import warnings
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +24,20 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from .._base.errors import InputError, SlangWarning
+from .._base.errors import InputError, SlangError, SlangWarning
 from .._base.progress import counted, progress
+from ..audio.discover import PROJECT_DATABASE
+from ..project import Project
 from . import kernel
+from .companion import RECORD
 from .document import Document, checked_path
+from .frozen import freeze
 from .kernel import DROPPED_PARTS, FIGURE, PRIVATE, VIEW, WIDGET, WITHHOLDS
 from .markup import Cleaner, absent
-from .media import WITHHELD, Sharing
+from .media import WITHHELD, Media, Sharing
 from .positions import in_file_names, is_placed, is_timed
-from .private import Private
+from .private import Private, private_in
+from .records import rebuilt
 
 COLOR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 MAY_BE_A_MAP = "This figure is withheld: it may show positions."
@@ -57,16 +64,17 @@ def export_notebook(
     document = Document(Sharing(audio, speech, redact, diary_notes))
     if run is None:
         run = not any(cell.get("outputs") for cell in book.cells)
-    known = _run(book, source.parent, document.sharing) if run else []
+    saved = _SavedViews(source.parent, document)
+    known = _run(book, source.parent, document.sharing) if run else saved.private(book)
     for private in [Private(folders=[str(source.parent)], positions=_named(book)), *known]:
         document.redactor.know(replace(private, notes=[]) if diary_notes else private)
-    writer = _CellWriter(Cleaner(document, source.parent), run)
+    writer = _CellWriter(Cleaner(document, source.parent), saved, run)
     cells = [writer.cell(cell) for cell in book.cells if cell.cell_type != "raw"]
     document.write("notebook.html", path, title=source.stem, cells=cells)
-    if not run and (writer.has_dead_widget or document.sounds[WITHHELD]):
+    if not run and (writer.has_dead_widget or document.sounds[WITHHELD] > saved.withheld):
         message = (
-            "These are the saved outputs. With --run, widgets work, and fewer sounds are withheld "
-            "because each is screened within its recording."
+            "These are the saved outputs. With --run, widgets work that left no record or whose "
+            "project is gone, and fewer players are withheld."
         )
         warnings.warn(message, SlangWarning, stacklevel=2)
     return path
@@ -128,10 +136,39 @@ def _kernel(client: NotebookClient) -> Iterator[None]:
             yield
 
 
+class _SavedViews:
+    """Views that are made again from their records and their projects. No cell is run."""
+
+    def __init__(self, folder: Path, document: Document) -> None:
+        self._folder, self._document = folder, document
+        self._media: dict[str, Media] = {}
+        self.withheld = 0
+
+    def private(self, book: Any) -> list[Private]:
+        outputs = (each for cell in book.cells for each in cell.get("outputs", []))
+        records = (each.get("data", {}).get(RECORD) for each in outputs)
+        for name in {str(each.get("project")) for each in records if isinstance(each, dict)}:
+            if (self._folder / name / PROJECT_DATABASE).is_file():
+                self._media[name] = Media(Project(self._folder / name), self._document.sharing)
+        return [private_in(each.project) for each in self._media.values()]
+
+    def view(self, saved: Any) -> Markup | None:
+        """None if the record is damaged, or the project no longer holds what it names."""
+        with suppress(SlangError, LookupError, TypeError, ValueError, zlib.error):
+            media = self._media[saved["project"]]
+            with closing(rebuilt(saved, media.project, self._folder)) as view:
+                frozen = freeze(view, media)
+            self._document.add_clips(clips := media.new_clips())
+            self.withheld += sum(each["remark"] == WITHHELD for each in clips)
+            return self._document.view(frozen)
+        return None
+
+
 class _CellWriter:
     """`is_fresh` outputs come from our own kernel. What saved ones claim is not believed."""
 
-    def __init__(self, cleaner: Cleaner, is_fresh: bool) -> None:
+    def __init__(self, cleaner: Cleaner, saved: _SavedViews, is_fresh: bool) -> None:
+        self._saved = saved
         self._clean, self._document, self._is_fresh = cleaner, cleaner.document, is_fresh
         self.has_dead_widget = False
 
@@ -148,7 +185,11 @@ class _CellWriter:
             self._clean.text(cell.source), PythonLexer(), HtmlFormatter(cssclass="code")
         )
         self._clean.timed = is_timed(cell.source)
-        outputs = [self._output(each) for each in _joined_streams(cell.outputs)]
+        outputs = [
+            self._output(each)
+            for each, following in pairwise([*_joined_streams(cell.outputs), {}])
+            if WIDGET not in each.get("data", ()) or RECORD not in following.get("data", ())
+        ]
         return {"source": Markup(code if cell.source.strip() else ""), "outputs": outputs}
 
     def _output(self, output: Any) -> Markup:
@@ -160,6 +201,10 @@ class _CellWriter:
         if VIEW in data and self._is_fresh:
             self._document.add_clips(data[VIEW]["clips"])
             return self._document.view(data[VIEW]["view"])
+        if RECORD in data:
+            if view := self._saved.view(data[RECORD]):
+                return view
+            self.has_dead_widget = True
         if WIDGET in data:
             if "%" in data.get("text/plain", ""):  # tqdm's progress bar.
                 return Markup()

@@ -65,6 +65,7 @@ class ReviewGrid(PartsView):
         self._list(project)
         self._asked, self._size = as_labels(labels), page
         self._model, self._timeline = model, timeline
+        self._on_show: list[int] = []
         options = {"order": order, "context": context, "explains": model is not None}
         super().__init__(project, options=options | {"loops": isinstance(self, ReviewLoop)})
 
@@ -78,6 +79,14 @@ class ReviewGrid(PartsView):
         """The spans, on any dragged edges, with their `verdict` and the label they were `given`."""
         with self._lock:
             return self._verdicts.table
+
+    @property
+    def on_show(self) -> pd.DataFrame:
+        """The page that the browser has drawn, or else the first."""
+        if self._on_show:
+            return self._shown.iloc[self._on_show]
+        shown = self._shown.iloc[self._among(None)]
+        return shown.iloc[ordered(shown["score"], self.options["order"])[: self._size]]
 
     def _among(self, group: Any) -> np.ndarray:
         labels = self._shown["label"]
@@ -105,7 +114,7 @@ class ReviewGrid(PartsView):
     @answers
     def progress(self, rows: list[int]) -> dict[str, Any]:
         """The verdicts on `rows`, their tally over all that is arranged, and the labels."""
-        state = self._verdicts.table
+        state, self._on_show = self._verdicts.table, rows
         verdicts = state["verdict"].iloc[self._rows]
         judged = self._bands.assign(judged=verdicts != "", accepted=verdicts == ACCEPTED)
         own = self._shown["label"].drop_duplicates().head(MOST_LISTED).sort_values()
