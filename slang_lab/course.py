@@ -20,6 +20,7 @@ from . import datasets, find, spans
 from ._base.errors import InputError
 from ._base.files import written_atomically
 from ._base.progress import counted, say
+from .annotations import fields
 from .project import Project
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "labels",
     "project",
     "project_path",
+    "shown",
     "true_labels",
     "use",
 ]
@@ -188,6 +190,10 @@ def project(purpose: str = "", **settings: Any) -> Project:
     >>> sl.course.use("next-card/")
     >>> opened = sl.course.project(size=16)
     """
+    if purpose and not is_demo() and project_path().exists():
+        # A practice project hears the audio as the main one was told to.
+        asked = (main := Project(project_path())).is_learned and main.version.settings
+        settings = ({"preset": asked.preset, "band": asked.band} if asked else {}) | settings
     return _learned(project_path(purpose), audio(), settings)
 
 
@@ -377,5 +383,34 @@ def holding(opened: Project, examples: pd.DataFrame, purpose: str) -> Project:
     if not is_demo() and not (examples["origin"] == STAND_IN).any():
         return opened
     practice = (chorus if _is_chorus(opened) else project)(purpose)
-    practice.annotations.add(examples.assign(origin="import"))
+    rows = fields.checked(fields.as_table(examples))
+    # A second run must not put back a label that the reader has corrected.
+    said = practice.annotations.said_of(rows)
+    own = rows["label"].to_numpy()[said["span"]]
+    known = said["span"][(said["label"] == own) | (said["former"] == own)]
+    practice.annotations.add(rows.drop(known.unique()).assign(origin="import"))
     return practice
+
+
+def shown(table: pd.DataFrame, otherwise: str) -> pd.DataFrame | None:
+    """A table for a lesson to show, or a sentence in the place of an empty one.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Any result.
+    otherwise : str
+        What it means if there are no rows.
+
+    Returns
+    -------
+    DataFrame or None
+        The table, unless it is empty.
+
+    Examples
+    --------
+    >>> sl.course.shown(project.annotations.rejections(), "You have rejected nothing yet.")
+    """
+    if table.empty:
+        say(otherwise)
+    return None if table.empty else table

@@ -8,10 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lessons import CORE, execute
+from lessons import CORE, NOTEBOOKS, execute
 from sounds import RATE, write
 
 import slang_lab as sl
+from slang_lab.cli.commands.lab import choose_audio
+
+FIELD = {"chorus": ("general", 4), "bats": ("bats", 5), "finch-a": ("birdsong", 8)}
+"""Each set's preset, and how many of its files the lessons get."""
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +49,13 @@ def test_one_setting_switches_every_notebook_and_a_mistake_leaves_it(card):
     assert audio_of_another_notebook() == "demo"
 
 
+def test_lab_keeps_the_last_audio_and_says_which(card, capsys):
+    for audio, demo, wanted in (card, False, card), (None, False, card), (None, True, "demo"):
+        choose_audio(audio, demo)
+        assert audio_of_another_notebook() == str(wanted)
+        assert str(card if wanted == card else "use generated") in capsys.readouterr().err
+
+
 def test_stand_ins_are_declared_and_kept_out_until_there_are_labels(card, capsys):
     sl.course.use(card)
     project = sl.course.project(size=32)
@@ -55,6 +66,10 @@ def test_stand_ins_are_declared_and_kept_out_until_there_are_labels(card, capsys
     practice = sl.course.holding(project, stand_ins, "practice")
     assert len(practice.annotations.truth()) == len(stand_ins)
     assert project.annotations.table().empty
+    practice.annotations.relabel(practice.annotations.truth()[:1], "corrected")
+    practice.annotations.reject(practice.annotations.truth()[1:2])
+    corrected = practice.annotations.truth()
+    assert sl.course.holding(project, stand_ins, "practice").annotations.truth().equals(corrected)
 
     project.annotations.add(sl.spans.table("a.wav", range(6), range(1, 7), ["wren"] * 5 + ["owl"]))
     assert sl.course.labels(project)["label"].str.startswith("stand-in").all()
@@ -80,8 +95,27 @@ def test_the_core_runs_on_real_audio_and_adds_no_labels(path, forest_folder, mon
     monkeypatch.chdir(forest_folder)
     sl.course.use("card")
     printed = execute(path, forest_folder)
-    assert ("model-made" in printed) == (path.name[:2] in {"00", "06", "07", "08", "09"})
+    assert ("model-made" in printed) == (path.name[:2] in {"06", "07", "08", "09"})
     assert sl.Project(sl.course.project_path()).annotations.history().empty
     assert not list(forest_folder.glob("demo*"))
     if path == CORE[0]:
-        assert "model-made stand-in" in next(forest_folder.glob("*.html")).read_text("utf-8")
+        assert "stand-in" not in next(forest_folder.glob("*.html")).read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.environ.get("SLANG_LAB_WHOLE_COURSE"), reason="takes several minutes")
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("name", FIELD)
+def test_every_lesson_has_something_to_show_on_field_audio(
+    name, path, real_data, tmp_path_factory, monkeypatch
+):
+    preset, count = FIELD[name]
+    (folder := tmp_path_factory.getbasetemp() / f"course-{name}").mkdir(exist_ok=True)
+    monkeypatch.chdir(folder)
+    if not Path("card").exists():
+        Path("card").mkdir()
+        for each in sorted((real_data / name).glob("*.flac"))[1 : count + 1]:
+            shutil.copyfile(each, Path("card", each.name))
+    sl.course.use("card")
+    sl.course.project(preset=preset)
+    execute(path, folder)

@@ -1,6 +1,7 @@
 """The notebooks of the course, and a way to run one."""
 
 import os
+import re
 from pathlib import Path
 
 import nbformat
@@ -12,6 +13,15 @@ CORE = NOTEBOOKS[:10]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
+def is_empty(output):
+    """Whether it is a table with no rows, or a figure with no points."""
+    data = output.get("data", {})
+    if figure := data.get("application/vnd.plotly.v1+json"):
+        axes = ("x", "y", "z", "values")
+        return not any(trace.get(axis) for trace in figure["data"] for axis in axes)
+    return data.get("text/plain", "").startswith(("Empty DataFrame", "Series([]"))
+
+
 def execute(path, folder):
     """Run a notebook in `folder`, where it must show something and not warn. Gives its prints."""
     notebook = nbformat.read(path, as_version=4)
@@ -19,6 +29,8 @@ def execute(path, folder):
     client.execute(env=os.environ | ONE_THREAD)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     printed = "".join(each.get("text", "") for each in outputs)
-    assert "Warning" not in printed
+    assert not re.findall(r".*(?:Warning|failed).*", printed)
+    for cell in notebook.cells:
+        assert not any(map(is_empty, cell.get("outputs", []))), f"This shows nothing: {cell.source}"
     assert any("data" in each for each in outputs)
     return printed

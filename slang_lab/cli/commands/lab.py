@@ -8,7 +8,9 @@ from typing import Annotated
 
 import typer
 
+from ..._base.errors import InputError
 from ..._base.files import written_atomically
+from ..._base.progress import say
 from ..application import app
 
 PACKAGE = Path(__file__).parents[2]
@@ -19,9 +21,10 @@ def lab(
     audio: Annotated[
         Path | None,
         typer.Argument(
-            envvar="SLANG_LAB_AUDIO", help="Your own file or folder, in place of the demo."
+            envvar="SLANG_LAB_AUDIO", help="Your own file or folder. By default that of last time."
         ),
     ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Go back to the generated audio.")] = False,
     folder: Annotated[
         Path, typer.Option(metavar="DIR", help="Where your notebooks and projects are kept.")
     ] = Path("slang-lab"),
@@ -33,12 +36,12 @@ def lab(
 
     from ... import course
 
+    if audio and demo:
+        raise InputError("Give either audio or --demo.")
     chosen = audio and course.existing(audio)
     first = copy_notebooks(folder)[0]
     os.chdir(folder)
-    course.use(chosen)
-    # Kernels must read the saved setting, so that a notebook can change it for the others.
-    del os.environ[course.AUDIO_VARIABLE]
+    choose_audio(chosen, demo)
     options = [
         "--ServerApp.ip=127.0.0.1",
         f"--ServerApp.port={port}",
@@ -49,6 +52,22 @@ def lab(
         *([] if browser else ["--no-browser"]),
     ]
     LabApp.launch_instance(options)
+
+
+def choose_audio(audio: Path | None, demo: bool) -> None:
+    """Each set of audio has its own project, so a silent switch would seem to lose the labels."""
+    from ... import course
+
+    os.environ.pop(course.AUDIO_VARIABLE, None)
+    if audio or demo:
+        course.use(audio)
+    if course.is_demo():
+        say("The notebooks use generated audio. For your own: slang-lab lab my/folder")
+    else:
+        there = "" if course.audio().exists() else ", which is not there now"
+        say(f"The notebooks use {course.audio()}{there}. For generated audio: slang-lab lab --demo")
+    # Kernels must read the saved setting, so that a notebook can change it for the others.
+    del os.environ[course.AUDIO_VARIABLE]
 
 
 def quiet_widgets() -> list[str]:
