@@ -38,8 +38,9 @@ class _NotebookBar(tqdm):
 
     def close(self) -> None:
         super().close()
-        if output := vars(self).pop("_output", None):
-            output.update({}, raw=True)
+        if self._output:
+            self._output.update({}, raw=True)
+            self._output = None
 
     def _html(self) -> str:
         told = self.format_meter(**self.format_dict | {"bar_format": "{remaining} left"})

@@ -49,11 +49,19 @@ def freeze(widget: View, media: Media, **traits: Any) -> dict[str, Any]:
     state = {name: getattr(widget, name) for name in widget.keys if not name.startswith("_")}
     state = {name: state[name] for name in state.keys() - {"layout", "tabbable", "tooltip"}}
     # The key is a hash of a path. With one of its own, no view follows another's sounds.
-    state |= {"project_key": widget.model_id, "finding": {}} | traits
+    state |= {"project_key": widget.model_id, "finding": {}, "is_frozen": True} | traits
     frozen = _packed(widget.folder, state, _answers(widget, media))
     if isinstance(widget, NetworkView | CodebookMap) and widget.project.is_learned:
         frozen["halos"] = _halos(_codebook(widget))
     return frozen
+
+
+def linked(widget: View, media: Media, link: int) -> dict[str, Any]:
+    """As `freeze`. Views with one `link`, which stands for their project, share their choices."""
+    chosen = widget.selection.state
+    if widget.project.is_learned:
+        chosen = chosen | {"alphabet": _codebook(widget).name}
+    return freeze(widget, media, link=link, selected=chosen)
 
 
 def gallery(spans: list[Span], media: Media) -> dict[str, Any]:

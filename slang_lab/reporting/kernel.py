@@ -24,7 +24,7 @@ from ..audio.sound import in_a_row
 from ..plot import _hear
 from ..project import Project
 from ..widgets._base.view import View
-from .frozen import can_freeze, freeze
+from .frozen import can_freeze, linked
 from .media import Media, Sharing
 from .private import private_in
 
@@ -80,7 +80,8 @@ class _Widgets:
             project = widget.project
             media = self._media.setdefault(project.path, Media(project, self._sharing))
             with suppress(SlangError):  # The view would have shown this error, and no more.
-                return {VIEW: {"view": freeze(widget, media), "clips": media.new_clips()}}
+                view = linked(widget, media, list(self._media).index(project.path))
+                return {VIEW: {"view": view, "clips": media.new_clips()}}
         return {WIDGET: {}}
 
 

@@ -31,7 +31,7 @@ from ..project import Project
 from . import kernel
 from .companion import RECORD
 from .document import Document, checked_path
-from .frozen import freeze
+from .frozen import linked
 from .kernel import DROPPED_PARTS, FIGURE, PRIVATE, VIEW, WIDGET, WITHHOLDS
 from .markup import Cleaner, absent
 from .media import WITHHELD, Media, Sharing
@@ -157,7 +157,7 @@ class _SavedViews:
         with suppress(SlangError, LookupError, TypeError, ValueError, zlib.error):
             media = self._media[saved["project"]]
             with closing(rebuilt(saved, media.project, self._folder)) as view:
-                frozen = freeze(view, media)
+                frozen = linked(view, media, list(self._media).index(saved["project"]))
             self._document.add_clips(clips := media.new_clips())
             self.withheld += sum(each["remark"] == WITHHELD for each in clips)
             return self._document.view(frozen)
@@ -185,9 +185,10 @@ class _CellWriter:
             self._clean.text(cell.source), PythonLexer(), HtmlFormatter(cssclass="code")
         )
         self._clean.timed = is_timed(cell.source)
+        joined: list[Any] = [*_joined_streams(cell.outputs), {}]
         outputs = [
             self._output(each)
-            for each, following in pairwise([*_joined_streams(cell.outputs), {}])
+            for each, following in pairwise(joined)
             if WIDGET not in each.get("data", ()) or RECORD not in following.get("data", ())
         ]
         return {"source": Markup(code if cell.source.strip() else ""), "outputs": outputs}

@@ -129,8 +129,9 @@ def _(view: NetworkView) -> tuple[str, dict[str, Any]]:
 def _(view: CodebookMap) -> tuple[str, dict[str, Any]]:
     spans = view._spans
     if spans is not None:  # Other properties may be notes or positions.
-        spans = _packed(spans[[name for name in spans if name in (*SHOWN, view.color)]])
+        spans = _packed(spans[[name for name in spans if name in (*SHOWN, view.color, *view.axes)]])
     looks = {"color": view.color, "method": view._method, "height": view.height}
+    looks["axes"] = view.axes or None
     return "codebook_map", looks | {"spans": spans}
 
 

@@ -177,9 +177,7 @@ def _(view: Timeline, still: Still) -> None:
             pen.rectangle((left, y, right, y + LINE - 3), "white", color, 2)
             still.write(span.label, left + 3, y - 1, room=max(right - left - 4, 0))
             if name in ("annotations", "selection") and span.low <= span.high:
-                up, down = (
-                    HEIGHT * (high - np.clip([span.high, span.low], low, high)) / (high - low)
-                )
+                up, down = np.interp([span.high, span.low], (low, high), (HEIGHT, 0))
                 pen.rectangle((left, up, right, down), outline=color, width=2)
 
 

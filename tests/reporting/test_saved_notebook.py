@@ -105,6 +105,8 @@ def test_an_export_shows_what_the_notebook_showed(project, lab, tmp_path, chromi
     strongest = pytest.approx(np.abs(np.fft.rfft(samples)).argmax() / 0.17, abs=50)
     assert heard(page, page.locator(".sl-review .sl-clip").first)[0] == strongest
     assert data_of(path)["views"][0]["state"]["place"]["start"] == 19
+    expect(page.locator(".sl-timeline .sl-chosen")).to_contain_text("170 ms")
+    assert page.locator(".sl-problem:visible").all_inner_texts() == []
 
     shutil.rmtree(copy)
     with pytest.warns(sl.SlangWarning, match="project is gone"):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 from playwright.sync_api import expect
 from sounds import RATE, noise, sweep, write
 
@@ -71,6 +72,28 @@ def test_the_painted_sound_is_sought_without_what_overlapped_it(project):
     assert best["start"].tolist() == pytest.approx([2.5, 4], abs=0.2)
 
 
+def test_the_lifted_sound_is_kept_once_and_can_be_taken_back(project):
+    brush = sl.widgets.brush(project, "a.wav", 0, 4, band=(0, HIGH))
+    brush.paint(ON_CALL)
+    brush.paint(ON_INTRUDER, foreground=False)
+    for _ in range(2):
+        name = brush.keep("../call")
+        kept = sl.Project(project.path).sound(name)
+        assert error(kept, CALLS[round(brush.span.start[0] * RATE) :][: kept.length]) < 0.02
+        assert project.annotations.truth()[["recording", "label"]].values.tolist() == [
+            [name, "../call"]
+        ]
+        assert len(project.snips(name))
+        with pytest.raises(sl.SlangError, match="this very sound already"):
+            brush.keep("song")
+        brush.undo()
+        assert project.recordings["recording"].tolist() == ["a.wav", "b.wav"]
+        assert project.annotations.truth().empty
+    first = brush.keep("call")
+    brush.confine([0, 0, 0.5, 1])
+    assert brush.keep("call") != first
+
+
 def test_misuse_is_named_and_silence_does_no_harm(project):
     project.add(np.zeros(100 * RATE, np.float32), sample_rate=RATE, name="silence")
     name = project.recordings["recording"].iloc[-1]
@@ -110,7 +133,11 @@ def test_a_sound_is_painted_refined_heard_sought_and_labelled(lab, project, tmp_
     def edges():
         return lab.value("brush.span[['start', 'end', 'low']].iloc[0].tolist()")
 
+    view.focus()
+    press("Space")
+    expect(view.get_by_role("alert")).to_contain_text("Nothing is chosen yet")
     assert drag(ON_CALL)[2] < 1500
+    expect(view.get_by_role("alert")).to_be_hidden()
     press("b")
     assert drag(ON_INTRUDER) == pytest.approx([0.5, 3.1, 3000], rel=0.1)
     press("r")
@@ -127,10 +154,20 @@ def test_a_sound_is_painted_refined_heard_sought_and_labelled(lab, project, tmp_
     expect(view.locator(".sl-card").first).to_be_visible()
     press("Enter")
     lab.page.keyboard.type("<b>call</b>\n")
-    expect(view.locator(".sl-status")).to_have_text("Saved as <b>call</b>.")
+    expect(view.locator(".sl-status")).to_contain_text("Saved as <b>call</b>: a box")
     stored = project.annotations.truth().iloc[0]
     assert stored["label"] == "<b>call</b>"
     assert stored[["start", "end", "low"]].tolist() == pytest.approx(edges(), abs=1e-3)
+    with lab.page.expect_download() as download:
+        press("d")
+    lifted, rate = soundfile.read(download.value.path())
+    call = CALLS[round(stored["start"] * rate) :][: len(lifted)]
+    assert np.var(lifted - call) < 0.05 * np.var(call)
+    press("k")
+    expect(view.locator(".sl-status")).to_contain_text("Kept the sound alone")
+    kept = project.annotations.truth().query("recording != 'a.wav'").iloc[0]
+    assert kept["label"] == "<b>call</b>"
+    assert project.sound(kept["recording"]).samples == pytest.approx(lifted)
     for theme in ("Dark", "Light"):
         lab.theme(theme)
         view.screenshot(path=tmp_path / f"brush-{theme}.png")

@@ -203,6 +203,64 @@ def test_a_new_verdict_on_a_detection_replaces_the_old(lab, folder):
     assert lab.value(STORED) == [[1, 2, "a"]]
 
 
+def test_a_rejected_hit_looks_so_until_the_verdict_is_undone(lab, folder):
+    driver = Driver(lab, "lanes=sl.spans.table('a.wav', 1, 3, 'owl', 0.9)")
+    lane, chosen = driver.view.locator("[data-lane=spans]"), driver.view.locator(".sl-chosen")
+
+    def picture():
+        driver.press("Escape", "Escape")
+        return lane.evaluate("it => (it.querySelector('canvas') ?? it).toDataURL()")
+
+    plain = picture()
+    driver.click(2, "[data-lane=spans]")
+    driver.press("x")
+    expect(chosen).to_contain_text("not owl")
+    assert picture() != plain
+    driver.press("Control+z")
+    assert picture() == plain
+
+
+def test_a_snip_that_is_out_of_sight_offers_its_next_occurrence(lab, folder):
+    view = lab.show("timeline = sl.widgets.timeline(project, 'night/c.flac', 19.9, 20); timeline")
+    offer = view.get_by_role("button", name="Next occurrence")
+    expect(offer).to_be_hidden()
+    project = sl.Project(folder)
+    name = project.snipper.names[0]
+    snip = int(project.snips("a.wav")[name][project.snips("a.wav").levels.argmax()])
+    lab.run(f"timeline.selection.update(alphabet={name!r}, snips=[{snip}], mass=0.01)")
+    offer.click()
+    ((recording, start, end),) = lab.value(VISIBLE)
+    assert recording == "a.wav"
+    assert snip in project.snips(recording, start, end)[name]
+    expect(offer).to_be_hidden()
+
+
+def test_labels_keep_their_keys_and_colours_in_a_new_view(lab, folder):
+    driver = Driver(lab)
+    for second, label in enumerate(["wren", "owl", "robin"]):
+        lab.run(f"timeline.annotate(recording='a.wav', start={second}, end=4, label={label!r})")
+    lab.run(f"project = sl.Project({str(folder)!r})")
+    chips = "all => all.map(it => [it.title, it.querySelector('i').style.background])"
+    before, after = (
+        each.view.locator(".sl-chips button").evaluate_all(chips) for each in (driver, Driver(lab))
+    )
+    assert [title for title, _ in after] == ["wren (1)", "owl (2)", "robin (3)"]
+    assert before == after
+    mapped = lab.show(
+        "sl.widgets.codebook_map(project, project.annotations.truth(), method='pca', color='label')"
+    )
+    swatches = mapped.locator(".sl-entry > :first-child").evaluate_all(
+        "all => all.map(it => it.style.color)"
+    )
+    assert set(swatches) == {color for _, color in after}
+    for call in (
+        "codebook_map(project, method='pca')",
+        "review(project, sl.spans.table('a.wav', 1, 2))",
+    ):
+        keys = lab.show(f"sl.widgets.{call}").locator(".sl-keyed button")
+        expect(keys).to_have_text(["1wren", "2owl", "3robin"])
+
+
 def test_each_stave_has_a_ribbon_and_its_snips_can_be_chosen(lab, tmp_path):
     chorus = sl.datasets.chorus()
     songs = chorus.labels.query("label == 'warbler'")
@@ -283,6 +341,7 @@ def test_projects_that_are_empty_or_not_learned(lab, card, tmp_path):
     expect(view.get_by_role("alert")).to_contain_text("project.learn()")
     lab.run("project.learn(size=16)")
     expect(view.locator(".sl-ribbon")).to_be_visible()
+    expect(view.get_by_role("alert")).to_be_hidden()
 
 
 def test_a_failed_save_is_shown_and_a_good_one_outlives_the_kernel(lab, folder):
@@ -295,12 +354,14 @@ def test_a_failed_save_is_shown_and_a_good_one_outlives_the_kernel(lab, folder):
     driver.press("1")
     expect(driver.view.get_by_role("alert")).to_contain_text("Not saved")
     expect(driver.view.get_by_role("alert")).to_contain_text("no room")
+    expect(driver.view.locator(".sl-status")).not_to_contain_text("Saved")
     driver.view.get_by_role("button", name="Dismiss").click()
 
     lab.restart()
     driver.view.focus()
     lab.page.keyboard.press("1")
-    expect(driver.view).to_contain_text("Not saved")
+    expect(driver.view).to_contain_text(re.compile("Not saved.*un (its|this) cell again"))
+    expect(driver.view).not_to_contain_text("Cannot send")
     lab.clear()
     lab.run(f"import slang_lab as sl; project = sl.Project({str(folder)!r})")
     assert lab.value(STORED) == [[near(1), near(2), "wren"]]

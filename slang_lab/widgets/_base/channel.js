@@ -1,5 +1,6 @@
 // Requests to the kernel. Each has an id, and arrays come back as binary buffers.
 
+const GONE = "This view has lost its kernel, as after a restart. Run its cell again.";
 const ARRAYS = {
   uint8: Uint8Array,
   uint16: Uint16Array,
@@ -45,17 +46,21 @@ export class Channel {
   request(method, values = {}) {
     const id = `${this.#prefix}-${this.#count++}`;
     return new Promise((resolve, reject) => {
-      this.model.send({ id, method, values });
+      try {
+        this.model.send({ id, method, values });
+      } catch (cause) {
+        throw new Error(GONE, { cause });
+      }
       this.#waiting.set(id, { resolve, reject, asked: performance.now() });
       this.onchange();
     });
   }
 
-  receive({ id, result, error }, buffers) {
+  receive({ id, result, error, kind }, buffers) {
     const asked = this.#waiting.get(id);
     if (!asked) return;
     this.#waiting.delete(id);
-    if (error) asked.reject(new Error(error));
+    if (error) asked.reject(Object.assign(new Error(error), { kind }));
     else asked.resolve(unpack(result, buffers));
     this.onchange();
   }

@@ -9,6 +9,7 @@ import { readTheme, watchTheme } from "./theme.js";
 
 const PATIENCE = 2500;
 const WAITING = "Waiting for the kernel. If it was restarted, run this cell again.";
+const EARLIER = "An earlier edit was not saved.";
 
 class View {
   #abort = new AbortController();
@@ -16,6 +17,8 @@ class View {
   #selecting = 0;
   #saving = 0;
   #timer = null;
+  /** The error on show. */
+  #error = null;
 
   constructor(model, parent, name) {
     this.model = model;
@@ -48,6 +51,11 @@ class View {
     this.root.addEventListener("click", ({ target, detail }) => {
       if (detail && !target.closest("input, select, label") && !this.#typing()) this.focus();
     });
+    // A message is about the last thing that was tried, unless an edit was lost.
+    const moveOn = ({ target, repeat }) => {
+      if (!repeat && !this.#error?.edit && !this.problem.contains(target)) this.#dismiss();
+    };
+    for (const name of ["pointerdown", "keydown"]) this.root.addEventListener(name, moveOn, true);
     let byPointer = false;
     this.root.addEventListener("pointerdown", () => (byPointer = true));
     this.root.addEventListener("keydown", () => (byPointer = false));
@@ -63,7 +71,10 @@ class View {
   #listen() {
     this.onModel("msg:custom", (reply, buffers) => this.channel.receive(reply, buffers));
     this.onModel("change:selected", () => this.#adoptSelection());
-    this.onModel("change:revision", () => this.#emit("project"));
+    this.onModel("change:revision", () => {
+      if (this.#error?.kind === "NotLearnedError") this.#dismiss();
+      this.#emit("project");
+    });
     // Another notebook may have written to the project while this one was out of sight.
     const check = () => this.attempt(() => this.request("check"));
     this.root.addEventListener("focusin", ({ relatedTarget }) => {
@@ -107,13 +118,19 @@ class View {
     return this.channel.request(method, values);
   }
 
-  /** A request that changes the project. Its failure stays on show until it is dismissed. */
+  /** A request that changes the project. Its failure stays until it is dismissed or made good. */
   async save(method, values) {
+    const edit = JSON.stringify([method, values]);
     this.#saving += 1;
     try {
-      return await this.request(method, values);
+      const result = await this.request(method, values);
+      const lost = this.#error?.edit && this.#error;
+      if (lost?.edit === edit) this.#dismiss();
+      else if (lost) this.problem.firstChild.textContent = `${EARLIER} ${lost.cause.message}`;
+      return result;
     } catch (error) {
-      throw new Error(`Not saved. ${error.message}`, { cause: error });
+      this.say("");
+      throw Object.assign(new Error(`Not saved. ${error.message}`, { cause: error }), { edit });
     } finally {
       this.#saving -= 1;
     }
@@ -156,11 +173,15 @@ class View {
 
   fail(error) {
     // A lost edit matters more than whatever fails after it.
-    const lost = (text) => text.startsWith("Not saved");
-    if (!this.problem.hidden && lost(this.problem.textContent) && !lost(error.message)) return;
-    const dismiss = button("Dismiss", "Hide this message", () => (this.problem.hidden = true));
+    if (!this.problem.hidden && this.#error?.edit && !error.edit) return;
+    this.#error = error;
+    const dismiss = button("Dismiss", "Hide this message", () => this.#dismiss());
     this.problem.replaceChildren(element("span", {}, error.message), dismiss);
     this.problem.hidden = false;
+  }
+
+  #dismiss() {
+    [this.#error, this.problem.hidden] = [null, true];
   }
 
   say(text) {

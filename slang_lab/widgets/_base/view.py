@@ -99,7 +99,7 @@ class View(anywidget.AnyWidget):
             if method.writes:
                 self.selection.check_project(written=True)
         except SlangError as error:
-            reply = {"error": str(error)}
+            reply = {"error": str(error), "kind": type(error).__name__}
         except Exception as error:  # The view is the only place where anyone would see it.
             self.log.exception("A view's request failed")
             reply = {"error": f"{type(error).__name__}: {error}"}

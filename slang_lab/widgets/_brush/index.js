@@ -50,7 +50,11 @@ export default defineView("brush", async (view) => {
     },
   });
 
+  /** The label that this painting was given. */
+  let named = "";
+
   function show(scene, painting) {
+    named = "";
     easel.draw(scene, painting);
     hits.show([], []);
     view.say(summary(scene.place, painting.box));
@@ -76,8 +80,24 @@ export default defineView("brush", async (view) => {
   const labels = new LabelBox(view, "Label the sound…", async (label) => {
     await view.save("annotate", { label });
     labels.offer([label]);
-    view.say(`Saved as ${label}.`);
+    named = label;
+    view.say(`Saved as ${label}: a box on the whole recording. Keep stores the sound alone.`);
   });
+  async function keep() {
+    const label = labels.input.value.trim() || named;
+    if (!label) {
+      view.say("Type its label first.");
+      return labels.ask();
+    }
+    const name = await view.save("keep", { label });
+    return view.say(`Kept the sound alone in the project, as ${name}.`);
+  }
+  async function download() {
+    const { name, bytes } = await view.request("file");
+    const href = URL.createObjectURL(new Blob([bytes], { type: "audio/wav" }));
+    element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
 
   view.toolbar.append(
     group(...toolButtons(view, easel)),
@@ -90,6 +110,10 @@ export default defineView("brush", async (view) => {
     ),
     command(view, "Find similar", "f", "Search the project for the sound", findSimilar),
     labels.root,
+    group(
+      command(view, "Keep", "k", "Keep the sound alone in the project, under its label", keep),
+      command(view, "Download", "d", "Download the sound alone", download),
+    ),
     element(".sl-spacer"),
     command(view, "Use selection", "u", "Start anew on the shared selection", useSelection),
   );

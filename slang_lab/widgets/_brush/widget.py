@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import soundfile
 import traitlets
 from numpy.typing import ArrayLike
 
@@ -43,6 +46,7 @@ class Brush(PartsView):
     >>> brush.undo()
     >>> brush.similar(k=3)
     >>> brush.annotate("song")
+    >>> brush.keep("song")
     """
 
     folder = "_brush"
@@ -75,6 +79,8 @@ class Brush(PartsView):
         self._steps: list[Stroke | tuple] = []
         self._annotated: tuple[int, int] | None = None
         """After the last label from here: the number of steps, and the store's revision."""
+        self._kept: str | None = None
+        """The recording that holds that label, if it was kept with it."""
         self._refresh()
 
     def paint(self, points: ArrayLike, *, foreground: bool = True, size: int = 6) -> None:
@@ -133,9 +139,7 @@ class Brush(PartsView):
     def query(self) -> Sound:
         """The sound on the bare floor of its recording, since nothing real lies in silence."""
         gains = np.maximum(self._chosen(), 10 ** (-np.maximum(self._canvas.rise - 3, 0) / 20))
-        heard, box = filtered(self._whole, gains, self._band, self._window), self.span.iloc[0]
-        edges = (box[["start", "end"]] - self._place["start"]) * heard.sample_rate
-        return Sound(heard.read(*map(round, edges)), heard.sample_rate)
+        return self._cut_out(filtered(self._whole, gains, self._band, self._window))
 
     @answers
     def similar(self, k: int = SHOWN_HITS) -> pd.DataFrame:
@@ -182,8 +186,46 @@ class Brush(PartsView):
         before = store.revision
         (id,) = store.add(self.span.assign(label=checked_label(label)))
         if store.revision != before:
-            self._annotated = len(self._steps), store.revision
+            self._annotated, self._kept = (len(self._steps), store.revision), None
         return id
+
+    @saves
+    def keep(self, label: str) -> str:
+        """Keep the lifted sound in the project, as a recording of its own that has this label.
+
+        Parameters
+        ----------
+        label : str
+            What it is.
+
+        Returns
+        -------
+        str
+            The recording's name.
+        """
+        label, sound, box = checked_label(label), self._cut_out(self.alone), self.span.iloc[0]
+        known = set(self.project.durations.index)
+        self.project.add(sound, name="lifted")
+        if not (new := [name for name in self.project.durations.index if name not in known]):
+            raise InputError("The project has this very sound already. Relabel it on the timeline.")
+        kept = spans.table(new[0], 0, sound.duration, label, low=box["low"], high=box["high"])
+        (store := self.project.annotations).add(kept)
+        self._annotated, self._kept = (len(self._steps), store.revision), new[0]
+        if self.project.is_learned:
+            self.project.learn()
+        return new[0]
+
+    @answers
+    def file(self) -> dict[str, Any]:
+        """The lifted sound as a WAV file to download."""
+        sound, encoded = self._cut_out(self.alone), io.BytesIO()
+        soundfile.write(encoded, sound.samples, sound.sample_rate, "FLOAT", format="WAV")
+        name = f"{PurePosixPath(self._place['recording']).stem}_{self.span['start'][0]:.2f}s.wav"
+        return {"name": name, "bytes": np.frombuffer(encoded.getvalue(), np.uint8)}
+
+    def _cut_out(self, whole: Sound) -> Sound:
+        edges = (self.span.iloc[0][["start", "end"]] - self._place["start"]) * whole.sample_rate
+        return Sound(whole.read(*map(round, edges)), whole.sample_rate)
 
     @property
     def _corners(self) -> np.ndarray:
@@ -229,10 +271,12 @@ class Brush(PartsView):
 
     @saves
     def undo(self) -> None:
-        """Take back the last stroke or region, or the label that has just been given."""
+        """Take back the last stroke or region, or what has just been labelled or kept."""
         store = self.project.annotations
         if self._annotated == (len(self._steps), store.revision):
             store.undo()
+            if self._kept:
+                self.project.remove(self._kept)
             return
         del self._steps[-1:]
         self._refresh()

@@ -34,7 +34,8 @@ function byValue(values, unit, theme) {
 }
 
 /** Labels keep their colours as others come and go. Past the palette's end, the shape changes. */
-function byName({ codes, names }, order, palette, theme, choose, none) {
+function byName({ codes, names, hues }, order, palette, theme, choose, none) {
+  hues?.forEach((hue, code) => order.set(names[code], hue));
   const counts = names.map(() => 0);
   codes.forEach((code) => (counts[code] += 1));
   const commonest = names.map((_, code) => code).sort((a, b) => counts[b] - counts[a]);

@@ -11,7 +11,7 @@ import traitlets
 from ..._base import checks
 from ..._base.errors import InputError
 from ...algorithms.common.excerpts import span_snips
-from ...plot.colors import CATEGORIES, snip_colors
+from ...plot.colors import CATEGORIES, label_hues, snip_colors
 from ...project import Project, audio_of
 from .._base.alphabets import captions
 from .._base.view import answers, saves
@@ -127,9 +127,12 @@ class CodebookMap(PartsView):
             return {"empty": "There are no spans to map."}
         self._catch_up()
         codes, names = pd.factorize(self._points.labels())
-        labels = {"codes": codes.astype(np.int32), "names": names.tolist()}
+        labels: dict[str, Any] = {"codes": codes.astype(np.int32), "names": names.tolist()}
+        hues = label_hues(filter(None, names), self.project.annotations.labels_by_age())
+        labels["hues"] = [hues.get(name, 0) for name in names]
         points = None if known == self._key else self._described()
-        offered = offered_labels(self.project, sorted(names)[:MOST_OFFERED])
+        given = [] if self._spans is None else sorted(self._spans["label"].unique())
+        offered = offered_labels(self.project, given[:MOST_OFFERED])
         metadata = {"columns": self._columns(), "grouped": self._grouped(color or self.color)}
         return {"points": points, "labels": labels, "offered": offered, **metadata}
 

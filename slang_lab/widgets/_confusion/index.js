@@ -111,6 +111,12 @@ function commonest(matrix) {
 export default defineView("confusion", async (view) => {
   const described = await view.request("matrix");
   const grid = new Grid(view, ({ truth, predicted }) => `${truth} → ${predicted}`);
+  // A card names two labels, so the buttons say which of them a verdict is about.
+  grid.onmove = () => {
+    const { label } = grid.cards.current.span;
+    grid.accept.textContent = `✓ Accept as ${label} (a)`;
+    grid.reject.textContent = `✗ Reject as ${label} (x)`;
+  };
   const title = element("b.sl-line");
   const show = newestOnly(async (cell, how) => {
     matrix.mark(cell);

@@ -10,7 +10,8 @@ import pandas as pd
 from ..._base.errors import InputError
 from ...metrics import NOTHING, Evaluation
 from ...project import Project
-from .._base.view import answers
+from .._base.view import answers, saves
+from .._parts.verdicts import ACCEPTED
 from .._review.widget import ReviewGrid
 
 MOST_LABELS = 60
@@ -30,6 +31,20 @@ class Confusion(ReviewGrid):
         super().__init__(project, claimed, labels=evaluation.labels, **options)
         self._shown = self._shown.assign(truth=truth, predicted=predicted)
         self._counts = evaluation.confusion
+        self._judged: set[int] = set()
+
+    def _said(self) -> pd.DataFrame:
+        """The label that a clip was tested against is stored, but is no verdict on it."""
+        table = super()._said()
+        is_bare = (self._shown["truth"] != NOTHING) & ~table.index.isin(self._judged)
+        return table.assign(
+            verdict=table["verdict"].mask(is_bare & (table["verdict"] == ACCEPTED), "")
+        )
+
+    @saves
+    def judge(self, row: int, *args: Any, **values: Any) -> None:
+        super().judge(row, *args, **values)
+        self._judged.add(row)
 
     @property
     def shown(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ const MOST_IN_TURN = 48;
 const agrees = (recorded, asked) =>
   Object.keys(recorded).every((key) => JSON.stringify(recorded[key]) === JSON.stringify(asked[key]));
 
-export function frozenModel({ state, answers, halos, buffers }, clips) {
+export function frozenModel({ state, answers, halos, buffers }, clips, share) {
   // A review's pages depend on how it was last arranged.
   let arranged = {};
   const recall = (method, asked) => {
@@ -20,6 +20,16 @@ export function frozenModel({ state, answers, halos, buffers }, clips) {
   const recorded = Object.keys(answers).map((name) => [name, (asked) => recall(name, asked)]);
 
   function select(changes) {
+    follow(changes);
+    const { alphabet, snips, halo, mass } = model.get("selected");
+    if ("span" in changes) share(model, { span: changes.span, band: changes.band ?? null });
+    if (halos && ("snips" in changes || "mass" in changes))
+      share(model, { alphabet, snips, halo, mass });
+  }
+
+  function follow(changes) {
+    // A network or a map holds one alphabet, and other views hold no halo's places.
+    if ("halo" in changes && (!halos || changes.alphabet !== state.selected.alphabet)) return;
     const next = { ...model.get("selected"), ...changes };
     if (halos) {
       const within = (snip) => halos[snip].filter(([, from]) => from < next.mass);
@@ -39,5 +49,5 @@ export function frozenModel({ state, answers, halos, buffers }, clips) {
     path: ({ end }) => ({ snips: [], times: [], until: end }),
   };
   const model = standIn(state, { ...derived, ...Object.fromEntries(recorded) }, buffers.map(bytesOf));
-  return model;
+  return Object.assign(model, { follow });
 }

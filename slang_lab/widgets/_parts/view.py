@@ -76,7 +76,7 @@ def clocks(project: Project, spans: pd.DataFrame) -> pd.Series:
 
 def offered_labels(project: Project, first: Iterable[str] = ()) -> list[str]:
     """What a label box suggests: `first`, then the labels in use."""
-    return [each for each in dict.fromkeys([*first, *project.annotations.labels()]) if each]
+    return [each for each in dict.fromkeys([*first, *project.annotations.labels_by_age()]) if each]
 
 
 def checked_height(height: int) -> int:

@@ -63,11 +63,13 @@ export class Grid {
       element(".sl-spacer"),
       element(".sl-group", {}, this.range, this.back, this.forth),
     ];
+    this.accept = act("✓ Accept (a)", "It is what its label says", () => this.judge("accept"));
+    this.reject = act("✗ Reject (x)", "It is not what its label says", () => this.judge("reject"));
     this.bar = element(
       ".sl-toolbar.sl-below",
       {},
-      act("✓ Accept (a)", "It is what its label says", () => this.judge("accept")),
-      act("✗ Reject (x)", "It is not what its label says", () => this.judge("reject")),
+      this.accept,
+      this.reject,
       this.labelBox.root,
       this.labelBox.chips,
       ...historyButtons(this.view, (way) => this.turn(way)),

@@ -78,7 +78,10 @@ class ReviewGrid(PartsView):
     def verdicts(self) -> pd.DataFrame:
         """The spans, on any dragged edges, with their `verdict` and the label they were `given`."""
         with self._lock:
-            return self._verdicts.table
+            return self._said()
+
+    def _said(self) -> pd.DataFrame:
+        return self._verdicts.table
 
     @property
     def on_show(self) -> pd.DataFrame:
@@ -114,7 +117,7 @@ class ReviewGrid(PartsView):
     @answers
     def progress(self, rows: list[int]) -> dict[str, Any]:
         """The verdicts on `rows`, their tally over all that is arranged, and the labels."""
-        state, self._on_show = self._verdicts.table, rows
+        state, self._on_show = self._said(), rows
         verdicts = state["verdict"].iloc[self._rows]
         judged = self._bands.assign(judged=verdicts != "", accepted=verdicts == ACCEPTED)
         own = self._shown["label"].drop_duplicates().head(MOST_LISTED).sort_values()

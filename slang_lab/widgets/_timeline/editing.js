@@ -101,6 +101,7 @@ export class Editor {
     this.#rejected = item.label;
     if (item.lane === ANNOTATIONS) this.timeline.select(null);
     await this.#save(null, "reject", values, `Saved as not ${item.label}.`);
+    item.rejected = true;
   }
 
   /** Give the selection new limits. An annotation or a reviewed region follows it. */

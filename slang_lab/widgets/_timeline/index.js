@@ -16,7 +16,8 @@ function followSelection(timeline, { changed, own }) {
   if (!tape?.names.length) return;
   if (!own && (changed.includes("span") || changed.includes("band"))) {
     timeline.active = null;
-    timeline.reveal(view.selection.span);
+    // A page with no kernel has a picture of one stretch only.
+    if (!view.model.get("is_frozen")) timeline.reveal(view.selection.span);
   }
   if (changed.includes("halo") || changed.includes("alphabet")) {
     const { alphabet, halo } = view.selection;

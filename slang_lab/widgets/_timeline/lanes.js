@@ -140,7 +140,7 @@ export function drawLane(canvas, timeline, lane) {
     context.fillText(lane.name === ANNOTATIONS ? hint : "No spans.", 6, ROW_HEIGHT / 2 + 1);
   }
   for (const { item, left, right, row } of placed(timeline, lane)) {
-    const color = colorOf(timeline, lane, item.label);
+    const color = item.rejected ? theme.faint : colorOf(timeline, lane, item.label);
     const box = [left, row * ROW_HEIGHT + 2, right - left, ROW_HEIGHT - 4];
     // What a person has stated is solid, and everything else is an outline.
     const hollow = isProposal(lane.name, item) && right - left > 4;
@@ -152,6 +152,7 @@ export function drawLane(canvas, timeline, lane) {
     context.fillRect(...box);
     context.globalAlpha = 1;
     if (hollow) context.strokeRect(box[0] + 0.5, box[1] + 0.5, box[2] - 1, box[3] - 1);
+    if (item.rejected) context.fillRect(left, (row + 0.5) * ROW_HEIGHT, right - left, 1.5);
     if (right - left < 7) continue;
     context.fillStyle = hollow ? theme.ink : inkOnHex(color);
     const text = lane.ranked ? `${item.rank + 1} ${item.label}`.trim() : item.label;

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...annotations import fields
 from ...annotations.fields import outside
+from ...annotations.sameness import same_sound
 from ...spans.checks import checked_spans
 from .tape import Tape
 
@@ -39,6 +40,15 @@ class Lane:
         self._table, self._starts, self._ends = table.iloc[order], starts[order], ends[order]
         self._codes, labels = pd.factorize(self._table["label"], sort=True)
         self.labels: list[str] = labels.tolist()
+        self._rejected: set[int] = set()
+        self._marked_by: pd.DataFrame | None = None
+
+    def mark(self, rejections: pd.DataFrame) -> None:
+        """Note which of the spans a person has rejected."""
+        if rejections is not self._marked_by:
+            near = np.flatnonzero(self._table["recording"].isin(rejections["recording"].unique()))
+            pairs = same_sound(self._table.iloc[near], rejections, by=("recording", "label"))
+            self._rejected, self._marked_by = set(near[pairs[0]].tolist()), rejections
 
     def __len__(self) -> int:
         return len(self._table)
@@ -85,6 +95,6 @@ class Lane:
     def _records(self, ranks: np.ndarray) -> list[dict[str, Any]]:
         rows = self._table.iloc[ranks].to_numpy(object).tolist() if len(ranks) else []
         return [
-            dict(zip(SHOWN, row, strict=True), rank=rank)
+            dict(zip(SHOWN, row, strict=True), rank=rank, rejected=rank in self._rejected)
             for row, rank in zip(rows, ranks.tolist(), strict=True)
         ]

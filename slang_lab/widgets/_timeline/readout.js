@@ -1,7 +1,7 @@
 // The footer's words for the selection, the pointer and the picture.
 
 import { decimalsOf } from "../_base/axes.js";
-import { element } from "../_base/dom.js";
+import { button, element } from "../_base/dom.js";
 import { duration, frequency, speed } from "../_base/format.js";
 import { timeText } from "./ruler.js";
 
@@ -12,7 +12,11 @@ const SOURCES = {
 
 const joined = (...parts) => parts.filter(Boolean).join("  ·  ");
 const named = (item) =>
-  item && joined(item.label, item.score != null && `score ${item.score.toFixed(2)}`);
+  item &&
+  joined(
+    item.rejected ? `not ${item.label}` : item.label,
+    item.score != null && `score ${item.score.toFixed(2)}`,
+  );
 
 export class Readout {
   #hover = null;
@@ -22,13 +26,27 @@ export class Readout {
     this.chosen = element(".sl-readout.sl-chosen");
     this.pointed = element(".sl-readout.sl-pointed");
     timeline.view.status.before(this.chosen);
-    timeline.view.status.after(this.pointed);
+    const { view } = timeline;
+    const next = () => view.attempt(() => this.#goToSnip());
+    this.next = button("Next occurrence", "The chosen snip is out of sight. Key: o", next);
+    this.next.hidden = true;
+    view.keys.bind("o", "Go to the chosen snip's next occurrence", next);
+    view.status.after(this.next, this.pointed);
     timeline.display.listeners.draw.push(() => this.#write());
   }
 
   hover(place) {
     this.#hover = place;
     if (this.timeline.tape?.names.length) this.#write();
+  }
+
+  async #goToSnip() {
+    const { timeline } = this;
+    if (!timeline.view.selection.snips?.length) return;
+    const run = await timeline.view.request("next_occurrence", { second: timeline.end });
+    if (!run) return timeline.view.say("That snip does not occur in these recordings.");
+    const [first] = timeline.tape.locate(run);
+    timeline.show(first - timeline.length / 2, first + timeline.length / 2);
   }
 
   #time(second, index = this.timeline.tape.at(second)) {
@@ -64,6 +82,8 @@ export class Readout {
       joined(named(item), snip, this.#time(second), hertz && frequency(hertz));
     this.chosen.textContent = joined(this.#selection(), passage && speed(passage.speed));
     this.pointed.textContent = pointed || this.#picture();
+    const isUnseen = view.selection.halo?.length && tiles[0]?.lit?.every((each) => !each);
+    this.next.hidden = !isUnseen || Boolean(view.model.get("is_frozen"));
     this.pointed.classList.toggle("sl-bad", Boolean(problem));
   }
 }

@@ -63,7 +63,7 @@ export class Timeline {
   color(label) {
     const { colored, colors } = this.contents;
     const index = colored.indexOf(label);
-    return index < 0 ? "#8a919c" : legible(colors[index % colors.length], this.view.theme);
+    return index < 0 ? "#8a919c" : legible(colors[index], this.view.theme);
   }
 
   async #reload() {

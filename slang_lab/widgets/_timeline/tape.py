@@ -15,6 +15,7 @@ from ...project import Project
 from ...project.recording import Recording
 from ...snips import Snipper, Snips
 from ...snips.staves import spelled
+from ...spans.intervals import true_runs
 from .._base.alphabets import captions
 from . import sketch
 
@@ -113,6 +114,17 @@ class Tape:
             "window": tile.window,
             "problem": problem,
         }
+
+    def next_run(self, alphabet: str, wanted: list[int], second: float) -> dict[str, Any] | None:
+        """The first run of the `wanted` snips after a second, going round at the tape's end."""
+        for after in second, -np.inf:
+            for at in (each for each in sorted(self.snips) if self.offsets[each + 1] > after):
+                snips = self.snips[at]
+                runs = snips.snipper.grid.seconds(true_runs(np.isin(snips[alphabet], wanted)))
+                if len(later := runs[runs[:, 0] + self.offsets[at] > after]):
+                    start, end = later[0].tolist()
+                    return {"recording": self.names[at], "start": start, "end": end}
+        return None
 
     def _cost(self, part: TapePart) -> float:
         """The time that reading a part takes, in samples of a lossless file."""

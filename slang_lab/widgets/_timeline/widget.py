@@ -16,8 +16,9 @@ from ..._base.errors import InputError, SlangWarning
 from ..._base.progress import counted
 from ...annotations.fields import PERSON, as_labels
 from ...features.band import SLOW_RATE
-from ...plot.colors import CATEGORIES
+from ...plot.colors import label_hues
 from ...plot.spectra import FrequencyAxis
+from ...plot.style import category_color
 from ...project import Project
 from .._base.view import View, answers, saves
 from .._selection import stretch
@@ -51,7 +52,6 @@ class Timeline(View):
         self.found = spans.table()
         """The hits of the latest "Find similar"."""
         self._labels = list(labels)
-        self._colored: dict[str, None] = {}  # In order of arrival, so that no colour changes.
         self._tape = Tape(project)
         self._lanes: dict[str, Lane] = {}
         self._stored: dict[str, Lane] = {}
@@ -124,8 +124,9 @@ class Timeline(View):
             REVIEWED: Lane(lane_spans(REVIEWED, regions), self._tape),
         }
         self._stored_revision = revision
-        new = set(self._stored[ANNOTATIONS].labels) - {*self._labels, ""}
-        self._labels += sorted(new)
+        self._rejections = self.project.annotations.rejections()
+        aged = self.project.annotations.labels_by_age()
+        self._labels = list(dict.fromkeys(self._labels + aged))
 
     @contextmanager
     def _editing(self, recording: str, start: float, end: float, id: int = -1) -> Iterator[None]:
@@ -148,12 +149,14 @@ class Timeline(View):
         self._catch_up_annotations()
         lanes = self._stored | self._lanes
         others = {label for lane in self._lanes.values() for label in lane.labels[:200]}
-        self._colored |= dict.fromkeys(self._labels + sorted(others - {""}))
+        hues = label_hues({*self._labels, *others} - {""}, self.project.annotations.labels_by_age())
+        for lane in self._lanes.values():
+            lane.mark(self._rejections)
         return {
             "tape": None if known == self._tape.key else self._tape.described(),
             "labels": self._labels,
-            "colored": list(self._colored),
-            "colors": CATEGORIES,
+            "colored": list(hues),
+            "colors": [category_color(hue) for hue in hues.values()],
             "lanes": [
                 {"name": name, "size": len(lane), "rows": lane.rows, "ranked": lane.ranked}
                 for name, lane in lanes.items()
@@ -190,6 +193,11 @@ class Timeline(View):
         if lane in self._stored:
             rank = None if id is None else found.rank_of(id)
         return found.neighbour(step, rank, second)
+
+    @answers
+    def next_occurrence(self, second: float) -> dict[str, Any] | None:
+        state = self.selection.state
+        return self._tape.next_run(state["alphabet"], state["snips"], second)
 
     @answers
     def find_similar(self, label: str = "", goes_on: bool = True) -> dict[str, Any]:

@@ -151,7 +151,10 @@ def test_a_cell_of_the_confusion_matrix_plays_its_mistakes_and_fixes_a_label(han
     hands.click(".sl-matrix button", 1)
     assert sorted(hands.value("view.shown.start.tolist()")) == [3, 5]
     assert hands.heard() == pytest.approx([0.6], abs=0.01)
+    expect(view.locator(".sl-verdict")).to_have_text(["", ""])
+    expect(view.get_by_role("button", name="Accept as")).to_contain_text(HOSTILE)
     hands.press("2", "2")
+    expect(view.locator(".sl-verdict")).to_have_text(["→ song"] * 2)
     assert [label for name, _, label in hands.value(STORED) if name == NAMES[0]] == ["song"] * 8
     hands.press("Shift+ArrowDown", "Shift+ArrowLeft")
     assert hands.value("view.shown[['start', 'truth']].values.tolist()") == [[16, "song"]]
