@@ -12,7 +12,7 @@ import slang_lab as sl
 ATTRIBUTES = (property, cached_property)
 
 MEMBERS = {
-    "sl.Project": "add relink remove recordings skipped audio sound learn snipper codebook "
+    "sl.Project": "add relink remove recordings skipped audio sound learn embed snipper codebook "
     "snips size_curve network",
     "Annotations": "table truth rejections reviewed labels history in_snips add accept reject "
     "relabel mark_reviewed edit delete rename merge undo redo read read_folders write write_clips "

@@ -8,6 +8,7 @@ from sounds import RATE, melody, write
 import slang_lab as sl
 
 pytest_plugins = [
+    "tiny_models",  # Before those that import it.
     "birds",
     "browser",
     "demo_day",

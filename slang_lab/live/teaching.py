@@ -43,7 +43,7 @@ class Teacher:
         self.project, self.folder = project, project.path / "audio" / "taught"
         if project.all_recordings() and not project.is_learned:
             project.learn()
-        self.snipper = project.snipper if project.is_learned else None
+        self.snipper = project.version.snipper if project.is_learned else None
         self.detector: Detector | None = None
         self.holds: list[tuple[float, float]] = []
         self.takes: list[Take] = []
@@ -233,6 +233,6 @@ class Teacher:
                 snipper, choice.reason, sound.duration, replacing=self._guessed
             )
         take_in(project, [])
-        self.snipper = project.snipper
+        self.snipper = project.version.snipper
         if final:
             self.alphabets_due = None

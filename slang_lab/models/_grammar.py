@@ -251,7 +251,7 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
                 "them in audio. Give it spans to parse, such as a detector's."
             )
         given = spans["label"].to_numpy()[theirs]
-        return project.snipper, vocabulary.renamed(transcript.prototype[ours], given)
+        return project.version.snipper, vocabulary.renamed(transcript.prototype[ours], given)
 
     @property
     def _language(self) -> Language:

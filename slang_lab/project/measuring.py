@@ -17,6 +17,7 @@ from ..audio.measure import Measure
 from .cache import Cache
 from .missing import warn_of_missing
 from .recording import REPLACED, Recording
+from .window_store import WindowStore
 
 PIECES_PER_TASK = 4
 
@@ -24,11 +25,16 @@ Task = tuple[AudioFile, Sequence[int]]
 
 
 def measured(
-    folder: Path, recordings: Sequence[Recording], measure: Measure, client: Client | None
+    folder: Path,
+    recordings: Sequence[Recording],
+    measure: Measure,
+    client: Client | None,
+    store: WindowStore | None = None,
+    title: str = "Measuring",
 ) -> Iterator[tuple[Recording, np.ndarray]]:
     """Each recording with its rows. Those that cannot be read are left out, with a warning."""
     failed: dict[str, str] = {}
-    with closing(Cache(folder, measure.name)) as cache:
+    with closing(Cache(folder, measure.name) if store is None else store) as cache:
         plans: list[tuple[Recording, list[Task]]] = []
         for recording in recordings:
             try:
@@ -37,7 +43,7 @@ def measured(
                 failed[recording.name] = error.reason
         tasks = [task for _, planned in plans for task in planned]
         with (
-            progress("Measuring", len(tasks)) as bar,
+            progress(title, len(tasks)) as bar,
             closing(ordered_map(partial(_measure, measure), tasks, client)) as results,
         ):
             for recording, planned in plans:
@@ -56,7 +62,7 @@ def measured(
     warn_of_missing(failed)
 
 
-def _tasks(recording: Recording, measure: Measure, cache: Cache) -> list[Task]:
+def _tasks(recording: Recording, measure: Measure, cache: Cache | WindowStore) -> list[Task]:
     if recording.is_replaced:
         raise AudioError(recording.name, REPLACED)
     stored = cache.numbers(recording.key)
@@ -78,7 +84,7 @@ def _measure(measure: Measure, task: Task) -> list[np.ndarray] | AudioError:
 
 
 def _joined(
-    recording: Recording, measure: Measure, fresh: dict[int, np.ndarray], cache: Cache
+    recording: Recording, measure: Measure, fresh: dict[int, np.ndarray], cache: Cache | WindowStore
 ) -> np.ndarray:
     parts = []
     for number in measure.pieces(recording.described):

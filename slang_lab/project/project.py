@@ -16,6 +16,7 @@ from .._base.parallel import Client
 from .._base.progress import counted, spoken_duration
 from ..audio import AudioFile, Paths, Sound, discover
 from ..audio.locations import is_url, place
+from ..embedding.opening import ModelLike, open_model
 from ..features import Grid
 from ..features.featurizers import FeaturizerLike
 from ..snips import Codebook, Snipper, Snips, network, size_curve
@@ -258,7 +259,7 @@ class Project(ProjectStore):
         """Learn the alphabets, once, and snip every recording that has no snips yet.
 
         A setting that is left out stays as it was. Other settings, or `refit`, make a new version
-        of the snips. An interrupted run resumes.
+        of the snips. An interrupted run resumes. After `embed`, it embeds new recordings too.
 
         Parameters
         ----------
@@ -289,10 +290,64 @@ class Project(ProjectStore):
             lambda before: before.changed(preset, alphabets, size, seed, band), refit, client
         )
 
+    def embed(
+        self,
+        model: ModelLike | pd.DataFrame | None,
+        *,
+        sample_rate: int | None = None,
+        window: float | None = None,
+        hop: float | None = None,
+        output: str | None = None,
+        name: str | None = None,
+        client: Client | None = None,
+    ) -> None:
+        """Run a pretrained model over every recording, once, and use its vectors beside the snips.
+
+        Search, review, classifiers, detectors, anomalies and the map then use them, unless they are
+        given `embedding=False`. They also make one more alphabet, "embedding". An interrupted run
+        resumes, and `learn` embeds recordings that are added later.
+
+        Parameters
+        ----------
+        model : str, Path, callable, pandas.DataFrame or None
+            An ONNX or TFLite file, its folder, or "owner/name" on the Hugging Face hub. These need
+            the extra `embedding`. BirdNET 2.4 and Perch 2 need no other argument. A function takes
+            one window as float32 samples and returns its vector, and is called from several
+            threads. A table has `recording`, `start`, `end`, and either `vector` or a column for
+            each number. None stops using the embedding, which stays on disk.
+        sample_rate : int, optional
+            The rate in hertz that any other model or a function takes.
+        window : float, optional
+            The seconds that it takes at once, unless its file fixes them.
+        hop : float, optional
+            Seconds from one window to the next, at most a window. By default half of one.
+        output : str, optional
+            The file's output that holds the vector, if it is not plain which.
+        name : str, optional
+            What to call the embedding. Tables of one name are taken to be of one model.
+        client : distributed.Client, optional
+            A dask cluster, whose workers must see the model's file at the same path.
+
+        Examples
+        --------
+        >>> project.embed("tiny.onnx", sample_rate=16_000)
+        >>> project.snips("dawn.wav", 10, 20).text("embedding")
+        """
+        if model is None:
+            self.embedding.stop_using()
+        elif isinstance(model, pd.DataFrame):
+            self.embedding.use_table(model, name or "table")
+        else:
+            options = {"sample_rate": sample_rate, "window": window, "hop": hop, "output": output}
+            opened = open_model(model, name=name, **options)  # type: ignore[arg-type]
+            if not self.is_learned:
+                self.learn(client=client)
+            self.embedding.use_model(opened, client)
+
     @property
     def snipper(self) -> Snipper:
         """What turns sound into the project's snips: its grid, and a codebook per alphabet."""
-        return self.version.snipper
+        return self.embedding.snipper(self.version.snipper)
 
     def codebook(self, alphabet: str | None = None) -> Codebook:
         """One alphabet's codebook: by default the first, timbre.
@@ -337,7 +392,7 @@ class Project(ProjectStore):
         stored = stored_snips(lambda: self.version, self.catalog, recording)
         for reason in stored.problems.values():
             raise AudioError(recording, reason)
-        (snips,) = stored.snips
+        (snips,) = self.embedding.attached(stored.snips)
         if stored.outside:
             message = f"The sound of {recording} lies outside the band ({snips.snipper.grid})."
             warnings.warn(message, SlangWarning, stacklevel=2)

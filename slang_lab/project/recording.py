@@ -259,6 +259,18 @@ class _Guard:
             raise AudioError(self.recording.name, "the file changed while it was read")
 
 
+def recording_behind(source: object) -> Recording | None:
+    """The recording whose `audio` this is, unless it is on another channel of it."""
+    if isinstance(source, AudioFile) and isinstance(source.verify, _Guard):
+        recording = source.verify.recording
+        return (
+            recording
+            if source.channel == recording.channel or source.layout.channels == 1
+            else None
+        )
+    return None
+
+
 def _is_as_glanced(file: KnownFile, path: str) -> bool:
     size, modified, changed, _ = file.state
     return identity.stamp(path) == (size, modified, abs(changed))

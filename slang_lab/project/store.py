@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from pathlib import Path
@@ -10,8 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._base.errors import NotLearnedError
+from .._base import checks
+from .._base.errors import NotLearnedError, SlangWarning
 from .._base.parallel import Client
+from .._base.progress import counted
 from ..audio import AudioFile
 from ..audio.measure import Measure
 from ..features import Featurizer
@@ -21,6 +24,7 @@ from .annotations import journal
 from .cache import load_mapped, save_mapped, stored_result
 from .catalog import Catalog
 from .database import Database
+from .embedding import ProjectEmbedding
 from .exports import note_exports
 from .measuring import measured
 from .missing import warn_of_missing
@@ -40,6 +44,7 @@ class ProjectStore:
         if self.database.was_upgraded:
             self.catalog.checked()  # From now on, each file is known by its sound.
         self._version: Version | None = None
+        self.embedding = ProjectEmbedding(self.database, self.catalog, lambda: self.version)
         self._own_featurizers: dict[tuple[str, ...], list[Featurizer]] = {}
 
     def recording(self, name: str) -> Recording:
@@ -106,24 +111,43 @@ class ProjectStore:
         """The snips of every recording that has any, with a warning if that leaves sound out."""
         stored = stored_snips(lambda: self.version, self.catalog)
         warn_of_missing(stored.problems | dict.fromkeys(stored.outside, OUTSIDE))
-        return stored.snips
+        return self.embedding.attached(stored.snips)
+
+    def snipper_with(self, embedding: bool) -> Snipper:
+        """The snipper for a job that may use the `embedding`. It has a pretrained model only if
+        that is wanted and every recording is embedded, and it warns if some are not."""
+        plain = self.version.snipper
+        if not (checks.instance("embedding", embedding, bool) and (used := self.embedding.in_use)):
+            return plain
+        snipper, lacking = self.embedding.snipper(plain), self.embedding.lacking(used)
+        if snipper.pretrained and not lacking:
+            return snipper
+        which = (
+            f" for {counted(len(lacking), 'recording')}, such as {lacking[0].name}"
+            if lacking
+            else ""
+        )
+        message = f"The embedding is left out, since it is incomplete{which}. Run `learn()`."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+        return plain
 
     def stored_as(self, snipper: Snipper) -> dict[str, Snips]:
         """By recording, the stored snips that `snipper` would write too, if they hold its sound."""
-        if not self.is_learned or not snipper.is_part_of(self.version.snipper):
+        if not self.is_learned or not snipper.plain.is_part_of(self.version.snipper):
             return {}
         stored = stored_snips(lambda: self.version, self.catalog, ready=True)
-        if not snipper.is_part_of(self.snipper_of(stored.snips)):  # It has just learned again.
+        corpus = self.embedding.attached(stored.snips) if snipper.pretrained else stored.snips
+        if not snipper.is_part_of(self.snipper_of(corpus)):  # It may have just learned again.
             return {}
         return {
             each.recording: snipper.selected(each)
-            for each in stored.snips
-            if each.recording not in stored.outside
+            for each in corpus
+            if each.recording not in stored.outside and (each.embedding or not snipper.pretrained)
         }
 
     def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
         """The snipper that wrote `corpus`, even if another process has learned again since."""
-        return corpus[0].snipper if corpus else self.version.snipper
+        return corpus[0].snipper if corpus else self.embedding.snipper(self.version.snipper)
 
     def measured(
         self,
@@ -215,6 +239,7 @@ class ProjectStore:
 
         if not refit and (version := learning.finished(*asked())):
             self._version = version
-            return
-        with learning.learning_lock(self.database):  # The wait may change what there is to do.
-            self._version = learning.learn(*asked(), refit, client)
+        else:
+            with learning.learning_lock(self.database):  # The wait may change what there is to do.
+                self._version = learning.learn(*asked(), refit, client)
+        self.embedding.catch_up(client)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +13,13 @@ from .. import spans
 from .._base import checks
 from .._base.errors import unknown
 from ..features import Grid
+from ..features.featurizers import Divergence
 from .letters import SILENCE, spellings
 from .quantizer import Quantizer
 
 HALO_MASS = 0.95
 EXEMPLARS = 5
+_QUANTIZER_ARRAYS = ("mean", "scale", "centroids")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +51,23 @@ class Codebook:
 
     def __repr__(self) -> str:
         return f"<Codebook {self.name!r}: {len(self)} snips, {self.grid}>"
+
+    def to_arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        own = {name: getattr(self, name) for name in _ARRAYS}
+        own |= {name: getattr(self.quantizer, name) for name in _QUANTIZER_ARRAYS}
+        return {f"{prefix}.{name}": array for name, array in own.items()}
+
+    @classmethod
+    def from_arrays(
+        cls,
+        name: str,
+        grid: Grid,
+        divergence: Divergence,
+        arrays: Mapping[str, np.ndarray],
+        prefix: str,
+    ) -> Codebook:
+        quantizer = Quantizer(divergence, *(arrays[f"{prefix}.{e}"] for e in _QUANTIZER_ARRAYS))
+        return cls(name, grid, quantizer, *(arrays[f"{prefix}.{each}"] for each in _ARRAYS))
 
     @property
     def dtype(self) -> np.dtype:
@@ -176,3 +196,6 @@ class Codebook:
             self.grid.seconds(frames + 1 + context),
             self.letters[known.nonzero()[0]],
         )
+
+
+_ARRAYS = [f.name for f in fields(Codebook) if f.name not in ("name", "grid", "quantizer")]

@@ -96,6 +96,11 @@ class Encoder(ABC, Generic[R]):
         """How many frames a row looks back and ahead."""
         return 0
 
+    @property
+    def wait(self) -> float:
+        """The seconds for which a stream holds rows back, besides their context."""
+        return 0.0
+
     @abstractmethod
     def encode(self, frames: Frames) -> R:
         """The rows of a block, without its context."""
@@ -168,7 +173,10 @@ class Encoder(ABC, Generic[R]):
         >>> stream = project.snipper.stream(sound.sample_rate)
         >>> stream.push(sound.samples), stream.close()
         """
-        return RowStream(self, checked_rate(sample_rate))
+        return self._stream(checked_rate(sample_rate))
+
+    def _stream(self, sample_rate: int) -> RowStream[R]:
+        return RowStream(self, sample_rate)
 
     def join(self, blocks: Iterable[Rows], *, recording: str = "", first: int = 0) -> R:
         """Consecutive blocks as one. `first` is where the result lies if there are none."""

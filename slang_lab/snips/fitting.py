@@ -2,41 +2,50 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
-from ..features import Featurizer, Grid
+from ..embedding import Embedding
+from ..features import Grid
+from ..features.featurizers import Divergence
+from ..spans.frames import to_frames
 from .codebook import EXEMPLARS, Codebook
 from .kmeans import kmeans, totals
 from .letters import SILENCE
+from .pretrained import EMBEDDING
 from .quantizer import Quantizer
+from .runs import spread_frames
 from .sample import Sample
+from .snipper import Snips
 from .staves import FAINTEST, HEIGHT, SHAPES, Staves, spelled, stave_name, write_tiles
 
 STAVE_FRAMES, SHAPE_TILES = 16_384, 12_000
+MOST_WINDOWS, MOST_EMBEDDING_SNIPS, WINDOWS_PER_SNIP = 4096, 128, 8
 LOUD_TILE = 40.0  # dB. Tiles are drawn by their energy up to here, or noise would take all shapes.
 
 
 def fit_codebook(
     sample: Sample,
     index: int,
-    chosen: Featurizer,
+    name: str,
+    kind: Divergence,
     grid: Grid,
     names: np.ndarray,
     size: int,
     seed: int,
 ) -> Codebook:
     features, audible = sample.features[index], sample.level >= grid.silence
-    quantizer = kmeans(features[audible], size - 1, chosen.divergence, np.random.default_rng(seed))
+    quantizer = kmeans(features[audible], size - 1, kind, np.random.default_rng(seed))
     nearest = quantizer(features)
     snips = np.where(audible, nearest + 1, SILENCE)
     later = quantizer(sample.shifted_features[index]) + 1
     later[sample.shifted_level < grid.silence] = SILENCE
     centroids = quantizer.centroids.astype(np.float32)[nearest]
     divergence = quantizer.divergences(quantizer.points(features), centroids) * audible
-    return _described(chosen.name, grid, quantizer, sample, names, snips, later, divergence)
+    return _described(name, grid, quantizer, sample, names, snips, later, divergence)
 
 
 def fit_staves(sample: Sample, grid: Grid, names: np.ndarray, seed: int) -> Staves:
@@ -59,6 +68,28 @@ def fit_staves(sample: Sample, grid: Grid, names: np.ndarray, seed: int) -> Stav
     ]
     confusion = reduce(np.add, [each.confusion_counts for each in codebooks])
     return Staves([replace(each, confusion_counts=confusion) for each in codebooks])
+
+
+def fit_embedding(corpus: Sequence[Snips], size: int, seed: int) -> Codebook:
+    """From an even sample of the stored windows. A window cut later is the next one."""
+    grid, spectra = corpus[0].snipper.grid, corpus[0].snipper.codebook().spectrum
+    embeddings = [each.windows for each in corpus]
+    numbers = {id(each): at for at, each in enumerate(embeddings)}
+    rows = []
+    for windows, at in spread_frames(embeddings, min(sum(map(len, embeddings)), MOST_WINDOWS)):
+        pair, snips = Embedding(windows.rows[at : at + 2]), corpus[numbers[id(windows)]]
+        start, end = pair.times[0]
+        middle = np.array([3 * start + end, start + 3 * end]) / 4
+        first, stop = to_frames(grid, middle, len(snips))
+        frame = first + snips.levels[first:stop].argmax()
+        sound = snips.levels[frame], spectra[snips.codes[first:stop, 0]].mean(axis=0)
+        rows.append((numbers[id(windows)], frame, *sound, *pair.vectors[[0, -1]]))
+    recording, frame, level, spectrum, vectors, later = map(np.array, zip(*rows, strict=True))
+    level = level.astype(np.float32)
+    sample = Sample(recording, frame, level, spectrum, [vectors], level, [later])
+    size = min(size, MOST_EMBEDDING_SNIPS, len(rows) // WINDOWS_PER_SNIP + 2)
+    names = np.array([each.recording for each in corpus])
+    return fit_codebook(sample, 0, EMBEDDING, "euclidean", grid, names, size, seed)
 
 
 def _shapes(tiles: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -58,7 +58,8 @@ def learn_snipper(
     def learn(index: int) -> Any:
         if index == len(featurizers):
             return fit_staves(sample, grid, names, seed)
-        return fit_codebook(sample, index, featurizers[index], grid, names, size, seed)
+        chosen = featurizers[index]
+        return fit_codebook(sample, index, chosen.name, chosen.divergence, grid, names, size, seed)
 
     *codebooks, staves = ordered_map(learn, range(len(featurizers) + 1))
     return Snipper(codebooks, featurizers, staves)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile as sf
+from tiny_models import tiny_onnx
 
 import slang_lab as sl
 
@@ -90,6 +91,7 @@ def desk(tmp_path_factory):
     for name in "birdnet", "birdnet-june":
         (folder / name).mkdir()
         events.assign(score=scores).to_csv(folder / name / "results.csv", index=False)
+    tiny_onnx(folder / "tiny.onnx")
     meeting = "BEGIN:VEVENT\nSUMMARY:Plans\nDTSTART:20240518T070000Z\nDURATION:PT1H\nEND:VEVENT"
     (folder / "work.ics").write_text(f"BEGIN:VCALENDAR\n{meeting}\nEND:VCALENDAR\n")
     cell = nbformat.v4.new_code_cell("1 + 1")

@@ -84,8 +84,12 @@ class DetectorStream:
     @property
     def delay(self) -> float:
         """The seconds of further sound that it takes to report an event that has ended."""
-        grid = self._listener.model.encoder.grid
-        return self._listener.model.look_ahead * grid.hop + grid.window
+        model = self._listener.model
+        return (
+            model.look_ahead * model.encoder.grid.hop
+            + model.encoder.grid.window
+            + model.encoder.wait
+        )
 
     def push(self, samples: ArrayLike) -> pd.DataFrame:
         """Take the next samples, and return the events that have just ended.

@@ -63,7 +63,7 @@ def query_settings(
     project: Project, query: Query, corpus: Sequence[Snips], width: int, space: Space
 ) -> list[transplant.Setting]:
     """The query's sound on the backgrounds of `corpus`, if it stands out from its own."""
-    span, snipper = _in_band(project, query), corpus[0].snipper
+    span, snipper = _in_band(project, query), corpus[0].snipper.plain
     try:
         audio = span.outside or project.audio(span.recording)
         end = min(span.end, audio.duration)
@@ -105,7 +105,7 @@ def listed(marks: Marks) -> list[Query]:
 
 def query_example(project: Project, query: Query) -> Example:
     """The query's frames, with the sound around them. The project must have staves."""
-    span, snipper = _in_band(project, query), project.snipper
+    span, snipper = _in_band(project, query), project.version.snipper
     audio = span.outside
     if audio is None:
         snips = project.snips(span.recording)
@@ -123,7 +123,7 @@ def cropped(whole: Snips, start: float, end: float) -> Snips:
 
 
 def _written(project: Project, span: Span) -> Snips:
-    snipper, audio = project.snipper, span.outside
+    snipper, audio = project.version.snipper, span.outside
     if audio is None:
         return cropped(project.snips(span.recording), span.start, span.end)
     count = snipper.grid.count(audio.length, audio.sample_rate)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...snips import Snipper
+from ...snips.pretrained import EMBEDDING
 
 
 def captions(snipper: Snipper) -> dict[str, str]:
@@ -13,4 +14,6 @@ def captions(snipper: Snipper) -> dict[str, str]:
         for name, band in zip(staves.names, staves.bands, strict=True):
             low, high = (band / scale).round(decimals)
             named[name] = f"{name}, {low:g} to {high:g} {unit}"
+    if pretrained := snipper.embeds(EMBEDDING):
+        named[EMBEDDING] = f"{EMBEDDING}, {pretrained.embedder.name}"
     return named

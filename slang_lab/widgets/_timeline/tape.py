@@ -48,7 +48,7 @@ class Tape:
         self.names = [each.name for each in self.recordings]
         self.rates = np.array([each.layout.sample_rate for each in self.recordings])
         self.offsets = np.r_[0, np.cumsum([each.duration for each in self.recordings])]
-        self.snipper = project.snipper if project.is_learned else None
+        self.snipper = project.version.snipper if project.is_learned else None
         self.snips = self._finished_snips() if self.snipper else {}
 
     def _finished_snips(self) -> dict[int, Snips]:

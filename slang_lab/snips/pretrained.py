@@ -1,0 +1,39 @@
+"""A pretrained model as part of a snipper: its embedder, and an alphabet of its vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..embedding import Embedder, Embedding
+from ..features import Grid
+from .codebook import Codebook
+from .letters import SILENCE
+
+EMBEDDING = "embedding"
+"""The alphabet's name."""
+WINDOWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Pretrained:
+    embedder: Embedder
+    codebook: Codebook
+
+    @classmethod
+    def restored(
+        cls, embedder: Embedder, grid: Grid, arrays: Mapping[str, np.ndarray], prefix: str
+    ) -> Pretrained:
+        return cls(embedder, Codebook.from_arrays(EMBEDDING, grid, "euclidean", arrays, prefix))
+
+    def snips(self, windows: Embedding, first: int, levels: np.ndarray) -> np.ndarray:
+        """Each frame from `first` on gets the snip of the window that is centred nearest to it."""
+        grid, quantize = self.codebook.grid, self.codebook.quantizer
+        snips = np.full(len(windows) + 1, SILENCE, self.codebook.dtype)  # The last is for gaps.
+        for at in range(0, len(windows), WINDOWS_AT_ONCE):
+            vectors = Embedding(windows.rows[at : at + WINDOWS_AT_ONCE]).vectors
+            snips[at : at + len(vectors)] = quantize(vectors) + 1
+        nearest = windows.nearest(grid.seconds(first + 0.5 + np.arange(len(levels))))
+        return snips[np.where(levels < grid.silence, -1, nearest)]
