@@ -119,7 +119,7 @@ def _described(
     pairs = np.bincount(snips * size + later, minlength=size * size).reshape(size, size)
     level = sample.level - np.float32(grid.silence)  # An unused snip then reads as silent.
     columns = np.column_stack([level, level**2, divergence, sample.log_mel - grid.silence])
-    sums, count = totals(columns.astype(np.float32), snips, size)
+    sums, count = totals(columns.astype(np.float32), np.ascontiguousarray(snips), size)
     means = sums / np.maximum(count, 1)[:, None]
     rows = _typical_rows(sample, snips, divergence if oddness is None else oddness, size)
     return Codebook(

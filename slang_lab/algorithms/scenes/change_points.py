@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from .background import Background
 
@@ -39,6 +38,8 @@ def delta_bic(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def pieces(timeline: Background) -> np.ndarray:
     """The edges, in rows, of pieces that each hold one background."""
+    from scipy.signal import find_peaks  # Opening a project would wait a third of a second for it.
+
     length, changes = len(timeline.weights), []
     for first in range(0, length, CHUNK_SECONDS):
         gain = delta_bic(*timeline.cut(first, first + CHUNK_SECONDS))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..application import ProjectOption, SchedulerOption, app, connected
+from ..compiling import FOR_THE_REPORT, compiling_ahead
 from .report import ClipsOption, SpeechOption
 
 
@@ -58,14 +59,15 @@ def analyze(
         raise InputError(f"The network's file name must end in .graphml, and {graphml} does not.")
     if not discover(audio):
         raise InputError(f"There are no audio files in {', '.join(audio)}.")
-    with connected(scheduler) as client:
-        opened = Project(project)
-        opened.add(audio, channel=channel)
-        for name, reason in opened.skipped.head(10).itertuples(index=False):
-            say(f"  {name}: {reason}")
-        opened.learn(preset, band=band, size=size, refit=refit, client=client)
-    say(repr(opened).strip("<>"))
-    if graphml:
-        write_graphml(opened.network(), graphml)
-    if report:
-        say(f"Wrote {reporting.report(opened, report, audio=clips, speech=speech)}")
+    with compiling_ahead(FOR_THE_REPORT if report else ()):
+        with connected(scheduler) as client:
+            opened = Project(project)
+            opened.add(audio, channel=channel)
+            for name, reason in opened.skipped.head(10).itertuples(index=False):
+                say(f"  {name}: {reason}")
+            opened.learn(preset, band=band, size=size, refit=refit, client=client)
+        say(repr(opened).strip("<>"))
+        if graphml:
+            write_graphml(opened.network(), graphml)
+        if report:
+            say(f"Wrote {reporting.report(opened, report, audio=clips, speech=speech)}")

@@ -12,6 +12,7 @@ from ..._base.errors import InputError
 from ..._base.files import written_atomically
 from ..._base.progress import say
 from ..application import app
+from ..compiling import FOR_THE_TOUR, compiling_ahead
 
 PACKAGE = Path(__file__).parents[2]
 
@@ -51,7 +52,8 @@ def lab(
         *quiet_widgets(),
         *([] if browser else ["--no-browser"]),
     ]
-    LabApp.launch_instance(options)
+    with compiling_ahead(FOR_THE_TOUR):
+        LabApp.launch_instance(options)
 
 
 def choose_audio(audio: Path | None, demo: bool) -> None:

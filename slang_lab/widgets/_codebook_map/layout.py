@@ -1,18 +1,21 @@
 """Vectors as places on a plane: principal components at once, and UMAP when it is ready.
 
-UMAP compiles for up to a minute on its first use, so it runs in a process of its own, as this
+UMAP compiles for some seconds on each use, so it runs in a process of its own, as this
 module. Its result is kept in the project's cache.
 """
 
 from __future__ import annotations
 
+import gc
 import hashlib
+import inspect
 import subprocess
 import sys
 import tempfile
 import weakref
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -108,11 +111,32 @@ def principal_components(vectors: np.ndarray) -> np.ndarray:
     return np.pad(scores, [(0, 0), (0, max(2 - scores.shape[1], 0))]).astype(np.float32)
 
 
+def _compile_only_what_is_called() -> None:
+    """UMAP declares the types of many loops, so importing it compiles them all, which takes most
+    of a minute. A map calls few of them. Without their types, numba waits for the first call."""
+    import numba
+
+    eager = numba.njit
+
+    def lazy(*given: Any, **options: Any) -> Any:
+        return eager(*filter(inspect.isfunction, given), **options)
+
+    numba.njit = lazy
+
+
 def _embed(target: Path) -> None:
+    from sklearn.neighbors import NearestNeighbors
+
+    gc.disable()  # It would take a seventh of the compiler's time, and this process is short.
+    _compile_only_what_is_called()
     from umap import UMAP
 
     vectors = np.load(sys.stdin.buffer, allow_pickle=False)
-    places = UMAP(n_neighbors=min(NEIGHBOURS, len(vectors) - 1), **SETTINGS).fit_transform(vectors)
+    count = min(NEIGHBOURS, len(vectors) - 1)
+    # An exact search of every point takes less time than compiling UMAP's own search does.
+    distances, nearest = NearestNeighbors(n_neighbors=count).fit(vectors).kneighbors(vectors)
+    known = nearest.astype(np.int32), distances.astype(np.float32)
+    places = UMAP(n_neighbors=count, precomputed_knn=known, **SETTINGS).fit_transform(vectors)
     if not np.isfinite(places).all():
         sys.exit("these points are too alike to be laid out")
     np.save(target, places)
