@@ -20,7 +20,7 @@ def steps(folder: Path, hours: float) -> dict[str, float]:
             lambda: str(sl.Project(project.path).snips("00000.wav"))
         ),
         "network": median_seconds(project.network),
-        "patterns": median_seconds(lambda: sl.find.patterns(project)),
+        "patterns": median_seconds(lambda: sl.find.patterns(project), rounds=1),
         "report": median_seconds(lambda: sl.report(project, report), rounds=1),
         "units": median_seconds(lambda: sl.find.units(project), rounds=1),
         "report, with the stored units": median_seconds(lambda: sl.report(project, report), 1),

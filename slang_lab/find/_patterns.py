@@ -23,7 +23,7 @@ from ..project import Project, checked_project
 from ..project.version import Arrays
 from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
-NAME = "patterns-3"
+NAME = "patterns-4"
 """Change this when the method changes, so that stored sounds are found again."""
 PARTS = 30
 """The best patterns without gaps, which are tried in all pairs."""

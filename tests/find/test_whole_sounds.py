@@ -7,6 +7,8 @@ from sounds import RATE, noise, sweep
 
 import slang_lab as sl
 from slang_lab.algorithms.recurrence import recurring_sounds, reels
+from slang_lab.algorithms.recurrence.occurrences import in_phrases
+from slang_lab.algorithms.recurrence.template import Matches, Template
 from slang_lab.find import _patterns
 from slang_lab.metrics import event_f1
 from slang_lab.spans.algebra import centred_in
@@ -78,3 +80,22 @@ def test_noise_and_shuffled_snips_have_no_sounds(duet, tmp_path):
     project.learn("general", size=16)
     assert list(sl.find.patterns(project)) == list(sl.find.patterns(duet[0]))
     assert sl.find.patterns(project).empty
+
+
+def test_brief_matches_that_touch_are_one_phrase_unless_they_never_end():
+    first = np.r_[100, 120, 200, np.arange(300, 700, 20)]
+    matches = Matches(first, first[:, None] + [0, 20], np.linspace(0.5, 0.9, len(first)), first)
+    joined = in_phrases(Template(np.empty(0), 20, 1, 0, 32), matches)
+    assert joined.frames.tolist() == [[100, 140], *matches.frames[2:].tolist()]
+
+
+def test_bats_that_share_a_band_keep_their_own_calls(real_data, tmp_path):
+    project = sl.Project(tmp_path / "p")
+    project.add(real_data / "bats")
+    project.learn("bats")
+    truth, found = pd.read_csv(real_data / "bats" / "labels.csv"), sl.find.patterns(project)
+    for species in "Noctilio leporinus", "Pteronotus mesoamericanus", "Lasiurus blossevillii":
+        calls = truth[truth.label == species]
+        shares = found.assign(own=centred_in(found, calls)).groupby("label")["own"].mean()
+        assert shares.max() > 0.75
+        assert shares.nlargest(2).min() < 0.15

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...snips import Snips
 from ...snips.staves import HEIGHT, Staves
 from ...spans.intervals import to_mask
 from .gathering import Sound, gathered
-from .merging import EXPLAINED, Scored, merged
+from .merging import EXPLAINED, Scored, merged, unrivalled
 from .reels import Passage, Reel, batches, sample
 from .seeds import Seed, seeds
 from .spelling import Speller, Spelling
@@ -54,11 +54,7 @@ def recurring_sounds(
 
     def occurrences(passages: list[Passage]) -> list[tuple[np.ndarray, ...]]:
         reel, found = Reel(corpus, passages, margins=True), list[tuple[np.ndarray, ...]]()
-        taken = _Taken(reel)
-        for forms in ranked:
-            own = _Taken(reel)
-            matches = Matches.joined([_claimed(reel, each.sound, taken, own) for each in forms])
-            matches = matches[np.argsort(matches.frames[:, 0], stable=True)]
+        for matches in _shared_out(reel, [[each.sound for each in forms] for forms in ranked]):
             inside, part, frames = reel.located(matches.frames.sum(axis=1) // 2, matches.frames)
             found.append((part, frames, matches.score[inside]))
         return found
@@ -91,8 +87,26 @@ class _Taken:
         return sums / (len(self._cells[staves]) * np.diff(frames)[:, 0].clip(1))
 
 
-def _claimed(reel: Reel, sound: Sound, taken: _Taken, own: _Taken) -> Matches:
-    found, staves = sound.occurrences(reel, sound.likely(reel)), sound.box.staves
+def _shared_out(reel: Reel, ranked: list[list[Sound]]) -> Iterator[Matches]:
+    """The occurrences of each list of forms, in order of time. No two sounds get the same one."""
+    claims = [
+        [(each, each.occurrences(reel, each.likely(reel))) for each in forms] for forms in ranked
+    ]
+    taken = _Taken(reel)
+    for rank, forms in enumerate(claims):
+        rivals = [each for lower in claims[rank + 1 :] for each in lower]
+        own = _Taken(reel)
+        matches = Matches.joined(
+            [
+                _claimed(sound, unrivalled(sound, found, rivals), taken, own)
+                for sound, found in forms
+            ]
+        )
+        yield matches.in_order()
+
+
+def _claimed(sound: Sound, found: Matches, taken: _Taken, own: _Taken) -> Matches:
+    staves = sound.box.staves
     found = found[taken.share(staves, found.frames) < WITHIN]
     found = found[own.share(staves, found.frames) < SAME]
     for each in (taken, own):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .occurrences import drawn_out, is_series, with_onsets, without_echoes
+from .occurrences import drawn_out, in_phrases, is_series, with_onsets, without_echoes
 from .reels import Reel
 from .seeds import Seed, agreed
 from .sheet import Sheet
@@ -56,7 +56,7 @@ class Sound:
         found = likely[reel.is_near(likely.first, likely.first[likely.score >= self.threshold])]
         found = found.distinct(APART * self.template.length)
         found = replace(found, frames=reel.clipped(found.frames, found.frames + self.growth))
-        found = drawn_out(reel.sheet, self.template, found)
+        found = in_phrases(self.template, drawn_out(reel.sheet, self.template, found))
         return without_echoes(reel.sheet, self.box.staves, found)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...spans.intervals import join
 from .gathering import Sound
-from .template import Box
+from .template import Box, Matches
 
 EXPLAINED = 0.5  # Of a sound's occurrences. If better sounds have this many, it is a part of them.
 NEWS = 0.25  # Of its occurrences. Another form of a sound is kept if it adds this many.
@@ -38,6 +38,19 @@ def merged(sounds: list[Scored]) -> list[list[Scored]]:
         elif forms and explained <= 1 - NEWS and len(forms) < MOST_FORMS:
             forms.append(each)
     return kept
+
+
+def unrivalled(sound: Sound, found: Matches, rivals: list[tuple[Sound, Matches]]) -> Matches:
+    """Without those that another sound of the same band fits better. Its matches are in order."""
+    for rival, theirs in rivals:
+        if not len(theirs) or not _share_a_band(sound.box, rival.box, max):
+            continue
+        middles = theirs.frames.mean(axis=1)
+        near = theirs[np.searchsorted((middles[1:] + middles[:-1]) / 2, found.frames.mean(axis=1))]
+        shared = np.diff(near.frames.clip(*np.hsplit(found.frames, 2)))
+        is_better = near.score - rival.template.chance > found.score - sound.template.chance
+        found = found[~(is_better & (shared > WITHIN * np.diff(found.frames))[:, 0])]
+    return found
 
 
 def _explained(own: Scored, others: list[Scored]) -> float:

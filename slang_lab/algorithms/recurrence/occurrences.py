@@ -19,6 +19,7 @@ ALIKE = 0.45  # A note goes on while it keeps this cosine with its spectrum.
 NOTE = 0.3  # Of the strongest. Between two notes a template falls below this.
 BRIEF, ONSET = 32, 4  # Frames.
 ECHO = 0.65  # Of the strength of an occurrence just before.
+BEFORE = 0.4  # Of its own strength. Just before a brief sound, its band falls below this.
 
 
 def is_series(template: Template) -> bool:
@@ -35,7 +36,7 @@ def with_onsets(sheet: Sheet, template: Template, matches: Matches) -> Matches:
     own = Box(0, 0, template.low + CLEARANCE, template.high - CLEARANCE).staves
     around = matches.frames[:, :1] + np.arange(-ONSET, template.length)
     strength = frames_of(sheet.tiles, around[:, 0], around.shape[1])[:, :, 1, own].max(axis=2)
-    return matches[strength[:, : ONSET + 1].min(axis=1) < ECHO * strength[:, ONSET:].max(axis=1)]
+    return matches[strength[:, : ONSET + 1].min(axis=1) < BEFORE * strength[:, ONSET:].max(axis=1)]
 
 
 def drawn_out(sheet: Sheet, template: Template, matches: Matches) -> Matches:
@@ -47,19 +48,34 @@ def drawn_out(sheet: Sheet, template: Template, matches: Matches) -> Matches:
         frames = np.c_[
             np.minimum(frames, matches.frames)[:, 0], np.maximum(frames, matches.frames)[:, 1]
         ]
-    order = np.argsort(frames[:, 0], stable=True)
-    matches, frames = matches[order], frames[order]
-    is_new = np.r_[True, frames[1:].mean(axis=1) > np.maximum.accumulate(frames[:-1, 1])]
-    starts = np.flatnonzero(is_new)
+    matches = replace(matches, frames=frames).in_order()
+    reached = np.maximum.accumulate(matches.frames[:-1, 1])
+    return _as_one(matches, np.r_[True, matches.frames[1:].mean(axis=1) > reached])
+
+
+def in_phrases(template: Template, matches: Matches) -> Matches:
+    """Brief ones that touch are one, unless they go on and on. Each holds a part of a phrase."""
+    if template.length > BRIEF or not len(matches):
+        return matches
+    matches = matches.in_order()
+    first, stop = matches.frames.T
+    is_new = np.r_[True, first[1:] > np.maximum.accumulate(stop[:-1])]
+    is_endless = np.diff(_as_one(matches, is_new).frames)[:, 0] > LONGEST
+    return _as_one(matches, is_new | is_endless[is_new.cumsum() - 1])
+
+
+def _as_one(matches: Matches, is_new: np.ndarray) -> Matches:
+    """The best match of each run, with the frames of all of it."""
+    starts, (first, stop) = np.flatnonzero(is_new), matches.frames.T
     best = matches[np.lexsort((-matches.score, is_new.cumsum()))[starts]]
-    return replace(best, frames=np.c_[frames[starts, 0], np.maximum.reduceat(frames[:, 1], starts)])
+    return replace(best, frames=np.c_[first[starts], np.maximum.reduceat(stop, starts)])
 
 
 def without_echoes(sheet: Sheet, staves: slice, matches: Matches) -> Matches:
     """In order of time."""
     if not len(matches):
         return matches
-    matches = matches[np.argsort(matches.frames[:, 0], stable=True)]
+    matches = matches.in_order()
     reach = sheet.scale.reach / sheet.staves.grid.hop
     frames, is_echo = matches.frames, np.zeros(len(matches), bool)
     peaks = np.maximum.reduceat(sheet.strength(staves), frames.ravel())[::2]

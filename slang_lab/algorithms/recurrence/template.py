@@ -60,6 +60,9 @@ class Matches:
     def __getitem__(self, rows: np.ndarray | slice) -> Matches:
         return Matches(*(each[rows] for each in vars(self).values()))
 
+    def in_order(self) -> Matches:
+        return self[np.argsort(self.frames[:, 0], stable=True)]
+
     def distinct(self, apart: float) -> Matches:
         """The best first, without those that lie within `apart` frames of a better one."""
         order, middles = np.argsort(-self.score, stable=True), self.frames.sum(axis=1) // 2
