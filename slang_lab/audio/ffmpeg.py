@@ -199,14 +199,11 @@ def _time(frame: av.AudioFrame) -> float:
 def _array(frame: av.AudioFrame, wanted: int) -> np.ndarray:
     """Shape (samples, channels). `to_ndarray` would take as long as decoding does."""
     channels, kind = frame.layout.nb_channels, format_dtypes[frame.format.name]
+    planes: Any = frame.planes  # They are buffers, though their stubs do not say so.
     if channels > 1 and frame.format.is_planar:
-        values = np.array(
-            [np.frombuffer(x, kind, frame.samples) for x in frame.planes[:channels]]
-        ).T
+        values = np.array([np.frombuffer(x, kind, frame.samples) for x in planes[:channels]]).T
     else:
-        values = np.frombuffer(frame.planes[0], kind, frame.samples * channels).reshape(
-            -1, channels
-        )
+        values = np.frombuffer(planes[0], kind, frame.samples * channels).reshape(-1, channels)
     if channels != wanted:  # Joined files and broadcasts switch between mono and stereo.
         return values[:, np.arange(wanted) % channels]
     return values

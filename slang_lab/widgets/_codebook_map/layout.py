@@ -116,7 +116,7 @@ def _compile_only_what_is_called() -> None:
     of a minute. A map calls few of them. Without their types, numba waits for the first call."""
     import numba
 
-    eager = numba.njit
+    eager: Callable[..., Any] = numba.njit
 
     def lazy(*given: Any, **options: Any) -> Any:
         return eager(*filter(inspect.isfunction, given), **options)
