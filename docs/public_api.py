@@ -38,7 +38,7 @@ MEMBERS = {
     "sl.Oracle": "fit add threshold rates states repeats find pieces rebuild",
     "sl.models.SnipVectorizer": "fit transform fit_transform get_feature_names_out",
     "sl.models.TensorStackingClassifier": "fit predict predict_proba",
-    "Fusion": "predict",
+    "sl.models.Fusion": "predict save load",
     "Evaluation": "cell mistakes curve",
     "sl.live.Pipeline": "when run start stop wait record teach taught events meters lost problems",
     "Selection": "span set sound choose",

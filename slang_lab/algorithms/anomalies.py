@@ -14,6 +14,7 @@ from ..audio import Source
 from ..features import chunk
 from ..snips import Snipper, Snips
 from ..snips.runs import spread_frames
+from .novelty import Novelty
 
 FOLDS = 4
 """Without given normal sound, each part is judged by the others."""
@@ -39,11 +40,12 @@ class Anomaly:
     snips: Snips
     surprise: float
     distance: float
-    """Both in deviations from what is usual in normal sound."""
+    novelty: float = 0.0
+    """Of a pretrained model's vectors. All are in deviations from the usual in normal sound."""
 
     @property
     def score(self) -> float:
-        return self.surprise + DISTANCE_WEIGHT * np.nan_to_num(self.distance)
+        return self.surprise + DISTANCE_WEIGHT * np.nan_to_num(self.distance) + self.novelty
 
 
 class Surprise:
@@ -103,6 +105,7 @@ def rank(
     *,
     width: int,
     count: int,
+    embedding: bool = False,
 ) -> list[Anomaly]:
     """The `count` strangest stretches of `corpus`, judged over `width` frames, the strangest first.
 
@@ -120,10 +123,17 @@ def rank(
     sampled = [curve(own, at, each)[::step] for at, each in list(enumerate(reference))[::stride]]
     usual, deviation = _spread(np.concatenate(sampled))
 
-    def peaks(part: int) -> list[tuple[float, int, int, int, int]]:
+    novelty = Novelty(reference) if embedding else None
+
+    def peaks(part: int) -> list[tuple[float, int, int, int, int, float]]:
         values = curve(surprise, part, corpus[part]) - usual
+        novel = np.zeros_like(values)
+        if novelty:
+            centre, scale = _spread(novelty.usual)
+            novel = (novelty(corpus[part]) - centre) / scale
+            values = values + deviation * novel
         return [
-            (float(values[at]), part, at, *edges)
+            (float(values[at]), part, at, *edges, float(novel[at]))
             for at, edges in _peaks(values, width, SPARE * count)
         ]
 
@@ -134,12 +144,14 @@ def rank(
         values = distances(window)
         return np.nan if values is None else float(values.mean())
 
-    windows = [_around(corpus[part], at, width) for _, part, at, _, _ in shortlist]
+    windows = [_around(corpus[part], at, width) for _, part, at, *_ in shortlist]
     measured = np.array(list(ordered_map(far, windows + _spread_through(reference, width))))
     near, scale = _spread(measured[len(windows) :])
     anomalies = [
-        Anomaly(corpus[part].part(first, stop), value / deviation, (away - near) / scale)
-        for (value, part, _, first, stop), away in zip(shortlist, measured, strict=False)
+        Anomaly(
+            corpus[part].part(first, stop), value / deviation - novel, (away - near) / scale, novel
+        )
+        for (value, part, _, first, stop, novel), away in zip(shortlist, measured, strict=False)
     ]
     return sorted(anomalies, key=lambda each: -each.score)[:count]
 

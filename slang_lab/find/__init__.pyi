@@ -1,7 +1,9 @@
 from ._anomalies import anomalies as anomalies
+from ._classes import classes as classes
 from ._contrasts import contrasts as contrasts
 from ._events import events as events
 from ._likely_labels import likely_labels as likely_labels
+from ._likely_names import likely_names as likely_names
 from ._music import music as music
 from ._patterns import patterns as patterns
 from ._repeats import repeats as repeats

@@ -41,6 +41,7 @@ def anomalies(
     k: int = 20,
     duration: float | None = None,
     among: pd.DataFrame | None = None,
+    embedding: bool = True,
 ) -> pd.DataFrame:
     """The `k` stretches that are least like `normal`, or like the rest of the project.
 
@@ -59,6 +60,9 @@ def anomalies(
     among : pandas.DataFrame, optional
         Spans to rank in place of stretches, such as `events`. Each is judged by its shape and its
         timing among those of its label, of which there must be 10. Not with `normal` or `duration`.
+    embedding : bool, default True
+        Whether stretches are also judged by the project's embedding, if it has one. `score` then
+        adds `novelty`: how far their vectors lie from the nearest normal ones, in deviations.
 
     Returns
     -------
@@ -105,7 +109,9 @@ def anomalies(
             lost[snips.recording] = f"{reason}, so only surprise counts there"
             return None
 
-    found = method.rank(judged, usual, distances, width=width, count=int(k))
+    embedding = bool(project.snipper_with(embedding).pretrained)
+    found = method.rank(judged, usual, distances, width=width, count=int(k), embedding=embedding)
+    novelty = {"novelty": np.array([each.novelty for each in found])} if embedding else {}
     warn_of_missing(dict(sorted(lost.items())))
     return spans.table(
         [each.snips.recording for each in found],
@@ -115,7 +121,7 @@ def anomalies(
         [each.score for each in found],
         surprise=np.array([each.surprise for each in found]),
         distance=np.array([each.distance for each in found]),
-    )
+    ).assign(**novelty)
 
 
 def _odd_spans(project: Project, among: pd.DataFrame) -> pd.DataFrame:

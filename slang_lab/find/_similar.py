@@ -14,6 +14,8 @@ import pandas as pd
 from .. import spans
 from .._base import checks
 from .._base.errors import InputError, SlangWarning
+from ..algorithms.common.embedded import Likenesses, minutes
+from ..algorithms.search.embedded import reranked, same_vectors
 from ..algorithms.search.kind import same_kind
 from ..algorithms.search.sequence import same_sequence
 from ..algorithms.search.shape import same_shape
@@ -21,13 +23,15 @@ from ..algorithms.search.space import Space
 from ..algorithms.search.stretches import Hit
 from ..algorithms.templates.adaptation import Example, is_matchable
 from ..annotations.fields import SpansLike
+from ..embedding.embedder import MissingModelError
 from ..project import Project
 from ..snips import SILENCE, Snips
-from ..spans.algebra import union
+from ..spans.algebra import centred_in, meets, middles, union
 from ._common.project_spans import project_spans
 from ._common.queries import (
     Marks,
     Query,
+    embedded_snips,
     listed,
     marked_snips,
     query_example,
@@ -38,6 +42,7 @@ from ._common.queries import (
 
 SENSES = {"kind": same_kind, "sequence": same_sequence}
 MOST_HITS = 2000
+SPARE = 200  # More hits for an embedding to rank.
 LONGEST_CLIP = 144  # Frames: 3 s with the general preset.
 
 
@@ -50,6 +55,7 @@ def similar(
     within: SpansLike | None = None,
     right: Marks = None,
     wrong: Marks = None,
+    embedding: bool = True,
 ) -> pd.DataFrame:
     """The `k` stretches that sound most like `query`, the best first. They never overlap.
 
@@ -70,10 +76,14 @@ def similar(
         "kind" seeks the same whole-frame snips in any order, which suits textures and scenes.
         "sequence" seeks them in the same order, at half to twice the tempo. "auto" is "shape" for a
         sound of up to a few seconds that rises above its background, and otherwise "kind".
+        "embedding" gives the nearest windows of the project's pretrained model, and uses no snips.
     within : pandas.DataFrame, optional
         Spans to confine the hits to, such as those of `where`.
     right, wrong : table of spans, optional
         Earlier hits that refine the ranking. Like the query, they are not returned again.
+    embedding : bool, default True
+        Whether the project's embedding, if it has one, helps to rank the hits. Its weight is set by
+        how well it ranks the other examples, and any annotations with the query's label.
 
     Returns
     -------
@@ -86,7 +96,7 @@ def similar(
     >>> hits = sl.find.similar(project, ("dawn.wav", 12.0, 13.5))
     >>> sl.find.similar(project, ("dawn.wav", 12.0, 13.5), right=hits[:3], wrong=hits[3:5])
     """
-    checks.choice("sense", sense, ["auto", "shape", *SENSES])
+    checks.choice("sense", sense, ["auto", "shape", *SENSES, "embedding"])
     checks.whole("k", k, 1, MOST_HITS)
     liked = (
         listed(query) if isinstance(query, pd.DataFrame | list) and not _is_span(query) else [query]
@@ -98,11 +108,26 @@ def similar(
     parts = corpus
     if within is not None:
         parts = _confined(corpus, union(project_spans(project, within, "within")))
-    if examples := _shapes(project, liked, sense):
+    marks = _embedded(project, liked, disliked, embedding, is_needed=sense == "embedding")
+    likenesses = Likenesses(corpus, *marks) if marks and corpus else None
+    spare, left_out, band = SPARE if likenesses else 0, np.empty(0), {}
+    if sense == "embedding":
+        assert marks
+        hits = same_vectors(parts, likenesses.of(), [*marks[0], *marks[1]], k) if likenesses else []
+    elif examples := _shapes(project, liked, sense):
         rejections = [query_example(project, each) for each in disliked]
-        found = _by_shape(parts, examples, rejections, k)
+        hits, (low, high), is_chance, left_out = same_shape(parts, examples, rejections, k, spare)
+        band = {"low": float(low), "high": float(high)}
+        if is_chance:
+            message = "No hit stands out from chance, so the sound may not be in here."
+            warnings.warn(message, SlangWarning, stacklevel=2)
     else:
-        found = _by_snips(project, corpus, parts, liked, disliked, k, sense.replace("auto", "kind"))
+        sense, count = sense.replace("auto", "kind"), k + spare // 2
+        hits = _by_snips(project, corpus, parts, liked, disliked, count, sense)
+    hits = [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
+    if marks and likenesses and hits and sense != "embedding":
+        hits = reranked(hits, likenesses, left_out, _are_labelled(project, marks[0], hits))
+    found = _as_spans(hits[:k]).assign(**band)
     bands = np.array([query_span(project, each)[3:5] for each in liked])
     if len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
         low, high = np.median(boxes, axis=0)
@@ -129,15 +154,32 @@ def _shapes(project: Project, queries: list[Any], sense: str) -> list[Example]:
     return examples if sense == "shape" or (is_matchable(examples) and not is_scene) else []
 
 
-def _by_shape(
-    parts: Sequence[Snips], examples: list[Example], rejections: list[Example], k: int
-) -> pd.DataFrame:
-    found = same_shape(parts, examples, rejections, k)
-    if found.is_chance:
-        message = "No hit stands out from chance, so the sound may not be in here."
-        warnings.warn(message, SlangWarning, stacklevel=3)
-    low, high = found.band.tolist()
-    return _as_spans(examples[0].snips, found.hits).assign(low=low, high=high)
+def _embedded(
+    project: Project, right: list[Any], wrong: list[Any], embedding: bool, *, is_needed: bool
+) -> tuple[list[Snips], list[Snips]] | None:
+    """The right and the wrong sounds with their windows, if the embedding is to be used."""
+    if not (snipper := project.snipper_with(embedding)).pretrained:
+        if is_needed:
+            raise InputError('The sense "embedding" needs one. Run `project.embed` first.')
+        return None
+    try:
+        return embedded_snips(project, snipper, right), embedded_snips(project, snipper, wrong)
+    except MissingModelError as error:
+        if is_needed:
+            raise
+        warnings.warn(f"The embedding is left out. {error}", SlangWarning, stacklevel=3)
+        return None
+
+
+def _are_labelled(project: Project, examples: list[Snips], hits: list[Hit]) -> np.ndarray:
+    """Which hits have a label that the examples have too, and lie apart from those."""
+    truth, sounds = project.annotations.truth(), [each.snips for each in hits]
+    asked = _as_spans([Hit(each, 1, "") for each in examples])
+    own = truth[centred_in(truth, asked)]
+    same = truth[truth["label"].isin(own["label"][meets(own, middles(asked))])]
+    keys = minutes([*examples, *sounds])
+    is_apart = ~np.isin(keys[len(examples) :], keys[: len(examples)])
+    return centred_in(_as_spans(hits), same) & is_apart
 
 
 def _by_snips(
@@ -148,23 +190,22 @@ def _by_snips(
     wrong: list[Any],
     k: int,
     sense: str,
-) -> pd.DataFrame:
+) -> list[Hit]:
     liked, disliked = marked_snips(project, right), marked_snips(project, wrong)
     hits = []
     if parts := _without(parts, [*liked, *disliked], len(liked[0]) // 2):
         space = Space(corpus, len(liked[0]))
         settings = query_settings(project, right[0], parts, len(liked[0]), space)
         hits = SENSES[sense](liked, disliked, parts, k, space, settings)
-    return _as_spans(liked[0], hits)
+    return hits
 
 
-def _as_spans(query: Snips, hits: list[Hit]) -> pd.DataFrame:
-    hits = [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
-    first, length = np.array([(h.snips.first, len(h.snips)) for h in hits]).reshape(-1, 2).T
+def _as_spans(hits: list[Hit]) -> pd.DataFrame:
+    start, end = np.reshape([hit.snips.extent for hit in hits], (-1, 2)).T
     return spans.table(
         [hit.snips.recording for hit in hits],
-        query.snipper.grid.seconds(first),
-        query.snipper.grid.seconds(first + length),
+        start,
+        end,
         score=[max(hit.score, -1) for hit in hits],
         matched=pd.Series([hit.matched for hit in hits], dtype=str),
     )

@@ -219,7 +219,9 @@ class Teacher:
         project, taught, said = self.project, self._clips(), self._said()
         self._learned = pd.concat(said)
         labels = sorted(set(said[0]["label"]))
-        self.detector = Detector(labels).fit(project, recordings=taught) if labels else None
+        self.detector = (
+            Detector(labels, embedding=False).fit(project, recordings=taught) if labels else None
+        )
 
     def _learn_alphabets(self, sound: Sound, *, final: bool) -> None:
         """The project gets the codebooks, but not the sound. Until `final`, they are a stopgap."""

@@ -19,6 +19,7 @@ from ..algorithms.common.batch import Audio
 from ..algorithms.common.cepstra import Cepstra
 from ..algorithms.common.model_file import FilePath, save_model, stored_model
 from ..annotations import fields
+from ..embedding.opening import ModelLike
 from ..features.featurizers import FeaturizerLike
 from ..project import Project
 from ..snips import Rows, Snipper
@@ -50,6 +51,9 @@ class Classifier(LabelModel[ClipModel]):
         Whether a clip may have several labels, or none. By default it may if a clip has two labels,
         if there is only one label, or if a reviewed recording has none while others are labelled
         whole.
+    embedding : bool, default True
+        Whether to use the project's embedding, if it has one, as far as that helps on held-out
+        examples. `weights` shows its share.
 
     Examples
     --------
@@ -70,12 +74,14 @@ class Classifier(LabelModel[ClipModel]):
         method: str = DEFAULT,
         estimator: Any = None,
         multi_label: bool | None = None,
+        embedding: bool = True,
     ) -> None:
         if hasattr(labels, "fit"):
             raise InputError("Name the estimator, as in `Classifier(estimator=SVC())`.")
         super().__init__(labels)
         Method(method, estimator)  # It refuses a bad pair.
         self.method, self.estimator, self._asked_multi_label = method, estimator, multi_label
+        self.embedding = checks.instance("embedding", embedding, bool)
 
     def _described(self) -> str:
         kind = "any of" if self.multi_label else "one of"
@@ -96,7 +102,7 @@ class Classifier(LabelModel[ClipModel]):
 
     @property
     def weights(self) -> pd.DataFrame:
-        """How much each alphabet counts, through its snips' counts, order and n-grams."""
+        """How much each alphabet's counts, order and n-grams weigh, and any embedding."""
         method = self._method if self._model is None else self._model.method
         if method.hears != "snips":
             raise InputError(f"Method {method.name!r} hears MFCCs, so it has no alphabets.")
@@ -137,7 +143,7 @@ class Classifier(LabelModel[ClipModel]):
         training = self._examples(project, spans, heard, complete, trust)
         training.check()
         training.warn_if_few()
-        encoder = clips.encoder_for(project, self._method.hears, heard)
+        encoder = clips.encoder_for(project, self._method.hears, heard, self.embedding)
         self._model = clips.fitted(self._method, encoder, *clips.heard(project, encoder, training))
         return self
 
@@ -248,7 +254,10 @@ class Classifier(LabelModel[ClipModel]):
         from ._common.cross_validation import cross_validate_clips
 
         training = self._examples(project, spans, None, complete, trust)
-        return cross_validate_clips(project, training, [self._method], folds, groups)[0].evaluation
+        (tested,) = cross_validate_clips(
+            project, training, [self._method], folds, groups, embedding=self.embedding
+        )
+        return tested.evaluation
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds all that `predict` needs, and no code.
@@ -267,6 +276,7 @@ class Classifier(LabelModel[ClipModel]):
         *,
         featurizers: Iterable[FeaturizerLike] = (),
         trusted: Iterable[str] = (),
+        embedding: ModelLike | None = None,
     ) -> Classifier:
         """Read a saved classifier.
 
@@ -278,14 +288,20 @@ class Classifier(LabelModel[ClipModel]):
             Your own, if the model's alphabets came from any. Code is never stored.
         trusted : list of str, default ()
             The types of its estimator that you vouch for, if an error asks for that.
+        embedding : str, Path or callable, optional
+            The pretrained model that it listens through, if any. By default its file is sought
+            where it was, and beside `path`. Its hash must be the same.
 
         Returns
         -------
         Classifier
             Ready to predict, with no need of its project.
         """
-        with stored_model(path, KIND, featurizers) as stored:
-            model = ClipModel.restored(stored, trusted)
+        with stored_model(path, KIND, featurizers, embedding) as stored:
+            return cls._of(ClipModel.restored(stored, trusted))
+
+    @classmethod
+    def _of(cls, model: ClipModel) -> Classifier:
         name, estimator = model.method.name, model.method.estimator
         classifier = cls(
             model.labels, method=name, estimator=estimator, multi_label=model.multi_label

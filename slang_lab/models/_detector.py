@@ -18,6 +18,7 @@ from ..algorithms.detection.model import DetectorModel
 from ..algorithms.detection.pattern import PatternModel, PatternRule
 from ..algorithms.patterns import PATTERN_MASS
 from ..audio import Sound
+from ..embedding.opening import ModelLike
 from ..features.featurizers import FeaturizerLike
 from ..metrics.matching import checked_events
 from ..project import Project, audio_of
@@ -43,6 +44,10 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
         The labels to learn, up to 200. By default all that have an example.
     seed : int, default 0
         The same snips, labels and seed give the same detector.
+    embedding : bool, default True
+        Whether to use the project's embedding, if it has one, as far as that helps on held-out
+        examples. `summary` says for which labels it does. A detector that uses it
+        runs the model on all that it hears, and reports an event a window later.
 
     Examples
     --------
@@ -54,6 +59,12 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
     """
 
     MOST_LABELS = 200
+
+    def __init__(
+        self, labels: str | Iterable[str] | None = None, *, seed: int = 0, embedding: bool = True
+    ) -> None:
+        super().__init__(labels, seed=seed)
+        self.embedding = checks.instance("embedding", embedding, bool)
 
     @property
     def snipper(self) -> Snipper:
@@ -99,7 +110,7 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
         labels = self._training_labels(
             project, spans, recordings=heard, complete=complete, tags=tags, trust=trust
         )
-        fitted = learn_detector(*detector_corpus(project, labels, heard), self.seed)
+        fitted = learn_detector(*detector_corpus(project, labels, heard, self.embedding), self.seed)
         self._model = replace(fitted.model, examples=on_recordings(fitted.model.examples))
         self._summary = fitted.summary
         self.thresholds = fitted.summary["threshold"].to_dict()
@@ -214,7 +225,7 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
         names = self._training_labels(project, None).names
         if len(names) != 1:
             raise InputError(f"A review is of one label, as in `Detector({names[0]!r}).review`.")
-        return Review(project, names[0])
+        return Review(project, names[0], embedding=self.embedding)
 
     def save(self, path: FilePath) -> None:
         """Write one file that holds all that `predict` needs, and no code.
@@ -236,7 +247,13 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
         save_model(path, KIND, settings, arrays, model.snipper)
 
     @classmethod
-    def load(cls, path: FilePath, *, featurizers: Iterable[FeaturizerLike] = ()) -> Detector:
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        featurizers: Iterable[FeaturizerLike] = (),
+        embedding: ModelLike | None = None,
+    ) -> Detector:
         """Read a saved detector.
 
         Parameters
@@ -245,13 +262,16 @@ class Detector(EventModel[DetectorModel | Format1Model | PatternModel]):
             A file that `save` wrote, in this release or an earlier one.
         featurizers : list of Featurizer, default ()
             Your own, if a pattern is written in the alphabet of any.
+        embedding : str, Path or callable, optional
+            The pretrained model that it listens through, if any. By default its file is sought
+            where it was, and beside `path`. Its hash must be the same.
 
         Returns
         -------
         Detector
             It gives the detections that the saved one gave.
         """
-        with stored_model(path, KIND, [*OWN_FEATURIZERS, *featurizers]) as stored:
+        with stored_model(path, KIND, [*OWN_FEATURIZERS, *featurizers], embedding) as stored:
             settings, arrays = stored.settings, stored.arrays
             detector = cls(settings["labels"], seed=settings["seed"])
             if settings["rules"]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,10 +12,15 @@ import pandas as pd
 from .._base import checks
 from .._base.errors import InputError
 from ..algorithms.classification.fusion import LEARNERS, Combiner, aligned, gains, held_out
+from ..algorithms.classification.model import ClipModel
 from ..algorithms.classification.training_set import PLACE
+from ..algorithms.common.arrays import flattened, unflattened
+from ..algorithms.common.model_file import FilePath, save_model, stored_model
 from ..annotations import fields
 from ..annotations.formats import Hints
 from ..audio import Paths
+from ..embedding.opening import ModelLike
+from ..features.featurizers import FeaturizerLike
 from ..metrics.evaluation import Groups, group_numbers
 from ..metrics.folds import assign_folds
 from ..metrics.matching import scores_of
@@ -25,6 +30,8 @@ from ..project.annotations.importing import read_files
 from ._classifier import Classifier
 from ._common.cross_validation import example_counts, example_rows
 from ._common.grouping import groups_to_hold_out
+
+KIND = "fusion"
 
 Scores: TypeAlias = pd.DataFrame | Paths
 Outside: TypeAlias = Scores | Mapping[str, Scores]
@@ -37,7 +44,8 @@ class Fusion:
     Examples
     --------
     >>> ours = sl.Classifier(["wren", "dog"], method="mfcc-kl")
-    >>> sl.fuse(project, "birdnet/", classifier=ours, folds=2).predict(project, "birdnet-june/")
+    >>> sl.fuse(project, "birdnet/", classifier=ours, folds=2).save("fused.slangmodel")
+    >>> sl.models.Fusion.load("fused.slangmodel").predict(project, "birdnet-june/")
     """
 
     table: pd.DataFrame
@@ -87,6 +95,58 @@ class Fusion:
             ours = found["ours"][rows].to_numpy()
             found.loc[rows, "score"] = self._combiners[label].scores(ours, theirs[clip[rows]])
         return found
+
+    def save(self, path: FilePath) -> None:
+        """Write one file that holds the classifier, the combination and the table, and no code.
+
+        Parameters
+        ----------
+        path : str or Path
+            An earlier model there is replaced, but no other file.
+        """
+        settings, arrays = self.classifier.model.stored()
+        combiners = tuple(self._combiners[each] for each in self.classifier.labels)
+        settings["table"] = self.table.to_dict("tight")
+        settings["unscored"] = [[*key, score] for key, score in self._unscored.items()]
+        save_model(
+            path, KIND, settings, arrays | flattened(combiners, KIND), self.classifier.snipper
+        )
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        featurizers: Iterable[FeaturizerLike] = (),
+        trusted: Iterable[str] = (),
+        embedding: ModelLike | None = None,
+    ) -> Fusion:
+        """Read a saved fusion.
+
+        Parameters
+        ----------
+        path : str or Path
+            A file that `save` wrote.
+        featurizers, trusted, embedding : optional
+            As for `Classifier.load`.
+
+        Returns
+        -------
+        Fusion
+            It gives the scores that the saved one gave.
+        """
+        with stored_model(path, KIND, featurizers, embedding) as stored:
+            classifier = Classifier._of(ClipModel.restored(stored, trusted))
+            combiners = unflattened(tuple[Combiner, ...], stored.arrays, KIND)
+            unscored = pd.DataFrame(
+                stored.settings["unscored"], columns=["source", "label", "score"]
+            )
+            return cls(
+                pd.DataFrame.from_dict(stored.settings["table"], "tight"),
+                classifier,
+                unscored.set_index(["source", "label"])["score"],
+                dict(zip(classifier.labels, combiners, strict=True)),
+            )
 
 
 def fuse(

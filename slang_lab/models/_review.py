@@ -45,6 +45,9 @@ class Review:
         One that has learned, and has an example of the label.
     label : str
         The label to find more of.
+    embedding : bool, default True
+        Whether to use the project's embedding, if it has one, as far as that helps on held-out
+        examples. That is judged anew with each page of verdicts.
 
     Examples
     --------
@@ -54,8 +57,8 @@ class Review:
     >>> review.retrain(), review.likeliest(6), review.curve
     """
 
-    def __init__(self, project: Project, label: str) -> None:
-        self.project, self.label = project, tidy(label)
+    def __init__(self, project: Project, label: str, *, embedding: bool = True) -> None:
+        self.project, self.label, self.embedding = project, tidy(label), embedding
         self._skipped = spans.table()
         self._curve: list[tuple[int, int, int, float]] = []
         self._round = self._retrained()
@@ -155,12 +158,17 @@ class Review:
         return self._round.clips[~centred_in(self._round.clips, self._skipped)]
 
     def _state(self) -> tuple[int, str]:
-        return self.project.annotations.revision, self.project.corpus_key
+        project, in_use = self.project, self.project.embedding.in_use
+        return (
+            project.annotations.revision,
+            f"{project.corpus_key} {in_use and in_use.embedder.key}",
+        )
 
     def _retrained(self) -> _Round:
         state, project = self._state(), self.project
         known = training_set.gather(project, None, [self.label], tags=False)
-        corpus, known = detector_corpus(project, known, training_set.chosen(project, None))
+        heard = training_set.chosen(project, None)
+        corpus, known = detector_corpus(project, known, heard, self.embedding)
         fitted, _ = learn_templates(corpus, known, self.label)
         hits, (low, high) = fitted.hits[np.argsort(-fitted.hits.evidence)], fitted.finder.band
         clips = as_spans(corpus, hits.part, hits.frames, self.label)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,9 @@ class SnipVectorizer(TransformerMixin, BaseEstimator):
         Snips are also counted in this many consecutive stretches of each clip, up to 16.
     ngram : int, default 2
         And in runs of this many, up to 4. With both at 1 their order is ignored.
+    embedding : bool, default True
+        Whether to use the project's embedding, if it has one, as far as that helps on held-out
+        examples. Without labels it gets half of the distance.
 
     Examples
     --------
@@ -33,8 +37,8 @@ class SnipVectorizer(TransformerMixin, BaseEstimator):
     >>> vectorizer.fit(clips).transform(clips[:1]), vectorizer.get_feature_names_out()
     """
 
-    def __init__(self, *, parts: int = PARTS, ngram: int = NGRAM) -> None:
-        self.parts, self.ngram = parts, ngram
+    def __init__(self, *, parts: int = PARTS, ngram: int = NGRAM, embedding: bool = True) -> None:
+        self.parts, self.ngram, self.embedding = parts, ngram, embedding
 
     def fit(self, X: Iterable[Snips], y: ArrayLike | None = None) -> SnipVectorizer:
         """Learn how to centre and weigh the counts.
@@ -84,6 +88,10 @@ class SnipVectorizer(TransformerMixin, BaseEstimator):
                     else truth[:, None] == np.unique(truth)
                 )
             truth = truth.astype(float)
+        if not self.embedding:
+            clips = [
+                replace(e, encoder=e.snipper.plain) if isinstance(e, Snips) else e for e in clips
+            ]
         self.vectors_, rows = Vectors.fit(clips, truth, parts=self.parts, ngram=self.ngram)
         return rows
 
@@ -120,6 +128,8 @@ class SnipVectorizer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         blocks = self.vectors_.counter.blocks.items()
         names = [f"{name} {kind} {at}".strip() for (name, kind), n in blocks for at in range(n)]
+        if embedded := self.vectors_.embedded:
+            names += [f"embedding {at}" for at in range(len(embedded.mean))]
         return np.array(names, object)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from ..embedding import Embedder, Embedding
 from ..embedding.embedder import PIECE_SECONDS, MissingModelError
 from ..embedding.opening import Opened, known_again
 from ..embedding.tables import read_table
-from ..snips import Snipper, Snips
+from ..snips import Encoder, Snipper, Snips
 from ..snips.fitting import fit_embedding
 from ..snips.pretrained import Pretrained
 from .annotations.file_names import Names
@@ -39,6 +39,8 @@ from .version import Version
 from .window_store import WindowStore
 
 IN_USE = "in-use.json"
+
+E = TypeVar("E", bound=Encoder)
 
 
 class InUse(NamedTuple):
@@ -104,13 +106,17 @@ class ProjectEmbedding:
             replace(e, encoder=snipper, embedding=in_use.of(named[e.recording])) for e in corpus
         ]
 
-    def recalling(self, snipper: Snipper) -> Snipper:
-        """A model's snipper that reads this project's windows, if they are those that it needs."""
-        if (theirs := snipper.pretrained) and (in_use := self.in_use):
+    def recalling(self, snipper: E) -> E:
+        """A model's encoder that reads this project's windows, if they are those that it needs."""
+        if (
+            isinstance(snipper, Snipper)
+            and (theirs := snipper.pretrained)
+            and (in_use := self.in_use)
+        ):
             ours = in_use.embedder
             if known_again(ours, theirs.embedder).key == theirs.embedder.key:
                 embedder = replace(theirs.embedder, recall=ours.recall)
-                return snipper.with_pretrained(replace(theirs, embedder=embedder))
+                return snipper.with_pretrained(replace(theirs, embedder=embedder))  # type: ignore[return-value]
         return snipper
 
     def lacking(self, in_use: InUse) -> list[Recording]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,14 @@ class Combiner:
     """One label's learner. Without `ours`, it uses the outside scores alone."""
 
     columns: np.ndarray
-    learner: Any
+    features: np.ndarray
+    truth: np.ndarray
+    by: str
+    """A file keeps these, and no estimator, so any scikit-learn can read it."""
+
+    @cached_property
+    def learner(self) -> Any:
+        return _learner(self.by).fit(self.features, self.truth)
 
     @classmethod
     def fit(
@@ -46,7 +54,7 @@ class Combiner:
         centred = outside - outside.mean(axis=0)
         telling = np.abs((truth - truth.mean()) @ centred) / (centred.std(axis=0) + 1e-12)
         columns = np.argsort(-telling, stable=True)[:MOST_OUTSIDE]
-        return cls(columns, _learner(by).fit(_features(ours, outside[:, columns]), truth))
+        return cls(columns, _features(ours, outside[:, columns]), truth, by)
 
     def scores(self, ours: np.ndarray | None, outside: np.ndarray) -> np.ndarray:
         return self.learner.predict_proba(_features(ours, outside[:, self.columns]))[:, 1]

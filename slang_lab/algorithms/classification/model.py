@@ -16,6 +16,7 @@ from ...snips import SILENCE, Rows, Snipper, Snips
 from ..common.arrays import flattened, unflattened
 from ..common.cepstra import Cepstra
 from ..common.model_file import StoredModel
+from ..common.standardiser import Standardiser
 from .counts import ClipCounter
 from .estimator import OwnEstimator
 from .methods.registry import DEFAULT, Method, arrays_of, rebuilt
@@ -48,6 +49,8 @@ class ClipModel:
     ) -> ClipModel:
         """`truth` has a row per clip and a column per label, with NaN where it is unknown."""
         vectors, rows = method.describer.fit(clips, truth)
+        if isinstance(vectors, Vectors) and not vectors.embedded:
+            encoder = vectors.counter.snipper  # So that it needs no model that it does not use.
         if method.estimator is None:
             scorer = method.scorer.fit(rows, truth, multi_label)
         else:
@@ -111,6 +114,8 @@ class ClipModel:
             settings |= {"parts": self.vectors.counter.parts, "ngram": self.vectors.counter.ngram}
             if self.vectors.shapes:
                 arrays |= flattened(self.vectors.shapes, "shapes")
+            if self.vectors.embedded:
+                arrays |= flattened(self.vectors.embedded, "embedded")
         return settings | {"method": self.method.name}, arrays
 
     @classmethod
@@ -123,7 +128,8 @@ class ClipModel:
             counter = ClipCounter(encoder, settings["parts"], settings["ngram"])
             has_shapes = "shapes.ceilings" in arrays
             shapes = unflattened(Shapes, arrays, "shapes") if has_shapes else None
-            vectors = rebuilt(Vectors, arrays, counter=counter, shapes=shapes)
+            embedded = unflattened(Standardiser, arrays, "embedded") if encoder.pretrained else None
+            vectors = rebuilt(Vectors, arrays, counter=counter, shapes=shapes, embedded=embedded)
         if "estimator" in arrays:
             scorer = OwnEstimator.from_arrays(arrays, trusted, bool(settings["multi_label"]))
             method = Method(estimator=scorer.fitted[0])

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
 from ...snips import Encoder, Snipper, Snips
+from ..common.embedded import USUAL_SHARE, best_share, minutes, vectors_of
+from ..common.standardiser import Standardiser
 from .counts import ClipCounter
 from .shapes import Shapes
 
@@ -32,11 +34,14 @@ class Vectors:
     """Each block's share of that distance."""
     shapes: Shapes | None = None
     """Only where a clip may have several labels or none, since a whole frame blurs those."""
+    embedded: Standardiser | None = None
+    """For a pretrained model's vectors, whose block comes last."""
 
     def __call__(self, clips: Sequence[Snips]) -> np.ndarray:
         _check(clips, self.counter.snipper)
         rows = _counted(self.counter, clips)
-        return self._scaled(np.hstack([rows, self.shapes(clips)]) if self.shapes else rows)
+        rows = self._scaled(np.hstack([rows, self.shapes(clips)]) if self.shapes else rows)
+        return self._beside(rows, vectors_of(clips)) if self.embedded else rows
 
     @classmethod
     def fit(
@@ -51,7 +56,7 @@ class Vectors:
         if not len(clips):
             raise InputError("There are no clips to learn from.")
         _check(clips, None)
-        counter = ClipCounter(clips[0].snipper, parts, ngram)
+        counter = ClipCounter(clips[0].snipper.plain, parts, ngram)
         rows, widths = _counted(counter, clips), list(counter.blocks.values())
         alphabets, level = len(counter.snipper.codebooks), slice(sum(widths[:-1]), sum(widths))
         priors = [PRIOR[kind] / (alphabets if name else 1) for name, kind in counter.blocks]
@@ -73,7 +78,32 @@ class Vectors:
         spreads = [2 * np.square(block).sum() / len(block) + LEAST_SPREAD for block in blocks]
         scale *= np.repeat(np.sqrt(weights / spreads), widths)
         fitted = cls(counter, centre, scale, weights, shapes)
-        return fitted, fitted._scaled(rows)
+        rows = fitted._scaled(rows)
+        return fitted._with_embedding(clips, rows, truth, drawn) or (fitted, rows)
+
+    def _with_embedding(
+        self, clips: Sequence[Snips], rows: np.ndarray, truth: np.ndarray | None, drawn: np.ndarray
+    ) -> tuple[Vectors, np.ndarray] | None:
+        """None unless the clips have an embedding that helps to tell the `drawn` ones apart."""
+        if not (snipper := clips[0].snipper).pretrained:
+            return None
+        standardiser, share = Standardiser.of(vectors := vectors_of(clips)), USUAL_SHARE
+        if truth is not None:
+            theirs = standardiser(vectors[drawn], 1)
+            share = best_share(rows[drawn], theirs, truth[drawn], minutes(clips)[drawn])
+        if not share:
+            return None
+        counter = ClipCounter(snipper, self.counter.parts, self.counter.ngram)
+        weights = np.r_[self.weights * (1 - share), share]
+        fitted = replace(self, counter=counter, weights=weights, embedded=standardiser)
+        return fitted, fitted._beside(rows, vectors)
+
+    def _beside(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        assert self.embedded
+        share = float(self.weights[-1])
+        return np.hstack(
+            [rows * (1 - share) ** 0.5, self.embedded(vectors, share)], dtype=np.float32
+        )
 
     def evidence(self) -> pd.DataFrame:
         """The blocks' weights, with a row per alphabet and a column per kind."""
@@ -81,6 +111,7 @@ class Vectors:
             (name or "level", kind if name else "counts") for name, kind in self.counter.blocks
         ]
         blocks += [("staves", "shapes")] * bool(self.shapes)
+        blocks += [("embedding", "vector")] * bool(self.embedded)
         weights = pd.Series(
             self.weights, pd.MultiIndex.from_tuples(blocks, names=["alphabet", None])
         )
@@ -93,7 +124,7 @@ class Vectors:
 
 
 def same_snipper(first: Encoder, second: Snipper) -> bool:
-    """Whether both write any sound as the same snips."""
+    """Whether both write any sound as the same snips, and `second` any embedding of `first`."""
     return isinstance(first, Snipper) and first.names == second.names and first.is_part_of(second)
 
 
@@ -103,7 +134,7 @@ def _check(clips: Sequence[Snips], snipper: Snipper | None) -> None:
     if not all(len(clip) for clip in clips):
         raise InputError("A clip has no frames. Make it at least one frame long.")
     used = {clip.snipper for clip in clips}
-    if not all(same_snipper(each, snipper or clips[0].snipper) for each in used):
+    if not all(same_snipper(snipper or clips[0].snipper, each) for each in used):
         raise InputError("These snips are in other alphabets than the ones that were fitted.")
 
 

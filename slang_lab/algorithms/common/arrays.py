@@ -39,4 +39,4 @@ def unflattened(kind: Any, arrays: Mapping[str, np.ndarray], name: str, *given: 
     if isinstance(kind, type) and is_dataclass(kind):
         hints, names = get_type_hints(kind), (each.name for each in fields(kind))
         return kind(*(unflattened(hints[each], arrays, f"{name}.{each}", *given) for each in names))
-    return kind(arrays[name]) if kind in (int, float, bool) else arrays[name]
+    return kind(arrays[name]) if kind in (int, float, bool, str) else arrays[name]

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from ..._base.errors import ProjectError, SlangError
 from ..._base.files import written_atomically
+from ...embedding.opening import ModelLike, supplied
 from ...features import FEATURIZERS, featurizer
 from ...features.featurizers import FeaturizerLike
 from ...snips import Snipper
@@ -76,11 +77,15 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def stored_model(
-    path: FilePath, kind: str, featurizers: Iterable[FeaturizerLike] = ()
+    path: FilePath,
+    kind: str,
+    featurizers: Iterable[FeaturizerLike] = (),
+    embedding: ModelLike | None = None,
 ) -> Iterator[StoredModel]:
     """Read a model. Rebuild it inside the block: parts that do not fit are reported as damage.
 
     `featurizers` are the user's own functions, if the model's alphabets came from any.
+    `embedding` is the pretrained model that it names, if that is not where it was or beside it.
     """
     own = [featurizer(each) for each in featurizers]
     with _opened(Path(path).expanduser()) as (header, archive):
@@ -101,6 +106,12 @@ def stored_model(
                 f"{path} uses alphabet {min(missing)!r}, which is not built in, and code is never "
                 "stored. Pass your function, as in load(path, featurizers=[...])."
             )
+        if pretrained := snipper.pretrained:
+            embedder = replace(
+                pretrained.embedder, beside=Path(path).expanduser().absolute().parent
+            )
+            embedder = embedder if embedding is None else supplied(embedder, embedding)
+            snipper = snipper.with_pretrained(replace(pretrained, embedder=embedder))
         yield StoredModel(header["settings"], groups["model"], snipper)
 
 

@@ -63,12 +63,17 @@ def learn_detector(corpus: Sequence[Snips], labels: Labels, seed: int) -> Fitted
             examples.append(as_spans(corpus, part, np.c_[first, stop], np.take(trained, label)))
             summary.loc[trained] = network.summary.to_numpy()
             bar.update(len(trained))
+    if corpus[0].snipper.pretrained:
+        uses = [bool(each.embedded) for each in templates]
+        summary.loc[matched + trained, "embedding"] = uses + [False] * len(trained)
+        summary = summary.astype({"embedding": bool})
     counts = pd.concat([labels.events, labels.tags])["label"].value_counts()
     summary.insert(0, "examples", counts[labels.names].to_numpy())
     order = np.array([labels.names.index(name) for name in matched + trained])
     finders = Finders(tuple(templates), tuple(networks), order)
     used = pd.concat([each[list(spans.COLUMNS[:4])] for each in examples], ignore_index=True)
-    return Fitted(DetectorModel(corpus[0].snipper, labels.names, finders, used), summary)
+    snipper = corpus[0].snipper if finders.are_embedded else corpus[0].snipper.plain
+    return Fitted(DetectorModel(snipper, labels.names, finders, used), summary)
 
 
 def learn_templates(

@@ -10,8 +10,10 @@ import numpy as np
 from scipy.special import expit
 
 from ...snips import Snipper, Snips
+from ..common.embedded import Likeness
 from ..templates.adaptation import FRAMES_AT_ONCE, Example, Hits, adapt, sweep_of, unrivalled
 from ..templates.calibration import calibrate, weighted_quantile
+from ..templates.embedded import with_embedding
 from ..templates.matcher import EXAMPLE, Matcher
 from ..templates.sweep import Sweep
 from .events import FrameEvent, RecentSnips
@@ -33,6 +35,8 @@ class TemplateFinder:
     offset: float
     band: np.ndarray
     """In hertz."""
+    embedded: tuple[Likeness, ...] = ()
+    """What a pretrained model adds to the evidence, if it is used."""
 
     @cached_property
     def sweep(self) -> Sweep:
@@ -58,7 +62,8 @@ class TemplateFinder:
         evidence, edges = self.matcher(layout.tiles(snips, middles))
         kept = inside & unrivalled(middles, evidence, layout.apart)
         frames = (middles[:, None] + edges).clip(0, [end - 1, end])
-        return middles[kept], frames[kept], self.probabilities(evidence[kept])
+        added = sum(each(snips.vectors(frames[kept])) for each in self.embedded)
+        return middles[kept], frames[kept], self.probabilities(evidence[kept] + added)
 
     def log_odds(self, variants: Sequence[Snips], first: int, stop: int) -> np.ndarray:
         return self.slope * self.matcher(self._windows(variants, first, stop))[0] + self.offset
@@ -95,7 +100,7 @@ def fit_templates(
     """`is_reviewed` says which hits lie where every event of the label is already listed."""
     staves = examples[0].snips.snipper.staves
     assert staves is not None
-    adapted = adapt(staves, corpus, examples, rejections)
+    adapted, embedded = with_embedding(adapt(staves, corpus, examples, rejections), corpus)
     hits, matcher = adapted.hits, adapted.matcher
     reviewed = is_reviewed(hits)
     slope, offset = calibrate(adapted, hits[~reviewed], hits.evidence[reviewed])
@@ -103,7 +108,9 @@ def fit_templates(
     # Some examples stand in for hits, since a corpus may hold no others.
     swept, weights = np.r_[hits.swept, adapted.swept], np.r_[weights, np.ones(len(adapted.swept))]
     gate = min(margin * weighted_quantile(swept, weights, share) for share, margin in GATES)
-    finder = TemplateFinder(matcher, gate, slope, offset, staves.hertz(matcher.comparer.band))
+    finder = TemplateFinder(
+        matcher, gate, slope, offset, staves.hertz(matcher.comparer.band), embedded
+    )
     right, wrong = map(finder.probabilities, (adapted.right, adapted.wrong))
     return FittedTemplates(finder, hits[~reviewed], right, wrong, adapted.kept)
 

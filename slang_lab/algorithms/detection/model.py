@@ -29,6 +29,11 @@ class Finders:
     order: np.ndarray
     """The label of each of the templates, and then of each class of the network."""
 
+    @property
+    def are_embedded(self) -> bool:
+        """Whether any listens through a pretrained model."""
+        return any(each.embedded for each in self.templates)
+
 
 @dataclass(frozen=True, eq=False)
 class DetectorModel:

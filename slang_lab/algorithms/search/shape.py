@@ -21,11 +21,18 @@ class ShapeHits(NamedTuple):
     band: np.ndarray
     """In hertz."""
     is_chance: bool
+    left_out: np.ndarray
+    """The score of each example from the others, if there are several."""
 
 
 def same_shape(
-    corpus: Sequence[Snips], examples: Sequence[Example], rejections: Sequence[Example], k: int
+    corpus: Sequence[Snips],
+    examples: Sequence[Example],
+    rejections: Sequence[Example],
+    k: int,
+    spare: int = 0,
 ) -> ShapeHits:
+    """With up to `spare` more hits than `k`, as far as the shortlist goes."""
     staves = examples[0].snips.snipper.staves
     assert staves is not None
     adapted = adapt(staves, corpus, examples, rejections, shortlist=max(SHORTLIST // 2, 3 * k))
@@ -47,10 +54,13 @@ def same_shape(
             windows.append(matcher.layout.tiles(snips, np.array([middle])))
             sound = snips.part(first - snips.first, stop - snips.first)
             hits.append(Hit(sound, evidence / copy, _spelled(sound, matcher)))
-        if len(hits) == k:
+        if len(hits) == k + spare:
             break
     band = staves.hertz(matcher.comparer.band)
-    return ShapeHits(hits, band, bool(hits) and _is_chance(matcher, np.vstack(windows[:8])))
+    is_chance = bool(hits) and _is_chance(matcher, np.vstack(windows[: min(k, 8)]))
+    return ShapeHits(
+        hits, band, is_chance, adapted.right[: len(examples) * bool(examples[1:])] / copy
+    )
 
 
 def _spelled(sound: Snips, matcher: Matcher) -> str:

@@ -41,6 +41,10 @@ class Example(NamedTuple):
     band: tuple[int, int] | None = None
     """The first and stop bin of a box."""
 
+    @property
+    def sound(self) -> Snips:
+        return self.snips.part(self.first - self.snips.first, self.stop - self.snips.first)
+
     @classmethod
     def boxed(cls, snips: Snips, first: int, stop: int, low: float, high: float) -> Example:
         """With a band in hertz, of which either end may be NaN, or 0 and infinity."""
@@ -82,6 +86,8 @@ class Adapted:
     """Which of the examples are exemplars, in their order there."""
     swept: np.ndarray
     """The sweep's score of each of those, with itself left out."""
+    judged: Sequence[Example]
+    """The examples and then the rejections that have evidence."""
 
 
 def is_matchable(examples: Sequence[Example]) -> bool:
@@ -197,7 +203,8 @@ def adapt(
     order = order[unrivalled(moments[order], evidence[order], layout.apart)]
     hits = Hits(part, frames, evidence[:count], swept, weight)[order]
     right, rejected = evidence[count:first_refused], evidence[first_refused:]
-    return Adapted(matcher, hits, right, rejected, kept, sweep.scores(given.tiles[kept]))
+    judged = [*examples, *rejections[:MOST_JUDGED]]
+    return Adapted(matcher, hits, right, rejected, kept, sweep.scores(given.tiles[kept]), judged)
 
 
 class _Pool:

@@ -55,7 +55,7 @@ def similar(
     ] = None,
     top: Top = 20,
     sense: Annotated[
-        str, typer.Option(metavar="NAME", help="auto, shape, kind or sequence.")
+        str, typer.Option(metavar="NAME", help="auto, shape, kind, sequence or embedding.")
     ] = "auto",
     right: MarksFile = None,
     wrong: MarksFile = None,

@@ -20,7 +20,7 @@ from ...audio import AudioFile, Sound
 from ...audio.locations import place
 from ...features.background import MEMORY
 from ...project import Project, SpanSource, audio_of, checked_project
-from ...snips import SILENCE, Snips
+from ...snips import SILENCE, Snipper, Snips
 from ...spans.frames import to_frames
 
 Query: TypeAlias = (
@@ -87,6 +87,11 @@ def marked_snips(project: Project, queries: Iterable[Query]) -> list[Snips]:
     return [_written(project, _in_band(project, each)) for each in queries]
 
 
+def embedded_snips(project: Project, snipper: Snipper, queries: Iterable[Query]) -> list[Snips]:
+    """As `marked_snips`, with their windows. The model runs on any that lie outside the project."""
+    return [_written(project, _in_band(project, each), snipper) for each in queries]
+
+
 def listed(marks: Marks) -> list[Query]:
     """Each row of a table, each query in a list, or one query."""
     if marks is None:
@@ -122,8 +127,8 @@ def cropped(whole: Snips, start: float, end: float) -> Snips:
     return whole.part(*to_frames(whole.snipper.grid, [start, end], len(whole)))
 
 
-def _written(project: Project, span: Span) -> Snips:
-    snipper, audio = project.version.snipper, span.outside
+def _written(project: Project, span: Span, snipper: Snipper | None = None) -> Snips:
+    snipper, audio = snipper or project.version.snipper, span.outside
     if audio is None:
         return cropped(project.snips(span.recording), span.start, span.end)
     count = snipper.grid.count(audio.length, audio.sample_rate)

@@ -106,7 +106,7 @@ def _by_source(
         channel = "" if source.channel is None else f" (channel {source.channel})"
         names.append((source.path or source.recording) + channel)
         audio[names[-1]] = partial(audio_of, source, project)
-    batch = AudioBatch(encoder, audio)
+    batch = AudioBatch(project.embedding.recalling(encoder) if project else encoder, audio)
     return batch, batch.excerpts(places.assign(recording=names))
 
 

@@ -48,6 +48,7 @@ def snips_of(
     where they are the same, so the audio need not be at hand."""
     wanted = set(training_set.chosen(project, clips["recording"].unique()))
     recordings = {each.name: each for each in project.all_recordings() if each.name in wanted}
+    encoder = project.embedding.recalling(encoder)
     batch = AudioBatch(encoder, {name: each.audio for name, each in recordings.items()})
     if not (project.is_learned and same_snipper(encoder, project.snipper)):
         return batch, batch.excerpts(clips)
@@ -58,7 +59,10 @@ def snips_of(
             state = states.get(recordings[name].id)
             if state and state["band"] == "outside":
                 raise AudioError(name, f"its sound lies outside the band ({encoder.grid})")
-            parts = cropped(project.snips(name), recordings[name].duration, times[rows])
+            assert isinstance(encoder, Snipper)
+            parts = cropped(
+                encoder.selected(project.snips(name)), recordings[name].duration, times[rows]
+            )
             for row, clip in zip(rows, parts, strict=True):
                 found[row] = clip
         except AudioError as error:
@@ -78,11 +82,16 @@ def snipper_from(project: Project, names: Iterable[str]) -> Snipper:
     )
 
 
-def encoder_for(project: Project, hears: Hearing, names: Iterable[str] | None) -> Snipper | Cepstra:
+def encoder_for(
+    project: Project, hears: Hearing, names: Iterable[str] | None, embedding: bool
+) -> Snipper | Cepstra:
     """What a method listens through. Any alphabets have heard only `names`, if given."""
     if hears != "snips":
         return Cepstra(project.snipper.grid, normalised=hears == "normalised cepstra")
-    return project.snipper if names is None else snipper_from(project, names)
+    usual = project.snipper_with(embedding)
+    return (
+        usual if names is None else snipper_from(project, names).with_pretrained(usual.pretrained)
+    )
 
 
 def heard(project: Project, encoder: Encoder, training: Examples) -> tuple[list[Rows], Examples]:

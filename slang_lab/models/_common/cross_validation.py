@@ -31,7 +31,13 @@ class Tested(NamedTuple):
 
 
 def cross_validate_clips(
-    project: Project, labelled: Examples, methods: list[Method], folds: int, groups: Groups | str
+    project: Project,
+    labelled: Examples,
+    methods: list[Method],
+    folds: int,
+    groups: Groups | str,
+    *,
+    embedding: bool = False,
 ) -> list[Tested]:
     """Every method on the same folds. Those that hear alike share that work."""
     for method in methods:
@@ -45,7 +51,7 @@ def cross_validate_clips(
         training, rows = (np.flatnonzero(recordings.isin(each)) for each in (heard, tested))
         for hears in dict.fromkeys(each.hears for each in methods):
             clock = [process_time()]
-            encoder = clips.encoder_for(project, hears, heard)
+            encoder = clips.encoder_for(project, hears, heard, embedding)
             examples = clips.heard(project, encoder, labelled[training])
             clock.append(process_time())
             batch, found = clips.snips_of(project, encoder, labelled.clips.iloc[rows])

@@ -19,13 +19,14 @@ CHANNEL = "\0"
 
 
 def detector_corpus(
-    project: Project, labels: Labels, heard: Sequence[str]
+    project: Project, labels: Labels, heard: Sequence[str], embedding: bool = False
 ) -> tuple[list[Snips], Labels]:
     """The snips of the `heard` recordings, and the labels that lie in them.
 
     Where labels name a channel that the project's snips are not of, that channel is snipped.
     """
     snipper, channels = _snipper(project, heard), _other_channels(project, labels)
+    snipper = snipper.with_pretrained(project.snipper_with(embedding).pretrained)
     stored = project.stored_as(snipper)
     corpus = {name: stored[name] for name in heard if name in stored and name not in channels}
     lacking = set(heard) - {*corpus, *channels}

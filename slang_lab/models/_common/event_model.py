@@ -108,6 +108,7 @@ class EventModel(LabelModel[Finder]):
                 name = snips.recording
                 return DetectorPass(model, thresholds, name).whole(snips, durations[name])
 
+            encoder = project.embedding.recalling(encoder)
             if isinstance(encoder, Snipper) and client is None:
                 stored = project.stored_as(encoder)
                 with threadpool_limits(1, user_api="blas"):

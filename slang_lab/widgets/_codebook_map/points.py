@@ -13,7 +13,7 @@ from ...algorithms.classification.vectors import Vectors
 from ...algorithms.common.batch import AudioBatch
 from ...models._common.clips import snips_of, usable
 from ...project import Project, SpanSource, audio_of
-from ...snips import Snips
+from ...snips import Snipper, Snips
 from .._parts.verdicts import REJECTED, Verdicts
 from .._parts.view import SHOWN, clocks
 from .axes import measures
@@ -102,8 +102,8 @@ class SnipPoints:
 class SpanPoints:
     """A point for each span that has snips. `spans` come from `parts.checked`."""
 
-    def __init__(self, project: Project, spans: pd.DataFrame) -> None:
-        kept, clips = usable(_clips(project, spans))
+    def __init__(self, project: Project, spans: pd.DataFrame, embedding: bool = True) -> None:
+        kept, clips = usable(_clips(project, spans, project.snipper_with(embedding)))
         spans = spans.iloc[kept].reset_index(drop=True)
         self.project, self._verdicts = project, Verdicts(project, spans)
         self.vectors = Vectors.fit(clips, None, parts=1, ngram=1)[1] if clips else np.empty((0, 0))
@@ -130,9 +130,9 @@ class SpanPoints:
         return len(points)
 
 
-def _clips(project: Project, spans: pd.DataFrame) -> list[Snips | None]:
+def _clips(project: Project, spans: pd.DataFrame, snipper: Snipper) -> list[Snips | None]:
     """From the stored snips where those are of the span's own channel, and else from its audio."""
-    snipper, sources = project.snipper, SpanSource.of_each(spans)
+    sources = SpanSource.of_each(spans)
     recordings = {each.name: each for each in project.all_recordings()}
     is_own = np.array([not x.path and recordings[x.recording].serves(x.channel) for x in sources])
     clips: dict[int, Snips | None] = {}

@@ -39,9 +39,14 @@ class CodebookMap(PartsView):
     height = traitlets.Int().tag(sync=True)
 
     def __init__(
-        self, project: Project, spans: pd.DataFrame | None, method: str, **traits: Any
+        self,
+        project: Project,
+        spans: pd.DataFrame | None,
+        method: str,
+        embedding: bool = True,
+        **traits: Any,
     ) -> None:
-        self._spans, self._method = spans, method
+        self._spans, self._method, self._is_embedded = spans, method, embedding
         self._key: str | None = None
         self._lassoed: list[int] = []
         self._embedding: Embedding | None = None
@@ -105,11 +110,13 @@ class CodebookMap(PartsView):
             if self._spans is not None
             else f"{version.id} {len(version.rows())} {alphabet}"
         )
+        if pretrained := self.project.snipper.pretrained:
+            key += f" {pretrained.embedder.key}"
         if self._embedding is None or key != self._key:
             self._points: SnipPoints | SpanPoints = (
                 SnipPoints(self.project, alphabet)
                 if self._spans is None
-                else SpanPoints(self.project, self._spans)
+                else SpanPoints(self.project, self._spans, self._is_embedded)
             )
             if self._embedding:
                 self._embedding.close()
@@ -251,6 +258,7 @@ def codebook_map(
     axes: tuple[str, str] | None = None,
     method: str = "umap",
     height: int = 520,
+    embedding: bool = True,
 ) -> CodebookMap:
     """An alphabet's snips, or any spans, placed so that those which sound alike lie close.
 
@@ -274,6 +282,8 @@ def codebook_map(
         The map opens on principal components. With UMAP, the points move when that is ready.
     height : int, default 520
         The picture's height in pixels, from 300 to 1,600.
+    embedding : bool, default True
+        Whether the project's embedding, if it has one, makes half of the distance between spans.
 
     Returns
     -------
@@ -292,7 +302,9 @@ def codebook_map(
         raise InputError(
             f"A map holds {MOST_SPANS:,} spans, not {len(spans):,}. Pass a `sample` of them."
         )
-    made = CodebookMap(project, spans, method, color=color, height=checked_height(height))
+    made = CodebookMap(
+        project, spans, method, embedding, color=color, height=checked_height(height)
+    )
     if axes is not None:
         if not isinstance(axes, tuple | list) or len(axes) != 2:
             raise InputError(
