@@ -39,7 +39,18 @@ Outside: TypeAlias = Scores | Mapping[str, Scores]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fusion:
-    """A classifier combined with outside scores. It shows as its `table`.
+    """A classifier combined with outside scores. `sl.fuse` makes one. It shows as its `table`.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        By label, held-out average precision of `ours`, `outside` and `fused`, and the `gain`.
+    classifier : Classifier
+        Ours, fitted.
+    unscored : pandas.Series
+        By source and outside label, the score that stands for no detection.
+    combiners : dict
+        What each label has learned.
 
     Examples
     --------
@@ -49,11 +60,9 @@ class Fusion:
     """
 
     table: pd.DataFrame
-    """By label, held-out average precision of `ours`, `outside` and `fused`, and the `gain`."""
     classifier: Classifier
-    _unscored: pd.Series
-    """By source and outside label: the score that stands for no detection."""
-    _combiners: dict[str, Combiner]
+    unscored: pd.Series
+    combiners: dict[str, Combiner]
 
     def __repr__(self) -> str:
         return self.table.round(3).to_string()
@@ -82,18 +91,18 @@ class Fusion:
             `ours`.
         """
         given = _read(project, outside)
-        if missing := set(self._unscored.index.unique("source")) - set(_named(outside)):
+        if missing := set(self.unscored.index.unique("source")) - set(_named(outside)):
             raise InputError(f"The fusion needs the scores of {missing.pop()!r}, under that name.")
         places = given[PLACE].drop_duplicates() if spans is None else spans
         found = self.classifier.predict(project, places, all_labels=True)
         found = found.assign(ours=found["score"], origin="fusion")
         clips = found[PLACE].drop_duplicates()
-        theirs = aligned(clips, given).reindex(columns=self._unscored.index).to_numpy(float)
-        theirs = np.where(np.isnan(theirs), self._unscored, theirs)
+        theirs = aligned(clips, given).reindex(columns=self.unscored.index).to_numpy(float)
+        theirs = np.where(np.isnan(theirs), self.unscored, theirs)
         clip = found.groupby(PLACE, sort=False).ngroup().to_numpy()
         for label, rows in found.groupby("label").groups.items():
             ours = found["ours"][rows].to_numpy()
-            found.loc[rows, "score"] = self._combiners[label].scores(ours, theirs[clip[rows]])
+            found.loc[rows, "score"] = self.combiners[label].scores(ours, theirs[clip[rows]])
         return found
 
     def save(self, path: FilePath) -> None:
@@ -105,9 +114,9 @@ class Fusion:
             An earlier model there is replaced, but no other file.
         """
         settings, arrays = self.classifier.model.stored()
-        combiners = tuple(self._combiners[each] for each in self.classifier.labels)
+        combiners = tuple(self.combiners[each] for each in self.classifier.labels)
         settings["table"] = self.table.to_dict("tight")
-        settings["unscored"] = [[*key, score] for key, score in self._unscored.items()]
+        settings["unscored"] = [[*key, score] for key, score in self.unscored.items()]
         save_model(
             path, KIND, settings, arrays | flattened(combiners, KIND), self.classifier.snipper
         )
