@@ -86,12 +86,17 @@ def in_turn() -> Iterator[None]:
 
 
 def map_with_progress(
-    title: str, work: Callable[[Task], Result], tasks: Sequence[Task]
+    title: str,
+    work: Callable[[Any], Result],
+    tasks: Sequence[Task],
+    client: Client | None = None,
+    prepare: Callable[[Task], Any] = lambda task: task,
 ) -> list[Result]:
-    """All of `ordered_map` on threads, behind a progress bar."""
+    """All of `ordered_map`, behind a progress bar. The caller runs `prepare` on each task just
+    before its turn, so that a worker gets its own part of what only the caller can read."""
     results = []
     with progress(title, len(tasks)) as bar:
-        for result in ordered_map(work, tasks):
+        for result in ordered_map(work, map(prepare, tasks), client):
             results.append(result)
             bar.update()
     return results

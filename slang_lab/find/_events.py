@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base.parallel import Client
 from ..algorithms.events import find_events
 from ..audio import AudioFile
 from ..project import Project
@@ -16,7 +17,7 @@ NAME = "events-2"
 """Change this when the method changes, so that stored events are found again."""
 
 
-def events(project: Project) -> pd.DataFrame:
+def events(project: Project, *, client: Client | None = None) -> pd.DataFrame:
     """Every sound that stands out from its background, whether or not it recurs. Needs no labels.
 
     The time scale follows the project's preset, from the calls of bats to heartbeats. Sounds at
@@ -26,6 +27,8 @@ def events(project: Project) -> pd.DataFrame:
     ----------
     project : Project
         One that has learned. The first call reads all its audio, and the result is stored.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the reading of the audio.
 
     Returns
     -------
@@ -41,7 +44,7 @@ def events(project: Project) -> pd.DataFrame:
     """
 
     def found(sources: dict[str, AudioFile]) -> Arrays:
-        rows = find_events(list(sources.values()), project.snipper.grid)
+        rows = find_events(list(sources.values()), project.snipper.grid, client)
         return {"names": np.array(list(sources), str), "rows": rows}
 
     arrays = stored_scan(project, NAME, None, found)

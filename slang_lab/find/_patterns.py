@@ -12,6 +12,7 @@ from .. import spans
 from .._base import checks
 from .._base.checks import DAY
 from .._base.errors import InputError
+from .._base.parallel import Client
 from ..algorithms.patterns.automaton import Automaton
 from ..algorithms.patterns.found import FoundPattern, best_first, distinct
 from ..algorithms.patterns.gapped import GappedMiner
@@ -21,6 +22,7 @@ from ..algorithms.recurrence import recurring_sounds
 from ..annotations.fields import SpansLike
 from ..project import Project, checked_project
 from ..project.version import Arrays
+from ..snips import Snips
 from ._common.corpus import MASSES, SNIP_COLUMNS, LabelCorpus, SnipCorpus
 
 NAME = "patterns-4"
@@ -28,6 +30,7 @@ NAME = "patterns-4"
 PARTS = 30
 """The best patterns without gaps, which are tried in all pairs."""
 SHORTEST_GAP = 0.001
+MIN_COUNT = 5
 
 
 def patterns(
@@ -36,10 +39,11 @@ def patterns(
     of: SpansLike | None = None,
     gaps: float | None = None,
     top: int = 20,
-    min_count: int = 5,
+    min_count: int = MIN_COUNT,
     alphabet: str | None = None,
     mass: float | None = None,
     pause: float | None = None,
+    client: Client | None = None,
 ) -> pd.DataFrame:
     """The whole sounds that keep coming back, such as songs and calls, the best first.
 
@@ -68,6 +72,8 @@ def patterns(
     pause : float, optional
         With `of`, a silence of more than this many seconds ends a pattern. By default it is eight
         times the usual time from one span to the next.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the search for whole sounds.
 
     Returns
     -------
@@ -101,7 +107,7 @@ def patterns(
         raise InputError("`pause` is for the spans in `of`, and there are none.")
     checked_project(project)
     if alphabet is None and mass is None and gaps is None and project.snipper.staves is not None:
-        return _whole_sounds(project, top, min_count)
+        return whole_sounds(project, project.corpus(), top, min_count, client)
     snipped = SnipCorpus(project, alphabet)
     masses = MASSES if mass is None else (mass,)
     if gaps:
@@ -111,8 +117,14 @@ def patterns(
     return snipped.table(found, "P", **SNIP_COLUMNS)
 
 
-def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
-    corpus = project.corpus()
+def whole_sounds(
+    project: Project,
+    corpus: Sequence[Snips],
+    top: int,
+    min_count: int = MIN_COUNT,
+    client: Client | None = None,
+) -> pd.DataFrame:
+    """The patterns of `corpus`, which holds some or all of the project's recordings."""
     snipper, names = project.snipper_of(corpus), [each.recording for each in corpus]
     keys = {each.name: each.key for each in project.all_recordings()}
     inputs = [project.corpus_key, [(name, keys.get(name)) for name in names], top, min_count]
@@ -120,7 +132,8 @@ def _whole_sounds(project: Project, top: int, min_count: int) -> pd.DataFrame:
     def found() -> Arrays:
         assert snipper.staves is not None
         tables = [spans.table().assign(pattern="", **SNIP_COLUMNS, low=0.0, high=0.0, likeness=0.0)]
-        for rank, each in enumerate(recurring_sounds(snipper.staves, corpus, top, min_count), 1):
+        sounds = recurring_sounds(snipper.staves, corpus, top, min_count, client)
+        for rank, each in enumerate(sounds, 1):
             (alphabet, snips, mass), (low, high) = each.spelling, each.band
             text = " ".join(snipper.codebook(alphabet).letters[list(snips)])
             start, end = snipper.grid.seconds(each.frames).T

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import pandas as pd
 
+from .._base.parallel import Client
 from .._base.progress import counted, say
 from ..algorithms.units import UNKNOWN
 from ..project import Project
 from ..project.units import MIN_COUNT, project_units
 
 
-def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
+def units(
+    project: Project, *, min_count: int = MIN_COUNT, client: Client | None = None
+) -> pd.DataFrame:
     """Sounds that recur at least `min_count` times, grouped into types. Needs no labels.
 
     The sounds are those of `events`. A remark says how many of them were left without a type.
@@ -21,6 +24,8 @@ def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
         One that has learned. The first call reads all its audio, and the result is stored.
     min_count : int, default 5
         The fewest sounds that a type may have, from 2.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the reading of the audio.
 
     Returns
     -------
@@ -34,7 +39,7 @@ def units(project: Project, *, min_count: int = MIN_COUNT) -> pd.DataFrame:
     --------
     >>> sl.spans.summary(sl.find.units(project))
     """
-    vocabulary, transcript = project_units(project, min_count)
+    vocabulary, transcript = project_units(project, min_count, client)
     table = transcript.table(vocabulary)
     typed = table[table["label"] != UNKNOWN].reset_index(drop=True)
     typed.attrs["untyped"] = untyped = len(table) - len(typed)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._base import checks
+from .._base.parallel import Client
 from ..algorithms.units import UNKNOWN, Transcript, Vocabulary, discover
 from ..audio import AudioFile
 from ..features import Grid
@@ -26,10 +27,15 @@ MIN_COUNT = 5
 VOCABULARY_ARRAYS = ("prototypes", "labels", "axes")
 
 
-def project_units(project: Project, min_count: int = MIN_COUNT) -> tuple[Vocabulary, Transcript]:
+def project_units(
+    project: Project, min_count: int = MIN_COUNT, client: Client | None = None
+) -> tuple[Vocabulary, Transcript]:
     min_count = checks.whole("min_count", min_count, 2)
     arrays = stored_scan(
-        project, NAME, min_count, lambda sources: _found(sources, project.snipper.grid, min_count)
+        project,
+        NAME,
+        min_count,
+        lambda sources: _found(sources, project.snipper.grid, min_count, client),
     )
     return _unpacked(arrays)
 
@@ -69,8 +75,10 @@ def _unpacked(arrays: Arrays) -> tuple[Vocabulary, Transcript]:
     )
 
 
-def _found(sources: dict[str, AudioFile], grid: Grid, min_count: int) -> Arrays:
-    vocabulary, transcript = discover(sources, grid, min_count)
+def _found(
+    sources: dict[str, AudioFile], grid: Grid, min_count: int, client: Client | None
+) -> Arrays:
+    vocabulary, transcript = discover(sources, grid, min_count, client)
     arrays = {name: getattr(vocabulary, name) for name in VOCABULARY_ARRAYS} | vars(transcript)
     described = json.dumps(asdict(vocabulary.grid))
     return {name: np.asarray(each) for name, each in (arrays | {"grid": described}).items()}

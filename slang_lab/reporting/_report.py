@@ -97,7 +97,7 @@ def report(
     with warnings.catch_warnings(action="ignore", category=SlangWarning), ExitStack() as stack:
         given = evaluations.named(models), detections, threshold
         gathered = Sections(project, document, stack, *given)
-        made = gathered.made(wanted, insists_on_units=sections is not None and "units" in wanted)
+        made = gathered.made(wanted, named=() if sections is None else wanted)
     document.add_clips(gathered.media.new_clips())
     recordings = gathered.recordings
     ends = recordings["started_at"] + pd.to_timedelta(recordings["duration"], unit="s")

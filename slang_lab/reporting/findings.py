@@ -80,9 +80,14 @@ def detected(project: Project, spans: SpansLike) -> pd.DataFrame:
     return on_recordings(project, table.assign(path=fields.outside(table)))
 
 
-def activity(effort: Effort, spans: pd.DataFrame) -> dict[str, Any]:
-    """Each label's count in all, by hour and by day, beside the seconds that were recorded."""
+def activity(effort: Effort, spans: pd.DataFrame, among: list[str] | None = None) -> dict[str, Any]:
+    """Each label's count in all, by hour and by day, beside the seconds that were recorded.
+
+    `among` names the recordings that were searched, unless all were.
+    """
     recordings = effort.recordings
+    if among is not None:
+        recordings = recordings[recordings["recording"].isin(among)].reset_index(drop=True)
     if "path" in spans and (spans["path"] != "").any():
         others = _described(spans["path"][spans["path"] != ""].unique())
         recordings = pd.concat([recordings[list(others)], others], ignore_index=True)

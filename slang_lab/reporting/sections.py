@@ -4,27 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import metadata
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from threadpoolctl import threadpool_limits
 
 from .. import find, widgets
 from .._base.errors import AudioError, InputError
-from .._base.progress import counted, progress
+from .._base.progress import counted, progress, spoken_duration
 from ..annotations.fields import TRUE_ORIGINS, SpansLike
+from ..find._patterns import whole_sounds
 from ..models._common.event_model import EventModel
 from ..project import Project
 from ..project.effort import Effort
 from ..project.tally import CONFIRMED, REJECTED, UNCHECKED, tally
 from ..project.units import has_units
+from ..snips import Snips
 from ..snips.codebook import HALO_MASS
 from ..survey.counting import Survey, Thresholds
 from ..widgets._base.view import View
@@ -40,6 +43,8 @@ SECTIONS = (
     *("map", "network", "settings"),
 )
 SHOWN_SOUNDS, PATTERNS = 4, 10
+UNASKED_PATTERNS_SECONDS = 25 * 3600
+"""Mining takes ten seconds or more for each day. Beyond this, it gets a sample of recordings."""
 UNASKED_UNITS_SECONDS = 3600
 """Finding units decodes all the audio. With more than this, they are shown only if stored."""
 LIBRARIES = ("slang-lab", "numpy", "scipy", "numba", "pandas", "scikit-learn", "soundfile", "av")
@@ -66,13 +71,14 @@ class Sections:
         self.effort, self._runs, self._threshold = Effort(project), detections, threshold
         self._given = None if detections is None else findings.detected(project, detections)
 
-    def made(self, wanted: Sequence[str], *, insists_on_units: bool) -> dict[str, Any]:
-        self._insists_on_units = insists_on_units
+    def made(self, wanted: Sequence[str], *, named: Sequence[str]) -> dict[str, Any]:
+        """The sections that were `named` are made in full, however long that takes."""
+        self._named = named
         made, names = dict.fromkeys(SECTIONS), [each for each in SECTIONS if each in wanted]
         # On a long project mining takes as long as all else, so it goes on beside the rest.
         self._stack.enter_context(threadpool_limits(1, user_api="blas"))
         miner = self._stack.enter_context(ThreadPoolExecutor(1))
-        self._mine = cache(lambda: miner.submit(find.patterns, self.project, top=PATTERNS))
+        self._mine = cache(lambda: miner.submit(self._mining()))
         if "patterns" in names:
             self._mine()
         with progress("Reporting", len(names)) as bar:
@@ -138,7 +144,7 @@ class Sections:
     @cached_property
     def _units(self) -> Units | None:
         is_quick = self.recordings["duration"].sum() <= UNASKED_UNITS_SECONDS
-        if not (is_quick or self._insists_on_units or has_units(self.project)):
+        if not (is_quick or "units" in self._named or has_units(self.project)):
             self.omitted.append(
                 "Recurring sounds were not sorted into types, as that reads all the audio again."
             )
@@ -152,6 +158,26 @@ class Sections:
             return None
         return units if len(units.spans) else None
 
+    def _mining(self) -> Callable[[], pd.DataFrame]:
+        if self._sample is None:
+            return partial(find.patterns, self.project, top=PATTERNS)
+        seconds = sum(len(each) for each in self._sample) * self.project.snipper.grid.hop
+        size = f"{counted(len(self._sample), 'recording')} ({spoken_duration(seconds)})"
+        self.omitted.append(f"Patterns were looked for only in a random sample of {size}.")
+        return partial(whole_sounds, self.project, self._sample, PATTERNS)
+
+    @cached_property
+    def _sample(self) -> list[Snips] | None:
+        """The recordings to mine, unless that is all. Evenly spaced ones could share an hour."""
+        is_quick = self.recordings["duration"].sum() <= UNASKED_PATTERNS_SECONDS
+        if is_quick or "patterns" in self._named or self.project.snipper.staves is None:
+            return None
+        corpus = self.project.corpus()
+        order = np.random.default_rng(0).permutation(len(corpus))
+        seconds = np.cumsum([len(corpus[at]) for at in order]) * self.project.snipper.grid.hop
+        chosen = np.sort(order[: max((seconds <= UNASKED_PATTERNS_SECONDS).sum(), 1)])
+        return [corpus[at] for at in chosen] if len(chosen) < len(corpus) else None
+
     @property
     def _patterns(self) -> pd.DataFrame:
         return self._mine().result()
@@ -164,6 +190,7 @@ class Sections:
         spans = self._units.spans if self._units else self._patterns
         if spans.empty:
             return None
+        sample = None if self._units or not self._sample else [x.recording for x in self._sample]
         if not self._units:
             names = self._opened(widgets.patterns(self.project, spans)).names
             spans = spans.assign(label=spans["label"].replace(names))
@@ -172,8 +199,9 @@ class Sections:
         return {
             "kinds": spans["label"].nunique() if self._units else None,
             "sounds": sounds,
+            "is_sample": sample is not None,
             "view": self._document.view(frozen.gallery(sounds, self.media)),
-            "activity": findings.activity(self.effort, shown.assign(by="")),
+            "activity": findings.activity(self.effort, shown.assign(by=""), sample),
         }
 
     def odd(self) -> dict[str, Any] | None:
@@ -210,10 +238,11 @@ class Sections:
     def network(self) -> Markup:
         return self._shown(self._opened(widgets.network(self.project, height=540)))
 
-    def patterns(self) -> Markup | None:
+    def patterns(self) -> dict[str, Any] | None:
         if self._patterns.empty:
             return None
-        return self._shown(self._opened(widgets.patterns(self.project, self._patterns)))
+        view = self._shown(self._opened(widgets.patterns(self.project, self._patterns)))
+        return {"view": view, "is_sample": self._sample is not None}
 
     def units(self) -> dict[str, Any] | None:
         if self._units is None:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from sounds import RATE, melody, sweep, write
+from sounds import RATE, melody, noise, sweep, write
 
 import slang_lab as sl
 from slang_lab._base.parallel import ordered_map
@@ -161,6 +161,22 @@ def test_predictions_and_repeats_equal_the_local_ones(client, card, local, tmp_p
     there = sl.find.repeats(analysed(tmp_path / "there", tmp_path / "bells"), client=client)
     assert len(here) >= 2
     pd.testing.assert_frame_equal(there, here)
+
+
+def test_events_units_and_patterns_equal_the_local_ones(client, tmp_path):
+    call = np.r_[sweep(0.15, 1000, 3000), sweep(0.2, 4000, 2000)]
+    for seed in range(3):
+        sound = noise(12, seed=seed)
+        for second in range(1, 11):
+            sound[second * RATE + 100 * seed :][: len(call)] += call
+        write(tmp_path / "calls" / f"{seed}.wav", sound)
+    here, there = (analysed(tmp_path / name, tmp_path / "calls") for name in ("here", "there"))
+    for finder in (sl.find.events, sl.find.units, sl.find.patterns):
+        with distributed.get_task_stream(client) as stream:
+            found = finder(there, client=client)
+        assert stream.data
+        assert len(found) >= 25
+        pd.testing.assert_frame_equal(found, finder(here), check_exact=True)
 
 
 def test_the_command_takes_a_scheduler_and_a_url(client, local, tmp_path):

@@ -26,7 +26,8 @@ from typer.testing import CliRunner
 import slang_lab as sl
 from slang_lab._base.errors import InputError
 from slang_lab.cli.application import app
-from slang_lab.reporting import frozen, media, sections
+from slang_lab.project.effort import Effort
+from slang_lab.reporting import findings, frozen, media, sections
 
 
 def test_the_findings_come_first_and_an_empty_section_is_left_out(project, written):
@@ -59,6 +60,21 @@ def test_no_slow_work_is_started_unasked(tmp_path, card, monkeypatch):
     assert "not sorted into types" in words_of(path)
     sl.find.units(project)
     assert "not sorted" not in words_of(sl.report(project, path, sections="common", audio=False))
+
+
+def test_a_long_project_is_mined_in_a_sample_that_the_report_names(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(sections, "UNASKED_PATTERNS_SECONDS", project.durations.sum() - 1)
+    monkeypatch.setattr(sections, "UNASKED_UNITS_SECONDS", 0)
+    monkeypatch.setattr(sections, "has_units", lambda _: False)
+    counted, activity = [], findings.activity
+    whole = activity(Effort(project), sl.spans.table(by=""))
+    monkeypatch.setattr(findings, "activity", lambda *x: counted.append(activity(*x)) or counted[0])
+    words = words_of(sl.report(project, tmp_path / "r.html", sections="common", audio=False))
+    assert "a random sample of 2 recordings" in words
+    assert "in a sample of the recordings" in words
+    assert 0 < sum(counted[0]["hours"]) < sum(whole["hours"])
+    named = sl.report(project, tmp_path / "r.html", sections="patterns", audio=False)
+    assert "random sample" not in words_of(named)
 
 
 def test_a_report_is_made_when_the_audio_is_unplugged(card, tmp_path):

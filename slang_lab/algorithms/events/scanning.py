@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.parallel import map_with_progress, ordered_map
+from ..._base.parallel import Client, map_with_progress, ordered_map
 from ...audio import Source
 from ...features import Grid
 from ...features.frames import filter_bank
@@ -99,7 +99,7 @@ def scan(source: Source, grid: Grid, first: int, count: int | None = None) -> Ev
     return Events(np.c_[seconds, hertz], cuts, power, steady)
 
 
-def find_events(sources: Sequence[Source], grid: Grid) -> np.ndarray:
+def find_events(sources: Sequence[Source], grid: Grid, client: Client | None = None) -> np.ndarray:
     """A row per event: which source it is in, its box, and its rise in dB."""
     grid = event_grid(sources, grid)
 
@@ -107,5 +107,5 @@ def find_events(sources: Sequence[Source], grid: Grid) -> np.ndarray:
         events = scan(sources[piece.source], grid, piece.first)
         return np.c_[np.full(len(events.boxes), piece.source), events.boxes, events.cuts.rise]
 
-    found = map_with_progress("Finding events", rows, pieces(sources, grid))
+    found = map_with_progress("Finding events", rows, pieces(sources, grid), client)
     return np.concatenate([np.empty((0, 6)), *found])

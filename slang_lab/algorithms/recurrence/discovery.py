@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.parallel import map_with_progress
+from ..._base.parallel import Client, map_with_progress
 from ..._base.progress import progress
 from ...snips import Snips
 from ...snips.staves import HEIGHT, Staves
 from ...spans.intervals import to_mask
 from .gathering import Sound, gathered
 from .merging import EXPLAINED, Scored, merged, unrivalled
-from .reels import Passage, Reel, batches, sample
+from .reels import Reel, batches, sample
 from .seeds import Seed, seeds
 from .spelling import Speller, Spelling
 from .template import Matches
@@ -39,7 +40,7 @@ class Recurring(NamedTuple):
 
 
 def recurring_sounds(
-    staves: Staves, corpus: Sequence[Snips], top: int, min_count: int
+    staves: Staves, corpus: Sequence[Snips], top: int, min_count: int, client: Client | None = None
 ) -> list[Recurring]:
     """Up to `top` sounds that occur at least `min_count` times, the best first."""
     if not sum(map(len, corpus)):
@@ -52,14 +53,9 @@ def recurring_sounds(
     spellings = [spell(best.sound.box, best.frames) for best, *_ in ranked]
     del sampled, spell
 
-    def occurrences(passages: list[Passage]) -> list[tuple[np.ndarray, ...]]:
-        reel, found = Reel(corpus, passages, margins=True), list[tuple[np.ndarray, ...]]()
-        for matches in _shared_out(reel, [[each.sound for each in forms] for forms in ranked]):
-            inside, part, frames = reel.located(matches.frames.sum(axis=1) // 2, matches.frames)
-            found.append((part, frames, matches.score[inside]))
-        return found
-
-    reels, every = map_with_progress("Finding patterns", occurrences, list(batches(corpus))), []
+    occurrences = partial(_occurrences, [[each.sound for each in forms] for forms in ranked])
+    reel, every = partial(Reel, corpus, margins=True), []
+    reels = map_with_progress("Finding patterns", occurrences, list(batches(corpus)), client, reel)
     for (best, *_), spelling, parts in zip(
         ranked, spellings, zip(*reels, strict=True), strict=True
     ):
@@ -67,6 +63,14 @@ def recurring_sounds(
         columns = map(np.concatenate, zip(*parts, strict=True))
         every.append(Recurring(best.score, band, spelling, *columns))
     return [each for each in every if len(each.part) >= min_count]
+
+
+def _occurrences(ranked: list[list[Sound]], reel: Reel) -> list[tuple[np.ndarray, ...]]:
+    found: list[tuple[np.ndarray, ...]] = []
+    for matches in _shared_out(reel, ranked):
+        inside, part, frames = reel.located(matches.frames.sum(axis=1) // 2, matches.frames)
+        found.append((part, frames, matches.score[inside]))
+    return found
 
 
 class _Taken:

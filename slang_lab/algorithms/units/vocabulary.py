@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ... import spans
-from ..._base.parallel import map_with_progress, ordered_map
+from ..._base.parallel import Client, map_with_progress, ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
@@ -60,7 +60,10 @@ class Vocabulary:
     axes: np.ndarray
 
     def transcribe(
-        self, sources: Mapping[str, Source], scanned: Mapping[Piece, Sounds] | None = None
+        self,
+        sources: Mapping[str, Source],
+        scanned: Mapping[Piece, Sounds] | None = None,
+        client: Client | None = None,
     ) -> Transcript:
         """Every sound of `sources`, in order. Pieces that are `scanned` are not read again."""
         names, audio, known = np.array(list(sources), str), list(sources.values()), scanned or {}
@@ -72,7 +75,7 @@ class Vocabulary:
         parts = [
             self._assigned(Sounds(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool)), 0)
         ]
-        parts += map_with_progress("Writing down units", written, pieces(audio, self.grid))
+        parts += map_with_progress("Writing down units", written, pieces(audio, self.grid), client)
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
         return Transcript(names[source], *columns)
 
@@ -98,14 +101,14 @@ class Vocabulary:
 
 
 def discover(
-    sources: Mapping[str, Source], grid: Grid, min_count: int
+    sources: Mapping[str, Source], grid: Grid, min_count: int, client: Client | None = None
 ) -> tuple[Vocabulary, Transcript]:
     """The types that have `min_count` sounds, as "U1", "U2" and so on from the commonest."""
     audio = list(sources.values())
     grid = event_grid(audio, grid)
     scanned = _sampled(audio, grid)
     vocabulary = _learned(scanned, grid, min_count)
-    transcript = vocabulary.transcribe(sources, scanned)
+    transcript = vocabulary.transcribe(sources, scanned, client)
     counts = transcript.table(vocabulary)["label"].value_counts(sort=False)
     counts = counts[(counts >= min_count) & (counts.index != UNKNOWN)]
     ranked = counts.sort_values(ascending=False, kind="stable").index

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ... import find
-from ..application import ProjectOption, existing_project, finding, show
+from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -135,10 +135,16 @@ def patterns(
     min_count: MinCount = 5,
     alphabet: Alphabet = None,
     mass: Mass = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Every occurrence of the whole sounds that recur, or of an alphabet's snip sequences."""
     opened = existing_project(project)
-    show(find.patterns(opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass))
+    with connected(scheduler) as client:
+        show(
+            find.patterns(
+                opened, top=top, min_count=min_count, alphabet=alphabet, mass=mass, client=client
+            )
+        )
 
 
 @finding.command()
@@ -173,15 +179,19 @@ def topics(
 
 
 @finding.command()
-def events(project: ProjectOption) -> None:
+def events(project: ProjectOption, scheduler: SchedulerOption = None) -> None:
     """Every sound that stands out from its background, with its band."""
-    show(find.events(existing_project(project)))
+    with connected(scheduler) as client:
+        show(find.events(existing_project(project), client=client))
 
 
 @finding.command()
-def units(project: ProjectOption, min_count: MinCount = 5) -> None:
+def units(
+    project: ProjectOption, min_count: MinCount = 5, scheduler: SchedulerOption = None
+) -> None:
     """Sounds that recur, grouped into types without labels."""
-    show(find.units(existing_project(project), min_count=min_count))
+    with connected(scheduler) as client:
+        show(find.units(existing_project(project), min_count=min_count, client=client))
 
 
 def _given(**options: Any) -> dict[str, Any]:
