@@ -3,7 +3,7 @@
     python benchmarks/speech_accuracy.py [DATA]
 
 DATA holds the folders meetings (with labels.csv), ambience, digits, esc10 (a folder per class),
-music, finch-a, finch-b and forest-day.
+chorus, music, finch-a, finch-b and forest-day.
 """
 
 from __future__ import annotations
@@ -16,13 +16,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import soxr
 from people_accuracy import RATE, loaded, project_of, seconds, shared, sounds
 from scipy import signal
 
 import slang_lab as sl
+from slang_lab.algorithms.speech.activity import suspected, traces
+from slang_lab.audio.playback import band_passed
 
 PLACES = ["rain", "waves", "boat", "birds", "fireplace", "wind", "train"]
 LEAD_SECONDS = 15
+BOX, STEP, AUDIBLE = (2_000, 8_000), RATE // 2, 10**-0.5
 
 Sounds = dict[str, np.ndarray]
 
@@ -38,6 +42,24 @@ def report(title: str, project: sl.Project, truth: pd.DataFrame | None = None) -
         other = f"{(seconds(found) - hit) / rest:6.1%}" if rest > 1 else "     -"
         print(f"   {name}: speech {speech}, other {other}", end="")
     print(flush=True)
+
+
+def report_box(title: str, mixes: Sounds, talks: Sounds, truth: pd.DataFrame) -> None:
+    """The share of speech that is played only since it is boxed, and is audible in that box."""
+    flags = []
+    for name, mix in mixes.items():
+        talk = np.pad(talks[name], LEAD_SECONDS * RATE)
+        voice, noise = (
+            (band_passed(each, RATE, BOX)[: len(mix) // STEP * STEP].reshape(-1, STEP) ** 2).sum(1)
+            for each in (talk, mix - talk)
+        )
+        times = (np.arange(len(voice))[:, None] + 0.5) * STEP / RATE
+        spans = [truth.loc[truth["recording"] == name, ["start", "end"]].to_numpy() + LEAD_SECONDS]
+        spans += [suspected(traces(mix, RATE, band), len(mix) / RATE) for band in (None, BOX)]
+        said, whole, boxed = (((it[:, 0] < times) & (times < it[:, 1])).any(1) for it in spans)
+        flags += np.c_[whole & ~boxed, whole & ~boxed & (voice > AUDIBLE * noise)][said].tolist()
+    played, audible = np.mean(flags, axis=0)
+    print(f"{title:30}   in a high box: played {played:6.1%}, and audible {audible:6.1%}")
 
 
 def mixed(
@@ -89,6 +111,7 @@ def meetings(scratch: Path, data: Path, beds: list[np.ndarray]) -> None:
     for decibels in (5, 0, -5):
         mixes = mixed(talks, truth, beds, decibels, LEAD_SECONDS)
         report(f"meetings at {decibels} dB", project_of(scratch, mixes), later(truth, LEAD_SECONDS))
+        report_box(f"meetings at {decibels} dB", mixes, talks, truth)
     bands = sounds(data / "music")
     for decibels in (15, 5):
         mixes = mixed(talks, truth, bands, decibels, LEAD_SECONDS)
@@ -118,6 +141,10 @@ def digits(scratch: Path, data: Path, beds: list[np.ndarray]) -> None:
     for decibels in (20, 5, 0):
         mixes = mixed(words, truth, beds, decibels, 4)
         report(f"a lone digit at {decibels} dB", project_of(scratch, mixes), later(truth, 4))
+    shrill = {name: np.diff(soxr.resample(each, 2, 1)) for name, each in words.items()}
+    halved = truth.assign(end=truth["end"] / 2)
+    mixes = mixed(shrill, halved, beds, 20, 4)
+    report("a shrill digit at 20 dB", project_of(scratch, mixes), later(halved, 4))
 
 
 def main() -> None:
@@ -130,7 +157,9 @@ def main() -> None:
             meetings(scratch, data, beds)
             digits(scratch, data, beds)
             report("the backgrounds", project_of(scratch, dict(zip(PLACES, beds, strict=True))))
-            others = [data / name for name in ("finch-a", "finch-b", "forest-day", "music")]
+            others = [
+                data / name for name in ("finch-a", "finch-b", "forest-day", "chorus", "music")
+            ]
             for each in [*others, *sorted(data.glob("esc10/*/"))]:
                 report(each.name, project_of(scratch, each))
 

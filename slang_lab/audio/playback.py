@@ -42,6 +42,15 @@ def data_url(samples: np.ndarray, sample_rate: float) -> str:
     return "data:audio/mpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
+def band_passed(samples: np.ndarray, sample_rate: float, band: tuple[float, float]) -> np.ndarray:
+    """All outside `band` is removed, and not only lowered, so that no gain can bring it back."""
+    if not len(samples):
+        return samples
+    spectrum = np.fft.rfft(faded(samples - samples.mean(), sample_rate))
+    hertz = np.fft.rfftfreq(len(samples), 1 / sample_rate)
+    return np.fft.irfft(spectrum * ((hertz >= band[0]) & (hertz <= band[1])), len(samples))
+
+
 def faded(samples: np.ndarray, sample_rate: float) -> np.ndarray:
     """`samples` with a short ramp at both ends."""
     distance = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1]) + 1

@@ -15,8 +15,7 @@ from .. import spans
 from .._base.errors import AudioError, InputError, SlangWarning
 from .._base.parallel import Client
 from .._base.progress import counted
-from ..algorithms.speech.activity import SUSPECT_REACH, VOICING, suspected
-from ..algorithms.speech.periodicity import suspicion, voicing
+from ..algorithms.speech.activity import SUSPECT_REACH, VOICE_BAND, VOICING, suspected, traces
 from ..algorithms.speech.spectra import FRAMES_PER_SECOND
 from ..audio import AudioFile, Sound, Source
 from ..audio.file import checked_stretch
@@ -79,7 +78,13 @@ def screen(project: Project, *, client: Client | None = None) -> pd.DataFrame:
     return spans.table(*zip(*withheld, strict=True))
 
 
-def withholds(audio: AudioFile | Sound, start: float = 0, end: float | None = None) -> bool:
+def withholds(
+    audio: AudioFile | Sound,
+    start: float = 0,
+    end: float | None = None,
+    *,
+    band: tuple[float, float] | None = None,
+) -> bool:
     """Whether the screen withholds any of `start` to `end` seconds. It reads only what is near.
 
     Parameters
@@ -90,6 +95,9 @@ def withholds(audio: AudioFile | Sound, start: float = 0, end: float | None = No
         In seconds.
     end : float, optional
         In seconds. By default it is the end of the sound.
+    band : (float, float), optional
+        Hertz, if all else will be removed from what you share. A band that begins below 2 kHz is
+        judged as the whole sound is, and one that begins at 8 kHz or above is never withheld.
 
     Returns
     -------
@@ -105,13 +113,18 @@ def withholds(audio: AudioFile | Sound, start: float = 0, end: float | None = No
             f"Expected what `project.audio` or `project.sound` gives, not a {type(audio).__name__}."
         )
     start, end = checked_stretch(start, end, "this sound", audio.duration)
+    if band is not None and not (len(band) == 2 and 0 <= band[0] < band[1]):
+        raise InputError(f"A band needs 0 <= low < high, in hertz, not {band}.")
+    if band and band[0] >= VOICE_BAND[1]:
+        return False
+    band = band if band and band[0] >= VOICE_BAND[0] else None
     sources: list[Source] = [audio]
     if isinstance(audio, AudioFile):
         sources = [replace(audio, channel=each) for each in channels_of(audio)]
 
     def is_suspected(start: float, end: float) -> bool:
         first, stop = (second * audio.sample_rate for second in reach(start, end))
-        found = suspected_in((each.read(first, stop) for each in sources), audio, start, end)
+        found = suspected_in((each.read(first, stop) for each in sources), audio, start, end, band)
         return bool(((found[:, 0] <= end) & (found[:, 1] >= start)).any())
 
     try:
@@ -130,12 +143,16 @@ def reach(start: float, end: float) -> tuple[int, int]:
 
 
 def suspected_in(
-    sounds: Iterable[np.ndarray], audio: Source, start: float, end: float
+    sounds: Iterable[np.ndarray],
+    audio: Source,
+    start: float,
+    end: float,
+    band: tuple[float, float] | None = None,
 ) -> np.ndarray:
     """Rows of start, end and score near a stretch, from each channel's samples in its `reach`."""
     rate, (origin, _) = audio.sample_rate, reach(start, end)
     first, last = max(math.floor(start - SUSPECT_REACH), 0), math.ceil(end + SUSPECT_REACH)
-    strength = np.max([suspicion(voicing(each, rate), each, rate) for each in sounds], axis=0)
+    strength = np.max([traces(each, rate, band) for each in sounds], axis=0)
     inside = slice((first - origin) * FRAMES_PER_SECOND, (last - origin) * FRAMES_PER_SECOND)
     found = suspected(strength[inside].astype(np.float16), audio.duration - first)
     return found + np.array([first, first, 0])

@@ -18,7 +18,7 @@ from .._base.files import written_atomically
 from .._base.progress import counted, say, spoken_duration, spoken_frequency
 from ..annotations.formats import csv_text
 from ..widgets._base import linker
-from .media import TOO_LARGE, UNREACHED, WITHHELD, Sharing
+from .media import BAND_ONLY, TOO_LARGE, UNREACHED, WITHHELD, Sharing
 from .redaction import Redactor
 
 BORROWED = {"_confusion": ["_review"]}
@@ -99,6 +99,7 @@ class Document:
                 sounds={
                     "all": self.sounds.total(),
                     "withheld": self.sounds[WITHHELD],
+                    "band_only": self.sounds[BAND_ONLY],
                     "unreached": self.sounds[UNREACHED],
                     "too_large": self.sounds[TOO_LARGE],
                 },

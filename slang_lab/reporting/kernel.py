@@ -20,6 +20,7 @@ from IPython.display import publish_display_data
 from .. import privacy
 from .._base.errors import SlangError
 from ..audio import AudioFile, Sound
+from ..audio.playback import audible_speed
 from ..audio.sound import in_a_row
 from ..plot import _hear
 from ..project import Project
@@ -111,6 +112,8 @@ class _Players:
         _hear.in_a_row = noted_row
 
     def html(self, sound: Sound) -> tuple[str, dict[str, Any]]:
+        if audible_speed(sound.samples, sound.sample_rate) < 1:
+            return sound._repr_html_(), {}  # The page takes the audible part out of ultrasound.
         if sound in self._rows:
             parts = self._rows[sound]
             clear = [each for each in parts if not privacy.withholds(*self._cuts[each])]

@@ -19,9 +19,9 @@ from .. import privacy
 from .._base.errors import AudioError
 from .._base.files import write_errors
 from ..audio import AudioFile, Sound, open_audio
-from ..audio.playback import data_url
+from ..audio.playback import audible_speed, band_passed, data_url
 from .document import Document
-from .media import REASONS, WITHHELD, image_url
+from .media import ABOVE_VOICES, REASONS, WITHHELD, image_url
 from .positions import is_placed
 from .private import NOTE_COLUMNS, is_place_column
 from .redaction import NOTE, POSITION
@@ -130,11 +130,7 @@ class Cleaner:
         if not self.document.sharing.audio:
             return absent(REASONS[""])
         sources = (each.get("src") for each in (tag, *tag.find_all("source")))
-        address = (
-            None
-            if withheld
-            else self._screened(str(next(filter(None, sources), "")), tag, withheld)
-        )
+        address = self._screened(str(next(filter(None, sources), "")), tag, withheld)
         self.document.sounds["" if address else WITHHELD] += 1
         if address is None:
             return absent(REASONS[WITHHELD])
@@ -151,13 +147,18 @@ class Cleaner:
                 path.write_bytes(content)
             audio = open_audio(path)
             sound = audio.sound()
-            if withheld is None and not self.document.sharing.speech:
+            if not self.document.sharing.speech:
                 heard: AudioFile | Sound = audio
                 # Speech that was slowed down with the bats is speech again when it is sped up.
                 if paced := PACED.search(str(tag.next_sibling)):
                     factor = float(paced[2]) ** (1 if paced[1] == "slowed" else -1)
                     heard = Sound(sound.samples, round(sound.sample_rate * factor))
-                if heard.duration < SHORTEST_ALONE_SECONDS or privacy.withholds(heard):
+                    if audible_speed(sound.samples, heard.sample_rate) < 1:
+                        upper = band_passed(sound.samples, heard.sample_rate, ABOVE_VOICES)
+                        return data_url(upper, sound.sample_rate)
+                if withheld is None:
+                    withheld = heard.duration < SHORTEST_ALONE_SECONDS or privacy.withholds(heard)
+                if withheld:
                     return None
             return data_url(sound.samples, sound.sample_rate)
         return None

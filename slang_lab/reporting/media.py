@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,9 @@ from PIL import Image
 from .. import privacy
 from .._base.errors import AudioError, SlangWarning
 from .._base.parallel import ordered_map
+from ..algorithms.speech.activity import VOICE_BAND
 from ..audio import AudioFile
-from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, data_url
+from ..audio.playback import SLOWDOWN, ULTRASONIC_RATE, audible_speed, band_passed, data_url
 from ..plot.spectra import thumbnail
 from ..project import Project, SpanSource, audio_of
 
@@ -27,6 +29,8 @@ SCREENED_WHOLE_SECONDS = 2 * 3600
 LONGEST_SLOWED_SECONDS = 10
 MOST_SOUND_BYTES = 8_000_000
 WITHHELD, UNREACHED, TOO_LARGE = "withheld", "no audio", "left out"
+BAND_ONLY = "band only"
+ABOVE_VOICES = (VOICE_BAND[1], math.inf)
 REASONS = {
     "": "This page was made without sound.",
     WITHHELD: "This sound is withheld: it may hold speech, or could not be screened for it.",
@@ -54,6 +58,7 @@ class Media:
         self._taken = self._bytes = 0
         grid = project.snipper.grid if project.is_learned else None
         self._band = (grid.low, grid.high) if grid else None
+        self._is_ultrasonic = grid is not None and grid.high > ULTRASONIC_RATE / 3
 
     def new_clips(self) -> list[dict[str, Any]]:
         """Those that were added since the last call, as `widgets/_page/clips.js` takes them."""
@@ -99,7 +104,8 @@ class Media:
     def _withheld(self) -> dict[str, np.ndarray]:
         """The stretches to withhold, for each recording that was screened whole."""
         recordings = self.project.all_recordings()
-        if not self._screens or sum(each.duration for each in recordings) > SCREENED_WHOLE_SECONDS:
+        is_long = sum(each.duration for each in recordings) > SCREENED_WHOLE_SECONDS
+        if not self._screens or is_long or self._is_ultrasonic:
             return {}
         with warnings.catch_warnings(action="ignore", category=SlangWarning):
             found = privacy.screen(self.project)
@@ -131,23 +137,31 @@ class Media:
             until = min(span["end"], start + longest, audio.duration)
             drawn = thumbnail(audio, start, until, shape, band=self._band, **framing)
             clip = {"picture": _picture(drawn), "until": until, "remark": ""}
-            if self._screens and not self._is_screened(span):
-                is_withheld = privacy.withholds(audio, start, until)
-            if is_withheld:
-                return clip | {"remark": WITHHELD}
-            return clip | self._sound(audio, start, until) if self.sharing.audio else clip
+            if not self.sharing.audio:
+                return clip
+            return clip | self._sound(span, is_withheld, audio, start, until)
         except AudioError:
             return {"remark": UNREACHED}
 
-    def _sound(self, audio: AudioFile, start: float, end: float) -> dict[str, Any]:
-        samples, rate = audio.sound(start, end).samples, audio.sample_rate
-        speed = audible_speed(samples, rate)
-        if rate >= ULTRASONIC_RATE and self._band and self._band[1] > ULTRASONIC_RATE / 3:
-            speed = 1 / SLOWDOWN
+    def _sound(
+        self, span: Span, is_withheld: bool, audio: AudioFile, start: float, end: float
+    ) -> dict[str, Any]:
+        samples, rate, remark = audio.sound(start, end).samples, audio.sample_rate, ""
+        is_slowed = self._is_ultrasonic and rate >= ULTRASONIC_RATE
+        speed = 1 / SLOWDOWN if is_slowed else audible_speed(samples, rate)
         if speed < 1:
             samples = samples[: round(LONGEST_SLOWED_SECONDS * speed * rate)]
-        until = start + len(samples) / rate
-        return {"sound": data_url(samples, rate * speed), "speed": speed, "until": until}
+            samples = band_passed(samples, rate, ABOVE_VOICES) if self._screens else samples
+        elif self._screens and (
+            is_withheld if self._is_screened(span) else privacy.withholds(audio, start, end)
+        ):
+            low, high = np.array([span.get("low"), span.get("high")], float).tolist()
+            is_boxed = VOICE_BAND[0] <= low < min(high, rate / 2)
+            if not is_boxed or privacy.withholds(audio, start, end, band=(low, high)):
+                return {"remark": WITHHELD}
+            samples, remark = band_passed(samples, rate, (low, high)), BAND_ONLY
+        sound = {"sound": data_url(samples, rate * speed), "speed": speed, "remark": remark}
+        return sound | {"until": start + len(samples) / rate}
 
 
 def rows(spans: pd.DataFrame) -> list[Span]:

@@ -46,6 +46,18 @@ def test_talk_that_a_steep_filter_has_thinned_is_withheld(project):
     assert sl.privacy.withholds(project.audio("talk"), 9, 9.1)
 
 
+def test_a_high_band_is_judged_by_what_is_in_it():
+    dove = np.pad(sweep(0.5, 330, 260, level=0.2), (4 * RATE, round(5.5 * RATE))) + noise(10)
+    for samples, is_talk in (dove, False), (talk(10, 3), True):
+        verdicts = [
+            sl.privacy.withholds(Sound(samples, RATE), 4, 5, band=band)
+            for band in (None, (1000, 7000), (3000, 7000), (8000, 20_000))
+        ]
+        assert verdicts == [True, True, is_talk, False]
+    with pytest.raises(InputError, match="A band needs"):
+        sl.privacy.withholds(Sound(dove, RATE), band=(9000, 100))
+
+
 def test_an_empty_project_withholds_nothing(project, tmp_path):
     assert tuple(sl.privacy.screen(project)) == sl.spans.COLUMNS
     assert sl.privacy.export(project, tmp_path / "out").empty
@@ -238,5 +250,6 @@ def test_real_speech_is_withheld_and_real_birds_are_kept(real_data, tmp_path):
         return project.recordings["duration"].sum(), sl.privacy.screen(project)
 
     assert covered(pd.read_csv(real_data / "meetings/labels.csv"), screened("meetings")[1]) > 0.99
-    for seconds, withheld in map(screened, ["finch-a", "forest-day"]):
-        assert (withheld["end"] - withheld["start"]).sum() < 0.1 * seconds
+    for name, most in ("finch-a", 0.1), ("forest-day", 0.1), ("finch-b", 0.2):
+        seconds, withheld = screened(name)
+        assert (withheld["end"] - withheld["start"]).sum() < most * seconds

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+import soxr
 
 from ...audio.measure import Measure, MeasuredPiece
+from ...audio.playback import band_passed
 from ...spans.intervals import join, peaks, true_runs
-from .periodicity import CLEARLY_VOICED, VOICED, suspicion, voicing
+from .periodicity import CLEARLY_VOICED, VOICED, beating, suspicion, voicing
 from .spectra import FRAMES_PER_SECOND
 
 PAUSE_SECONDS, PAD_SECONDS = 1.5, 0.16
@@ -17,6 +19,23 @@ SUSPECT_PAUSE_SECONDS, SUSPECT_PAD_SECONDS = 3, 2
 """Far wider than for speech, since a word that slips through costs more than a lost second."""
 SUSPECT_REACH = SUSPECT_PAUSE_SECONDS + SUSPECT_PAD_SECONDS
 """How far from a trace of voice a moment can be withheld for it."""
+VOICE_BAND = (2_000, 8_000)
+"""A band above the first is judged on its own, and one above the second holds no words."""
+
+
+def traces(samples: np.ndarray, rate: int, band: tuple[float, float] | None = None) -> np.ndarray:
+    """Each frame's trace of a voice in what is played: the whole sound, or only a high `band`.
+
+    Noise can hide a voice's beat in a band and leave its words, so vowels below it count too.
+    """
+    found = voicing(samples, rate)
+    whole = suspicion(found, samples, rate)
+    if band is None:
+        return whole
+    wide = 2 * VOICE_BAND[1]
+    played = band_passed(soxr.resample(samples, rate, wide), wide, band)
+    in_band = beating(played, wide, np.ones(len(found.strength), bool))
+    return np.maximum(in_band, whole * found.has_formant)
 
 
 def _rows(piece: MeasuredPiece) -> np.ndarray:
@@ -27,7 +46,7 @@ def _rows(piece: MeasuredPiece) -> np.ndarray:
     return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
 
 
-VOICING = Measure("voicing-6", _rows, margin=5)
+VOICING = Measure("voicing-7", _rows, margin=5)
 """A row of strength and clarity for each frame. Sustained sound has no clarity."""
 
 

@@ -30,6 +30,15 @@ LEAST_TILT = 2  # Rooms and the open air usually have ten times or more.
 SHRILL = 0.8
 """A sound that repeats this well, in proportion, above the pitch of a voice is an animal."""
 ENVELOPE_WEIGHT, LEAST_DEPTH = 0.6, 0.35  # A tone has a level envelope.
+BODY_HERTZ, LEAST_BODY = 350, 0.5
+"""Nearly every voice rises above the background below this frequency. Noise alone gives 0.35."""
+LEAST_FORMANT = 0.6
+MOST_TILT = 3  # Under louder lows, a voice's body may be hidden and not absent.
+SONG_PITCH = int(np.searchsorted(PITCHES, 330))
+SONG_FRAMES, SONG_SHARE = 25, 0.55
+"""A sound with no body is song if, within a quarter of a second, it repeats so well that high."""
+BEAT_WEIGHT, BEAT_FRAMES, BEAT_SHARE, LEAST_BEAT_SLOPE = 0.74, 11, 0.88, 0.25
+"""The same for an envelope, whose beat in a voice is strongest at the lowest harmonics."""
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
 """2 s, over which a machine holds its period and a voice does not."""
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
@@ -54,6 +63,16 @@ class Voicing(NamedTuple):
     """Whether the seconds around hold their partials and their level, as bands and engines do."""
     lacks_lows: np.ndarray
     """Whether the background is hardly louder at a voice's pitch than above it, as if filtered."""
+    is_bodiless: np.ndarray
+    """Whether nothing rises at a voice's lowest harmonics, as in song or after a filter."""
+    is_top_heavy: np.ndarray
+    """Whether the sound, with its background, is about as loud above those harmonics as at them."""
+    has_formant: np.ndarray
+    """Whether the sound rises from 500 Hz to 1.1 kHz, as vowels do and coos and thumps do not."""
+    song: np.ndarray
+    """As `strength`, at the pitches of low song."""
+    slope: np.ndarray
+    """How much more the sound rises below 400 Hz than above."""
 
 
 def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
@@ -72,20 +91,45 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
     clarity = np.where(is_other, 0, strength / (by_chance + 0.2))
     is_sustained = _is_sustained(power, steady, clarity > VOICED)
     lacks_lows = _mean_in(steady, 100, 400) < LEAST_TILT * _mean_in(steady, 1_000, 1_800)
-    return Voicing(strength, clarity, PITCHES[best], is_sustained, lacks_lows)
+    lows, highs = (
+        ndimage.correlate1d(_mean_in(power, *each), np.ones(TRACK_FRAMES))
+        for each in ((70, BODY_HERTZ), (BODY_HERTZ, 1_560))
+    )
+    return Voicing(
+        strength,
+        clarity,
+        PITCHES[best],
+        is_sustained,
+        lacks_lows,
+        is_bodiless=_along_track(_mean_in(excess, 70, BODY_HERTZ)) < LEAST_BODY,
+        is_top_heavy=lows < MOST_TILT * highs,
+        has_formant=_along_track(_mean_in(excess, 500, 1_100)) > LEAST_FORMANT,
+        song=tracks[:, SONG_PITCH:].max(axis=1),
+        slope=_along_track(_mean_in(excess, 75, 400) - _mean_in(excess, 400, 1_560)),
+    )
 
 
 def suspicion(found: Voicing, samples: np.ndarray, sample_rate: int) -> np.ndarray:
-    """Strength, also of a voice that a filter has thinned, whose envelope keeps its pitch."""
+    """Strength, but not of low song, and also of a voice that a filter has thinned."""
+    song = ndimage.maximum_filter1d(found.song * found.is_top_heavy, SONG_FRAMES)
+    is_song = found.is_bodiless & found.is_top_heavy & (song > SONG_SHARE * found.strength)
+    strength = found.strength * ~is_song
     if not found.lacks_lows.any():
-        return found.strength
+        return strength
     upper = soxr.resample(samples, sample_rate, 2 * RATE)
-    upper = np.pad(upper, (0, len(found.strength) * 2 * RATE // FRAMES_PER_SECOND - len(upper)))
-    envelope = np.abs(fft.ifft(fft.rfft(upper), len(upper)))
-    beating = ENVELOPE_WEIGHT * voicing(envelope, 2 * RATE).strength
-    frames = envelope.reshape(len(beating), -1)
+    return np.maximum(strength, beating(upper, 2 * RATE, found.is_bodiless) * found.lacks_lows)
+
+
+def beating(samples: np.ndarray, sample_rate: int, may_be_song: np.ndarray) -> np.ndarray:
+    """The strength of the envelope, which keeps a voice's pitch when its lows are gone."""
+    count = len(may_be_song)
+    samples = np.pad(samples, (0, count * sample_rate // FRAMES_PER_SECOND - len(samples)))
+    envelope = np.abs(fft.ifft(fft.rfft(samples), len(samples)))
+    beat, frames = voicing(envelope, sample_rate), envelope.reshape(count, -1)
     is_deep = _along_track(frames.std(axis=1) - LEAST_DEPTH * frames.mean(axis=1)) > 0
-    return np.maximum(found.strength, beating * (found.lacks_lows & is_deep))
+    is_low = ndimage.maximum_filter1d(beat.song, BEAT_FRAMES) < BEAT_SHARE * beat.strength
+    as_voice = BEAT_WEIGHT * (is_low & (beat.slope > LEAST_BEAT_SLOPE))
+    return beat.strength * is_deep * np.where(may_be_song, as_voice, ENVELOPE_WEIGHT)
 
 
 def _mean_in(rows: np.ndarray, low: float, high: float) -> np.ndarray:
