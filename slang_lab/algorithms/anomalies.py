@@ -134,11 +134,14 @@ def rank(
             values = values + deviation * novel
         return [
             (float(values[at]), part, at, *edges, float(novel[at]))
-            for at, edges in _peaks(values, width, SPARE * count)
+            for at, edges in _peaks(values, width, SPARE * count, least)
         ]
 
-    found = [each for part in ordered_map(peaks, range(len(corpus))) for each in part]
-    shortlist = sorted(found, reverse=True)[: SPARE * count]
+    shortlist: list[tuple[float, int, int, int, int]] = []
+    least = 0.0  # A lower peak cannot reach the shortlist any more.
+    for found in ordered_map(peaks, range(len(corpus))):
+        shortlist = sorted(shortlist + found, reverse=True)[: SPARE * count]
+        least = shortlist[-1][0] if len(shortlist) == SPARE * count else 0.0
 
     def far(window: Snips) -> float:
         values = distances(window)
@@ -156,11 +159,14 @@ def rank(
     return sorted(anomalies, key=lambda each: -each.score)[:count]
 
 
-def _peaks(values: np.ndarray, width: int, count: int) -> list[tuple[int, tuple[int, int]]]:
-    """The highest peaks above 0 with their stretches, which never overlap."""
-    tops = np.flatnonzero(
-        (values == ndimage.maximum_filter1d(values, 2 * width + 1)) & (values > 0)
-    )
+def _peaks(
+    values: np.ndarray, width: int, count: int, least: float
+) -> list[tuple[int, tuple[int, int]]]:
+    """The highest peaks above 0 that reach `least`, with their stretches, which never overlap."""
+    is_high = (values > 0) & (values >= least)
+    if not is_high.any():
+        return []
+    tops = np.flatnonzero((values == ndimage.maximum_filter1d(values, 2 * width + 1)) & is_high)
     free, reach = np.ones(len(values), bool), LONGEST_WINDOWS * width // 2
     found: list[tuple[int, tuple[int, int]]] = []
     for at in tops[np.argsort(-values[tops], stable=True)].tolist():

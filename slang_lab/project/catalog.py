@@ -75,7 +75,7 @@ class Catalog:
             fresh = self.all() if len(news) > FEW else [self.get(each.name) for each, *_ in news]
             by_id = {each.id: each for each in fresh}
             recordings = [replace(by_id.get(r.id, r), channel=r.channel) for r in recordings]
-        return [replace(each, checked=problems[each.id]) for each in recordings]
+        return [each.with_problem(problems[each.id]) for each in recordings]
 
     def audio(self, recording: str) -> AudioFile:
         (found,) = self.checked([self.get(recording)], opening=True)
@@ -151,14 +151,15 @@ class Catalog:
         self.add([FoundFile(path, name, is_named=True)], None)
 
     def _select(self, clause: str, *values: str) -> list[Recording]:
-        rows = self._database.read(f"{WITH_FILES} {clause}", values)
+        read = self._database.read if values else self._database.read_many
+        rows = read(f"{WITH_FILES} {clause}", values)
         known_rows, found = self._last
         with stored_values(self._folder):
             if rows != known_rows:  # Reading thousands of rows is far quicker than parsing them.
                 groups = groupby(rows, lambda row: row["id"])
                 found = [Recording.from_rows(list(group), self._folder) for _, group in groups]
-                if not values:
-                    self._last = rows, found
+            if not values:
+                self._last = rows, found
             return corrected(self._database, found)
 
     def _note(self, news: list[tuple[Recording, Sighting, Probed | None]]) -> bool:

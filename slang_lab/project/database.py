@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import sqlite3
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"slng", "big")
 WAIT_SECONDS = 120
 CHECKED_BYTES = 8 << 20  # A check of a larger database would be felt at every opening.
+SETTLED_SECONDS = 3  # The coarsest file systems keep dates to two seconds.
 STANDING = """added_by IN (SELECT id FROM step WHERE NOT undone)
     AND coalesce(removed_by, 0) NOT IN (SELECT id FROM step WHERE NOT undone)"""
 """Whether a row of the metadata or of the clock corrections counts."""
@@ -33,6 +35,7 @@ class Database:
         """`migrated` does what SQL cannot, inside the transaction that upgrades an older format."""
         self.folder, self.path, self._migrated = folder, folder / PROJECT_DATABASE, migrated
         self._refusal: ProjectError | None = None
+        self._kept: dict[tuple[Any, ...], tuple[object, list[sqlite3.Row]]] = {}
         with storage_errors(folder):
             if folder.is_file() or (self._other_files() and not self.path.exists()):
                 raise ProjectError(
@@ -65,6 +68,19 @@ class Database:
     def read(self, query: str, values: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.connect() as connection:
             return connection.execute(query, values).fetchall()
+
+    def read_many(self, query: str, values: Sequence[Any] = ()) -> list[sqlite3.Row]:
+        """As `read`, for a row per recording. While nobody writes, it is the very same list."""
+        with self.connect() as connection:  # Opening a file makes a network drive look anew.
+            now, status, key = time.time(), self.path.stat(), (query, *values)
+            state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            if (kept := self._kept.get(key)) and kept[0] == state:
+                return kept[1]
+            rows = connection.execute(query, values).fetchall()
+        # A write that follows another closely may leave the file's date as it is.
+        if now - status.st_mtime > SETTLED_SECONDS:
+            self._kept[key] = state, rows
+        return rows
 
     @contextmanager
     def write(self, wait: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,6 +135,15 @@ class Recording:
     def problem(self) -> str:
         """Why its sound cannot be had, as far as a look tells that opens no unchanged file."""
         return self.look(opening=False)[1] if self.checked is None else self.checked
+
+    def with_problem(self, problem: str | None) -> Recording:
+        """Itself, with what the catalog has just seen."""
+        return self._without_problem if problem == "" else replace(self, checked=problem)
+
+    @cached_property
+    def _without_problem(self) -> Recording:
+        """Kept, since each finder checks every recording, and most are as they were."""
+        return replace(self, checked="")
 
     @property
     def is_replaced(self) -> bool:

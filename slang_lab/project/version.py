@@ -99,7 +99,7 @@ class Version:
         """The state of each recording that has been given rows, by its id."""
         query = "SELECT * FROM snipped WHERE version = ?"
         if recording is None:
-            found = self.database.read(query, [self.id])
+            found = self.database.read_many(query, [self.id])
         else:
             found = self.database.read(f"{query} AND recording = ?", [self.id, recording])
         return {row["recording"]: row for row in found}

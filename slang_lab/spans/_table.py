@@ -50,8 +50,10 @@ def table(
     is_one_row = np.ndim(start) == 0 and not any(map(np.ndim, (recording, end, label, score)))
     starts = np.atleast_1d(start) if is_one_row or np.ndim(start) else start
     columns = dict(zip(COLUMNS, (recording, starts, end, label, score), strict=True))
+    # Casting takes longer than all the rest, and batches make a table per file, often empty.
+    if isinstance(label, np.ndarray) and label.shape == (0,):
+        columns["label"] = pd.array([], _TYPES[3])
     spans = pd.DataFrame(columns | more)
-    # Casting takes longer than all the rest, and batches make a table per file.
     types = zip(COLUMNS, _TYPES, spans.dtypes, strict=False)
     wrong = {name: wanted for name, wanted, found in types if found != wanted}
     return spans.astype(wrong) if wrong else spans

@@ -1,8 +1,10 @@
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -321,3 +323,15 @@ def test_what_is_not_a_sound_project_is_refused_and_left_alone(learned, card, tm
     with pytest.raises(ProjectError, match="it is damaged"):
         sl.Project(copy)
     assert (copy / "project.sqlite").read_bytes() == b"it is damaged" * 99
+
+
+def test_rows_are_kept_only_until_anyone_writes(tmp_path):
+    mine, theirs = sl.Project(tmp_path / "p"), sl.Project(tmp_path / "p")
+    read = partial(mine.database.read_many, "SELECT name FROM recording")
+    theirs.add(melody(1), sample_rate=RATE, name="first")
+    assert read() is not read()  # The file's date is too fresh to show a further write.
+    os.utime(mine.database.path, (0, 0))
+    assert read() is read()
+    assert mine.recordings["recording"].tolist() == ["first"]
+    theirs.add(melody(1, seed=1), sample_rate=RATE, name="second")
+    assert mine.recordings["recording"].tolist() == ["first", "second"]

@@ -17,7 +17,7 @@ LANES = 16
 
 
 def parts_of(rows: int) -> int:
-    return int(np.clip(rows // PART_ROWS, 1, MOST_PARTS))
+    return int(min(max(rows // PART_ROWS, 1), MOST_PARTS))
 
 
 def align(
