@@ -43,6 +43,9 @@ class Catalog:
         """In the order in which they were added."""
         return self._select("ORDER BY recording.id, file.id")
 
+    def names(self) -> set[str]:
+        return {name for (name,) in self._database.read_many("SELECT name FROM recording")}
+
     def get(self, name: str) -> Recording:
         for found in self._select("WHERE name = ? ORDER BY file.id", str(name)):
             return found

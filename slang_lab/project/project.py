@@ -366,7 +366,7 @@ class Project(ProjectStore):
         --------
         >>> table = project.codebook().table()
         """
-        return self.snipper.codebook(alphabet)
+        return self.audible(self.snipper.codebook(alphabet))
 
     def snips(self, recording: str, start: float = 0, end: float | None = None) -> Snips:
         """A recording as snips. It prints as text, and `np.asarray` gives (frames, alphabets).

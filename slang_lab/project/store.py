@@ -18,7 +18,7 @@ from .._base.progress import counted
 from ..audio import AudioFile
 from ..audio.measure import Measure
 from ..features import Featurizer
-from ..snips import Snipper, Snips
+from ..snips import Codebook, Snipper, Snips
 from . import learning
 from .annotations import journal
 from .cache import load_mapped, save_mapped, stored_result
@@ -148,6 +148,10 @@ class ProjectStore:
     def snipper_of(self, corpus: Sequence[Snips]) -> Snipper:
         """The snipper that wrote `corpus`, even if another process has learned again since."""
         return corpus[0].snipper if corpus else self.embedding.snipper(self.version.snipper)
+
+    def audible(self, codebook: Codebook) -> Codebook:
+        """Without the exemplars that lay in recordings that have since been removed."""
+        return codebook.with_exemplars_in(self.catalog.names())
 
     def measured(
         self,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -166,6 +166,20 @@ class Codebook:
             "peak_frequency": peak,
         }
         return pd.DataFrame(columns, pd.Index(self.letters, name="snip"))
+
+    def with_exemplars_in(self, recordings: Container[str]) -> Codebook:
+        """Without the exemplars that lie in other recordings. The next best move up."""
+        known = self.exemplar_frame >= 0
+        gone = [each for each in set(self.exemplar_recording[known]) if each not in recordings]
+        if not gone:
+            return self
+        known &= ~np.isin(self.exemplar_recording, gone)
+        order = np.argsort(~known, axis=1, stable=True)
+        names, frames = (
+            np.take_along_axis(np.where(known, each, none), order, axis=1)
+            for each, none in ((self.exemplar_recording, ""), (self.exemplar_frame, -1))
+        )
+        return replace(self, exemplar_recording=names, exemplar_frame=frames)
 
     def exemplars(self, snip: int | str | None = None, *, context: int = 4) -> pd.DataFrame:
         """Spans to hear: the most typical frames of a snip, or of all, with `context` frames.

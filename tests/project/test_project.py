@@ -335,3 +335,15 @@ def test_rows_are_kept_only_until_anyone_writes(tmp_path):
     assert mine.recordings["recording"].tolist() == ["first"]
     theirs.add(melody(1, seed=1), sample_rate=RATE, name="second")
     assert mine.recordings["recording"].tolist() == ["first", "second"]
+
+
+def test_a_removed_recording_takes_its_exemplars_along(project, tmp_path):
+    for seed in range(2):
+        project.add(melody(8, seed=seed), sample_rate=RATE, name=f"take {seed}")
+    project.learn("general", size=8)
+    before = project.codebook().exemplars()
+    assert before["recording"].nunique() == 2
+    project.remove("take 0")
+    left = before[before["recording"] == "take 1"].reset_index(drop=True)
+    assert project.codebook().exemplars().equals(left)
+    assert sl.report(project, tmp_path / "r.html", sections="network", audio=False).exists()

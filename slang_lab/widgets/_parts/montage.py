@@ -39,7 +39,8 @@ def in_turn(project: Project, codebook: Codebook, snips: Sequence[int], each: in
 
 def rebuilt(project: Project, passage: Snips, alphabet: str | None) -> Montage:
     """Every frame replaced by an exemplar of its snip, brought to the frame's own level."""
-    codebook, snips = passage.snipper.codebook(alphabet), passage[alphabet].astype(int)
+    codebook = project.audible(passage.snipper.codebook(alphabet))
+    snips = passage[alphabet].astype(int)
     # Exemplars take turns, since one grain over and over would buzz at the frame rate.
     choices = np.maximum((codebook.exemplar_frame >= 0).sum(axis=1), 1)
     takes = np.random.default_rng(0).integers(choices[snips])
