@@ -14,12 +14,12 @@ test: .venv/test.installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # The scripts that measure accuracy need labelled audio, so they are run by hand.
-ONLY ?= $(filter-out common %_accuracy methods,$(basename $(notdir $(wildcard benchmarks/*.py))))
+ONLY ?= $(filter-out common replicas %_accuracy methods,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 bench: .venv/test.installed
 	@for name in $(ONLY); do \
 	    echo "== $$name"; \
-	    SLANG_LAB_AUDIO="$$GIVEN_AUDIO" $(BIN)/python benchmarks/$$name.py || exit; \
+	    SLANG_LAB_AUDIO="$$GIVEN_AUDIO" SLANG_LAB_TRIAL=$(TRIAL) $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
 lint: .venv/test.installed

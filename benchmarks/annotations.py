@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile as sf
+from common import sized
 
 import slang_lab as sl
 
-COUNT, RECORDINGS, SECONDS, RATE = 1_000_000, 4, 24 * 3600, 100
-WINDOW, QUERIES = 60, 100
+COUNT, RECORDINGS, SECONDS, RATE = sized(1_000_000, 5000), 4, 24 * 3600, 100
+WINDOW, QUERIES = 60, sized(100, 3)
 
 
 def generated_labels(rng: np.random.Generator) -> pd.DataFrame:

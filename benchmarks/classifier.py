@@ -9,7 +9,7 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 from slang_lab.algorithms.common.batch import AudioBatch
@@ -38,8 +38,8 @@ def main() -> None:
             print(f"fit on {len(spans):,} {kind}s: {seconds:.2f} s")
         seconds = median_seconds(partial(classifier.cross_validate, project, spans), rounds=1)
         print(f"cross-validate them in 5 folds, with new alphabets for each: {seconds:.1f} s")
-        for name, files in (("2 long files", 2), ("720 clips of 5 s", 720)):
-            folder = generated_audio(Path(scratch, str(files)), hours=1, files=files)
+        for name, files in (("2 long files", 2), ("clips of 5 s", sized(720, 12))):
+            folder = generated_audio(Path(scratch, str(files)), hours=sized(1, 1 / 60), files=files)
             alone = median_seconds(partial(snip, classifier, folder))
             predicted = median_seconds(partial(classifier.predict, folder))
             recipe = median_seconds(partial(recipe_features, folder), rounds=3)

@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+import os
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+import psutil
 import soundfile as sf
 import soxr
 
 import slang_lab as sl
 
+Size = TypeVar("Size")
+
 MATERIAL_SAMPLES = 80_000_000
 PIECE_SECONDS = 30
+IS_TRIAL = bool(os.environ.get("SLANG_LAB_TRIAL"))
+"""`make bench TRIAL=1` only shows that the scripts run, so its figures mean nothing."""
+
+
+def sized(full: Size, trial: Size) -> Size:
+    return trial if IS_TRIAL else full
 
 
 def material(rate: int) -> np.ndarray:
@@ -60,8 +72,27 @@ def generated_audio(
 
 def median_seconds(work: Callable[[], object], rounds: int = 3) -> float:
     times = []
-    for _ in range(rounds):
+    for _ in range(sized(rounds, 1)):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
     return float(np.median(times))
+
+
+def seconds_and_megabytes(work: Callable[[], object]) -> tuple[float, float]:
+    """The memory is the process's peak, less mapped files, which the system can take back."""
+    peak, is_done = 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not peak or not is_done.wait(0.02):
+            memory = psutil.Process().memory_info()
+            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        seconds = median_seconds(work, rounds=1)
+    finally:
+        is_done.set()
+        watcher.join()
+    return seconds, peak / 1e6

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile as sf
-from common import median_seconds
+from common import median_seconds, sized
 
 import slang_lab as sl
 from slang_lab.algorithms.common.batch import AudioBatch
@@ -96,4 +96,4 @@ def main(hours: float, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(float(sys.argv[1]) if sys.argv[1:] else 24, Path(scratch))
+        main(float(sys.argv[1]) if sys.argv[1:] else sized(24, 0.2), Path(scratch))

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 
@@ -37,7 +37,10 @@ def timings(folder: Path, hours: float) -> list[str]:
 
 
 if __name__ == "__main__":
-    for hours in 0.1, float(sys.argv[1]) if sys.argv[1:] else 24:  # The first only warms up.
+    for hours in (
+        0.1,
+        float(sys.argv[1]) if sys.argv[1:] else sized(24, 0.1),
+    ):  # The first only warms up.
         with tempfile.TemporaryDirectory() as scratch:
             lines = timings(Path(scratch), hours)
     print(*lines, sep="\n")

@@ -15,11 +15,11 @@ from pathlib import Path
 import librosa
 import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 
-SPANS, ANNOTATED, MAPPED = 50_000, 10_000, 2_000
+SPANS, ANNOTATED, MAPPED = sized((50_000, 10_000, 2_000), (500, 100, 50))
 
 
 def steps(project: sl.Project, found: pd.DataFrame) -> dict[str, Callable[[], object]]:
@@ -54,7 +54,7 @@ def librosa_page(path: Path, found: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=8)
+    parser.add_argument("--hours", type=float, default=sized(8, 0.1))
     hours = parser.parse_args().hours
     with tempfile.TemporaryDirectory() as name:
         audio = generated_audio(Path(name) / "audio", hours, rate=24_000)

@@ -1,91 +1,121 @@
-"""How each step's time grows with the audio, from Python and from the command.
+"""Each step on a day, a season and a month: its seconds, and the most memory that it holds.
 
-    python benchmarks/growth.py [HOURS ...]
+    python benchmarks/growth.py [day] [season] [month] [--without STEP ...]
 
-Each size is the baseline of the next: ten times the audio should take ten times as long. Audio
-is 8 kHz WAV, in files of up to a day, so that 240 hours need 14 GB. The last input is many clips.
+Each size is the baseline of the others. The month needs 3.5 GB of temporary space. Steps that read
+all the audio run only on the day, since they take about as long for every hour.
 """
 
 from __future__ import annotations
 
-import subprocess
-import sys
+import argparse
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
-from snipping import measure
+from common import seconds_and_megabytes, sized
+from replicas import replicated
 
 import slang_lab as sl
 
-RATE, CLIPS, FIRST = 8000, 10_000, "00000.wav"
-DECODING = ("units", "speech", "music", "Detector.predict")
+SIZES = {  # Sites, the files at each, one an hour, and a file's seconds.
+    "trial": (2, 2, 60),
+    "day": (1, 24, 3600),
+    "season": (40, 500, 60),
+    "month": (1, 720, 3600),
+}
 MOST_DECODED_HOURS = 24
+DECODING = ("events", "units", "speech", "music")
+SPANS_AN_HOUR, BOXES = 250, 5
+
+Step = tuple[str, Callable[[], object]]
 
 
-def command(*arguments: object) -> None:
-    words = [sys.executable, "-m", "slang_lab.cli", *map(str, arguments)]
-    subprocess.run(words, check=True, capture_output=True)
+def steps(project: sl.Project) -> Iterator[Step]:
+    """In the order of a user's work, so each step may use what an earlier one has stored."""
+    yield "Reopen and list the recordings", lambda: sl.Project(project.path).recordings
+    yield "First use, which checks all snips", project.corpus
+    yield "`where`", partial(sl.find.where, project, "k3 ? m")
+    for name in ("scenes", "anomalies", "topics", "patterns"):
+        yield f"`{name}`", partial(getattr(sl.find, name), project)
+    boxes = recurring_boxes(project)
+    for sense in ("shape", "kind"):
+        yield f"`similar`, by {sense}", partial(sl.find.similar, project, boxes[:1], sense=sense)
+    project.annotations.add(boxes)
+    detector = sl.Detector()
+    yield "`fit` from five boxes", partial(detector.fit, project)
+    yield "`predict`", partial(detector.predict, project)
+    yield "A first page of review", lambda: sl.Detector().review(project).propose(12)
+    found = scattered(project)
+    yield "`rates` by hour", partial(sl.survey.rates, project, found, by="hour")
+    yield from views(project, found)
+    yield (
+        "`report`",
+        partial(sl.report, project, project.path.with_name("r.html"), detections=found),
+    )
+    if project.durations.sum() <= MOST_DECODED_HOURS * 3600:
+        for name in DECODING:
+            yield f"`{name}`", partial(getattr(sl.find, name), project)
 
 
-def steps(project: sl.Project, detector: sl.Detector) -> dict[str, Callable[[], object]]:
-    query = {"recording": FIRST, "start": 0, "end": 1}
-    there = ("--project", project.path)
-    finders = ("patterns", "topics", "anomalies", "scenes", "units", "speech", "music")
-    return {
-        "reopen, and list the recordings": lambda: sl.Project(project.path).recordings,
-        "reopen, and print a recording": lambda: str(sl.Project(project.path).snips(FIRST)),
-        "network": project.network,
-        "similar": partial(sl.find.similar, project, query),
-        "where": partial(sl.find.where, project, "k3 ? m"),
-        **{name: partial(getattr(sl.find, name), project) for name in finders},
-        "Detector.predict": partial(detector.predict, project),
-        **{
-            f"open the {name} widget": lambda name=name: getattr(sl.widgets, name)(project).close()
-            for name in ("timeline", "network", "diary")
-        },
-        "command: find similar": partial(command, "find", "similar", FIRST, "--end", 1, *there),
-        "command: find scenes": partial(command, "find", "scenes", *there),
-    }
+def views(project: sl.Project, found: pd.DataFrame) -> Iterator[Step]:
+    """The kernel's part: it makes the view, and answers the browser's first request."""
+    widgets = sl.widgets
+    yield "Open the timeline", lambda: widgets.timeline(project).contents()
+    yield "Open the network", lambda: widgets.network(project).graph(None)
+    yield "Open the diary", lambda: widgets.diary(project).overview()
+    yield "Open the map", lambda: widgets.codebook_map(project, method="pca").contents()
+    yield "Open the patterns", lambda: widgets.patterns(project, found).ranking()
+    yield "Open the review grid", lambda: widgets.review(project, found).arrange("top")
 
 
-def timings(hours: float, files: int, detector: sl.Detector) -> dict[str, float]:
+def recurring_boxes(project: sl.Project) -> pd.DataFrame:
+    """Of the best pattern in the first minute."""
+    first = project.all_recordings()[0].name
     with tempfile.TemporaryDirectory() as scratch:
-        audio = generated_audio(Path(scratch, "audio"), hours, files=files, rate=RATE)
-        warm_up = generated_audio(Path(scratch, "warm-up"), 0.01, rate=RATE)
-        seconds, megabytes = measure("product", audio, warm_up)
-        times = {"add and learn": seconds, "add and learn, peak MB": megabytes}
-        folder = Path(scratch, "p")
-        analyze = partial(command, "analyze", audio, "--project", folder, "--preset", "general")
-        times["command: analyze"] = median_seconds(analyze, rounds=1)
-        times["command: analyze again"] = median_seconds(analyze, rounds=1)
-        for name, step in steps(sl.Project(folder), detector).items():
-            if hours <= MOST_DECODED_HOURS or name not in DECODING:
-                times[name] = median_seconds(step, rounds=1)
-        return times
+        minute = sl.Project(Path(scratch, "p"))
+        minute.add(project.sound(first, 0, 60), name=first)
+        minute.learn("general")
+        best = sl.find.patterns(minute, top=1, min_count=2).head(BOXES)
+    return best[["recording", "start", "end", "low", "high"]].assign(label="call")
 
 
-def knock_detector() -> sl.Detector:
+def scattered(project: sl.Project) -> pd.DataFrame:
+    """Detections at random, since only their number matters to the steps that take them."""
+    rng, durations = np.random.default_rng(0), project.durations
+    count = round(SPANS_AN_HOUR * durations.sum() / 3600)
+    names, start = rng.choice(durations.index, count), rng.uniform(0, durations.min() - 1, count)
+    found = sl.spans.table(names, start, start + 0.5, "call", rng.random(count), origin="detector")
+    found.attrs["heard"] = dict.fromkeys(durations.index, "")
+    return found
+
+
+def measured(size: str, without: list[str]) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch:
-        project, demo = sl.Project(Path(scratch, "p")), sl.datasets.demo()
-        project.add(demo.audio)
-        project.learn(sl.features.Grid("narrow", 2048 / 48_000, 1024 / 48_000, 30, RATE / 2, 64))
-        return sl.Detector("knock").fit(project, demo.labels, complete=True)
+        project = replicated(Path(scratch), *SIZES[size])
+        rows = {
+            name: seconds_and_megabytes(step)
+            for name, step in steps(project)
+            if name.strip("`") not in without
+        }
+    return pd.DataFrame.from_dict(rows, "index", columns=[f"{size}, s", f"{size}, MB"])
 
 
-def main(sizes: list[float]) -> None:
-    importing = partial(subprocess.run, [sys.executable, "-c", "import slang_lab"], check=True)
-    print(f"import slang_lab: {median_seconds(importing):.2f} s")
-    print(f"slang-lab --help: {median_seconds(partial(command, '--help')):.2f} s")
-    detector = knock_detector()
-    timings(0.05, 1, detector)  # Only warms up.
-    table = {f"{hours:g} h": timings(hours, max(round(hours / 24), 1), detector) for hours in sizes}
-    table[f"{CLIPS:,} clips of 1 s"] = timings(CLIPS / 3600, CLIPS, detector)
-    print(pd.DataFrame(table).round(2).to_string(na_rep=""))
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", default=sized(list(SIZES)[1:], []))
+    parser.add_argument("--without", nargs="+", default=[], metavar="STEP")
+    options = parser.parse_args()
+    trial = measured("trial", options.without)  # It warms up.
+    table = pd.concat([measured(x, options.without) for x in options.sizes] or [trial], axis=1)
+    print(f"| Step | {' | '.join(table)} |\n{'|---' * (1 + table.shape[1])}|")
+    for name, row in table.iterrows():
+        cells = ["" if np.isnan(x) else f"{x:.2g}" if x < 10 else f"{x:,.0f}" for x in row]
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
-    main([float(each) for each in sys.argv[1:]] or [2.4, 24])
+    main()

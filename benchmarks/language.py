@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 from sklearn.metrics import adjusted_mutual_info_score
 
 import slang_lab as sl
@@ -75,13 +75,15 @@ def main() -> None:
         units = units_of(demo.audio, Path(scratch, "demo"), "general")
         during = np.unique(meeting(units, demo.labels.query("label == 'song'"))[0])
         print("demo songs:", accuracy(units.iloc[during], demo.labels.query("kind == 'syllable'")))
-        for bird in sorted(Path(os.environ.get("SLANG_LAB_TEST_DATA", scratch)).glob("finch-*")):
+        for bird in sorted(
+            Path(os.environ.get("SLANG_LAB_TEST_DATA", scratch)).glob(sized("finch-*", "-"))
+        ):
             units = units_of(bird, Path(scratch, bird.name), "birdsong")
             print(
                 f"{bird.name}:",
                 accuracy(units, pd.read_csv(bird / "labels.csv", dtype={"label": str})),
             )
-    for hours in list(map(float, sys.argv[1:])) or (0.5, 5):
+    for hours in list(map(float, sys.argv[1:])) or sized((0.5, 5), (0.1,)):
         with tempfile.TemporaryDirectory() as scratch:
             print(timings(Path(scratch), hours))
 

@@ -17,6 +17,7 @@ import numpy as np
 import psutil
 import soundfile as sf
 import soxr
+from common import sized
 from threadpoolctl import threadpool_limits
 
 import slang_lab as sl
@@ -25,7 +26,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from browser import Lab, microphone_flags
 
 RATE, BLOCK = 48_000, 2048
-WARM_UP, WATCHED = 8, 25  # Seconds.
+WARM_UP, WATCHED = sized((8, 25), (2, 3))  # Seconds.
 SETUP = """
 import slang_lab as sl
 pipeline = sl.live.Pipeline(sl.Project({project!r}), sl.Detector.load({model!r}))
@@ -91,7 +92,7 @@ def memory(project: sl.Project, detector: sl.Detector, sound: sl.audio.Sound, ho
 
     def day() -> Iterator[np.ndarray]:
         for _ in range(hours):
-            yield from [sound.samples] * round(3600 / sound.duration)
+            yield from [sound.samples] * sized(round(3600 / sound.duration), 1)
             megabytes.append(psutil.Process().memory_info().rss / 1e6)
 
     with threadpool_limits(1):  # Blocks of seconds wake BLAS's threads, which only slow them.
@@ -101,7 +102,7 @@ def memory(project: sl.Project, detector: sl.Detector, sound: sl.audio.Sound, ho
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=int, default=24)
+    parser.add_argument("--hours", type=int, default=sized(24, 1))
     options, demo = parser.parse_args(), sl.datasets.demo()
     with tempfile.TemporaryDirectory() as name:
         project, model = sl.Project(Path(name) / "demo.slang"), Path(name) / "demo.slangmodel"

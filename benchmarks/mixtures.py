@@ -14,7 +14,7 @@ from pathlib import Path
 import librosa
 import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 from scipy import ndimage
 from sklearn.decomposition import non_negative_factorization
 
@@ -23,7 +23,7 @@ from slang_lab.algorithms.nmf.factorization import FRAME_ROUNDS
 from slang_lab.algorithms.nmf.templates import finer
 from slang_lab.features import chunk
 
-HOURS = 0.25
+HOURS = sized(0.25, 0.02)
 BANDS = {"KD": (0, 120), "SD": (150, 3000), "HH": (7000, 11_000)}
 COLLAR = 0.05
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 from slang_lab.algorithms.speakers import diarization
 from slang_lab.algorithms.speakers.cepstra import CEPSTRA, PER_SECOND
 from slang_lab.algorithms.speakers.roster import Roster
 
-HOURS = 2
+HOURS = sized(2, 0.05)
 
 
 def baseline(folder: Path) -> None:
@@ -26,9 +26,9 @@ def baseline(folder: Path) -> None:
         librosa.feature.mfcc(y=librosa.load(path)[0])
 
 
-def talk(voiced: np.ndarray, hours: int) -> None:
+def talk(voiced: np.ndarray, hours: float) -> None:
     """Label talk that never stops, with half of its frames voiced."""
-    rows = np.resize(voiced, hours * 1800 * PER_SECOND)
+    rows = np.resize(voiced, round(hours * 1800 * PER_SECOND))
     rows["frame"] = 2 * np.arange(len(rows))
     starts, none = np.arange(0, hours * 3600, 5), sl.spans.table()
     speech = sl.spans.table("talk", starts, starts + 4.9)
@@ -36,7 +36,7 @@ def talk(voiced: np.ndarray, hours: int) -> None:
 
 
 def main(scratch: Path) -> None:
-    def report(name: str, seconds: float, hours: int = HOURS) -> None:
+    def report(name: str, seconds: float, hours: float = HOURS) -> None:
         print(f"{name:<44}{seconds:7.2f} s {hours * 3600 / seconds:9,.0f}x real time")
 
     short = generated_audio(scratch / "short", 0.05)
@@ -51,7 +51,7 @@ def main(scratch: Path) -> None:
     for name, seconds in times.items():
         report(name, seconds)
     voiced = np.concatenate([rows for _, rows in project.measured(CEPSTRA)])
-    for hours in 3, 24:
+    for hours in sized((3, 24), (0.1,)):
         seconds = median_seconds(partial(talk, voiced, hours), 1)
         report(f"speakers, stored, {hours} h of unbroken talk", seconds, hours)
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import soundfile as sf
 import soxr
-from common import median_seconds
+from common import median_seconds, sized
 from scipy import ndimage
 
 import slang_lab as sl
@@ -93,4 +93,4 @@ def main(hours: float, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(float(sys.argv[1]) if len(sys.argv) > 1 else 24, Path(folder))
+        main(float(sys.argv[1]) if len(sys.argv) > 1 else sized(24, 0.5), Path(folder))

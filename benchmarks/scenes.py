@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
@@ -74,7 +74,7 @@ def accuracy(folder: Path, seed: int) -> None:
 
 def speed(folder: Path, hours: float) -> None:
     project = learned(folder, generated_audio(folder / "audio", hours, rate=8000))
-    finding, pages = median_seconds(lambda: sl.find.scenes(project)), Pages(project)
+    finding, pages = median_seconds(lambda: sl.find.scenes(project), 1), Pages(project)
     print(
         f"{hours} h: {len(pages.scenes):,} scenes in {finding:.2f} s, "
         f"the diary's overview in {median_seconds(lambda: pages.overview({})):.2f} s"
@@ -82,7 +82,8 @@ def speed(folder: Path, hours: float) -> None:
 
 
 def main() -> None:
-    for work, setting in (accuracy, 0), (accuracy, 1), (speed, 2.4), (speed, 24):
+    runs = (accuracy, 0), (accuracy, 1), (speed, 2.4), (speed, 24)
+    for work, setting in sized(runs, ((accuracy, 0), (speed, 0.1))):
         with tempfile.TemporaryDirectory() as scratch:
             work(Path(scratch), setting)
 

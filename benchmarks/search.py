@@ -15,11 +15,11 @@ from pathlib import Path
 import librosa
 import numpy as np
 import soundfile as sf
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 
-RATE, FILES, QUERY_START, QUERY_SECONDS = 24_000, 96, 10.0, 2.0
+RATE, FILES, QUERY_START, QUERY_SECONDS = 24_000, sized(96, 2), 10.0, 2.0
 FIRST_QUERY = """
 import sys, time, slang_lab as sl
 project, search = sl.Project(sys.argv[1]), sl.find.similar
@@ -86,4 +86,4 @@ def main(hours: float, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(float(sys.argv[1]) if len(sys.argv) > 1 else 24, Path(folder))
+        main(float(sys.argv[1]) if len(sys.argv) > 1 else sized(24, 0.1), Path(folder))

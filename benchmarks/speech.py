@@ -11,15 +11,15 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 from slang_lab._base.parallel import ordered_map
 
-CLIPS, BASELINE_SECONDS = 300, 300
+HOURS, CLIPS, BASELINE_SECONDS = sized(1, 0.02), sized(300, 5), 300
 
 
-def main(hours: float = 1) -> None:
+def main(hours: float = HOURS) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (path,) = generated_audio(Path(scratch) / "audio", hours).iterdir()
 

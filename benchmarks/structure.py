@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import generated_audio, median_seconds
+from common import generated_audio, median_seconds, sized
 
 import slang_lab as sl
 
@@ -70,7 +70,8 @@ def listening(project: sl.Project, minutes: float) -> dict[str, float]:
 
 def main() -> None:
     mined, heard = {}, {}
-    for hours, minutes in (0.05, 0.5), (2.4, 6), (24, 60):  # The first only warms up.
+    sizes = (0.05, 0.5), *sized([(2.4, 6), (24, 60)], [(0.06, 1)])
+    for hours, minutes in sizes:  # The first only warms up.
         with tempfile.TemporaryDirectory() as scratch:
             project = sl.Project(Path(scratch) / "p")
             project.add(generated_audio(Path(scratch) / "audio", hours, rate=24_000))

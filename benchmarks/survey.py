@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile as sf
+from common import sized
 
 import slang_lab as sl
 
-COUNT, SITES, HOURS, SECONDS, RATE = 1_000_000, 40, 500, 60, 20
+COUNT, SITES, HOURS, SECONDS, RATE = *sized((1_000_000, 40, 500), (2000, 2, 30)), 60, 20
 
 
 def main() -> None:

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-from common import generated_audio
+from common import generated_audio, sized
 
 import slang_lab as sl
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from browser import Lab
 
-ZOOMS = 23  # Halvings from a day to 10 ms.
-CLICKS = 20
+ZOOMS = sized(23, 2)  # Halvings from a day to 10 ms.
+CLICKS = sized(20, 2)
 BASELINE_SECONDS = 600
 
 
@@ -72,7 +72,7 @@ def librosa_milliseconds(path: Path, seconds: float) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=24)
+    parser.add_argument("--hours", type=float, default=sized(24, 0.2))
     parser.add_argument("--rate", type=int, default=24_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
