@@ -26,7 +26,7 @@ from .training_set import Labels, training_excerpts
 
 PLENTY, FEWEST_TO_MEASURE = 100, 20
 """Events in reviewed time. With plenty, a network does better than templates for any sound."""
-VARIED = 0.8  # Under this agreement of its examples, a sound has no one shape to match.
+VARIED = 1.15  # Under this agreement of its examples, a sound has no one shape to match.
 FEWEST_TO_COMPARE, COMPARED = 4, 12
 BOXED = 0.8  # A label has a band if this share of its examples has one.
 BAND_MARGIN = 4  # Bins.

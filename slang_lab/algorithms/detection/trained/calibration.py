@@ -15,6 +15,8 @@ from .proposals import Group
 USUAL = np.array([6.0, 4.0, 0.4, 1.5, 3.0, 8.0, 0.0])
 """Weights before there is anything to measure: for the ridge's output, its lead over other labels,
 the network's confidence, shortness, overlap, likeness to the examples, and a constant."""
+SELF_TRAINED = np.array([6.0, 1.0, 0.3, 0.8, 1.5, 4.0, -1.3])
+"""The same for a ridge that chose most of its own examples, and so is too sure of itself."""
 DEVIATIONS, CLASS_DEVIATION = np.array([3.0, 2.0, 0.4, 1.0, 1.0, 1.0, 2.0]), 0.5
 LEAST = [1.0, 0.0, 0.1, 0.3, 1.0, 4.0]  # More of any never counts against a label.
 FAINTEST_OUTPUT, CLEAR_LEAD = 0.02, 0.3
@@ -75,11 +77,11 @@ def claims(
     return Claims(event, label, evidence)
 
 
-def calibrate(made: Claims, right: np.ndarray, classes: int) -> np.ndarray:
-    """Logistic regression on held-out claims, drawn towards the usual weights."""
+def calibrate(made: Claims, right: np.ndarray, classes: int, usual: np.ndarray) -> np.ndarray:
+    """Logistic regression on held-out claims, drawn towards the `usual` weights."""
     evidence = np.hstack([made.evidence, made.label[:, None] == np.arange(classes)])
     deviations = np.r_[DEVIATIONS, np.full(classes, CLASS_DEVIATION)]
-    return fit_logistic(evidence, right, np.r_[USUAL, np.zeros(classes)], deviations**-2, LEAST)
+    return fit_logistic(evidence, right, np.r_[usual, np.zeros(classes)], deviations**-2, LEAST)
 
 
 def thresholds(

@@ -1,4 +1,4 @@
-"""An event as a vector: the known shapes in it, its texture and length, and what surrounds it."""
+"""An event as a vector: the known shapes in it, its modulation and length, and its setting."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from ....snips import Snips
 from ...common import patches
+from ...common.modulation import FAINT_AROUND, FAINT_EVENT, Modulation
 from ...common.patches import PatchDictionary
-from ...common.pictures import band_of, contrast, texture
+from ...common.pictures import background, band_of, frames_of
+from ...common.standardiser import Standardiser, joined
 from .network import REACH, heard_picture
 from .training import centroid_rows
 
@@ -21,8 +23,8 @@ MEMORY = LONGEST + BEFORE + patches.REACH
 PATCHES_PER_EVENT, FEWEST_PATCHES, MOST_PATCHES = 3, 100, 500
 SHARPNESS = 3  # The power of a correlation: only close matches say much.
 # Each block's share of the squared distance between events.
-SHAPES, TEXTURES, TEXTURE, FRAMES, LENGTH = 0.35, 0.55, 0.1, 0.25, 0.1
-NEARBY_SHAPES, BACKGROUND = 0.7, 0.6
+SHAPES, TEXTURES, MODULATION, FRAMES, LENGTH = 0.25, 0.35, 0.5, 0.22, 0.1
+NEARBY_SHAPES, NEARBY_MODULATION, BACKGROUND = 0.3, 0.6, 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +33,8 @@ class Describer:
     band: np.ndarray
     hears_frames: bool
     hears_surroundings: bool
-    means: tuple[np.ndarray, ...] = ()
-    scales: tuple[np.ndarray, ...] = ()
-    """For each block. It has none until it is `standardised`."""
+    standardisers: tuple[Standardiser, ...] = ()
+    """For each block but the length. It has none until it is `standardised`."""
 
     @classmethod
     def of(
@@ -67,63 +68,43 @@ class Describer:
         begin = int(wanted.min()) - patches.REACH
         picture = heard_picture(snips, begin, int(wanted.max()) + patches.REACH - begin, self.band)
         best = self.dictionary.best(picture, wanted - begin).astype(float) ** SHARPNESS
-        contrasts, tables = contrast(picture), centroid_rows(snips.snipper)
-        textures, frames, bands = [], [], []
+        modulation, tables = Modulation(picture), centroid_rows(snips.snipper)
+        frames, bands = [], []
         for a, b in stretches.tolist():
             rise, codes = (
                 picture[a - begin : b - begin],
-                snips.codes[a - snips.first : b - snips.first],
+                frames_of(snips.codes, a - snips.first, b - a),
             )
-            textures.append(texture(rise, contrasts[a - begin : b - begin]))
             bands.append(band_of(rise))
             rows = np.hstack([table[column] for table, column in zip(tables, codes.T, strict=True)])
             weights = np.sqrt(np.square(rise, dtype=float).sum(axis=1, keepdims=True)) + 1
             frames.append((np.hstack([rows, abs(rows)]) * weights).sum(axis=0) / weights.sum())
         shapes = sum(self.dictionary.sizes[: patches.SHAPE_KINDS])
         own, nearby = best[: len(events)], best[len(events) :, :shapes]
-        lengths = np.log(np.diff(events, axis=1) + 1.0)
         blocks = [
-            lengths,
+            np.log(np.diff(events, axis=1) + 1.0),
             own[:, :shapes],
             own[:, shapes:],
-            np.array(textures, float),
+            modulation(stretches - begin, FAINT_EVENT),
             np.array(frames),
         ]
         if self.hears_surroundings:
-            blocks += [nearby, np.array([_background(snips, a, b) for a, b in around.tolist()])]
+            backgrounds = [
+                background(snips.part(*each)) for each in (around - snips.first).tolist()
+            ]
+            blocks += [nearby, modulation(around - begin, FAINT_AROUND), np.array(backgrounds)]
         return blocks, np.array(bands)
 
     def standardised(self, blocks: Sequence[np.ndarray]) -> Describer:
-        """Halfway, since a feature that seldom varies is mostly noise when it does."""
-        scales = (np.sqrt(each.std(axis=0) + 0.1 * each.std() + 1e-6) for each in blocks)
-        return replace(
-            self, means=tuple(each.mean(axis=0) for each in blocks), scales=tuple(scales)
-        )
+        return replace(self, standardisers=tuple(map(Standardiser.of, blocks[1:])))
 
     def vectors(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
         """Of the events themselves. Unrelated ones lie a squared distance of about 1 apart."""
-        shares = SHAPES, TEXTURES, TEXTURE, FRAMES * self.hears_frames
-        return np.hstack([blocks[0] * np.sqrt(LENGTH / 2), *self._scaled(blocks, shares, 1)])
+        shares = SHAPES, TEXTURES, MODULATION, FRAMES * self.hears_frames
+        own = joined(self.standardisers[:4], blocks[1:5], shares)
+        return np.hstack([blocks[0] * np.sqrt(LENGTH / 2), own])
 
     def surroundings(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
         """Likewise, of the sound around them."""
-        return np.hstack(self._scaled(blocks, (NEARBY_SHAPES, BACKGROUND * self.hears_frames), 5))
-
-    def _scaled(
-        self, blocks: Sequence[np.ndarray], shares: Sequence[float], first: int
-    ) -> list[np.ndarray]:
-        parts = []
-        for at, share in enumerate(shares, first):
-            rows = (blocks[at] - self.means[at]) / self.scales[at]
-            parts.append(rows * np.sqrt(share / 2 / (np.square(rows).sum(1, keepdims=True) + 1e-9)))
-        return parts
-
-
-def _background(snips: Snips, first: int, stop: int) -> np.ndarray:
-    """The usual shape of the spectrum, in dB, as the first alphabet tells it."""
-    spectrum = snips.snipper.codebook().spectrum
-    counts = np.bincount(
-        snips.codes[first - snips.first : stop - snips.first, 0], None, len(spectrum)
-    )
-    mean = (counts[:, None] * spectrum).sum(axis=0) / counts.sum()
-    return mean - mean.mean()
+        shares = NEARBY_SHAPES, NEARBY_MODULATION, BACKGROUND * self.hears_frames
+        return joined(self.standardisers[4:], blocks[5:], shares)

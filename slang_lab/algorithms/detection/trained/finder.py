@@ -18,7 +18,7 @@ from .network import REACH, Network
 from .proposals import Group, Proposer
 
 FRAMES_AT_ONCE = 2048
-BENEFIT_OF_DOUBT = 0.03
+BENEFIT_OF_DOUBT = 0.05
 
 
 @dataclass(frozen=True, eq=False)

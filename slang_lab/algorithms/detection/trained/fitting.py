@@ -30,6 +30,7 @@ STEADY = 192  # Frames. A longer sound fades from the staves.
 MOST_EXAMPLES, FEWEST_OTHERS, MOST_OTHERS = 3000, 60, 800
 OTHER_SOUND = 0.1  # A stretch with less of a label than this is known not to be it.
 FEWEST_MEASURED = 3
+FEW_PER_LABEL = 20  # With more examples, sounds that nobody has judged add little.
 KNOWN = ABSENT, REJECTED, PRESENT
 
 
@@ -90,15 +91,20 @@ def fit_network(
             for at, group in enumerate(groups)
         )
         found = [Proposer(groups).push(each, last=True) for each in outputs]
-    proposals = stacked([np.array([e[:3] for e in each], int).reshape(-1, 3) for each in found])
+    proposals = stacked(list(map(_as_rows, found)))
     examples = events[balanced_rows(np.eye(classes)[events[:, 3]], MOST_EXAMPLES)]
     examples = examples[np.argsort(examples[:, 3], stable=True)]
     others = _others(corpus, excerpts, proposals, numbers(groups), len(examples), rng)
-    ridge = EventRidge(corpus, excerpts, examples, others, proposals, band, hears_frames, rng)
+    is_few = not partial and len(examples) <= FEW_PER_LABEL * min(classes, 10)
+    unjudged = _unjudged(network, groups, corpus, excerpts, rng) if is_few else proposals[:0]
+    ridge = EventRidge(
+        corpus, excerpts, examples, others, unjudged, proposals, band, hears_frames, rng
+    )
     made = calibration.claims(
         [e for each in found for e in each], ridge.held_out, ridge.likeness, groups
     )
-    weights, summary = _measured(excerpts, folds, events, proposals, made)
+    usual = calibration.SELF_TRAINED if len(unjudged) else calibration.USUAL
+    weights, summary = _measured(excerpts, folds, events, proposals, made, usual)
     finder = TrainedFinder(
         network,
         groups,
@@ -162,10 +168,38 @@ def _others(
         kept = []
         for row in rng.permutation(rows).tolist():
             known = excerpts[row[0]].known[row[1] : row[2], groups == groups[row[3]]]
-            if (known == PRESENT).any(axis=1).mean() < OTHER_SOUND and _is_ruled_out(known).any():
+            if not _holds_label(known) and _is_ruled_out(known).any():
                 kept.append(row)
         chosen += kept[:most]
     return np.array(chosen[:MOST_OTHERS], int).reshape(-1, 4)
+
+
+def _unjudged(
+    network: Network,
+    groups: Sequence[Group],
+    corpus: Sequence[Snips],
+    excerpts: Sequence[TrainingExcerpt],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """What the network proposes where no label is known to sound, or known not to."""
+
+    def proposed(excerpt: TrainingExcerpt) -> np.ndarray:
+        fold = np.zeros(len(excerpt), int)
+        outputs = _held_out([network], corpus[excerpt.part], excerpt.first, fold)
+        rows = _as_rows(Proposer(groups).push(outputs, last=True))
+        knowns = (excerpt.known[first:stop] for first, stop, _ in rows.tolist())
+        is_judged = [_holds_label(each) or _is_ruled_out(each).all() for each in knowns]
+        return rows[~np.array(is_judged, bool)]
+
+    return rng.permutation(stacked(list(ordered_map(proposed, excerpts))))[:MOST_OTHERS]
+
+
+def _as_rows(events: Sequence[FrameEvent]) -> np.ndarray:
+    return np.array([each[:3] for each in events], int).reshape(-1, 3)
+
+
+def _holds_label(known: np.ndarray) -> bool:
+    return bool((known == PRESENT).any(axis=1).mean() >= OTHER_SOUND)
 
 
 def _is_ruled_out(known: np.ndarray) -> np.ndarray:
@@ -179,6 +213,7 @@ def _measured(
     events: np.ndarray,
     proposals: np.ndarray,
     made: Claims,
+    usual: np.ndarray,
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Calibration and thresholds from all held-out claims. Precision and recall are measured on
     each fold with the calibration and the thresholds of the other."""
@@ -194,7 +229,7 @@ def _measured(
 
     def fitted(claimed: np.ndarray, true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         own = made.only(claimed)
-        weights = calibration.calibrate(own, right[claimed], classes)
+        weights = calibration.calibrate(own, right[claimed], classes, usual)
         totals = np.bincount(events[true, 3], minlength=classes) * len(proposals[:1])
         return weights, calibration.thresholds(
             own.scores(weights), own.label, right[claimed], totals

@@ -16,8 +16,9 @@ from ..training_set import TrainingExcerpt
 from . import calibration
 from .description import AFTER, BEFORE, Describer
 from .finder import FRAMES_AT_ONCE, Ridge, in_context, nearest
+from .self_training import self_trained
 
-RIDGE, NEARBY_RIDGE = 0.07, 0.5
+RIDGE, NEARBY_RIDGE = 0.07, 0.15
 SURROUNDINGS_GAIN = 0.04
 """What surrounds an event is heard only if that names this many more of the held-out examples."""
 FEWEST_RECORDINGS = 4  # With fewer, stretches of time are held out in the place of recordings.
@@ -55,25 +56,30 @@ class EventRidge:
         excerpts: Sequence[TrainingExcerpt],
         examples: np.ndarray,
         others: np.ndarray,
+        unjudged: np.ndarray,
         proposals: np.ndarray,
         band: np.ndarray,
         hears_frames: bool,
         rng: np.random.Generator,
     ) -> None:
-        rows = in_corpus(excerpts, np.vstack([examples, others, proposals]))
-        count, classes = len(examples) + len(others), excerpts[0].known.shape[1]
+        rows = in_corpus(excerpts, np.vstack([examples, others, unjudged, proposals]))
+        count, classes = len(rows) - len(proposals), excerpts[0].known.shape[1]
         sounds = [(corpus[part], a, b) for part, a, b, _ in rows[: len(examples)].tolist()]
         odds = np.bincount(examples[:, 3])[examples[:, 3]] ** -0.7
         alone = Describer.of(sounds, odds, band, hears_frames, rng)
         is_varied = len(np.unique(rows[: len(examples), 0])) >= FEWEST_RECORDINGS
-        wide = replace(alone, hears_surroundings=bool(is_varied and classes > 1))
+        wide = replace(alone, hears_surroundings=bool(is_varied and classes > 1 and len(proposals)))
         blocks = described(wide, corpus, rows)
         wide = wide.standardised([each[:count] for each in blocks])
         keys = rows[:, 0] if is_varied else rows[:, 0] << 32 | rows[:, 1] // (FRAMES_AT_ONCE // 4)
         targets = np.eye(classes + 1)[
             np.r_[examples[:, 3], [classes] * len(others)].astype(int), :-1
         ]
-        self.events, outputs, kernel = _fitted(wide.vectors(blocks), targets, keys, RIDGE)
+        vectors, ridges = wide.vectors(blocks), np.full(count, RIDGE)
+        if len(unjudged):
+            among = gaussian_kernel(vectors[:count], vectors[:count])
+            targets, ridges = self_trained(among, targets, RIDGE)
+        self.events, outputs, kernel = _fitted(vectors, targets, keys, ridges)
         self.describer = replace(wide, hears_surroundings=False)
         self.nearby: tuple[Ridge, ...] = ()
         if wide.hears_surroundings:
@@ -95,14 +101,14 @@ class EventRidge:
 
 
 def solved(
-    kernel: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: float
+    kernel: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients, and each row's outputs from a fit without the rows of its key.
 
     The `kernel`'s first rows are those that have `targets`. One inverse gives all the fits.
     """
     count = len(targets)
-    inverse = linalg.inv(kernel[:count] + np.float32(ridge) * np.eye(count, dtype=np.float32))
+    inverse = linalg.inv(kernel[:count] + np.diag(np.full(count, ridge, np.float32)))
     coefficients, influence = inverse @ targets, kernel @ inverse
     outputs = kernel @ coefficients
     for key in np.unique(keys[:count]):
@@ -113,7 +119,7 @@ def solved(
 
 
 def _fitted(
-    vectors: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: float
+    vectors: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: np.ndarray | float
 ) -> tuple[Ridge, np.ndarray, np.ndarray]:
     """Also gives the held-out outputs, and the kernel."""
     points = vectors.astype(np.float16).astype(np.float32)
