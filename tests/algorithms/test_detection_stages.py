@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import slang_lab as sl
+from slang_lab.algorithms.common.event_ridge import fit_ridge
+from slang_lab.algorithms.common.kernel_ridge import gaussian_kernel
 from slang_lab.algorithms.detection.format1.likeness import OPENING, Openings, profiles
 from slang_lab.algorithms.detection.format1.scorer import Ledger
 from slang_lab.algorithms.detection.stages import Aggregator
 from slang_lab.algorithms.detection.trained import calibration, network, training
-from slang_lab.algorithms.detection.trained.ridge import RIDGE, solved
+from slang_lab.algorithms.detection.trained.self_training import self_trained
 from slang_lab.algorithms.detection.trigger import Timing, Trigger
 
 seeds = st.integers(0, 10_000)
@@ -129,13 +131,14 @@ def test_gradients_match_finite_differences(monkeypatch):
 
 def test_the_ridge_s_held_out_outputs_are_those_of_a_fit_without_the_group():
     rng = np.random.default_rng(0)
-    points, keys = rng.normal(0, 0.5, (50, 4)), rng.integers(5, size=50)
+    points, keys = rng.integers(-64, 64, (50, 4)) / 64, rng.integers(5, size=50)
     kernel = np.exp(-np.square(points[:, None] - points[:40]).sum(axis=2)).astype(np.float32)
     targets = np.eye(3)[rng.integers(3, size=40)]
-    _, outputs = solved(kernel, targets, keys, RIDGE)
+    ridges = rng.uniform(0.05, 2, 40)
+    _, outputs, _ = fit_ridge(points, targets, keys, ridges)
     for key in range(5):
         rest = np.flatnonzero(keys[:40] != key)
-        fit = np.linalg.solve(kernel[np.ix_(rest, rest)] + RIDGE * np.eye(len(rest)), targets[rest])
+        fit = np.linalg.solve(kernel[np.ix_(rest, rest)] + np.diag(ridges[rest]), targets[rest])
         np.testing.assert_allclose(
             outputs[keys == key], kernel[keys == key][:, rest] @ fit, atol=1e-3
         )
@@ -147,5 +150,17 @@ def test_calibration_recovers_the_true_probabilities():
     evidence[:, -1] = 1
     true = expit(evidence @ [4, 2, 1, 1, 3, 7, 0.5] - labels)
     claims = calibration.Claims(np.arange(6000), labels, evidence)
-    weights = calibration.calibrate(claims, rng.random(6000) < true, 2)
+    weights = calibration.calibrate(claims, rng.random(6000) < true, 2, calibration.USUAL)
     assert np.abs(claims.scores(weights) - true).mean() < 0.02
+
+
+def test_self_training_takes_the_sounds_near_the_examples_and_leaves_the_others():
+    rng = np.random.default_rng(0)
+    examples, others = rng.normal(0, 0.1, (5, 8)), rng.normal(0, 0.1, (10, 8)) + 2 * np.eye(8)[0]
+    alike = rng.normal(0, 0.1, (20, 8)) + 0.2 * np.eye(8)[1]
+    strangers = rng.normal(0, 0.1, (30, 8)) + 1.2 * np.eye(8)[2]
+    points = np.vstack([examples, others, alike, strangers])
+    known = np.repeat([[1.0], [0.0]], [5, 10], axis=0)
+    targets, _ = self_trained(gaussian_kernel(points, points), known, 0.07)
+    assert (targets[15:35] > 0).all()
+    assert not targets[35:].any()

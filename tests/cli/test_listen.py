@@ -74,7 +74,7 @@ def test_a_line_is_printed_for_each_event_as_it_happens(tmp_path, detector):
     assert [each["label"] for each in found] == list(TRUTH["label"])
     starts = [each["start"] for each in found]
     assert np.allclose(starts, detector.predict(heard(SAMPLES))["start"], atol=1e-3)
-    assert np.allclose(starts, TRUTH["start"], atol=0.15)
+    assert np.allclose(starts, TRUTH["start"], atol=0.1)
     assert [each["label"] for each in lines if each not in found] == ["2 rise in 7 s"]
     assert len(list((tmp_path / "clips").iterdir())) == len(lines)
 

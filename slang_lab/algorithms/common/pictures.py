@@ -12,7 +12,6 @@ from ...snips import Snips
 
 CONTRAST_ROWS, CONTRAST_BINS = 5, 4
 """Half the size of the surroundings that a contrast is taken against."""
-TEXTURE_BINS, TEXTURES = 8, 5
 OUTER_SHARE = 0.05  # Of a sound's energy, on either side of its band.
 BAND_MARGIN = 1 / 24  # Of all bins: the edges of a sound are part of its shape.
 
@@ -79,28 +78,3 @@ def contrast(rise: np.ndarray, rows: int = CONTRAST_ROWS, bins: int = CONTRAST_B
         for i in range(width):
             target[i] = here[i] - target[i] * share
     return out
-
-
-@numba.njit(cache=True, nogil=True)
-def texture(rise: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
-    """What kind of sound a picture holds, whatever its order in time: for each group of bins, its
-    level and power, and how it varies in time, in frequency and against its surroundings."""
-    count, width = rise.shape
-    sums = np.zeros((TEXTURES, width), np.float32)
-    level, power, change, slope, ripple = sums[0], sums[1], sums[2], sums[3], sums[4]
-    for row in range(count):
-        here, before, against = rise[row], rise[max(row - 1, 0)], contrasts[row]
-        for i in range(width):
-            level[i] += here[i]
-            power[i] += here[i] * here[i]
-            change[i] += abs(here[i] - before[i])
-            ripple[i] += abs(against[i])
-        for i in range(width - 1):
-            slope[i] += abs(here[i + 1] - here[i])
-    out = np.zeros((TEXTURES, -(-width // TEXTURE_BINS)), np.float32)
-    for kind in range(TEXTURES):
-        for i in range(width):
-            out[kind, i // TEXTURE_BINS] += sums[kind, i] / np.float32(count * TEXTURE_BINS)
-    for group in range(out.shape[1]):
-        out[1, group] = np.sqrt(out[1, group])
-    return np.sqrt(out.ravel())

@@ -26,7 +26,9 @@ from .training_set import Labels, training_excerpts
 
 PLENTY, FEWEST_TO_MEASURE = 100, 20
 """Events in reviewed time. With plenty, a network does better than templates for any sound."""
-VARIED = 1.15  # Under this agreement of its examples, a sound has no one shape to match.
+VARIED, VARIED_BOXES = 1.15, 0.8
+"""Under this agreement of its examples, a sound has no one shape to match. Boxes are mostly drawn
+in a chorus, where other sounds lower the agreement."""
 FEWEST_TO_COMPARE, COMPARED = 4, 12
 BOXED = 0.8  # A label has a band if this share of its examples has one.
 BAND_MARGIN = 4  # Bins.
@@ -126,23 +128,28 @@ def _checked(labels: Labels) -> pd.Series:
 def _trained_labels(corpus: Sequence[Snips], labels: Labels) -> list[str]:
     """Those that no template can be cut for, or that a network is likely to learn better."""
     checked, tagged = _checked(labels), set(labels.tags["label"])
+    examples = {name: _some_examples(corpus, labels, name) for name in labels.names}
+
+    def is_boxed(name: str) -> bool:
+        return bool(np.mean([each.band is not None for each in examples[name]]) >= BOXED)
 
     def is_trained(name: str) -> bool:
         if name in tagged or (checked[name] and checked.sum() >= PLENTY):
             return True
-        examples = _some_examples(corpus, labels, name)
-        if not is_matchable(examples):
+        if not is_matchable(examples[name]):
             return True
         is_known = bool(checked[name]) and checked.sum() >= FEWEST_TO_MEASURE
+        if len(examples[name]) < FEWEST_TO_COMPARE:
+            return is_known and not is_boxed(name)
         # A box sets a sound apart from a chorus, and only templates hear through each box.
-        is_boxed = np.mean([each.band is not None for each in examples]) >= BOXED
-        if is_boxed and not is_known:
-            return False
-        if is_known and not is_boxed:
-            return True
-        return len(examples) >= FEWEST_TO_COMPARE and agreement(examples) < VARIED
+        if is_boxed(name):
+            return is_known and agreement(examples[name]) < VARIED_BOXES
+        return is_known or agreement(examples[name]) < VARIED
 
-    return list(filter(is_trained, labels.names))
+    trained = set(filter(is_trained, labels.names))
+    if len(trained) >= max(len(labels.names) / 2, 2):  # One finder tells rivals apart best.
+        trained |= {name for name in set(labels.names) - trained if not is_boxed(name)}
+    return [name for name in labels.names if name in trained]
 
 
 def _some_examples(corpus: Sequence[Snips], labels: Labels, name: str) -> list[Example]:

@@ -13,8 +13,9 @@ from ...snips import Snipper, Snips
 from ..common.embedded import Likeness
 from ..templates.adaptation import FRAMES_AT_ONCE, Example, Hits, adapt, sweep_of, unrivalled
 from ..templates.calibration import calibrate, weighted_quantile
-from ..templates.embedded import with_embedding
-from ..templates.matcher import EXAMPLE, Matcher
+from ..templates.embedded import embedded_evidence
+from ..templates.matcher import Matcher
+from ..templates.rescoring import Rescorer, rescored
 from ..templates.sweep import Sweep
 from .events import FrameEvent, RecentSnips
 
@@ -29,6 +30,7 @@ class TemplateFinder:
     """Finds one label."""
 
     matcher: Matcher
+    rescorer: Rescorer
     gate: float
     """The least score of the sweep that gets a closer look."""
     slope: float
@@ -59,20 +61,22 @@ class TemplateFinder:
         inside = (first <= middles) & (middles < stop)
         if not inside.any():
             return middles[:0], np.empty((0, 2), int), np.empty(0)
-        evidence, edges = self.matcher(layout.tiles(snips, middles))
+        evidence, edges = self._judged(layout.tiles(snips, middles))
         kept = inside & unrivalled(middles, evidence, layout.apart)
         frames = (middles[:, None] + edges).clip(0, [end - 1, end])
         added = sum(each(snips.vectors(frames[kept])) for each in self.embedded)
         return middles[kept], frames[kept], self.probabilities(evidence[kept] + added)
 
     def log_odds(self, variants: Sequence[Snips], first: int, stop: int) -> np.ndarray:
-        return self.slope * self.matcher(self._windows(variants, first, stop))[0] + self.offset
+        return self.slope * self._judged(self._windows(variants, first, stop))[0] + self.offset
 
     def likeness(self, snips: Snips, first: int, stop: int) -> np.ndarray:
         """To each example."""
-        matcher = self.matcher
-        compared = matcher.comparer(matcher.templates, self._windows([snips], first, stop))
-        return compared.similarities[matcher.roles == EXAMPLE, 0]
+        return self.matcher(self._windows([snips], first, stop)).likeness[:, 0]
+
+    def _judged(self, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        match = self.matcher(tiles)
+        return self.rescorer(match.evidence, match.textures), match.edges
 
     def _windows(self, variants: Sequence[Snips], first: int, stop: int) -> np.ndarray:
         middle = np.array([(first + stop) // 2])
@@ -100,17 +104,19 @@ def fit_templates(
     """`is_reviewed` says which hits lie where every event of the label is already listed."""
     staves = examples[0].snips.snipper.staves
     assert staves is not None
-    adapted, embedded = with_embedding(adapt(staves, corpus, examples, rejections), corpus)
-    hits, matcher = adapted.hits, adapted.matcher
-    reviewed = is_reviewed(hits)
-    slope, offset = calibrate(adapted, hits[~reviewed], hits.evidence[reviewed])
+    plain = adapt(staves, corpus, examples, rejections)
+    reviewed, (added, embedded) = is_reviewed(plain.hits), embedded_evidence(plain, corpus)
+    adapted = plain.with_evidence(plain.evidence + added)
+    slope, offset = calibrate(adapted, reviewed)
+    rescorer, evidence = rescored(plain, expit(slope * adapted.hits.evidence + offset), reviewed)
+    adapted = plain.with_evidence(evidence + added)
+    hits, matcher, (slope, offset) = adapted.hits, adapted.matcher, calibrate(adapted, reviewed)
     weights = hits.weight * expit(slope * hits.evidence + offset) ** 2
     # Some examples stand in for hits, since a corpus may hold no others.
     swept, weights = np.r_[hits.swept, adapted.swept], np.r_[weights, np.ones(len(adapted.swept))]
     gate = min(margin * weighted_quantile(swept, weights, share) for share, margin in GATES)
-    finder = TemplateFinder(
-        matcher, gate, slope, offset, staves.hertz(matcher.comparer.band), embedded
-    )
+    band = staves.hertz(matcher.comparer.band)
+    finder = TemplateFinder(matcher, rescorer, gate, slope, offset, band, embedded)
     right, wrong = map(finder.probabilities, (adapted.right, adapted.wrong))
     return FittedTemplates(finder, hits[~reviewed], right, wrong, adapted.kept)
 

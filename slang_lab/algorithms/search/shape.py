@@ -38,7 +38,7 @@ def same_shape(
     adapted = adapt(staves, corpus, examples, rejections, shortlist=max(SHORTLIST // 2, 3 * k))
     matcher, found = adapted.matcher, adapted.hits[np.argsort(-adapted.hits.evidence, stable=True)]
     given = matcher.exemplars[matcher.roles == EXAMPLE]
-    copy = max(matcher(given.tiles[:1])[0][0], found.evidence.max(initial=1e-6))
+    copy = max(matcher(given.tiles[:1]).evidence[0], found.evidence.max(initial=1e-6))
     taken: dict[int, list[list[int]]] = {}
     hits, windows = [], []
     for part, (first, stop), evidence in zip(
@@ -75,5 +75,5 @@ def _spelled(sound: Snips, matcher: Matcher) -> str:
 
 def _is_chance(matcher: Matcher, windows: np.ndarray) -> bool:
     given = matcher.exemplars[matcher.roles == EXAMPLE]
-    best = matcher.comparer(matcher.comparer.templates(given), windows).similarities.max(axis=1)
+    best = matcher(windows).likeness.max(axis=1)
     return bool((best < chance_level(matcher.layout, given)).all())

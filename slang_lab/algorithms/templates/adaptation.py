@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from ..._base.parallel import ordered_map
 from ...features.background import MEMORY
@@ -14,8 +15,9 @@ from ...snips import Snips
 from ...snips.staves import CLEAR, HEIGHT, Staves
 from ...spans.intervals import join
 from ..common.pictures import band_of, tiles_of
-from .exemplars import Exemplars, Layout, Templates, Windows
-from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Comparer, Comparison, Matcher
+from ..common.standardiser import Standardiser
+from .exemplars import Exemplars, Layout, Templates, textures
+from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Comparer, Comparison, Matcher, shares
 from .sweep import Sweep
 
 MOST_EXAMPLES, MOST_REJECTIONS, SWEPT_EXAMPLES = 24, 16, 6
@@ -26,7 +28,7 @@ LIKE_THE_BEST = 0.55  # A hit is taken only with this share of the examples' own
 USUAL_SOUNDS = 8
 PLAINLY_OTHER = 0.7  # Of the way from the least to the examples' own similarity.
 WELL_CUT = 1.7  # A rejection further than this factor from the examples' lengths is badly cut.
-FRAMES_AT_ONCE, WINDOWS_PER_TASK = 1 << 15, 128
+FRAMES_AT_ONCE = 1 << 15
 LONGEST_SOUND = 3 * MEMORY // 2  # Frames. A longer sound becomes its own background.
 CHANCE, CHANCE_CELLS = 0.29, 5.5  # Measured by seeking sounds in audio that lacks them.
 LEAST_SCALE = 0.02
@@ -69,6 +71,7 @@ class Hits:
     """The score of the sweep."""
     weight: np.ndarray
     """How many of the sweep's peaks each stands for: 1 in the shortlist, and more below it."""
+    textures: np.ndarray
 
     def __getitem__(self, rows: np.ndarray) -> Hits:
         return Hits(*(each[rows] for each in vars(self).values()))
@@ -82,12 +85,23 @@ class Adapted:
     right: np.ndarray
     wrong: np.ndarray
     """The evidence for each example and each rejection, with itself left out."""
+    textures: np.ndarray
+    """Of the examples, and then of the rejections."""
     kept: np.ndarray
     """Which of the examples are exemplars, in their order there."""
     swept: np.ndarray
     """The sweep's score of each of those, with itself left out."""
     judged: Sequence[Example]
     """The examples and then the rejections that have evidence."""
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """Of the examples, the rejections and the hits."""
+        return np.r_[self.right, self.wrong, self.hits.evidence]
+
+    def with_evidence(self, evidence: np.ndarray) -> Adapted:
+        right, wrong, hits = np.split(evidence, [len(self.right), len(self.judged)])
+        return replace(self, hits=replace(self.hits, evidence=hits), right=right, wrong=wrong)
 
 
 def is_matchable(examples: Sequence[Example]) -> bool:
@@ -113,9 +127,9 @@ def agreement(examples: Sequence[Example]) -> float:
     assert staves is not None
     layout, given = _exemplars(staves, examples)
     templates = Templates(staves, layout, given)
-    shares = templates.match(templates.windows)[0] / chance_level(layout, given)[:, None]
-    np.fill_diagonal(shares, 0)
-    return float(np.median(shares.max(axis=0)))
+    ratios = templates.match(templates.windows)[0] / chance_level(layout, given)[:, None]
+    np.fill_diagonal(ratios, 0)
+    return float(np.median(ratios.max(axis=0)))
 
 
 def chance_level(layout: Layout, exemplars: Exemplars) -> np.ndarray:
@@ -177,9 +191,7 @@ def adapt(
     )
     heard = _gathered(layout, corpus, part, middle, given.tiles[:0])
     tiles, count = np.concatenate([heard, given.tiles, refused]), len(heard)
-    textures = Windows(staves, layout, tiles[:: -(-len(tiles) // REFERENCES)]).textures(*band)
-    scale = textures.std(axis=0) + 0.1 * textures.std() + 1e-3
-    pool = _Pool(Comparer(staves, layout, band, textures.mean(axis=0), scale), tiles)
+    pool = _Pool(staves, layout, band, tiles)
     pool.add(EXAMPLE, count + kept, given[kept])
     moments = part.astype(np.int64) << 40 | middle
     pool.use_references(is_reference, moments)
@@ -196,22 +208,25 @@ def adapt(
         taken = pool.best(total, count, len(given), part, middle)
         pool.add(FOUND, taken, typical(tiles[taken]))
     matcher, evidence = pool.matcher(), pool.evidence()
-    frames = middle[:, None] + matcher.edges(*pool.comparison)[:count]
+    frames = middle[:, None] + matcher.edges(*pool.comparison, tiles)[:count]
     ends = np.array([[each.first, each.first + len(each)] for each in corpus]).reshape(-1, 2)[part]
     frames = frames.clip(ends[:, :1], ends[:, 1:] - [1, 0])
     order = np.argsort(moments)
     order = order[unrivalled(moments[order], evidence[order], layout.apart)]
-    hits = Hits(part, frames, evidence[:count], swept, weight)[order]
+    hits = Hits(part, frames, evidence[:count], swept, weight, pool.textures[:count])[order]
     right, rejected = evidence[count:first_refused], evidence[first_refused:]
-    judged = [*examples, *rejections[:MOST_JUDGED]]
-    return Adapted(matcher, hits, right, rejected, kept, sweep.scores(given.tiles[kept]), judged)
+    own_sweep, judged = sweep.scores(given.tiles[kept]), [*examples, *rejections[:MOST_JUDGED]]
+    return Adapted(matcher, hits, right, rejected, pool.textures[count:], kept, own_sweep, judged)
 
 
 class _Pool:
     """Windows, and the exemplars among them with their similarity to all."""
 
-    def __init__(self, comparer: Comparer, tiles: np.ndarray) -> None:
-        self._comparer, self._tiles = comparer, tiles
+    def __init__(self, staves: Staves, layout: Layout, band: np.ndarray, tiles: np.ndarray) -> None:
+        parts = ordered_map(lambda at: textures(staves, layout, band, tiles[at]), shares(tiles))
+        plain = np.vstack(list(parts))
+        self._comparer, self._tiles = Comparer(staves, layout, band, Standardiser.of(plain)), tiles
+        self.textures = self._comparer.standardiser(plain, 2)
         self._exemplars = Exemplars(tiles[:0], np.empty(0, int), np.empty((0, 2), int))
         self._rows, self._roles = np.empty(0, int), np.empty(0, int)
         self.comparison = Comparison(np.empty((0, len(tiles))), np.empty((0, len(tiles), 2), int))
@@ -220,9 +235,9 @@ class _Pool:
     def add(self, role: int, rows: np.ndarray, exemplars: Exemplars) -> None:
         if not len(rows):
             return
-        templates = self._comparer.templates(exemplars)
-        shares = np.array_split(self._tiles, -(-len(self._tiles) // WINDOWS_PER_TASK))
-        parts = list(ordered_map(lambda tiles: self._comparer(templates, tiles), shares))
+        comparer, tiles, textures = self._comparer, self._tiles, self.textures
+        own = Templates(comparer.staves, comparer.layout, exemplars), textures[rows]
+        parts = ordered_map(lambda at: comparer(*own, tiles[at], textures[at]), shares(tiles))
         new = [np.concatenate(each, axis=1) for each in zip(*parts, strict=True)]
         self.comparison = Comparison(*map(np.concatenate, zip(self.comparison, new, strict=True)))
         self._exemplars += exemplars
@@ -308,9 +323,7 @@ def _varied(staves: Staves, layout: Layout, band: np.ndarray, given: Exemplars) 
     """The examples to keep: a typical one, and then each time the least like those before."""
     if len(given) <= SWEPT_EXAMPLES:
         return np.arange(len(given))
-    textures = Windows(staves, layout, given.tiles).textures(*band)
-    textures /= np.linalg.norm(textures, axis=1, keepdims=True) + 1e-9
-    distances = (1 - textures @ textures.T).clip(0)
+    distances = squareform(pdist(textures(staves, layout, band, given.tiles), "sqeuclidean"))
     kept: list[int] = []
     nearest = np.full(len(given), np.inf)
     for _ in range(min(len(given), MOST_EXAMPLES)):

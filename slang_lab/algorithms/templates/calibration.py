@@ -9,24 +9,27 @@ import numpy as np
 from scipy.special import expit
 
 from ..common.calibration import fit_logistic
-from .adaptation import Adapted, Hits
+from .adaptation import Adapted
 
-TAIL = 0.42  # Above this, other sound thins out exponentially, and the wanted sound is a bell.
+TAIL = 0.33  # Above this, other sound thins out exponentially, and the wanted sound is a bell.
 USUAL_SPREAD, SPREAD_EXAMPLES = 0.24, 4  # The bell's width, and how many examples that counts as.
 MOST_HITS = 6  # Hits move the bell's middle as this many examples would, so it cannot drift.
-LOWEST, HIGHEST = 0.5, 0.9  # Where even odds may lie before there are rejections.
+LOWEST, HIGHEST = 0.4, 0.9  # Where even odds may lie before there are rejections.
 SLOPES = 8.0, 30.0
 MISTAKEN = 0.03  # The share of verdicts that are slips of the hand.
 OFFSET_DEVIATION = 2.0  # Log-odds. It takes a few verdicts that agree to move the threshold far.
+THICKEST = 3  # The most other sound above `TAIL`, as times the hits that lie just under it.
+CAUTION = 0.7  # Of the log-odds. Real sounds stray further than a bell and a tail allow.
 ROUNDS, BEST_HITS = 30, 16
 
 
-def calibrate(adapted: Adapted, hits: Hits, known_wrong: np.ndarray) -> tuple[float, float]:
+def calibrate(adapted: Adapted, is_wrong: np.ndarray) -> tuple[float, float]:
     """The slope and the offset that turn evidence into log-odds.
 
-    `hits` are the distinct ones that nobody has judged, and `known_wrong` the evidence of others.
+    `is_wrong` says which of the hits are known to be another sound.
     """
-    right, wrong = adapted.right, np.r_[adapted.wrong, known_wrong]
+    hits, right = adapted.hits[~is_wrong], adapted.right
+    wrong = np.r_[adapted.wrong, adapted.hits.evidence[is_wrong]]
     evidence, weight = np.r_[hits.evidence, wrong], np.r_[hits.weight, np.ones(len(wrong))]
     if len(right) > 1:
         level = float(np.median(right))
@@ -38,7 +41,7 @@ def calibrate(adapted: Adapted, hits: Hits, known_wrong: np.ndarray) -> tuple[fl
     usual = weighted_quantile(evidence[below], weight[below], 0.5) if below.sum() > 4 else 0.0
     scale = max(level - usual, 0.1)
     evidence, right, wrong = (1 + (each - level) / scale for each in (evidence, right, wrong))
-    slope, middle = _mixture(evidence, weight, right.clip(0.5, 1.5))
+    slope, middle = _mixture(evidence, weight, len(hits.weight), right.clip(0.5, 1.5))
     offset = 0.0
     right, wrong = right[right > TAIL], wrong[wrong > TAIL]
     if len(wrong):
@@ -46,29 +49,38 @@ def calibrate(adapted: Adapted, hits: Hits, known_wrong: np.ndarray) -> tuple[fl
         truth = np.repeat([1 - MISTAKEN, MISTAKEN], [len(right), len(wrong)])
         stiffness = [(slope / 3) ** -2, OFFSET_DEVIATION**-2]
         slope, offset = fit_logistic(rows, truth, [slope, 0], stiffness, least=[SLOPES[0]])
-    return slope / scale, offset + slope * (1 - middle - level / scale)
+    return CAUTION * slope / scale, CAUTION * (offset + slope * (1 - middle - level / scale))
 
 
 def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
     return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
 
-def _mixture(evidence: np.ndarray, weight: np.ndarray, right: np.ndarray) -> tuple[float, float]:
-    """By expectation-maximisation: how steeply the odds rise, and where they are even."""
+def _mixture(
+    evidence: np.ndarray, weight: np.ndarray, unjudged: int, right: np.ndarray
+) -> tuple[float, float]:
+    """By expectation-maximisation: how steeply the odds rise, and where they are even.
+
+    The first of the `evidence` is `unjudged`, and the rest is known to be wrong.
+    """
+    is_open = np.flatnonzero(evidence > TAIL) < unjudged
+    # A tail is thinner than what it hangs from. Above a gap, all is the wanted sound.
+    most = THICKEST * weight[abs(evidence - 0.7 * TAIL) < 0.3 * TAIL].sum() + (~is_open).sum()
     weight, values = weight[evidence > TAIL], evidence[evidence > TAIL]
     grid = np.linspace(LOWEST, HIGHEST, 41)
     shares, capped = expit((values - 0.75) / 0.05), values.clip(max=1.6)
     for _ in range(ROUNDS):
-        wanted, other = weight * shares, weight * (1 - shares)
+        wanted = weight * shares * is_open
+        other = weight - wanted
         say = min(1, MOST_HITS / (wanted.sum() + 1e-9))
         mean = (say * wanted @ capped + right.sum()) / (say * wanted.sum() + len(right))
         squares = wanted @ (capped - mean) ** 2 + np.square(right - mean).sum()
         squares += SPREAD_EXAMPLES * USUAL_SPREAD**2
         variance = squares / (wanted.sum() + len(right) + SPREAD_EXAMPLES)
         decay = (other @ (values - TAIL) + 0.1) / (other.sum() + 1)
-        at = np.r_[grid, values]
+        at, odds = np.r_[grid, values], (wanted.sum() + len(right)) / (min(other.sum(), most) + 1)
         log_odds = (
-            np.log((wanted.sum() + 1) / (other.sum() + 1) * decay / np.sqrt(2 * np.pi * variance))
+            np.log(odds * decay / np.sqrt(2 * np.pi * variance))
             - np.minimum(at - mean, 0) ** 2 / (2 * variance)
             + (at - TAIL) / decay
         )

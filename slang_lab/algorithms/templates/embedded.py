@@ -17,30 +17,24 @@ LEAST_RECOGNISED = 0.8
 """The share of usual sound that a held-out example must beat. Ranks also rise by chance."""
 
 
-def with_embedding(
+def embedded_evidence(
     adapted: Adapted, corpus: Sequence[Snips]
-) -> tuple[Adapted, tuple[Likeness, ...]]:
-    """Also gives what to add to the evidence of other matches: one likeness, or none."""
+) -> tuple[np.ndarray | float, tuple[Likeness, ...]]:
+    """What to add to the evidence of `adapted`, and to that of others: one likeness, or none."""
     hits, count = adapted.hits, len(adapted.right)
     if not (corpus[0].snipper.pretrained and count > 1 and len(hits.part)):
-        return adapted, ()
+        return 0.0, ()
     sounds = [each.sound for each in adapted.judged]
     marks, alike = Likenesses(corpus, sounds[:count], sounds[count:]), np.empty(len(hits.part))
     likeness, held_out = marks.of(), marks.held_out()
     if (held_out[:count, None] > likeness(marks.usual)).mean() < LEAST_RECOGNISED:
-        return adapted, ()
+        return 0.0, ()
     for part in np.unique(hits.part).tolist():
         own = hits.part == part
         alike[own] = likeness(corpus[part].vectors(hits.frames[own]))
     copy = adapted.matcher.copy_evidence
     weight, gain = weighed((adapted.right / copy, held_out[:count]), (hits.evidence / copy, alike))
     if gain < max(LEAST_GAIN, LEAST_MEAN_GAIN * count):
-        return adapted, ()
-    added, weight = np.nan_to_num(held_out), weight * copy
-    adapted = replace(
-        adapted,
-        hits=replace(hits, evidence=hits.evidence + weight * alike),
-        right=adapted.right + weight * added[:count],
-        wrong=adapted.wrong + weight * added[count:],
-    )
-    return adapted, (replace(likeness, direction=likeness.direction * weight),)
+        return 0.0, ()
+    added, weight = np.r_[np.nan_to_num(held_out), alike], weight * copy
+    return weight * added, (replace(likeness, direction=likeness.direction * weight),)

@@ -9,13 +9,15 @@ import numpy as np
 
 from ...snips import Snips
 from ...snips.staves import Staves
-from ..common.pictures import CONTRAST_BINS, CONTRAST_ROWS, contrast, texture, tiles_of
+from ..common.modulation import FAINT_EVENT, REACH, ZONE, Modulation
+from ..common.pictures import CONTRAST_BINS, CONTRAST_ROWS, contrast, tiles_of
 from .alignment import SHIFT, align, parts_of
 
 MOST_ROWS = 96  # A longer sound is pooled in time, which bounds the cost of a comparison.
 SWEPT_ROWS = 26
 LONGEST = 2.0  # Times the typical length. Of a longer example, the middle is used.
 APART = 0.7
+PARTS, MARGIN = 3, 4  # Of a texture: its parts in time, and the least bins that it adds to a band.
 BORDER = 2  # Rows on either side: that a sound begins and ends is part of its shape.
 
 
@@ -80,16 +82,21 @@ class Windows:
         self.layout, self.lowest = layout, layout.low - margin
         joined = tiles.reshape(-1, *tiles.shape[2:])
         rise = staves.picture(joined, self.lowest, layout.high + margin, pool=layout.pool)
-        rise, shape = np.ascontiguousarray(rise), (len(tiles), layout.rows, rise.shape[1])
-        self.rise, self.contrasts = rise.reshape(shape), contrast(rise).reshape(shape)
+        self.contrasts = contrast(np.ascontiguousarray(rise)).reshape(len(tiles), layout.rows, -1)
 
-    def textures(self, low: int, high: int) -> np.ndarray:
-        """A row for each window, of a typical length in its middle and of these bins."""
-        count = -(-self.layout.typical // self.layout.pool)
-        first = self.layout.rows // 2 - count // 2
-        part = np.s_[:, first : first + count, low - self.lowest : high - self.lowest]
-        rise, contrasts = (np.ascontiguousarray(each[part]) for each in (self.rise, self.contrasts))
-        return np.array(list(map(texture, rise, contrasts)))
+
+def textures(staves: Staves, layout: Layout, band: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+    """A row for each window: the modulation in each third of a typical length in its middle."""
+    count, zones = -(-layout.typical // layout.pool), -(-(band[1] - band[0] + MARGIN) // ZONE)
+    first, rows = layout.rows // 2 - count // 2 - REACH, count + 2 * REACH
+    middles = tiles[:, first * layout.pool : (first + rows) * layout.pool]
+    low = (band[0] + band[1] - zones * ZONE) // 2
+    joined = middles.reshape(-1, *tiles.shape[2:])
+    modulation = Modulation(staves.picture(joined, low, low + zones * ZONE, pool=layout.pool))
+    edges = np.linspace(0, count, PARTS + 1)
+    parts = np.c_[np.floor(edges[:-1]), np.ceil(edges[1:])].astype(int)
+    stretches = (REACH + rows * np.arange(len(tiles)))[:, None, None] + parts
+    return modulation(stretches.reshape(-1, 2), FAINT_EVENT).reshape(len(tiles), -1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from ....snips import Snipper, Snips
-from ...common.kernel_ridge import gaussian_kernel
+from ...common.event_ridge import Ridge
 from ..events import FrameEvent, RecentSnips
 from . import calibration
 from .description import MEMORY, Describer
@@ -19,23 +18,6 @@ from .proposals import Group, Proposer
 
 FRAMES_AT_ONCE = 2048
 BENEFIT_OF_DOUBT = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    support: np.ndarray
-    """The vectors that it learned from, as float16."""
-    coefficients: np.ndarray
-
-    @cached_property
-    def _points(self) -> np.ndarray:
-        return self.support.astype(float)
-
-    def __call__(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The output for each label, and the kernel with the support."""
-        kernel = gaussian_kernel(vectors, self._points)
-        # Rounding takes out the last bits, in which a matrix product depends on its shape.
-        return (kernel @ self.coefficients).round(6), kernel
 
 
 @dataclass(frozen=True, eq=False)

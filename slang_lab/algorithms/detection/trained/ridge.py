@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import linalg
 
 from ...._base.parallel import ordered_map
 from ....snips import Snips
+from ...common.event_ridge import Ridge, fit_ridge
 from ...common.kernel_ridge import gaussian_kernel
 from ..training_set import TrainingExcerpt
 from . import calibration
 from .description import AFTER, BEFORE, Describer
-from .finder import FRAMES_AT_ONCE, Ridge, in_context, nearest
+from .finder import FRAMES_AT_ONCE, in_context, nearest
 from .self_training import self_trained
 
 RIDGE, NEARBY_RIDGE = 0.07, 0.15
@@ -79,12 +79,12 @@ class EventRidge:
         if len(unjudged):
             among = gaussian_kernel(vectors[:count], vectors[:count])
             targets, ridges = self_trained(among, targets, RIDGE)
-        self.events, outputs, kernel = _fitted(vectors, targets, keys, ridges)
+        self.events, outputs, kernel = fit_ridge(vectors, targets, keys, ridges)
         self.describer = replace(wide, hears_surroundings=False)
         self.nearby: tuple[Ridge, ...] = ()
         if wide.hears_surroundings:
             around = wide.surroundings(blocks)
-            ridge, nearby, _ = _fitted(around, _nearby(rows[:count], targets), keys, NEARBY_RIDGE)
+            ridge, nearby, _ = fit_ridge(around, _nearby(rows[:count], targets), keys, NEARBY_RIDGE)
             both = in_context(outputs, nearby)
             alone, helped = (
                 (e[: len(examples)].argmax(1) == examples[:, 3]).mean() for e in (outputs, both)
@@ -98,34 +98,6 @@ class EventRidge:
         reach = [np.quantile(each, WITHIN_REACH) if len(each) > 2 else np.inf for each in owns]
         self.reach = np.clip(reach, LEAST_REACH, calibration.FARTHEST)
         self.likeness = calibration.likeness(distances[count:], self.reach)
-
-
-def solved(
-    kernel: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: np.ndarray | float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The coefficients, and each row's outputs from a fit without the rows of its key.
-
-    The `kernel`'s first rows are those that have `targets`. One inverse gives all the fits.
-    """
-    count = len(targets)
-    inverse = linalg.inv(kernel[:count] + np.diag(np.full(count, ridge, np.float32)))
-    coefficients, influence = inverse @ targets, kernel @ inverse
-    outputs = kernel @ coefficients
-    for key in np.unique(keys[:count]):
-        own, asked = np.flatnonzero(keys[:count] == key), np.flatnonzero(keys == key)
-        taken = np.linalg.solve(inverse[np.ix_(own, own)], coefficients[own])
-        outputs[asked] -= influence[np.ix_(asked, own)] @ taken
-    return coefficients, outputs
-
-
-def _fitted(
-    vectors: np.ndarray, targets: np.ndarray, keys: np.ndarray, ridge: np.ndarray | float
-) -> tuple[Ridge, np.ndarray, np.ndarray]:
-    """Also gives the held-out outputs, and the kernel."""
-    points = vectors.astype(np.float16).astype(np.float32)
-    kernel = gaussian_kernel(points, points[: len(targets)]).astype(np.float32)
-    coefficients, outputs = solved(kernel, targets, keys, ridge)
-    return Ridge(points[: len(targets)].astype(np.float16), coefficients), outputs, kernel
 
 
 def _nearby(rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
