@@ -158,7 +158,7 @@ class Embedder:
             vector, *scores = map(_pooled, results)
         return vector, SCORINGS[self.scoring](scores[0]) if scores else None
 
-    @cached_property
+    @property
     def _file(self) -> Path:
         known = Path(self.path)
         name = self.path.replace("\\", "/").rpartition("/")[2]

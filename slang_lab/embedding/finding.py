@@ -34,10 +34,12 @@ def model_file(model: str | os.PathLike[str]) -> Path:
 
 
 def class_lists(model: Path) -> list[list[str]]:
-    """The lines of each list beside a model, with those that are called labels first."""
+    """The lines of each list beside a model, with labels first, and English ones of those."""
     files = [e for d in (model.parent, model.parent / "assets") for e in d.glob("*") if _is_list(e)]
     lists = []
-    for file in sorted(files, key=lambda each: ("label" not in each.name.lower(), each)):
+    for file in sorted(
+        files, key=lambda e: ("label" not in e.name.lower(), "_en" not in e.name, e)
+    ):
         with suppress(OSError, UnicodeError):
             if file.stat().st_size <= LARGEST_LIST:
                 lists.append(file.read_text("utf-8-sig").strip().splitlines())

@@ -333,16 +333,21 @@ class Project(ProjectStore):
         >>> project.embed("tiny.onnx", sample_rate=16_000)
         >>> project.snips("dawn.wav", 10, 20).text("embedding")
         """
+        options = {"sample_rate": sample_rate, "window": window, "hop": hop, "output": output}
         if model is None:
             self.embedding.stop_using()
-        elif isinstance(model, pd.DataFrame):
-            self.embedding.use_table(model, name or "table")
-        else:
-            options = {"sample_rate": sample_rate, "window": window, "hop": hop, "output": output}
+            return
+        opened = None
+        if not isinstance(model, pd.DataFrame):
             opened = open_model(model, name=name, **options)  # type: ignore[arg-type]
-            if not self.is_learned:
-                self.learn(client=client)
+        elif given := [each for each, value in options.items() if value is not None]:
+            raise InputError(f"`{given[0]}` is for a model, and a table has its own windows.")
+        if not self.is_learned:
+            self.learn(client=client)
+        if opened:
             self.embedding.use_model(opened, client)
+        else:
+            self.embedding.use_table(model, name or "table")
 
     @property
     def snipper(self) -> Snipper:

@@ -156,6 +156,8 @@ def test_a_detector_and_its_review_use_it_on_files_and_streams(garden, copy, tmp
     events = pd.concat([*map(stream.push, np.array_split(sound.samples, 71)), stream.close()])
     assert events[["start", "score"]].values.tolist() == found[["start", "score"]].values.tolist()
     assert stream.delay > 1
+    live = sl.live.Pipeline(detector=detector).run(sl.live.replay(new.path[0], speed=None))
+    assert live.start.tolist() == found.start.tolist()
     reviews = (sl.Detector(embedding=each).review(copy) for each in (True, False))
     helped, plain = (labels_of(each.likeliest(10), truth) for each in reviews)
     assert helped == ["wren"] * 10 != plain

@@ -241,11 +241,12 @@ class CodebookMap(PartsView):
         speed: float | None = None,
         **source: Any,
     ) -> dict[str, Any]:
-        snipper = self.project.snipper
+        snipper, alphabet = self.project.snipper, self.selection.state["alphabet"]
+        snipper = snipper if snipper.embeds(alphabet) else snipper.plain
         end = min(end, start + MOST_REBUILT_FRAMES * snipper.grid.hop)
         audio = audio_of({"recording": recording, **source}, self.project)
         (passage,) = span_snips(snipper, audio, recording, np.array([[start, end]]))
-        made = montage.rebuilt(self.project, passage, self.selection.state["alphabet"])
+        made = montage.rebuilt(self.project, passage, alphabet)
         return self._play_montage(made, rate, speed)
 
 

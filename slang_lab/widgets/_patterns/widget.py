@@ -98,7 +98,7 @@ class Patterns(PartsView):
         alphabet, mass = span.get("alphabet"), span.get("mass")
         if not self._is_stale():
             snipper = self.project.snipper
-            codebook = snipper.codebook(alphabet) if alphabet in snipper.names else None
+            codebook = snipper.codebook(alphabet) if alphabet in captions(snipper) else None
             if letters and codebook and set(letters) <= set(codebook.letters):
                 snips, colors = (
                     [codebook.index(each) for each in letters],

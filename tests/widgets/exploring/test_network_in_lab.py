@@ -108,3 +108,13 @@ def test_it_waits_for_a_project_to_learn(hands, songs, tmp_path):
     expect(view).to_contain_text("Run project.learn() first")
     hands.lab.run(f"project.add({str(songs.audio(NAMES[0]).path)!r}); project.learn(size=16)")
     expect(view.locator(".sl-heading")).to_have_text("16 snips")
+
+
+def test_an_embedding_is_one_more_alphabet_to_hear(hands, songs, tiny):
+    songs.embed(tiny, sample_rate=16_000)
+    codebook = songs.codebook("embedding")
+    snip = confused_snip(codebook)
+    view = hands.show("network(project, alphabet='embedding', height=400)")
+    hands.page.mouse.click(*hands.pixels(network_layout(codebook))[snip])
+    assert len(hands.heard()) == 1
+    assert set(view.locator(".sl-members b").all_inner_texts()) == set(codebook.halo(snip).index)
