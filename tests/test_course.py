@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
-from lessons import CORE, NOTEBOOKS, execute
+from lessons import CORE, NOTEBOOKS, course_in
 from sounds import RATE, write
 
 import slang_lab as sl
@@ -24,14 +26,35 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SLANG_LAB_AUDIO", "")
 
 
+@contextmanager
+def course_on(files, folder, **settings):
+    """A working folder whose notebooks use copies of `files`, and a function that runs them."""
+    (card := folder / "card").mkdir()
+    for path in files:
+        shutil.copyfile(path, card / path.name)
+    with chdir(folder), mock.patch.dict(os.environ):
+        sl.course.use(card)
+        opened = sl.course.project(**settings)
+    with course_in(folder) as execute:
+        yield opened, execute
+
+
 @pytest.fixture(scope="module")
-def forest_folder(real_data, tmp_path_factory):
-    """A working folder, with a quarter of the forest's day in `card` to keep the lessons short."""
-    folder = tmp_path_factory.mktemp("forest")
-    (folder / "card").mkdir()
-    for path in sorted((real_data / "forest-day").glob("*.flac"))[::4]:
-        shutil.copyfile(path, folder / "card" / path.name)
-    return folder
+def forest(real_data, tmp_path_factory):
+    """A quarter of the forest's day keeps the lessons short."""
+    files = sorted((real_data / "forest-day").glob("*.flac"))[::4]
+    with course_on(files, tmp_path_factory.mktemp("forest")) as course:
+        yield course
+
+
+@pytest.fixture(
+    scope="module", params=[pytest.param(it, marks=pytest.mark.xdist_group(it)) for it in FIELD]
+)
+def field(request, real_data, tmp_path_factory):
+    preset, count = FIELD[request.param]
+    files = sorted((real_data / request.param).glob("*.flac"))[1 : count + 1]
+    with course_on(files, tmp_path_factory.mktemp(request.param), preset=preset) as (_, execute):
+        yield execute
 
 
 def audio_of_another_notebook():
@@ -91,31 +114,17 @@ def test_audio_in_which_nothing_recurs_still_has_an_example_and_stand_ins(tmp_pa
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", CORE, ids=lambda path: path.stem)
-def test_the_core_runs_on_real_audio_and_adds_no_labels(path, forest_folder, monkeypatch):
-    monkeypatch.chdir(forest_folder)
-    sl.course.use("card")
-    printed = execute(path, forest_folder)
-    assert ("model-made" in printed) == (path.name[:2] in {"06", "07", "08", "09"})
-    assert sl.Project(sl.course.project_path()).annotations.history().empty
-    assert not list(forest_folder.glob("demo*"))
+def test_the_core_runs_on_real_audio_and_adds_no_labels(path, forest):
+    project, execute = forest
+    assert ("model-made" in execute(path)) == (path.name[:2] in {"06", "07", "08", "09"})
+    assert project.annotations.history().empty
+    assert not list(project.path.parent.glob("demo*"))
     if path == CORE[0]:
-        assert "stand-in" not in next(forest_folder.glob("*.html")).read_text("utf-8")
+        assert "stand-in" not in next(project.path.parent.glob("*.html")).read_text("utf-8")
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("SLANG_LAB_WHOLE_COURSE"), reason="takes several minutes")
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-@pytest.mark.parametrize("name", FIELD)
-def test_every_lesson_has_something_to_show_on_field_audio(
-    name, path, real_data, tmp_path_factory, monkeypatch
-):
-    preset, count = FIELD[name]
-    (folder := tmp_path_factory.getbasetemp() / f"course-{name}").mkdir(exist_ok=True)
-    monkeypatch.chdir(folder)
-    if not Path("card").exists():
-        Path("card").mkdir()
-        for each in sorted((real_data / name).glob("*.flac"))[1 : count + 1]:
-            shutil.copyfile(each, Path("card", each.name))
-    sl.course.use("card")
-    sl.course.project(preset=preset)
-    execute(path, folder)
+def test_every_lesson_has_something_to_show_on_field_audio(path, field):
+    field(path)

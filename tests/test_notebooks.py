@@ -1,10 +1,11 @@
 """The course as one path, on the demo."""
 
 import re
+from contextlib import nullcontext
 
 import nbformat
 import pytest
-from lessons import NOTEBOOKS, execute
+from lessons import NOTEBOOKS, course_in
 
 ALONE = {"02-features", "07-classification", "12-music"}
 
@@ -14,8 +15,10 @@ def cells(path):
 
 
 @pytest.fixture(scope="module")
-def shared_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("course")
+def execute(tmp_path_factory):
+    """Most notebooks share their projects, which are then learned once."""
+    with course_in(tmp_path_factory.mktemp("course")) as run:
+        yield run
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -44,7 +47,9 @@ def test_the_tour_maps_the_course_by_its_titles():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_on_the_demo(path, shared_folder, tmp_path, monkeypatch):
-    monkeypatch.delenv("SLANG_LAB_AUDIO", raising=False)
-    # Most share their projects, which are then learned once.
-    execute(path, tmp_path if path.stem in ALONE else shared_folder)
+def test_a_notebook_runs_on_the_demo(path, execute, tmp_path):
+    with course_in(tmp_path) if path.stem in ALONE else nullcontext(execute) as run:
+        shown = run(path)
+    if path.stem == "15-mixtures":
+        found = re.findall(r"(alarm|knock|ringtone) +[\d.]+ +detector", shown)
+        assert set(found) == {"alarm", "knock", "ringtone"}

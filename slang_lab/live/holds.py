@@ -12,7 +12,8 @@ from ..spans import intervals
 from .events import Clip
 
 SALIENT, NOISE_RISE, MOST_FLICKER = 2.5, 4.0, 10.0  # dB
-PAUSE = 0.12  # A longer one parts two examples.
+PAUSE, PAUSE_FRAMES = 0.12, 30
+"""A pause that is longer than either parts two examples."""
 FAINTER = 15.0  # dB below a hold's strongest sound, where the others stop being examples.
 KEY_CLICK = 0.12
 SLACK = 0.5  # How far an example may reach beyond its hold.
@@ -27,7 +28,7 @@ def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[fl
     held = slice(*grid.frame_at([start - clip.start, end - clip.start + grid.hop]))
     greatest = rise[held].max(initial=0)
     edge = max(SALIENT, EDGE * greatest, greatest - DEEPEST_EDGE)
-    runs = intervals.cut(rise, edge, gap=PAUSE / grid.hop)
+    runs = intervals.cut(rise, edge, gap=min(PAUSE / grid.hop, PAUSE_FRAMES))
     peaks = intervals.peaks(rise, runs)
     starts, ends = (clip.start + grid.seconds(runs).T).clip(start - SLACK, end + SLACK)
     wanted = (starts <= end) & (ends >= start) & (peaks > 2 * SALIENT)

@@ -12,6 +12,7 @@ import pandas as pd
 from .. import spans
 from .._base.errors import InputError, unknown
 from ..audio import Sound
+from ..audio.playback import ULTRASONIC_RATE
 from ..features import PRESETS, Grid, choose_grid, survey
 from ..models._detector import Detector
 from ..project import Project
@@ -173,7 +174,10 @@ class Teacher:
         first, until = max(start - BEFORE, whole.start / rate), min(end + AFTER, whole.stop / rate)
         if first >= (start + end) / 2:
             raise InputError("its sound was lost. Try again.")
-        examples = sounds_in(stream.clip(first, until), self.grid, start, end)
+        clip, grid = stream.clip(first, until), self.grid
+        if not self.snipper and rate >= ULTRASONIC_RATE:
+            grid = choose_grid(survey([clip.sound]), "auto").grid
+        examples = sounds_in(clip, grid, start, end)
         if not examples:
             raise InputError("nothing stood out from the background. Try again, louder.")
         # Clips that overlapped would each show the other's examples as unlabelled sound.

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 CORE = NOTEBOOKS[:10]
 # Beside other tests, the idle threads of these libraries only spin.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+FORGET = "__import__('ipywidgets').Widget.close_all()\n%reset -f"
 
 
 def is_empty(output):
@@ -22,15 +24,30 @@ def is_empty(output):
     return data.get("text/plain", "").startswith(("Empty DataFrame", "Series([]"))
 
 
-def execute(path, folder):
-    """Run a notebook in `folder`, where it must show something and not warn. Gives its prints."""
-    notebook = nbformat.read(path, as_version=4)
-    client = NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}})
-    client.execute(env=os.environ | ONE_THREAD)
+@contextmanager
+def course_in(folder):
+    """A function that runs notebooks in `folder`. They share a kernel, which is slow to start."""
+    client = NotebookClient(nbformat.v4.new_notebook(), timeout=600)
+    env = {name: it for name, it in os.environ.items() if name != "SLANG_LAB_AUDIO"} | ONE_THREAD
+
+    def execute(path):
+        """The notebook must show something, and not warn. Gives the text of its outputs."""
+        client.nb = notebook = nbformat.read(path, as_version=4)
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(FORGET))
+        client.reset_execution_trackers()
+        for at, cell in enumerate(notebook.cells):
+            client.execute_cell(cell, at)
+        return _checked(notebook)
+
+    with client.setup_kernel(cwd=folder, env=env):
+        yield execute
+
+
+def _checked(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     printed = "".join(each.get("text", "") for each in outputs)
     assert not re.findall(r".*(?:Warning|failed).*", printed)
     for cell in notebook.cells:
         assert not any(map(is_empty, cell.get("outputs", []))), f"This shows nothing: {cell.source}"
     assert any("data" in each for each in outputs)
-    return printed
+    return printed + "".join(each.get("data", {}).get("text/plain", "") for each in outputs)

@@ -32,6 +32,19 @@ def test_an_empty_project_learns_its_alphabets_and_keeps_no_sound(tmp_path):
     assert sl.widgets.network(project).graph(None)["letters"][0] == "_"
 
 
+def test_ultrasound_is_taught_before_there_are_alphabets(tmp_path):
+    rate, starts = 192_000, np.arange(0.2, 1.9, 0.08)
+    samples = noise(2, rate=rate)
+    for start in starts:
+        samples[round(start * rate) :][: rate // 200] += sweep(0.005, 70_000, 40_000, rate)
+    pipeline = Pipeline(project := sl.Project(tmp_path / "empty.slang"))
+    pipeline.run(sl.live.replay(sl.audio.Sound(samples, rate), speed=math.inf))
+    pipeline.teach("bat", [(start, start + 0.005) for start in starts[:3]])
+    pipeline.wait()
+    assert pipeline.problems == []
+    assert project.annotations.truth()["start"].tolist() == pytest.approx(starts[:3], abs=0.003)
+
+
 def test_a_taught_sound_is_detected_from_then_on_and_can_be_corrected(tmp_path):
     samples, truth = scene(50, seed=3)
     rises = truth.query("label == 'rise'")
