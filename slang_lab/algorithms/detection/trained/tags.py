@@ -18,10 +18,11 @@ from .pieces import sounds_of
 from .ridge import described, in_corpus
 
 MOST_PIECES, LANDMARKS, RIDGE = 4000, 800, 0.5
-ROUNDS = 5
+ROUNDS = 10
+EXCESS = 0.6  # Of the way from chance to always: a sound that comes with a tag so often is its own.
 LONGEST_PIECE = 256
 CLAIMED, DISOWNED = 0.75, 0.35
-STRONG_VOTE, NO_VOTE, SOFTNESS = 0.55, -9.0, 0.15
+STRONG_VOTE, NO_VOTE, SOFTNESS = 0.7, -9.0, 0.08
 STEADY_START = 0.5  # What a tag first claims of the steady sound in its clip.
 
 
@@ -47,10 +48,13 @@ def realign(
     ridge = _ridge(corpus, in_corpus(excerpts, pieces), clips, band, rng)
     claims = tagged * np.where(is_sound, 1, STEADY_START)
     members = [np.flatnonzero(clips == clip) for clip in np.unique(clips)]
+    # Sounds like a tag's own come with the tag more often than chance, and a background does not.
+    chance = tagged.mean(axis=0)
+    excess = (ridge(tagged - chance) / (1 - chance).clip(0.05) / EXCESS).clip(0, 1)
     for _ in range(ROUNDS):
         votes = np.where(tagged, ridge(claims + (states == PRESENT)), NO_VOTE)
         # A claim is strong, or the best in its clip, and no other tag has a better one to it.
-        claims = np.clip(votes / STRONG_VOTE, 0, 1) ** 2
+        claims = np.clip(votes / STRONG_VOTE, 0, 1) ** 2 * excess
         for rows in members:
             claims[rows] = np.maximum(claims[rows], _beside_best(votes[rows], axis=0))
         claims *= tagged * _beside_best(votes, axis=1)
