@@ -137,7 +137,7 @@ def rank(
             for at, edges in _peaks(values, width, SPARE * count, least)
         ]
 
-    shortlist: list[tuple[float, int, int, int, int]] = []
+    shortlist: list[tuple[float, int, int, int, int, float]] = []
     least = 0.0  # A lower peak cannot reach the shortlist any more.
     for found in ordered_map(peaks, range(len(corpus))):
         shortlist = sorted(shortlist + found, reverse=True)[: SPARE * count]

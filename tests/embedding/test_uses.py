@@ -156,11 +156,29 @@ def test_a_detector_and_its_review_use_it_on_files_and_streams(garden, copy, tmp
     events = pd.concat([*map(stream.push, np.array_split(sound.samples, 71)), stream.close()])
     assert events[["start", "score"]].values.tolist() == found[["start", "score"]].values.tolist()
     assert stream.delay > 1
-    live = sl.live.Pipeline(detector=detector).run(sl.live.replay(new.path[0], speed=None))
+    live = sl.live.Pipeline(detector=detector).run(sl.live.replay(new.path[0], speed=np.inf))
     assert live.start.tolist() == found.start.tolist()
     reviews = (sl.Detector(embedding=each).review(copy) for each in (True, False))
     helped, plain = (labels_of(each.likeliest(10), truth) for each in reviews)
     assert helped == ["wren"] * 10 != plain
+
+
+@pytest.mark.slow
+def test_a_trained_detector_names_events_by_it_unless_it_hears_nothing(garden, copy, tmp_path):
+    _, truth, new = garden
+    truth = truth.drop(columns=["low", "high"])
+    sl.Detector().fit(copy, truth, complete=True).save(tmp_path / "both.slangmodel")
+    detector = sl.Detector.load(tmp_path / "both.slangmodel")
+    assert detector.model.finders.networks
+    assert detector.summary().embedding.all()
+    found = detector.predict(new.path[0])
+    assert found.label.tolist() == labels_of(found, new) == new.label.tolist()
+    stream, samples = detector.stream(RATE), sl.audio.open_audio(new.path[0]).read()
+    events = pd.concat([*map(stream.push, np.array_split(samples, 53)), stream.close()])
+    assert events[["start", "score"]].values.tolist() == found[["start", "score"]].values.tolist()
+    assert len(detector.why(found.iloc[0]).examples)
+    copy.embed(deaf, sample_rate=RATE, window=1)
+    assert sl.Detector().fit(copy, truth, complete=True).snipper.pretrained is None
 
 
 def test_a_stranger_is_an_anomaly_only_to_the_model(copy, tmp_path):

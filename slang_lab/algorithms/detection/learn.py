@@ -67,7 +67,8 @@ def learn_detector(corpus: Sequence[Snips], labels: Labels, seed: int) -> Fitted
             bar.update(len(trained))
     if corpus[0].snipper.pretrained:
         uses = [bool(each.embedded) for each in templates]
-        summary.loc[matched + trained, "embedding"] = uses + [False] * len(trained)
+        uses += [bool(each.embedded) for each in networks] * len(trained)
+        summary.loc[matched + trained, "embedding"] = uses
         summary = summary.astype({"embedding": bool})
     counts = pd.concat([labels.events, labels.tags])["label"].value_counts()
     summary.insert(0, "examples", counts[labels.names].to_numpy())

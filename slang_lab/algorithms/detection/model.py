@@ -32,7 +32,7 @@ class Finders:
     @property
     def are_embedded(self) -> bool:
         """Whether any listens through a pretrained model."""
-        return any(each.embedded for each in self.templates)
+        return any(e.embedded for e in self.templates) or any(e.embedded for e in self.networks)
 
 
 @dataclass(frozen=True, eq=False)

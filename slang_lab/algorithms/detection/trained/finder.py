@@ -13,6 +13,7 @@ from ...common.event_ridge import Ridge
 from ..events import FrameEvent, RecentSnips
 from . import calibration
 from .description import MEMORY, Describer
+from .embedded import EmbeddedRidge
 from .network import REACH, Network
 from .proposals import Group, Proposer
 
@@ -36,6 +37,8 @@ class TrainedFinder:
     calibration: np.ndarray
     bands: np.ndarray
     """The usual box of each label, in hertz, or NaN where it had none."""
+    embedded: tuple[EmbeddedRidge, ...] = ()
+    """In the place of `nearby`, if a pretrained model does that better."""
 
     def judged(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For rows of (first, stop): the output for each label, the likeness to each event that it
@@ -44,6 +47,8 @@ class TrainedFinder:
         outputs, kernel = self.events(self.describer.vectors(blocks))
         for ridge in self.nearby:
             outputs = in_context(outputs, ridge(self.describer.surroundings(blocks))[0])
+        for embedded in self.embedded:
+            outputs = in_context(outputs, embedded(snips, frames))
         return outputs, kernel, bins
 
     def scored(self, snips: Snips, events: list[FrameEvent]) -> list[FrameEvent]:

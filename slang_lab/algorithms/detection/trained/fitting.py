@@ -115,6 +115,7 @@ def fit_network(
         ridge.reach,
         weights,
         boxes,
+        ridge.embedded,
     )
     return FittedNetwork(finder, in_corpus(excerpts, examples), summary)
 

@@ -15,12 +15,15 @@ from ...common.kernel_ridge import gaussian_kernel
 from ..training_set import TrainingExcerpt
 from . import calibration
 from .description import AFTER, BEFORE, Describer
+from .embedded import EmbeddedRidge
 from .finder import FRAMES_AT_ONCE, in_context, nearest
 from .self_training import self_trained
 
 RIDGE, NEARBY_RIDGE = 0.07, 0.15
 SURROUNDINGS_GAIN = 0.04
 """What surrounds an event is heard only if that names this many more of the held-out examples."""
+EMBEDDING_GAIN = 0.02
+"""A pretrained model takes its place if that gains so much held-out average precision."""
 FEWEST_RECORDINGS = 4  # With fewer, stretches of time are held out in the place of recordings.
 WITHIN_REACH = 0.85  # Of a label's examples.
 LEAST_REACH = 0.3  # However uniform the examples, another pitch or background moves a sound so far.
@@ -80,7 +83,7 @@ class EventRidge:
             among = gaussian_kernel(vectors[:count], vectors[:count])
             targets, ridges = self_trained(among, targets, RIDGE)
         self.events, outputs, kernel = fit_ridge(vectors, targets, keys, ridges)
-        self.describer = replace(wide, hears_surroundings=False)
+        self.describer, own = replace(wide, hears_surroundings=False), outputs
         self.nearby: tuple[Ridge, ...] = ()
         if wide.hears_surroundings:
             around = wide.surroundings(blocks)
@@ -91,6 +94,16 @@ class EventRidge:
             )
             if helped > alone + SURROUNDINGS_GAIN:
                 self.describer, self.nearby, outputs = wide, (ridge,), both
+        self.embedded: tuple[EmbeddedRidge, ...] = ()
+        if (snipper := corpus[0].snipper).pretrained:
+            half = round(snipper.pretrained.embedder.window / 2 / snipper.grid.hop)
+            heard = _nearby(rows[:count], targets, half, half)
+            embedded, nearby = EmbeddedRidge.fit(corpus, rows, heard)
+            both, truth = in_context(own, nearby), targets[: len(examples) + len(others)] > 0.5
+            gain = _precision(truth, both) - _precision(truth, outputs)
+            if gain > EMBEDDING_GAIN + 1 / len(examples):
+                self.describer = replace(wide, hears_surroundings=False)
+                self.nearby, self.embedded, outputs = (), (embedded,), both
         self.held_out, apart = outputs[count:], kernel * (keys[:, None] != keys[:count])
         self.bounds = np.searchsorted(examples[:, 3], range(classes + 1))
         distances = nearest(apart, self.bounds)
@@ -100,8 +113,17 @@ class EventRidge:
         self.likeness = calibration.likeness(distances[count:], self.reach)
 
 
-def _nearby(rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _precision(truth: np.ndarray, outputs: np.ndarray) -> float:
+    """The average precision of the first rows, over all labels at once."""
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(truth.ravel(), outputs[: len(truth)].ravel()))
+
+
+def _nearby(
+    rows: np.ndarray, targets: np.ndarray, before: int = BEFORE, after: int = AFTER
+) -> np.ndarray:
     """Which labels sound in the surroundings of each of the rows of (part, first, stop)."""
     part, first, stop = rows[:, :3, None].transpose(1, 0, 2)
-    is_near = (part == part.T) & (first - BEFORE < stop.T) & (stop + AFTER > first.T)
+    is_near = (part == part.T) & (first - before < stop.T) & (stop + after > first.T)
     return (is_near.astype(np.float32) @ targets.astype(np.float32)).clip(max=1).astype(float)
