@@ -37,10 +37,8 @@ def timings(folder: Path, hours: float) -> list[str]:
 
 
 if __name__ == "__main__":
-    for hours in (
-        0.1,
-        float(sys.argv[1]) if sys.argv[1:] else sized(24, 0.1),
-    ):  # The first only warms up.
+    asked = float(sys.argv[1]) if sys.argv[1:] else 24
+    for hours in sized((0.1, asked), (0.1,)):  # The first only warms up.
         with tempfile.TemporaryDirectory() as scratch:
             lines = timings(Path(scratch), hours)
     print(*lines, sep="\n")

@@ -13,7 +13,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from common import IS_TRIAL, median_seconds, sized
+from common import median_seconds, sized
 
 import slang_lab as sl
 from slang_lab.cli.compiling import FOR_THE_TOUR
@@ -50,12 +50,12 @@ def main() -> None:
         ],
         "UMAP of 255 snips": ["-c", UMAP],
     }
-    print("| Seconds for | Fresh | Again |\n|---|---|---|")
+    runs = sized(["Fresh", "Again"], ["With this install's caches"])
+    print(f"| Seconds for | {' | '.join(runs)} |\n{'|---' * (1 + len(runs))}|")
     for name, arguments in jobs.items():
         with tempfile.TemporaryDirectory() as install:
-            fresh = seconds(Path(install), *arguments)
-            again = fresh if IS_TRIAL else seconds(Path(install), *arguments)
-        print(f"| {name} | {fresh:.1f} | {again:.1f} |", flush=True)
+            cells = [f"{seconds(Path(install), *arguments):.1f}" for _ in runs]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
