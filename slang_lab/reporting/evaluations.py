@@ -90,6 +90,7 @@ def described(each: Named) -> dict[str, Any]:
     if finders := getattr(model.model, "finders", None):
         is_matched = np.isin(range(len(labels)), finders.order[: len(finders.templates)])
         summary["method"] = np.where(is_matched, "templates", "a network")
+        params["embedding"] = finders.are_embedded or None
     table = summary.reindex(columns=["examples", "method"]).astype(object)
     return {
         "name": each.name,
@@ -105,10 +106,8 @@ def _held_out(summary: pd.DataFrame) -> dict[str, Any]:
         return {"basis": "none", "reason": "It matches patterns, and learned from no labels."}
     if summary["recall"].isna().all():
         count = summary["examples"].sum()
-        return {
-            "basis": "none",
-            "reason": f"Its examples ({count:,}) were too few to set any aside.",
-        }
+        reason = f"It learned from all its examples ({count:,}), and none was set aside."
+        return {"basis": "none", "reason": reason}
     scores = [
         {"label": label, "examples": int(row["examples"])}
         | {name: [row[name]] if pd.notna(row[name]) else None for name in ("recall", "precision")}

@@ -25,7 +25,7 @@ def by_group(title: str, rates: pd.DataFrame, names: Sequence[str]) -> str:
     names = [it if len(it) <= LONGEST_NAME else f"{it[: LONGEST_NAME - 1]}…" for it in names]
     bottom = TOP + ROW * len(rates)
     figure = _Figure(title, bottom + 36)
-    x = _Scale(0, _top(rates), max(LEFT, 10 + 6 * max(map(len, names))), RIGHT)
+    x = _Scale(0, _top(rates), max(LEFT, 12 + 6.8 * max(map(len, names))), RIGHT)
     figure.across(x, bottom, "events per hour")
     for at, (name, row) in enumerate(zip(names, rates.itertuples(), strict=True)):
         y = TOP + ROW * (at + 0.5)

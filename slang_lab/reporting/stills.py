@@ -55,6 +55,10 @@ class Still:
             _draw(view, self)
         if self._image is None:
             return None
+        picture = self._image
+        self.begin(picture.height + LINE)
+        self.paste(picture, 0, 0)
+        self.write("This is a picture. Run the cell to use the view.", 4, picture.height, FAINT)
         self._image.save(encoded := io.BytesIO(), "jpeg", quality=70, optimize=True)
         return encoded.getvalue()
 

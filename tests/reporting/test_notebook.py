@@ -160,6 +160,12 @@ def test_saved_outputs_are_screened_and_stay_text(saved, chromium_page):
     assert "3 of its 4 sounds cannot be played" in page.inner_text("#withheld")
 
 
+def test_running_a_notebook_prints_nothing_about_its_kernel(tmp_path, capfd):
+    path = export_notebook(notebook(tmp_path / "n.ipynb", "6 * 7"), tmp_path / "n.html")
+    assert "42" in words_of(path)
+    assert not re.search("kernel|warning", "".join(capfd.readouterr()), re.IGNORECASE)
+
+
 @pytest.mark.filterwarnings("ignore:These are the saved")
 @pytest.mark.parametrize(("option", "players"), [("--speech", 3), ("--no-clips", 0)])
 def test_the_export_command(saved, option, players):

@@ -5,6 +5,7 @@ import { elapsed } from "./format.js";
 
 const MEL_KNEE = 700;
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600];
+const DAY = 86400;
 
 /** The smallest of 1, 2 and 5 times a power of ten that is at least `least`. */
 export function roundStep(least) {
@@ -14,7 +15,8 @@ export function roundStep(least) {
 
 export function timeStep(least) {
   if (least < 1) return roundStep(least);
-  return CLOCK_STEPS.find((step) => step >= least) ?? Math.ceil(least / 43200) * 43200;
+  const whole = least > DAY / 2 ? DAY : DAY / 2;
+  return CLOCK_STEPS.find((step) => step >= least) ?? Math.ceil(least / whole) * whole;
 }
 
 export const decimalsOf = (step) => Math.max(Math.ceil(-Math.log10(step) - 1e-9), 0);

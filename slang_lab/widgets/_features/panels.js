@@ -8,7 +8,7 @@ import { paint } from "../_base/picture.js";
 function row(title, about, height) {
   const canvases = ["axis", "picture", "profile"].map((kind) => element(`canvas.sl-${kind}`));
   canvases.forEach((canvas) => (canvas.style.height = `${height}px`));
-  const heading = element(".sl-heading", {}, element("b", {}, title), element("span", {}, about));
+  const heading = element(".sl-panel-title", {}, element("b", {}, title), element("span", {}, about));
   const [axis, picture, profile] = canvases;
   return { axis, picture, profile, root: element(".sl-panel", {}, heading, ...canvases) };
 }
