@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from .. import spans
+from .._base import checks
 from .._base.errors import SlangWarning, unknown
 from .._base.parallel import Client
+from .._base.progress import counted, say
 from ..algorithms.speakers import diarization
 from ..algorithms.speakers.cepstra import CEPSTRA
 from ..algorithms.speakers.roster import FEWEST_FRAMES, Roster
@@ -29,6 +31,7 @@ def speakers(
     *,
     names: str | Iterable[str] = (),
     within: pd.DataFrame | None = None,
+    embedding: bool = True,
     client: Client | None = None,
 ) -> pd.DataFrame:
     """Turns, labelled with a name that a person gave the voice, or else "speaker 1" and so on.
@@ -44,6 +47,9 @@ def speakers(
         Further labels of the annotations that name a voice.
     within : pandas.DataFrame, optional
         The spans that hold speech, by default those of `speech(project)`.
+    embedding : bool, default True
+        Whether the project's embedding, if it has one, helps to tell voices apart. It counts as far
+        as it proves to follow the voices in each recording.
     client : distributed.Client, optional
         A dask cluster, whose workers share the decoding. What is measured is stored for later
         calls.
@@ -52,8 +58,9 @@ def speakers(
     -------
     pandas.DataFrame
         A span for each turn, with `kind` "speaker" and `origin` "speakers". `label` is a name,
-        "speaker 1" and so on, or "unknown speaker" for a voice that is heard too briefly. A named
-        turn has a `score` from 0.5 to 1, and the others have none.
+        "speaker 1" and so on, or "unknown speaker" for a voice that is heard too briefly or a turn
+        that is in doubt. A named turn has a `score` from 0.5 to 1, and the others have none. Where
+        the evidence for a name is weak, that name is only in the column `resembles`.
 
     Examples
     --------
@@ -61,6 +68,8 @@ def speakers(
     >>> project.annotations.accept(turns[turns.label == "speaker 1"].assign(label="chair"))
     """
     checked_project(project)
+    checks.instance("embedding", embedding, bool)
+    is_embedded = project.is_learned and project.snipper_with(embedding).pretrained
     named = _named(project, as_labels(names))
     talk = (
         speech(project, client=client)
@@ -73,18 +82,26 @@ def speakers(
     roster = Roster(_known(project, given, client), labels)
     nothing = spans.table()
     found = [
-        (each.name, start, min(end, each.duration), label, score)
+        (each.name, start, min(end, each.duration), *verdict)
         for each, rows in project.measured(CEPSTRA, list(spoken), client=client)
-        for start, end, label, score in diarization.turns(
+        for start, end, *verdict in diarization.turns(
             each.name,
             rows,
             roster,
             spoken[each.name],
             given.get(each.name, nothing),
             denied.get(each.name, nothing),
+            project.snips(each.name).windows.over if is_embedded else None,
         )
     ]
-    return spans.table(*zip(*found, strict=True), kind=KIND, origin="speakers")
+    *columns, resembles = zip(*found, strict=True) if found else [()]
+    turns = spans.table(*columns, kind=KIND, origin="speakers", resembles=list(resembles))
+    if weak := turns["resembles"].count():
+        say(
+            f"Gave no name to {counted(weak, 'turn')} where the evidence is weak. The column "
+            "`resembles` has the likeliest one."
+        )
+    return turns
 
 
 def _named(project: Project, names: list[str]) -> pd.DataFrame:

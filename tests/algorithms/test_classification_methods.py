@@ -16,9 +16,9 @@ from sounds import RATE, melody
 import slang_lab as sl
 from slang_lab._base.errors import InputError
 from slang_lab.algorithms.classification.methods import gmm_histogram, gmm_hmm, plsa, svm, tdsn
-from slang_lab.algorithms.classification.methods.gmm import log_joint
 from slang_lab.algorithms.classification.methods.stacking import hidden_layer
 from slang_lab.algorithms.common.cepstra import Cepstra
+from slang_lab.algorithms.common.mixtures import log_joint
 from slang_lab.algorithms.transcription import decoder, ngrams
 from slang_lab.features import PRESETS, extract
 from slang_lab.metrics.transcripts import word_errors

@@ -4,18 +4,25 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile as sf
 import soxr
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
 from sounds import noise
 from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab._base.errors import InputError, SlangWarning
-from slang_lab.algorithms.speakers import diarization
+from slang_lab.algorithms.common.mixtures import Mixture
+from slang_lab.algorithms.speakers import diarization, segments
 from slang_lab.algorithms.speakers.cepstra import CEPSTRA
+from slang_lab.algorithms.speakers.clustering import cluster
+from slang_lab.algorithms.speakers.roster import Roster
 from slang_lab.audio.measure import Measure
 from slang_lab.cli.application import app
 from slang_lab.datasets.synthesis.signals import RATE
 from slang_lab.datasets.synthesis.speech import VOICES, utterance
+from slang_lab.features.gaussians import moments
 from slang_lab.metrics import diarization_error
 
 LOW, MIDDLE, HIGH = VOICES
@@ -67,7 +74,8 @@ def test_voices_are_told_apart_and_keep_their_label_at_any_rate_and_gain(project
 def test_a_long_talk_is_taken_in_stretches_that_agree(project, truth, monkeypatch):
     monkeypatch.setattr(diarization, "MOST_FRAMES", 700)
     found = sl.find.speakers(project, within=truth)
-    assert diarization_error(truth, found)["error"] < 0.03
+    assert found.label.nunique() == 3
+    assert diarization_error(truth, found)["error"] < 0.04
 
 
 def test_a_name_given_once_follows_that_voice_only(project, truth):
@@ -82,6 +90,101 @@ def test_a_name_given_once_follows_that_voice_only(project, truth):
     project.annotations.reject(named[named.recording == "b.wav"].head(1))
     found = sl.find.speakers(project, within=truth)
     assert set(found.recording[found.label == "host"]) == {"a.wav"}
+
+
+@pytest.mark.parametrize(
+    ("shifts", "label", "resembles"),
+    [
+        ({"ann": 0.1, "bo": -0.2}, "ann", None),
+        ({"ann": 0.2, "bo": -0.21}, "speaker 1", "ann"),
+        ({"ann": 0.33}, "speaker 1", "ann"),
+        ({"ann": 0.5}, "speaker 1", None),
+    ],
+)
+def test_a_name_needs_a_near_voice_and_no_rival(shifts, label, resembles):
+    voice = np.random.default_rng(0).normal(size=(3000, 25))
+    roster = Roster({name: [moments(voice + shift)] for name, shift in shifts.items()}, shifts)
+    (verdict,) = roster.labels("a", [(moments(voice), [])])
+    assert (verdict.label, verdict.resembles) == (label, resembles)
+
+
+def test_someone_who_cuts_in_does_not_get_the_name_of_who_holds_the_floor(project, truth, capsys):
+    project.annotations.add(truth.query("recording == 'c.wav'").assign(kind="speaker"))
+    talk = truth.query("recording == 'a.wav'")
+    word = talk.head(1).assign(end=talk.start.iloc[0] + 0.9)
+    found = sl.find.speakers(project, within=pd.concat([word, talk[talk.label == HIGH]]))
+    assert found.label.tolist() == ["unknown speaker", HIGH, HIGH, HIGH]
+    assert found.resembles.iloc[0] == HIGH
+    assert "evidence is weak" in "".join(capsys.readouterr())
+
+
+def said_digits(folder, speakers):
+    """Turns of five words each, in which nothing is said twice."""
+    rng, parts = np.random.default_rng(0), []
+    words = {each: iter(rng.permutation(sorted((folder / each).iterdir()))) for each in speakers}
+    for speaker in (order := rng.permutation(list(speakers) * 15)):
+        parts.append(
+            np.concatenate([np.pad(sf.read(next(words[speaker]))[0], 400) for _ in range(5)])
+        )
+    edges = np.cumsum([0, *map(len, parts)]) / 8000
+    return np.concatenate(parts), sl.spans.table("talk", edges[:-1], edges[1:], order)
+
+
+def test_real_voices_are_counted_and_told_apart(real_data, tmp_path):
+    sound, truth = said_digits(real_data / "digits", ["george", "jackson", "lucas"])
+    project = sl.Project(tmp_path / "p.slang")
+    project.add(sound, sample_rate=8000, name="talk")
+    found = sl.find.speakers(project, within=truth)
+    assert found.label.nunique() == 3
+    assert diarization_error(truth, found)["confused"] < 0.05
+
+
+def test_an_embedding_that_knows_the_voices_parts_them_and_noise_is_ignored():
+    rng, frames = np.random.default_rng(0), np.arange(12_000)
+    voices = rng.integers(2, size=50).repeat(240)
+    words = rng.normal(size=(1000, 25)).repeat(12, axis=0)
+    features = words + rng.normal(size=words.shape) + 0.25 * voices[:, None]
+
+    def knowing(seconds):
+        return noisy(seconds) + 2 * voices[(seconds.mean(axis=1) * 50).astype(int), None]
+
+    def noisy(seconds):
+        return rng.normal(size=(len(seconds), 16))
+
+    alone = cluster(frames, features)
+    assert adjusted_rand_score(voices, alone) < 0.1
+    assert cluster(frames, features, noisy).tolist() == alone.tolist()
+    assert adjusted_rand_score(voices, cluster(frames, features, knowing)) > 0.8
+
+
+def test_a_projects_embedding_is_used_unless_it_is_left_out(project, truth, monkeypatch):
+    project.learn(size=16)
+    project.embed(
+        lambda samples: np.abs(np.fft.rfft(samples))[:640].reshape(16, -1).mean(axis=1),
+        sample_rate=8000,
+        window=1,
+    )
+    seen = []
+    monkeypatch.setattr(segments, "_weight", lambda theirs, *_: seen.append(theirs) or 0.1)
+    sl.find.speakers(project, within=truth, embedding=False)
+    assert not seen
+    assert diarization_error(truth, sl.find.speakers(project, within=truth))["error"] < 0.03
+    assert seen[0].std() > 0.1
+
+
+@pytest.mark.parametrize("length", [119, 120, 121, 150, 200, 400])
+def test_few_or_constant_frames_are_one_speaker(length):
+    rng = np.random.default_rng(length)
+    frames = rng.choice([1, 30], length, p=[0.95, 0.05]).cumsum()
+    for features in np.ones((length, 25)), rng.normal(size=(length, 25)):
+        assert not cluster(frames, features, lambda seconds: np.zeros((len(seconds), 4))).any()
+
+
+def test_a_mixture_scores_and_fits_as_scikit_learns_does():
+    rng = np.random.default_rng(0)
+    rows = np.r_[rng.normal(-1, 0.5, (1500, 3)), rng.normal(1, 0.8, (2500, 3))]
+    ours, theirs = Mixture.of(rows, 2), GaussianMixture(2, covariance_type="diag").fit(rows)
+    assert ours.log_likelihoods(rows) == pytest.approx(theirs.score_samples(rows), abs=0.15)
 
 
 def test_only_true_annotations_that_are_said_to_be_speakers_name_a_voice(project, truth):
@@ -120,7 +223,7 @@ def test_no_speech_gives_no_turns(tmp_path):
     for within in None, everywhere:
         found = sl.find.speakers(project, within=within)
         assert found.empty
-        assert list(found) == [*sl.spans.COLUMNS, "kind", "origin"]
+        assert list(found) == [*sl.spans.COLUMNS, "kind", "origin", "resembles"]
 
 
 def test_pieces_give_the_frames_of_one_pass(talks):

@@ -1,104 +1,104 @@
-"""Split a few minutes of voiced frames among their speakers, by BIC.
+"""Split voiced frames among their speakers: a mixture for each, realigned and merged in turn.
 
-Speakers are Gaussians that share one covariance. A turn of a second or two holds too few sounds
-to give a covariance of its own: that would tell what was said rather than who said it.
+Lengths are in voiced frames.
 """
 
 from __future__ import annotations
 
+from itertools import combinations
+
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.ndimage import uniform_filter1d
-from scipy.signal import find_peaks
 
+from ..common.mixtures import Mixture
 from ..common.viterbi import cheapest_path
+from .segments import PAUSE, SEGMENT, Embed, normalised, segments, standardised
 
-# Lengths are in voiced frames.
-SYLLABLE = 12
-SHORTEST_TURN = 25
-COMPARED = 50
-"""On each side of a possible change."""
-PAUSE = 15
-"""A gap of this many frames of time, 0.3 s, is a pause."""
-
-FLOOR = 0.3
-"""Added to each variance, so that whitening does not blow up a steady feature."""
-BETWEEN_SYLLABLES = 0.75
-"""The weight of the variation between syllables, beside that within one."""
-MERGE_WEIGHT = 2.7
-"""Of BIC's penalty. Frames are not independent, so plain BIC finds too many speakers."""
-DRIFT = 0.08
-"""One voice wanders this far, in squared deviations a feature, however long it is heard."""
-SWITCH_COST = 20.0
-SWITCH_COST_IN_PAUSE = 6.0
+FRAMES_PER_COMPONENT, MOST_COMPONENTS = 150, 8
+SHORTEST_TURN = 30
+SWITCH_COST, SWITCH_COST_IN_PAUSE = 40.0, 20.0
 """Nats for a change of speaker, which is likelier in a pause."""
 
+APART = 3.0
+"""The deviations between two speakers' segments. The halves of one bell curve lie 2.65 apart."""
+JITTER = 0.03  # Added to the variance, so that a slight difference between steady sounds is none.
+WIDEST, PRIOR_SEGMENTS = 0.8, 8
+"""A voice's variance is that of its segments, and of so many more that vary as a lively voice
+does. A laugh or a change of tone then makes no speaker."""
+BIC_WEIGHT = 0.4
+"""BIC moves the gap by up to this much. Alone, it parts one voice's moods and words too readily."""
+TRIED_PAIRS, MERGING_ROUNDS = 3, 4
 
-def cluster(frames: np.ndarray, features: np.ndarray) -> np.ndarray:
+
+def cluster(frames: np.ndarray, features: np.ndarray, embed: Embed | None = None) -> np.ndarray:
     """A speaker's number for each row of `features`. `frames` are their places in time."""
-    if len(frames) < 2 * SHORTEST_TURN:
+    if len(frames) < 2 * SEGMENT:
         return np.zeros(len(frames), int)
     rows = normalised(features)
-    owners = merged(rows, np.searchsorted(changes(rows), np.arange(len(rows)), "right"))
+    edges, products, groups = segments(frames, rows, embed)
     costs = np.where(np.diff(frames, prepend=0) > PAUSE, SWITCH_COST_IN_PAUSE, SWITCH_COST)
-    for _ in range(2):
-        counts, sums = _totals(rows, owners)
-        means = sums / counts[:, None]
-        path = cheapest_path((means**2).sum(axis=1) / 2 - rows @ means.T, costs)
-        owners = merged(rows, np.unique(path, return_inverse=True)[1])
-    return owners
+    rows, owners = standardised(rows), np.repeat(groups, np.diff(edges))
+    mixtures = [
+        Mixture.of(
+            rows[owners == each], min(max(count // FRAMES_PER_COMPONENT, 1), MOST_COMPONENTS)
+        )
+        for each, count in enumerate(np.bincount(owners))
+    ]
+    while len(mixtures) > 1:
+        scores = np.column_stack([each.log_likelihoods(rows) for each in mixtures])
+        kept, owners = np.unique(cheapest_path(-scores, costs, SHORTEST_TURN), return_inverse=True)
+        owned = [rows[owners == each] for each in range(len(kept))]
+        mixtures = [mixtures[each].refitted(own) for each, own in zip(kept, owned, strict=True)]
+        groups = np.add.reduceat(np.eye(len(kept))[owners], edges[:-1]).argmax(axis=1)
+        if (sizes := np.bincount(groups, minlength=len(kept))).min() == 0:
+            del mixtures[sizes.argmin()]
+        elif fewer := _merged(mixtures, owned, products, groups):
+            mixtures = fewer
+        else:
+            return owners
+    return np.zeros(len(frames), int)
 
 
-def normalised(features: np.ndarray) -> np.ndarray:
-    """Centred, and whitened by how one voice varies within a syllable and between two."""
-    smooth = uniform_filter1d(features, SYLLABLE, axis=0)
-    within, between = features - smooth, smooth[SYLLABLE:] - smooth[:-SYLLABLE]
-    covariance = (
-        np.cov(within.T) + BETWEEN_SYLLABLES * np.cov(between.T) + FLOOR * np.eye(features.shape[1])
-    )
-    return (features - features.mean(axis=0)) @ np.linalg.cholesky(np.linalg.inv(covariance))
+def _merged(
+    mixtures: list[Mixture], owned: list[np.ndarray], products: np.ndarray, groups: np.ndarray
+) -> list[Mixture] | None:
+    """With the two most alike as one, unless all are apart."""
+    gaps = {
+        pair: separation(products, groups == pair[0], groups == pair[1])
+        for pair in combinations(range(len(mixtures)), 2)
+    }
+    least, fewer = APART, None
+    for one, other in sorted(gaps, key=gaps.__getitem__)[:TRIED_PAIRS]:
+        if gaps[one, other] - BIC_WEIGHT > least:
+            break
+        both, bic = delta_bic([mixtures[one], mixtures[other]], [owned[one], owned[other]])
+        if (gap := gaps[one, other] + BIC_WEIGHT * np.clip(bic, -1, 1)) < least:
+            least = gap
+            fewer = [both, *(each for at, each in enumerate(mixtures) if at not in (one, other))]
+    return fewer
 
 
-def _delta_bic(
-    gap: np.ndarray, one: np.ndarray, other: ArrayLike, weight: float = 1, drift: float = 0
-) -> np.ndarray:
-    """Above 0 for two speakers, given the `gap` between the means of `one` and `other` rows."""
-    gain = one * other / (one + other) * ((gap**2).mean(axis=-1) - drift)
-    return gap.shape[-1] / 2 * (gain - weight * np.log(one + other))
+def delta_bic(pair: list[Mixture], owned: list[np.ndarray]) -> tuple[Mixture, float]:
+    """One mixture for both, and the nats a frame by which two fit better. It has as many parameters
+    as the two, so the penalties cancel. Frames are counted as for a difference of two means."""
+    rows = np.concatenate(owned)
+    both = (pair[0] + pair[1]).refitted(rows, MERGING_ROUNDS)
+    apart = np.concatenate(list(map(Mixture.log_likelihoods, pair, owned)))
+    return both, (apart - both.log_likelihoods(rows)).sum() * sum(1 / len(each) for each in owned)
 
 
-def changes(rows: np.ndarray) -> np.ndarray:
-    """The rows at which the frames before and after are most clearly two speakers'."""
-    sums = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])
-    at = np.arange(SHORTEST_TURN, len(rows) - SHORTEST_TURN + 1)
-    before, after = np.minimum(at, COMPARED), np.minimum(len(rows) - at, COMPARED)
-    gap = (sums[at + after] - sums[at]) / after[:, None]
-    gap -= (sums[at] - sums[at - before]) / before[:, None]
-    return at[find_peaks(_delta_bic(gap, before, after), 0, distance=SHORTEST_TURN)[0]]
-
-
-def merged(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """Join the two most alike of the numbered groups, until BIC keeps all apart."""
-    counts, sums = _totals(rows, owners)
-    into = np.arange(len(counts))
-
-    def against_all(one: int) -> np.ndarray:
-        gaps = sums / counts[:, None] - sums[one] / counts[one]
-        gains = _delta_bic(gaps, counts, counts[one], MERGE_WEIGHT, DRIFT)
-        gains[(into != np.arange(len(into))) | (into == one)] = np.inf
-        return gains
-
-    gains = np.array([against_all(each) for each in range(len(into))])
-    while gains.min() < 0:
-        kept, gone = divmod(int(gains.argmin()), len(gains))
-        counts[kept] += counts[gone]
-        sums[kept] += sums[gone]
-        into[into == gone] = kept
-        gains[gone] = gains[:, gone] = np.inf
-        gains[kept] = gains[:, kept] = against_all(kept)
-    return np.unique(into, return_inverse=True)[1][owners]
-
-
-def _totals(rows: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sums = np.column_stack([np.bincount(owners, column) for column in rows.T])
-    return np.bincount(owners), sums
+def separation(products: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    """The deviations between two sets of segments, along the line between their means. The line is
+    drawn without the segment that is placed on it, or any few segments would seem apart."""
+    if min(one.sum(), other.sum()) < 2:
+        contrast = one / one.sum() - other / other.sum()
+        return np.sqrt(abs(contrast @ products @ contrast) / WIDEST)
+    places = [
+        (products[own][:, own].sum(axis=1) - np.diag(products)[own]) / (own.sum() - 1)
+        - products[own][:, rest].mean(axis=1)
+        for own, rest in ((one, other), (other, one))
+    ]
+    gap = places[0].mean() + places[1].mean()
+    # From one segment to the next, or else a mixed group would be wide enough for everybody.
+    steps = np.concatenate(list(map(np.diff, places)))
+    scatter = steps @ steps / 2 / (abs(gap) + 1e-9) + PRIOR_SEGMENTS * WIDEST
+    return np.sqrt(max(gap, 0) / (scatter / (len(steps) + PRIOR_SEGMENTS) + JITTER))

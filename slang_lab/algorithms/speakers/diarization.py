@@ -13,12 +13,13 @@ from ...features.gaussians import moments
 from ...spans.intervals import to_mask
 from .cepstra import PER_SECOND
 from .clustering import cluster
-from .roster import Roster
+from .roster import UNKNOWN, Roster, Verdict
+from .segments import Embed
 
 LONGEST_SILENCE = 60 * PER_SECOND
 """After a minute of silence, talk is clustered apart from what came before."""
-MOST_FRAMES = 4000
-"""Clustering is quadratic, so it takes this many frames at a time: a few minutes of talk."""
+MOST_FRAMES = 24_000
+"""Clustering is quadratic, so it takes this many frames at a time: about a quarter of an hour."""
 
 
 def samples(rows: np.ndarray, named: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
@@ -35,8 +36,9 @@ def turns(
     speech: pd.DataFrame,
     named: pd.DataFrame,
     denied: pd.DataFrame,
-) -> Iterator[tuple[float, float, str, float]]:
-    """Start, end, label and score. The spans of `speech` are apart, and in order.
+    embed: Embed | None = None,
+) -> Iterator[tuple[float, float, str, float, str | None]]:
+    """Start, end and a `Verdict`. The spans of `speech` are apart, and in order.
 
     The spans `named` keep their names, and no voice gets a name that it is `denied`.
     """
@@ -44,22 +46,23 @@ def turns(
     frames = rows["frame"][spoken].astype(int)
     denials = {name: _inside(frames, spans) for name, spans in denied.groupby("label")}
     owners = np.empty(len(frames), int)
-    verdicts: list[tuple[str, float]] = []
+    verdicts: list[Verdict] = []
     for part in _stretches(frames):
         features = rows["features"][spoken[part]].astype(float)
-        groups, _ = pd.factorize(cluster(frames[part], features))
+        groups, _ = pd.factorize(cluster(frames[part], features, embed))
         owners[part] = groups + len(verdicts)
         voices = [
             (moments(features[own]), _denied(part[own], denials))
             for own in groups == np.arange(groups.max() + 1)[:, None]
         ]
         verdicts += roster.labels(recording, voices)
+    inferred = len(verdicts)
     for name, places in _alone(frames, named).items():
         owners[places] = len(verdicts)
-        verdicts.append((name, 1.0))
+        verdicts.append(Verdict(name, 1.0))
 
-    labels, _ = pd.factorize(np.array([label for label, _ in verdicts], object))
-    scores = np.array([score for _, score in verdicts])
+    labels, _ = pd.factorize(np.array([each.label for each in verdicts], object))
+    scores = np.array([each.score for each in verdicts])
     ranges = _ranges(frames, speech)
     for start, end, (first, stop) in zip(speech["start"], speech["end"], ranges, strict=True):
         if first == stop:
@@ -67,7 +70,12 @@ def turns(
         cuts = first + 1 + np.flatnonzero(np.diff(labels[owners[first:stop]]))
         times = [start, *(frames[cuts - 1] + frames[cuts]) / (2 * PER_SECOND), end]
         for time, (a, b) in zip(pairwise(times), pairwise([first, *cuts, stop]), strict=True):
-            yield *time, verdicts[owners[a]][0], scores[owners[a:b]].mean()
+            verdict = verdicts[owners[a]]._replace(score=scores[owners[a:b]].mean())
+            if verdict.score > 0 and owners[a:b].max() < inferred:
+                turn = moments(rows["features"][spoken[a:b]].astype(float))
+                if not roster.bears_out(verdict.label, turn):
+                    verdict = Verdict(UNKNOWN, resembles=verdict.label)
+            yield *time, *verdict
 
 
 def _stretches(frames: np.ndarray) -> Iterator[np.ndarray]:

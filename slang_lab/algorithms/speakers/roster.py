@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from ...features import gaussians
 
 FLOOR = 0.1
 """Added to each variance, so that a short sample still gives a distance."""
-SAME = 0.08
-"""The largest `distance` between two samples of one voice. A wrong name is worse than none."""
-SAME_IN_RECORDING = 0.25
-"""Wider, since the room and the microphone are the same and a wrong number costs little."""
+SAME, PERHAPS = 0.065, 0.13
+"""The largest `distance` at which a voice gets a name, and at which it only resembles it. A wrong
+name is worse than none."""
+LEAD = 1.25  # Any other name must be this much further.
+SAME_IN_TURN, CHANCE_FRAMES = 0.25, 12
+"""A single turn strays further from its voice, and one of so many frames by 1 more."""
 REMEMBERED = 50
 """So many unnamed voices are kept, the last heard, so that time is linear."""
 SAMPLES_PER_NAME = 8
@@ -22,6 +25,13 @@ SAMPLES_PER_NAME = 8
 FEWEST_FRAMES = 50
 """Less than this is too little to know a voice by."""
 UNKNOWN = "unknown speaker"
+
+
+class Verdict(NamedTuple):
+    label: str
+    score: float = np.nan
+    resembles: str | None = None
+    """A name for which the evidence is too weak."""
 
 
 def distance(one: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
@@ -58,28 +68,49 @@ class Roster:
         self._heard: dict[str, tuple[np.ndarray, str]] = {}
 
     def labels(
-        self, recording: str, voices: Iterable[tuple[np.ndarray, Collection[str]]]
-    ) -> list[tuple[str, float]]:
-        """A label and a score for each voice of a stretch, which comes with names it has not."""
-        earlier = dict(list(self._heard.items())[-REMEMBERED:])
-        self._heard = dict(earlier)
-        return [
-            self._named(voice, denied) or (self._unnamed(voice, recording, earlier), np.nan)
-            for voice, denied in voices
-        ]
+        self, recording: str, voices: Sequence[tuple[np.ndarray, Collection[str]]]
+    ) -> list[Verdict]:
+        """For each voice of a stretch, which comes with names it has not."""
+        self._heard = dict(list(self._heard.items())[-REMEMBERED:])
+        verdicts, links = [], self._links(recording, [voice for voice, _ in voices])
+        for (voice, denied), link in zip(voices, links, strict=True):
+            name, far, is_clear = self._nearest(voice, denied)
+            if far < SAME and is_clear:
+                verdicts.append(Verdict(name, 1 - far / SAME / 2))
+            else:
+                label = self._unnamed(voice, recording, link)
+                verdicts.append(Verdict(label, resembles=name if far < PERHAPS else None))
+        return verdicts
 
-    def _named(self, voice: np.ndarray, denied: Collection[str]) -> tuple[str, float] | None:
-        allowed = [(name, sample) for name, sample in self._samples if name not in denied]
-        far = distance(voice, [sample for _, sample in allowed]) / SAME
-        return (allowed[far.argmin()][0], 1 - far.min() / 2) if (far < 1).any() else None
+    def bears_out(self, name: str, turn: np.ndarray) -> bool:
+        """Whether a turn sounds like the name that its voice got. People who cut in do not."""
+        far = distance(turn, [sample for each, sample in self._samples if each == name]).min()
+        return bool(turn[0, 0] >= CHANCE_FRAMES and far < SAME_IN_TURN + CHANCE_FRAMES / turn[0, 0])
 
-    def _unnamed(
-        self, voice: np.ndarray, recording: str, earlier: dict[str, tuple[np.ndarray, str]]
-    ) -> str:
-        limits = [SAME_IN_RECORDING if last == recording else SAME for _, last in earlier.values()]
-        far = distance(voice, [moments for moments, _ in earlier.values()]) / limits
-        if (far < 1).any():
-            label = list(earlier)[far.argmin()]
+    def _nearest(self, voice: np.ndarray, denied: Collection[str]) -> tuple[str, float, bool]:
+        """A name, its distance, and whether all the others are clearly further."""
+        if not (allowed := [each for each in self._samples if each[0] not in denied]):
+            return UNKNOWN, np.inf, False
+        names, samples = zip(*allowed, strict=True)
+        far = distance(voice, samples)
+        name = names[far.argmin()]
+        return name, far.min(), bool((far[np.array(names) != name] > LEAD * far.min()).all())
+
+    def _links(self, recording: str, voices: list[np.ndarray]) -> list[str | None]:
+        """The label under which each voice was heard before, if it was."""
+        if not self._heard:
+            return [None] * len(voices)
+        heard, places = zip(*self._heard.values(), strict=True)
+        far = np.array([distance(each, heard) for each in voices])
+        frames = np.minimum.outer([each[0, 0] for each in voices], [each[0, 0] for each in heard])
+        # Within a recording the room is the same, and a wrong number costs little. But of voices
+        # that were just told apart, only the nearest can be the one that was heard.
+        limits = np.where(np.array(places) == recording, PERHAPS + CHANCE_FRAMES / frames, SAME)
+        far /= np.where(far == far.min(axis=0), limits, SAME / 2)
+        return [list(self._heard)[row.argmin()] if row.min() < 1 else None for row in far]
+
+    def _unnamed(self, voice: np.ndarray, recording: str, label: str | None) -> str:
+        if label:
             voice = voice + self._heard.pop(label)[0]
         elif voice[0, 0] < FEWEST_FRAMES:
             return UNKNOWN

@@ -11,7 +11,8 @@ from scipy.special import softmax
 
 from ....snips import Rows
 from ...common.cepstra import audible
-from .gmm import in_blocks, log_joint
+from ...common.mixtures import log_joint
+from .gmm import in_blocks
 
 COMPONENTS = 256
 """The most Gaussians: as many as a default alphabet has snips."""

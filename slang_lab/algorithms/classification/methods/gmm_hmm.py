@@ -12,7 +12,8 @@ from scipy.special import softmax
 
 from ....snips import Rows
 from ...common.calibration import USUAL_SLOPE, calibrated, probabilities
-from .gmm import evenly, in_blocks, log_joint
+from ...common.mixtures import log_joint
+from .gmm import evenly, in_blocks
 
 MOST_STATES = 12
 """Of one label's model. Short sounds get fewer."""
