@@ -18,7 +18,7 @@ from .network import REACH, Network
 from .proposals import Group, Proposer
 
 FRAMES_AT_ONCE = 2048
-BENEFIT_OF_DOUBT = 0.05
+BENEFIT_OF_DOUBT, EMBEDDED_DOUBT = 0.05, 0.15  # A pretrained model may overrule an event more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class TrainedFinder:
         for ridge in self.nearby:
             outputs = in_context(outputs, ridge(self.describer.surroundings(blocks))[0])
         for embedded in self.embedded:
-            outputs = in_context(outputs, embedded(snips, frames))
+            outputs = in_context(outputs, embedded(snips, frames), EMBEDDED_DOUBT)
         return outputs, kernel, bins
 
     def scored(self, snips: Snips, events: list[FrameEvent]) -> list[FrameEvent]:
@@ -72,9 +72,9 @@ class TrainedFinder:
         return self.calibration[0] * np.sqrt(np.clip(outputs, 0, None))
 
 
-def in_context(own: np.ndarray, nearby: np.ndarray) -> np.ndarray:
+def in_context(own: np.ndarray, nearby: np.ndarray, doubt: float = BENEFIT_OF_DOUBT) -> np.ndarray:
     """A syllable that could be several birds' is most likely that of the bird that is singing."""
-    return np.sqrt((own.clip(0) + BENEFIT_OF_DOUBT) * nearby.clip(0))
+    return np.sqrt((own.clip(0) + doubt) * nearby.clip(0))
 
 
 def nearest(kernel: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from ..training_set import TrainingExcerpt
 from . import calibration
 from .description import AFTER, BEFORE, Describer
 from .embedded import EmbeddedRidge
-from .finder import FRAMES_AT_ONCE, in_context, nearest
+from .finder import EMBEDDED_DOUBT, FRAMES_AT_ONCE, in_context, nearest
 from .self_training import self_trained
 
 RIDGE, NEARBY_RIDGE = 0.07, 0.15
@@ -99,7 +99,10 @@ class EventRidge:
             half = round(snipper.pretrained.embedder.window / 2 / snipper.grid.hop)
             heard = _nearby(rows[:count], targets, half, half)
             embedded, nearby = EmbeddedRidge.fit(corpus, rows, heard)
-            both, truth = in_context(own, nearby), targets[: len(examples) + len(others)] > 0.5
+            both, truth = (
+                in_context(own, nearby, EMBEDDED_DOUBT),
+                targets[: len(examples) + len(others)] > 0.5,
+            )
             gain = _precision(truth, both) - _precision(truth, outputs)
             if gain > EMBEDDING_GAIN + 1 / len(examples):
                 self.describer = replace(wide, hears_surroundings=False)
