@@ -161,3 +161,33 @@ def test_tags_tell_which_birds_are_in_a_clip_whatever_else_sings(project, chorus
     )
     scores = found.query("label == 'warbler'")["score"]
     assert average_precision_score(tags["warbler"][~known], scores) > 0.8
+
+
+def pulses(path, rng):
+    """Alike thuds at each recording's own pace. One in six comes early."""
+    pace, is_early = rng.uniform(0.4, 0.6), np.arange(36) % 6 == 5
+    starts = 0.5 + pace * (np.arange(36) - 0.35 * is_early + rng.normal(0, 0.01, 36))
+    samples = noise(starts[-1] + 1, 0.003, RATE, rng.integers(99))
+    for start in starts:
+        samples[round(start * RATE) :][: round(0.1 * RATE)] += sweep(0.1, 900, 600, RATE, 0.1)
+    write(path, samples, RATE)
+    return sl.spans.table(path.name, starts[is_early], starts[is_early] + 0.1, "early")
+
+
+def test_a_pulse_that_differs_only_by_coming_early_is_found_in_files_and_streams(tmp_path):
+    rng, project = np.random.default_rng(0), sl.Project(tmp_path / "p")
+    known = pd.concat([pulses(tmp_path / "card" / f"{at}.wav", rng) for at in range(6)])
+    truth = pulses(tmp_path / "new.wav", rng)
+    project.add(tmp_path / "card")
+    project.learn("general", size=16)
+    sl.Detector().fit(project, known, complete=True).save(tmp_path / "early.slangmodel")
+    detector = sl.Detector.load(tmp_path / "early.slangmodel")
+    assert detector.model.finders.networks[0].rhythm
+    found = detector.predict(tmp_path / "new.wav")
+    assert event_f1(truth, found) > 0.9
+    stream, samples = (
+        detector.stream(RATE),
+        sl.audio.open_audio(tmp_path / "new.wav").sound().samples,
+    )
+    events = pd.concat([*map(stream.push, np.array_split(samples, 53)), stream.close()])
+    assert events[["start", "score"]].values.tolist() == found[["start", "score"]].values.tolist()

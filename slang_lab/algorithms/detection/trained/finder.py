@@ -16,6 +16,7 @@ from .description import MEMORY, Describer
 from .embedded import EmbeddedRidge
 from .network import REACH, Network
 from .proposals import Group, Proposer
+from .rhythm import Rhythm, rhythm_blocks
 
 FRAMES_AT_ONCE = 2048
 BENEFIT_OF_DOUBT, EMBEDDED_DOUBT = 0.05, 0.15  # A pretrained model may overrule an event more.
@@ -39,12 +40,17 @@ class TrainedFinder:
     """The usual box of each label, in hertz, or NaN where it had none."""
     embedded: tuple[EmbeddedRidge, ...] = ()
     """In the place of `nearby`, if a pretrained model does that better."""
+    rhythm: tuple[Rhythm, ...] = ()
+    """If `events` also hears how each stands to the pulses before it."""
 
     def judged(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For rows of (first, stop): the output for each label, the likeness to each event that it
         learned from, and their own bins."""
         blocks, bins = self.describer.blocks(snips, frames)
-        outputs, kernel = self.events(self.describer.vectors(blocks))
+        vectors = self.describer.vectors(blocks)
+        for rhythm in self.rhythm:
+            vectors = rhythm(vectors, rhythm_blocks(self.describer.band, snips, frames))
+        outputs, kernel = self.events(vectors)
         for ridge in self.nearby:
             outputs = in_context(outputs, ridge(self.describer.surroundings(blocks))[0])
         for embedded in self.embedded:

@@ -116,6 +116,7 @@ def fit_network(
         weights,
         boxes,
         ridge.embedded,
+        ridge.rhythm,
     )
     return FittedNetwork(finder, in_corpus(excerpts, examples), summary)
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,11 +13,13 @@ from ...._base.parallel import ordered_map
 from ....snips import Snips
 from ...common.event_ridge import Ridge, fit_ridge
 from ...common.kernel_ridge import gaussian_kernel
+from ...common.standardiser import Standardiser
 from ..training_set import TrainingExcerpt
 from . import calibration
 from .description import AFTER, BEFORE, Describer
 from .embedded import EmbeddedRidge
 from .finder import EMBEDDED_DOUBT, FRAMES_AT_ONCE, in_context, nearest
+from .rhythm import LONGEST_PULSE, Rhythm, rhythm_blocks
 from .self_training import self_trained
 
 RIDGE, NEARBY_RIDGE = 0.07, 0.15
@@ -24,6 +27,7 @@ SURROUNDINGS_GAIN = 0.04
 """What surrounds an event is heard only if that names this many more of the held-out examples."""
 EMBEDDING_GAIN = 0.02
 """A pretrained model takes its place if that gains so much held-out average precision."""
+RHYTHM_GAIN = 0.03  # The share of the held-out squared error that rhythm must take off.
 FEWEST_RECORDINGS = 4  # With fewer, stretches of time are held out in the place of recordings.
 WITHIN_REACH = 0.85  # Of a label's examples.
 LEAST_REACH = 0.3  # However uniform the examples, another pitch or background moves a sound so far.
@@ -41,11 +45,20 @@ def in_corpus(excerpts: Sequence[TrainingExcerpt], rows: np.ndarray) -> np.ndarr
 
 
 def described(describer: Describer, corpus: Sequence[Snips], rows: np.ndarray) -> list[np.ndarray]:
-    """The blocks for rows of (part, first, stop). Neighbours share the work."""
+    """The blocks for rows of (part, first, stop)."""
+    return _in_batches(lambda snips, events: describer.blocks(snips, events)[0], corpus, rows)
+
+
+def _in_batches(
+    describe: Callable[[Snips, np.ndarray], list[np.ndarray]],
+    corpus: Sequence[Snips],
+    rows: np.ndarray,
+) -> list[np.ndarray]:
+    """Neighbours share the work."""
     keys = rows[:, 0] * (rows[:, 2].max() + 1) + rows[:, 2] // FRAMES_AT_ONCE
     order = np.argsort(keys, stable=True)
     shares = np.split(rows[order], np.flatnonzero(np.diff(keys[order])) + 1)
-    parts = ordered_map(lambda each: describer.blocks(corpus[each[0, 0]], each[:, 1:3])[0], shares)
+    parts = ordered_map(lambda each: describe(corpus[each[0, 0]], each[:, 1:3]), shares)
     return [np.concatenate(each)[np.argsort(order)] for each in zip(*parts, strict=True)]
 
 
@@ -83,6 +96,14 @@ class EventRidge:
             among = gaussian_kernel(vectors[:count], vectors[:count])
             targets, ridges = self_trained(among, targets, RIDGE)
         self.events, outputs, kernel = fit_ridge(vectors, targets, keys, ridges)
+        self.rhythm: tuple[Rhythm, ...] = ()
+        if is_varied and len(proposals) and np.median(np.diff(examples[:, 1:3])) <= LONGEST_PULSE:
+            beside = _in_batches(partial(rhythm_blocks, band), corpus, rows)
+            rhythm = Rhythm(Standardiser.of(beside[0][:count]))
+            fitted = fit_ridge(rhythm(vectors, beside), targets, keys, ridges)
+            plain, timed = (np.square(e[:count] - targets).sum() for e in (outputs, fitted[1]))
+            if timed < (1 - RHYTHM_GAIN) * plain:
+                self.rhythm, (self.events, outputs, kernel) = (rhythm,), fitted
         self.describer, own = replace(wide, hears_surroundings=False), outputs
         self.nearby: tuple[Ridge, ...] = ()
         if wide.hears_surroundings:
