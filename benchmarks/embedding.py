@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from ai_edge_litert.interpreter import Interpreter
-from common import birdnet, generated_audio
+from common import birdnet, generated_audio, sized
 
 import slang_lab as sl
 from slang_lab._base.parallel import workers
 
-MINUTES, FILES, ROUNDS = 15, 96, 3
+MINUTES, FILES, ROUNDS = sized(15, 0.5), sized(96, 2), sized(3, 1)
 
 
 def timed(work: Callable[[], object]) -> np.ndarray:
@@ -94,5 +94,5 @@ def searching(scratch: Path, hours: float, vectors: np.ndarray) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        hours = float(sys.argv[1]) if len(sys.argv) > 1 else 24
+        hours = float(sys.argv[1]) if len(sys.argv) > 1 else sized(24, 0.05)
         searching(Path(folder), hours, embedding(Path(folder)))

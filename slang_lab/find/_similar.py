@@ -129,7 +129,7 @@ def similar(
         hits = reranked(hits, likenesses, left_out, _are_labelled(project, marks[0], hits))
     found = _as_spans(hits[:k]).assign(**band)
     bands = np.array([query_span(project, each)[3:5] for each in liked])
-    if len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
+    if sense != "embedding" and len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
         low, high = np.median(boxes, axis=0)
         found = found.assign(low=low, high=high if high < np.inf else np.nan)
     return _inside_recordings(project, found)

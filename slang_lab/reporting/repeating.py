@@ -63,6 +63,11 @@ class Recipe:
             f"project.learn({preset}, alphabets={alphabets}, {band}size={asked.size}, "
             f"seed={asked.seed})"
         )
+        if pretrained := self._project.snipper.pretrained:
+            model = pretrained.embedder
+            options = {"sample_rate": model.sample_rate, "window": model.window, "hop": model.hop}
+            given = "".join(f", {k}={v!r}" for k, v in options.items() if model.sample_rate)
+            yield f'project.embed("MODEL"{given})  # The {model.kind} {str(model)!r}.'
 
     def _clocks(self) -> Iterator[str]:
         changed = [each for each in self._effort.all if each.stated and each.clock.started_at]

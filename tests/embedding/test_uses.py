@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from sounds import noise, sweep, write
 from tiny_models import RATE, peaks, tiny_onnx
 from typer.testing import CliRunner
@@ -118,6 +119,7 @@ def test_a_search_puts_the_right_bird_first(garden, sense):
         hits = sl.find.similar(project, query, k=15, sense=sense)
         assert labels_of(hits, truth) == ["wren"] * 15
         assert hits.score.is_monotonic_decreasing
+        assert ("low" in hits) == (sense != "embedding")
     plain = sl.find.similar(project, truth.iloc[0], k=15, embedding=False)
     assert labels_of(plain, truth).count("robin") > 3
 
@@ -243,3 +245,10 @@ def test_the_command_embeds_and_gives_classes(copy, tiny):
     run("embed", str(tiny), "--sample-rate", "16000", "--hop", "1")
     assert copy.snipper.pretrained.embedder.hop == 1
     assert ",high," in run("find", "classes", "--label", "high").stdout
+
+
+@pytest.mark.slow
+def test_a_report_names_the_model_that_repeating_it_needs(garden, tmp_path):
+    page = sl.report(garden[0], tmp_path / "garden.html", audio=False).read_text("utf-8")
+    text = BeautifulSoup(page, "html.parser").get_text()
+    assert 'project.embed("MODEL", sample_rate=16000, window=1.0, hop=0.5)  # The file' in text
