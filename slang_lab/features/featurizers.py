@@ -12,7 +12,7 @@ import pandas as pd
 from .._base import checks
 from .._base.errors import InputError
 from ..audio import Source
-from . import descriptors
+from . import alphabets
 from .chunker import chunk
 from .frames import Frames
 from .grid import PRESETS, Grid
@@ -84,19 +84,17 @@ def _reach(*filters: np.ndarray) -> int:
 FEATURIZERS = {
     each.name: each
     for each in (
-        Featurizer("timbre", descriptors.timbre, _reach(descriptors.SLOPE)),
-        Featurizer("flutter", descriptors.flutter, _reach(descriptors.FLUTTER)),
-        Featurizer("rhythm", descriptors.rhythm, _reach(descriptors.RHYTHM)),
-        Featurizer(
-            "texture", descriptors.texture, _reach(descriptors.SLOW_SLOPE, descriptors.SMOOTHING)
-        ),
-        Featurizer("vowel", descriptors.vowel, _reach(descriptors.GLIDE)),
-        Featurizer("contrast", descriptors.contrast, _reach(descriptors.SURROUNDINGS)),
-        Featurizer("spectrum", descriptors.spectrum, divergence="kl"),
-        Featurizer("log_mel", descriptors.log_mel),
-        Featurizer("mfcc", descriptors.mfcc),
-        Featurizer("chroma", descriptors.chroma),
-        Featurizer("entropy", descriptors.entropy),
+        Featurizer("timbre", alphabets.timbre, _reach(alphabets.SLOPE)),
+        Featurizer("flutter", alphabets.flutter, _reach(alphabets.FLUTTER)),
+        Featurizer("rhythm", alphabets.rhythm, _reach(alphabets.RHYTHM)),
+        Featurizer("texture", alphabets.texture, _reach(alphabets.SLOW_SLOPE, alphabets.SMOOTHING)),
+        Featurizer("vowel", alphabets.vowel, _reach(alphabets.GLIDE)),
+        Featurizer("contrast", alphabets.contrast, _reach(alphabets.SURROUNDINGS)),
+        Featurizer("spectrum", alphabets.spectrum, divergence="kl"),
+        Featurizer("log_mel", alphabets.log_mel),
+        Featurizer("mfcc", alphabets.mfcc),
+        Featurizer("chroma", alphabets.chroma),
+        Featurizer("entropy", alphabets.entropy),
     )
 }
 DEFAULT_ALPHABETS = ("timbre", "flutter", "rhythm", "texture")

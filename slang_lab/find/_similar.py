@@ -21,7 +21,7 @@ from ..algorithms.search.sequence import same_sequence
 from ..algorithms.search.shape import same_shape
 from ..algorithms.search.space import Space
 from ..algorithms.search.stretches import Hit
-from ..algorithms.templates.adaptation import Example, is_matchable
+from ..algorithms.templates.examples import Example, is_matchable
 from ..annotations.fields import SpansLike
 from ..embedding.embedder import MissingModelError
 from ..project import Project

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from ...features import Frames, Grid, descriptors
+from ...features import Frames, Grid, alphabets
 from ...features.kernels import filter_in_time
 from ...snips import FeatureEncoder, Rows
 
@@ -23,14 +23,14 @@ class Cepstra(FeatureEncoder):
 
     def __init__(self, grid: Grid, normalised: bool) -> None:
         self.grid, self.normalised = grid, normalised
-        self.width = 3 * ENVELOPE if normalised else descriptors.CEPSTRA
+        self.width = 3 * ENVELOPE if normalised else alphabets.CEPSTRA
 
     @property
     def context(self) -> int:
         return SURROUNDINGS.size // 2 if self.normalised else 0
 
     def features(self, frames: Frames) -> np.ndarray:
-        return _normalised(frames) if self.normalised else descriptors.mfcc(frames)
+        return _normalised(frames) if self.normalised else alphabets.mfcc(frames)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         described = {"grid": asdict(self.grid), "normalised": self.normalised}
@@ -61,7 +61,7 @@ def biased_columns(grid: Grid) -> slice:
 
 
 def _normalised(frames: Frames) -> np.ndarray:
-    cepstra = np.ascontiguousarray(descriptors.mfcc(frames)[:, :ENVELOPE])
+    cepstra = np.ascontiguousarray(alphabets.mfcc(frames)[:, :ENVELOPE])
     deltas, biased = filter_in_time(cepstra, DELTA), cepstra[:, biased_columns(frames.grid)]
     loudness = np.exp(frames.level * np.float32(np.log(10) / TENTH_WEIGHT_DB))[:, None]
     usual = filter_in_time(biased * loudness, SURROUNDINGS)

@@ -15,7 +15,8 @@ from ..._base.progress import progress
 from ...snips import SILENCE, Snips
 from ...spans.algebra import centred_in, times
 from ...spans.frames import to_frames
-from ..templates.adaptation import Example, Hits, agreement, is_matchable
+from ..templates.adaptation import Hits
+from ..templates.examples import Example, agreement, is_matchable
 from .matched import FittedTemplates, fit_templates
 from .model import DetectorModel, Finders
 from .trained.calibration import USUAL_THRESHOLD

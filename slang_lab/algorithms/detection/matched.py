@@ -11,11 +11,13 @@ from scipy.special import expit
 
 from ...snips import Snipper, Snips
 from ..common.embedded import Likeness
-from ..templates.adaptation import FRAMES_AT_ONCE, Example, Hits, adapt, sweep_of, unrivalled
+from ..templates.adaptation import Hits, adapt, sweep_of, unrivalled
 from ..templates.calibration import calibrate, weighted_quantile
 from ..templates.embedded import embedded_evidence
+from ..templates.examples import Example
 from ..templates.matcher import Matcher
 from ..templates.rescoring import Rescorer, rescored
+from ..templates.shortlist import FRAMES_AT_ONCE
 from ..templates.sweep import Sweep
 from .events import FrameEvent, RecentSnips
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from ...snips import Snips
 from ...snips.staves import HEIGHT
-from ..templates.adaptation import SHORTLIST, Example, adapt, chance_level
+from ..templates.adaptation import adapt
+from ..templates.examples import Example, chance_level
 from ..templates.matcher import EXAMPLE, Matcher
+from ..templates.shortlist import SHORTLIST
 from .stretches import Hit
 
 SPELLED_RUNS = 12

@@ -15,7 +15,7 @@ import pandas as pd
 from ..._base.errors import AudioError, InputError, SlangWarning
 from ...algorithms.search import transplant
 from ...algorithms.search.space import Space
-from ...algorithms.templates.adaptation import Example
+from ...algorithms.templates.examples import Example
 from ...audio import AudioFile, Sound
 from ...audio.locations import place
 from ...features.background import MEMORY

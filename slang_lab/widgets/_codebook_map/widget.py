@@ -13,7 +13,7 @@ from ..._base.errors import InputError
 from ...algorithms.common.excerpts import span_snips
 from ...plot.colors import CATEGORIES, label_hues, snip_colors
 from ...project import Project, audio_of
-from .._base.alphabets import captions
+from .._base.captions import captions
 from .._base.view import answers, saves
 from .._parts import montage
 from .._parts.view import PartsView, checked, checked_height, offered_labels

@@ -16,7 +16,7 @@ from ...plot.layout import network_layout
 from ...project import Project
 from ...snips import Codebook
 from ...spans.intervals import run_starts
-from .._base.alphabets import captions
+from .._base.captions import captions
 from .._base.view import answers
 from .._parts.view import PartsView, checked_height
 

@@ -15,7 +15,7 @@ from ..._base.progress import counted
 from ...models._detector import Detector
 from ...plot.colors import css_colors
 from ...project import Project
-from .._base.alphabets import captions
+from .._base.captions import captions
 from .._base.view import answers, saves
 from .._parts.verdicts import Groups
 from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels

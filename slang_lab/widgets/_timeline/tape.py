@@ -16,7 +16,7 @@ from ...project.recording import Recording
 from ...snips import Snipper, Snips
 from ...snips.staves import spelled
 from ...spans.intervals import true_runs
-from .._base.alphabets import captions
+from .._base.captions import captions
 from . import sketch
 
 MOST_OPEN_FILES = 100  # For one picture.

@@ -8,7 +8,7 @@ from typing import cast
 import numba
 import numpy as np
 
-from ....features import FEATURIZERS, Featurizer, Frames, descriptors
+from ....features import FEATURIZERS, Featurizer, Frames, alphabets
 from ....features.background import DEEPEST, TINY, RunningBackground, background
 from ....features.grid import COARSE_BANDS
 from ....features.kernels import filter_in_time, group_means
@@ -21,7 +21,7 @@ SMOOTH = np.full((1, 5), 0.2, np.float32)
 
 
 class Spectra:
-    """Levels in dB, with the attributes of `Frames` that the built-in descriptors read."""
+    """Levels in dB, with the attributes of `Frames` that the built-in alphabets read."""
 
     def __init__(self, power: np.ndarray) -> None:
         self.log_mel = np.log(power, out=power)
@@ -61,11 +61,11 @@ def _partials(sound: Foreground) -> np.ndarray:
 
 
 ALPHABETS: dict[str, Callable[[Foreground], np.ndarray]] = {
-    "voice": lambda sound: sound.alone.described(descriptors.timbre),
-    "mixture": lambda sound: sound.whole.described(descriptors.timbre),
+    "voice": lambda sound: sound.alone.described(alphabets.timbre),
+    "mixture": lambda sound: sound.whole.described(alphabets.timbre),
     "rise": _rise,
-    "motion": lambda sound: sound.above.described(descriptors.flutter),
-    "grain": lambda sound: sound.alone.described(descriptors.texture),
+    "motion": lambda sound: sound.above.described(alphabets.flutter),
+    "grain": lambda sound: sound.alone.described(alphabets.texture),
     "partials": _partials,
 }
 

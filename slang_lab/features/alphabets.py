@@ -1,4 +1,4 @@
-"""The built-in feature functions. Each gives a row per frame.
+"""The features of the built-in alphabets. Each function gives a row per frame.
 
 Stored codebooks depend on these numbers: a changed definition needs a new name. Sums run in a
 fixed order, never as running totals or matrix products, so a row never depends on its block.

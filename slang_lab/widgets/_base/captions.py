@@ -1,4 +1,4 @@
-"""The alphabets that a view offers."""
+"""What a view calls the alphabets that it offers."""
 
 from __future__ import annotations
 
