@@ -6,6 +6,8 @@ exact, and a stretch is described alike whatever block it came in.
 
 from __future__ import annotations
 
+from functools import cache
+
 import numba
 import numpy as np
 
@@ -16,7 +18,8 @@ REACH, BINS = 7, 12
 BANDWIDTH = 0.4  # Of a filter's own frequency.
 ZONE, STEP = 8, 2  # Bins in a zone, and from one filter to the next.
 COMPRESSION = 0.75  # Loud and faint renditions then differ less.
-ENERGY_STEPS = 1 << 16
+CHANNELS = len(RATES) + (len(SCALES) - 1) * (2 * len(RATES) - 1)
+ENERGY_STEPS, ROWS_AT_ONCE = 1 << 16, 128
 FAINT_EVENT, FAINT_AROUND = 0.015, 0.003
 """Floors for the energy of one sound, and of a stretch that is mostly pauses."""
 LEVEL = 0.6  # The share of a zone's loudness that is taken off, to leave its kind of ripple.
@@ -27,18 +30,18 @@ class Modulation:
 
     def __init__(self, picture: np.ndarray) -> None:
         columns = np.pad(picture.T ** np.float32(COMPRESSION), [(BINS, BINS), (0, 0)])
-        rippled = _filtered(np.ascontiguousarray(columns), _filters(SCALES, BINS), STEP)
-        rows = np.ascontiguousarray(rippled.transpose(2, 1, 0))
-        self._totals = _totals(rows, _filters(RATES, REACH))
+        filters = _filters(SCALES, BINS), _filters(RATES, REACH)
+        self._totals = _totals(np.ascontiguousarray(columns), *filters)
 
     def __call__(self, stretches: np.ndarray, floor: float) -> np.ndarray:
         """A row for each (first, stop) row of the picture. Energies under `floor` count little."""
         first, stop = (stretches - REACH).T
-        totals = self._totals[stop] - self._totals[first]
+        totals = (self._totals[..., stop] - self._totals[..., first]).transpose(2, 0, 1).copy()
         logs = np.log(totals / (ENERGY_STEPS * (stop - first))[:, None, None] + floor)
         return (logs - LEVEL * logs.mean(axis=1, keepdims=True)).reshape(len(logs), -1)
 
 
+@cache
 def _filters(frequencies: tuple[float, ...], half: int) -> np.ndarray:
     """A smoothing window, and then a cosine and a sine for each frequency above 0."""
     at, filters = np.arange(-half, half + 1), []
@@ -52,62 +55,59 @@ def _filters(frequencies: tuple[float, ...], half: int) -> np.ndarray:
     return np.array(filters, np.float32)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _apply(filters: np.ndarray, rows: np.ndarray, first: int, out: np.ndarray) -> None:
-    out[:] = 0
-    for at in range(len(filters)):
-        target = out[at]
-        for tap in range(filters.shape[1]):
-            weight, source = filters[at, tap], rows[first + tap]
-            for i in range(len(target)):
-                target[i] += weight * source[i]
-
-
 @numba.njit(cache=True, nogil=True)
-def _filtered(rows: np.ndarray, filters: np.ndarray, step: int) -> np.ndarray:
-    """Shape (rows / step, filters, columns), less the rows that the filters overhang."""
-    count = (len(rows) - filters.shape[1] + 1) // step
-    out = np.empty((count, len(filters), rows.shape[1]), np.float32)
-    for row in range(count):
-        _apply(filters, rows, row * step, out[row])
-    return out
-
-
-@numba.njit(cache=True, nogil=True)
-def _totals(rippled: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """Running totals, of shape (rows + 1, channels, zones).
-
-    A rate and a scale that are both above 0 have two channels: a falling sweep and a rising one.
-    """
-    (count, kinds, places), rates, scales = rippled.shape, len(RATES), len(SCALES)
-    count, per_zone = count - 2 * REACH, ZONE // STEP
-    channels = rates + (scales - 1) * (2 * rates - 1)
-    totals = np.zeros((count + 1, channels, places // per_zone), np.int64)
-    flat, energy = rippled.reshape(len(rippled), -1), np.empty(places, np.float32)
-    both, nothing = (
-        np.empty((len(filters), kinds * places), np.float32),
-        np.zeros(places, np.float32),
-    )
-    parts = both.reshape(len(filters), kinds, places)
-    for row in range(count):
-        _apply(filters, flat, row, both)
-        channel = 0
-        for rate in range(rates):
-            for scale in range(scales):
-                cosine, sine = parts[max(2 * rate - 1, 0)], parts[2 * rate]
-                a, b = cosine[max(2 * scale - 1, 0)], cosine[2 * scale] if scale else nothing
-                c = sine[max(2 * scale - 1, 0)] if rate else nothing
-                d = sine[2 * scale] if rate and scale else nothing
-                for turn in range(2 if rate and scale else 1):
-                    sign = np.float32(1 - 2 * turn)
-                    for i in range(places):
-                        real, imaginary = a[i] - sign * d[i], b[i] + sign * c[i]
-                        energy[i] = real * real + imaginary * imaginary
-                    for zone in range(totals.shape[2]):
-                        total = np.float32(0)
-                        for i in range(per_zone):
-                            total += energy[np.uint64(zone * per_zone + i)]
-                        steps = np.int64(total * np.float32(ENERGY_STEPS / per_zone))
-                        totals[row + 1, channel, zone] = totals[row, channel, zone] + steps
-                    channel += 1
+def _totals(columns: np.ndarray, in_pitch: np.ndarray, in_time: np.ndarray) -> np.ndarray:
+    """Running totals, of shape (channels, zones, rows + 1), from a picture on its side."""
+    count, zones = columns.shape[1] - 2 * REACH, (len(columns) - 2 * BINS) // ZONE
+    totals = np.zeros((CHANNELS, zones, count + 1), np.int64)
+    rippled = np.empty((len(in_pitch), ROWS_AT_ONCE + 2 * REACH), np.float32)
+    both = np.zeros((len(in_time) + 1, len(in_pitch) + 1, ROWS_AT_ONCE), np.float32)
+    energies = np.empty((CHANNELS, ROWS_AT_ONCE), np.float32)
+    for first in range(0, count, ROWS_AT_ONCE):
+        rows = min(ROWS_AT_ONCE, count - first)
+        for zone in range(zones):
+            energies[:] = 0
+            for place in range(zone * ZONE, (zone + 1) * ZONE, STEP):
+                for scale in range(len(in_pitch)):
+                    target = rippled[scale, : rows + 2 * REACH]
+                    target[:] = 0
+                    for tap in range(2 * BINS + 1):
+                        weight, source = in_pitch[scale, tap], columns[place + tap, first:]
+                        for i in range(len(target)):
+                            target[i] += weight * source[i]
+                    for rate in range(len(in_time)):
+                        _correlate(target, in_time[rate], both[rate + 1, scale + 1, :rows])
+                _add_energies(both, energies)
+            for channel in range(CHANNELS):
+                running, added = totals[channel, zone, first:], energies[channel]
+                for i in range(rows):
+                    steps = np.int64(added[i] * np.float32(ENERGY_STEPS * STEP / ZONE))
+                    running[i + 1] = running[i] + steps
     return totals
+
+
+@numba.njit(cache=True, nogil=True)
+def _correlate(values: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        total = np.float32(0)
+        for tap in range(2 * REACH + 1):
+            total += weights[tap] * values[np.uint64(i + tap)]
+        out[i] = total
+
+
+@numba.njit(cache=True, nogil=True)
+def _add_energies(both: np.ndarray, energies: np.ndarray) -> None:
+    """On each axis of `both` lie zeros, which are the sine of frequency 0, and then the filters.
+    A rate and a scale above 0 have two channels: a falling sweep and a rising one."""
+    channel = 0
+    for rate in range(len(RATES)):
+        for scale in range(len(SCALES)):
+            cosine, sine = both[max(2 * rate, 1)], both[2 * rate + (rate > 0)]
+            even, odd = max(2 * scale, 1), 2 * scale + (scale > 0)
+            a, b, c, d = cosine[even], cosine[odd], sine[even], sine[odd]
+            for turn in range(2 if rate and scale else 1):
+                sign, energy = np.float32(1 - 2 * turn), energies[channel]
+                for i in range(len(energy)):
+                    real, imaginary = a[i] - sign * d[i], b[i] + sign * c[i]
+                    energy[i] += real * real + imaginary * imaginary
+                channel += 1
