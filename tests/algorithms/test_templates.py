@@ -11,7 +11,8 @@ from scipy import ndimage
 from slang_lab.algorithms.common import patches
 from slang_lab.algorithms.common.pictures import band_of, contrast
 from slang_lab.algorithms.templates import alignment
-from slang_lab.algorithms.templates.adaptation import unrivalled
+from slang_lab.algorithms.templates.adaptation import Adapted, Hits, unrivalled
+from slang_lab.algorithms.templates.calibration import calibrate
 
 seeds = st.integers(0, 10_000)
 
@@ -94,3 +95,14 @@ def test_a_patch_s_best_match_is_its_highest_correlation(seed):
             expected.append(((seen * patch).sum(axis=(2, 3)) / norms).max() / patches.PATCH_STEPS)
     found = dictionary.best(picture, np.array([[20, 29], [15, 40]]))
     np.testing.assert_allclose(found[0], np.clip(expected, 0, None), rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_even_odds_lie_between_a_sound_and_a_heap_of_its_rival(seed):
+    rng = np.random.default_rng(seed)
+    own, rival = rng.normal(1, 0.03, 40), rng.normal(0.7, 0.05, 150)
+    evidence = np.r_[own, rival, rng.exponential(0.12, 400).clip(max=0.7)]
+    hits = Hits(*[evidence] * 4, np.ones(len(evidence)), evidence)
+    adapted = Adapted(None, hits, np.array([0.98, 1, 1.02]), np.empty(0), None, None, None, [])
+    slope, offset = calibrate(adapted, np.zeros(len(evidence), bool))
+    assert np.quantile(rival, 0.98) < -offset / slope < own.min()

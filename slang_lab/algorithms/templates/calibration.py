@@ -20,6 +20,11 @@ MISTAKEN = 0.03  # The share of verdicts that are slips of the hand.
 OFFSET_DEVIATION = 2.0  # Log-odds. It takes a few verdicts that agree to move the threshold far.
 THICKEST = 3  # The most other sound above `TAIL`, as times the hits that lie just under it.
 CAUTION = 0.7  # Of the log-odds. Real sounds stray further than a bell and a tail allow.
+BLUR, DEEP, SIGNIFICANT = (
+    0.02,
+    3,
+    3,
+)  # Of a valley: its width, and the ratio and margin of its sides.
 ROUNDS, BEST_HITS = 30, 16
 
 
@@ -42,6 +47,8 @@ def calibrate(adapted: Adapted, is_wrong: np.ndarray) -> tuple[float, float]:
     scale = max(level - usual, 0.1)
     evidence, right, wrong = (1 + (each - level) / scale for each in (evidence, right, wrong))
     slope, middle = _mixture(evidence, weight, len(hits.weight), right.clip(0.5, 1.5))
+    if len(right) > 2 and right.min() > middle:
+        middle = _past_rivals(evidence, weight, middle, right.min())
     offset = 0.0
     right, wrong = right[right > TAIL], wrong[wrong > TAIL]
     if len(wrong):
@@ -54,6 +61,16 @@ def calibrate(adapted: Adapted, is_wrong: np.ndarray) -> tuple[float, float]:
 
 def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
     return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+def _past_rivals(evidence: np.ndarray, weight: np.ndarray, middle: float, lowest: float) -> float:
+    """A like sound, such as a neighbouring syllable, is a heap of hits and no tail. Even odds then
+    lie in the valley between that heap and the one that holds the `lowest` example."""
+    grid = np.r_[np.linspace(middle, lowest, 40), lowest + np.linspace(0, 0.1, 5)]
+    heights = np.exp(-0.5 * np.square((grid[:, None] - evidence) / BLUR)) @ weight
+    valley = heights[:40].argmin()
+    sides = heights[: valley + 1].max(), heights[valley:].max()
+    return float(grid[valley]) if min(sides) > DEEP * heights[valley] + SIGNIFICANT else middle
 
 
 def _mixture(
