@@ -136,6 +136,13 @@ def test_labels_set_the_weight_of_a_search(garden, copy):
     assert gap(truth.iloc[0]) > unaided > 0.1
 
 
+def test_examples_show_that_a_model_hears_nothing_of_them(garden, copy):
+    examples = garden[1].query("label == 'wren'")
+    copy.embed(deaf, sample_rate=RATE, window=1)
+    hits, plain = (sl.find.similar(copy, examples, embedding=each) for each in (True, False))
+    pd.testing.assert_frame_equal(hits, plain)
+
+
 def test_a_search_goes_on_without_a_function_that_is_gone(garden, copy):
     copy.embed(peaks, sample_rate=RATE, window=1)
     project, query = sl.Project(copy.path), garden[2].iloc[1]

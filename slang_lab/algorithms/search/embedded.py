@@ -14,6 +14,8 @@ from ..common.embedded import Likeness, Likenesses, vectors_of, weighed
 from .stretches import Hit, apart, cuts, places, shortlist
 
 SPARE, FEWEST_COMPARED = 8, 1000
+TRUSTED = 0.55, 0.8
+"""The shares of the hits that right sounds must beat, for the embedding to get some and all say."""
 
 
 def same_vectors(
@@ -54,5 +56,7 @@ def reranked(
         np.r_[marks.held_out()[: len(left_out)], alike[is_labelled]],
     )
     weight, _ = weighed(right, (scores[~is_labelled], alike[~is_labelled]))
+    if len(known := right[1][~np.isnan(right[1])]):  # Ranks alone also rise by chance.
+        weight *= float(np.interp((known[:, None] > alike).mean(), TRUSTED, [0, 1]))
     scores = (scores + weight * alike.clip(max=1)) / (1 + weight)
     return [hits[at]._replace(score=float(scores[at])) for at in np.argsort(-scores, stable=True)]
