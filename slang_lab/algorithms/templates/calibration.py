@@ -20,11 +20,7 @@ MISTAKEN = 0.03  # The share of verdicts that are slips of the hand.
 OFFSET_DEVIATION = 2.0  # Log-odds. It takes a few verdicts that agree to move the threshold far.
 THICKEST = 3  # The most other sound above `TAIL`, as times the hits that lie just under it.
 CAUTION = 0.7  # Of the log-odds. Real sounds stray further than a bell and a tail allow.
-BLUR, DEEP, SIGNIFICANT = (
-    0.02,
-    3,
-    3,
-)  # Of a valley: its width, and the ratio and margin of its sides.
+BLUR, DEEP, SIGNIFICANT = 0.02, 3, 3  # Of a valley: its width, and how far its sides must rise.
 ROUNDS, BEST_HITS = 30, 16
 
 
