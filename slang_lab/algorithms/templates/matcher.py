@@ -22,6 +22,7 @@ FOUND_WEIGHT = 3.0  # The hits that were taken for examples count as this many r
 USUAL_WEIGHT = 0.4  # Some sounds match every template a little. This much of that is taken off.
 REJECTED_WEIGHT = 1.0
 SHARPNESS = 0.5  # Of the soft maximum over exemplars, in deviations.
+FEWEST_TO_SECOND, ALONE = 3, 1.8  # Examples, and the deviations by which the best may lead.
 WINDOWS_AT_ONCE = 128
 GOES_ON, ENDED = 0.75, 0.3  # Shares of a match's mean level.
 LONGER = 0.5  # The most that either end may move out, as a share of the typical length.
@@ -119,9 +120,8 @@ class Matcher:
     def evidence(self, similarities: np.ndarray) -> np.ndarray:
         """In deviations above other sound. NaN leaves a similarity out."""
         deviations, roles = self.deviations(similarities), self.roles
-        given, found, rejected = (
-            _soft_maximum(deviations[:, roles == role]) for role in (EXAMPLE, FOUND, REJECTED)
-        )
+        given = _soft_maximum(_seconded(deviations[:, roles == EXAMPLE]))
+        found, rejected = (_soft_maximum(deviations[:, roles == e]) for e in (FOUND, REJECTED))
         share = FOUND_WEIGHT / (FOUND_WEIGHT + 1 + (roles == EXAMPLE).sum())
         liked = np.where(np.isnan(given), found, given + share * np.nan_to_num(found - given))
         usual = np.nan_to_num(deviations[:, roles == USUAL]).sum(axis=1)
@@ -161,6 +161,14 @@ def _drawn_out(levels: np.ndarray, edges: np.ndarray, most: int) -> np.ndarray:
             ):
                 out[row, side] += step * moved
     return out
+
+
+def _seconded(deviations: np.ndarray) -> np.ndarray:
+    """What matches only one of several examples is most likely another sound in that one's box."""
+    if deviations.shape[1] < FEWEST_TO_SECOND:
+        return deviations
+    second = np.sort(np.nan_to_num(deviations, nan=-1e3), axis=1)[:, -2:-1]
+    return np.minimum(deviations, second + ALONE)
 
 
 def _weights(deviations: np.ndarray) -> np.ndarray:
