@@ -160,7 +160,7 @@ class Embedder:
 
     @property
     def _file(self) -> Path:
-        known = Path(self.path)
+        known = Path(self.path).expanduser()
         name = self.path.replace("\\", "/").rpartition("/")[2]
         for each in [known, *([self.beside / name] if self.beside else [])]:
             with suppress(OSError):

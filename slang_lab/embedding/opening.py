@@ -92,7 +92,7 @@ def supplied(stored: Embedder, model: ModelLike) -> Embedder:
     """A stored embedder with the file or the function that it names."""
     if not callable(model):
         path = model_file(model)
-        given = replace(stored, path=str(path), digest=file_digest(path))
+        given = replace(stored, path=_from_home(path), digest=file_digest(path))
     elif stored.kind == FUNCTION:
         given = known_again(_probed(replace(stored, function=model)), stored)
     else:
@@ -138,7 +138,7 @@ def _of_file(path: Path, rate: int | None, window: float | None, output: str | N
         window,
         0,
         rate,
-        str(path),
+        _from_home(path),
         (output, others[len(classes)]) if classes else (output,),
         peak=known.peak if known else 0.0,
     )
@@ -147,6 +147,12 @@ def _of_file(path: Path, rate: int | None, window: float | None, output: str | N
         scoring = known.scoring if known else "sigmoid"
         embedder = replace(embedder, scoring=scoring if are_logits else "")
     return Opened(embedder, classes)
+
+
+def _from_home(path: Path) -> str:
+    """A saved model is passed on, and the home folder holds its owner's name."""
+    home = Path.home()
+    return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)
 
 
 def _width(shape: Shape) -> int:

@@ -12,6 +12,7 @@ from ..spans import intervals
 from .events import Clip
 
 SALIENT, NOISE_RISE, MOST_FLICKER = 2.5, 4.0, 10.0  # dB
+CLEAR = 3.75  # dB, at the peak of a sound. Steady noise stays under it.
 PAUSE, PAUSE_FRAMES = 0.12, 30
 """A pause that is longer than either parts two examples."""
 FAINTER = 15.0  # dB below a hold's strongest sound, where the others stop being examples.
@@ -31,7 +32,7 @@ def sounds_in(clip: Clip, grid: Grid, start: float, end: float) -> list[tuple[fl
     runs = intervals.cut(rise, edge, gap=min(PAUSE / grid.hop, PAUSE_FRAMES))
     peaks = intervals.peaks(rise, runs)
     starts, ends = (clip.start + grid.seconds(runs).T).clip(start - SLACK, end + SLACK)
-    wanted = (starts <= end) & (ends >= start) & (peaks > 2 * SALIENT)
+    wanted = (starts <= end) & (ends >= start) & (peaks > CLEAR)
     at_an_edge = np.minimum(abs(starts - start), abs(starts - end)) < KEY_CLICK
     others = wanted & ~(at_an_edge & (ends - starts < KEY_CLICK))
     wanted = others if others.any() else wanted

@@ -259,3 +259,16 @@ def test_a_report_names_the_model_that_repeating_it_needs(garden, tmp_path):
     page = sl.report(garden[0], tmp_path / "garden.html", audio=False).read_text("utf-8")
     text = BeautifulSoup(page, "html.parser").get_text()
     assert 'project.embed("MODEL", sample_rate=16000, window=1.0, hop=0.5)  # The file' in text
+
+
+def test_a_saved_model_does_not_name_the_home_folder(garden, copy, tiny, tmp_path, monkeypatch):
+    home = tmp_path / "private-name"
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home))
+    copy.embed(shutil.copytree(tiny.parent, home / "models"), sample_rate=RATE)
+    sl.Classifier().fit(copy, garden[1]).save(path := tmp_path / "songs.slangmodel")
+    with np.load(path) as members:
+        texts = [str(each.tolist()) for each in members.values() if each.dtype.kind in "US"]
+    assert any("tiny.onnx" in each for each in texts)
+    assert not any(home.name in each for each in texts)
+    assert sl.Classifier.load(path).predict(garden[2]).label.tolist() == garden[2].label.tolist()

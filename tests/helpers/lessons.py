@@ -46,7 +46,8 @@ def course_in(folder):
 def _checked(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     printed = "".join(each.get("text", "") for each in outputs)
-    assert not re.findall(r".*(?:Warning|failed).*", printed)
+    complaints = re.findall(r".*(?:Warning|failed).*", printed)
+    assert not complaints, complaints
     for cell in notebook.cells:
         assert not any(map(is_empty, cell.get("outputs", []))), f"This shows nothing: {cell.source}"
     assert any("data" in each for each in outputs)

@@ -76,7 +76,10 @@ def test_a_real_bird_s_motif_is_found_and_predicts_better_than_a_bigram(finch):
     spelled = [
         "".join(letters.get(x, "?") for x in e.split()[:12]) for e in grammar.rules["example"]
     ]
-    assert {"abcdeef", "ghjk"} <= set(spelled)
+    assert "abcdeef" in spelled
+    assert {"ghjk", "hjk"} & set(
+        spelled
+    )  # The g always lies between the two, so it may join either.
     assert "abcdeefghjki" in spelled
     held = pd.factorize(units["recording"])[0] % 4 == 0
     bits = sl.Grammar(gap=grammar.gap).fit(units[~held]).surprise(units[held], per="unit")["score"]

@@ -15,7 +15,7 @@ from .proposals import Group
 USUAL = np.array([6.0, 4.0, 0.4, 1.5, 3.0, 8.0, 0.0])
 """Weights before there is anything to measure: for the ridge's output, its lead over other labels,
 the network's confidence, shortness, overlap, likeness to the examples, and a constant."""
-SELF_TRAINED = np.array([6.0, 1.0, 0.3, 0.8, 1.5, 4.0, -1.3])
+SELF_TRAINED = np.array([6.0, 1.0, 0.3, 0.8, 1.5, 4.0, -0.9])
 """The same for a ridge that chose most of its own examples, and so is too sure of itself."""
 DEVIATIONS, CLASS_DEVIATION = np.array([3.0, 2.0, 0.4, 1.0, 1.0, 1.0, 2.0]), 0.5
 LEAST = [1.0, 0.0, 0.1, 0.3, 1.0, 4.0]  # More of any never counts against a label.
