@@ -13,8 +13,10 @@ from slang_lab.algorithms.detection.format1.likeness import OPENING, Openings, p
 from slang_lab.algorithms.detection.format1.scorer import Ledger
 from slang_lab.algorithms.detection.stages import Aggregator
 from slang_lab.algorithms.detection.trained import calibration, network, training
+from slang_lab.algorithms.detection.trained.proposals import Group, Proposer
 from slang_lab.algorithms.detection.trained.self_training import self_trained
 from slang_lab.algorithms.detection.trigger import Timing, Trigger
+from slang_lab.spans.intervals import true_runs
 
 seeds = st.integers(0, 10_000)
 
@@ -164,3 +166,14 @@ def test_self_training_takes_the_sounds_near_the_examples_and_leaves_the_others(
     targets, _ = self_trained(gaussian_kernel(points, points), known, 0.07)
     assert (targets[15:35] > 0).all()
     assert not targets[35:].any()
+
+
+@given(seeds)
+def test_a_faint_sound_is_proposed_once_and_never_over_a_clear_one(seed):
+    rng, timing = np.random.default_rng(seed), Timing(0, np.zeros(1, int), np.ones(1))
+    curve = rng.choice([0.0, 0.2, 0.9], 60, p=[0.4, 0.45, 0.15])
+    proposer = Proposer([Group(np.zeros(1, int), timing, edge=0.6, faint=0.1)])
+    found = [each for block in in_blocks(proposer, np.c_[curve, curve], rng) for each in block]
+    faint = [[a, b] for a, b in true_runs(curve > 0.1).tolist() if curve[a:b].max() < 0.6]
+    expected = sorted(true_runs(curve > 0.6).tolist() + faint)
+    assert sorted([each.first, each.stop] for each in found) == expected

@@ -18,7 +18,7 @@ the network's confidence, shortness, overlap, likeness to the examples, and a co
 SELF_TRAINED = np.array([6.0, 1.0, 0.3, 0.8, 1.5, 4.0, -0.9])
 """The same for a ridge that chose most of its own examples, and so is too sure of itself."""
 DEVIATIONS, CLASS_DEVIATION = np.array([3.0, 2.0, 0.4, 1.0, 1.0, 1.0, 2.0]), 0.5
-LEAST = [1.0, 0.0, 0.1, 0.3, 1.0, 4.0]  # More of any never counts against a label.
+LEAST = [4.0, 0.0, 0.1, 0.3, 1.0, 4.0]  # More of any never counts against a label.
 FAINTEST_OUTPUT, CLEAR_LEAD = 0.02, 0.3
 SLACK, FARTHEST = 0.1, 5.0  # Squared distances between events.
 THRESHOLDS = np.arange(0.15, 0.91, 0.05).round(2)

@@ -20,6 +20,7 @@ LONG_TIMES, LONG_FRAMES = 8, 48
 EDGES, SMOOTHINGS = (0.3, 0.45, 0.6), (0, 1, 2, 4)
 """The first edge is the usual one. It is low, since new renditions are less clear to a network."""
 SURE, UNSURE = 0.85, 0.7
+FAINT, FAINT_SCORE = 0.1, 0.4  # The latter scales the mean probability of a faint proposal.
 WELL_CUT = 0.4  # Intersection over union.
 CLEAR_GAIN = 2, 0.03  # Events, and F1, that another way of cutting must add to replace the usual.
 
@@ -33,6 +34,8 @@ class Group:
     timing: Timing
     edge: float = EDGES[0]
     """Something sounds while the group's output is above this."""
+    faint: float = 0.0
+    """A lower edge for sounds that never reach `edge`, or 0 if nothing can calibrate those."""
 
 
 def grouped(events: Sequence[np.ndarray], classes: int) -> tuple[Group, ...]:
@@ -79,34 +82,57 @@ def tuned(group: Group, outputs: Sequence[np.ndarray], events: Sequence[np.ndarr
     if gain(best) < gain(first) + CLEAR_GAIN[0] + CLEAR_GAIN[1] * len(truth):
         edge, smoothing, bridge = first
     timing = Timing(smoothing, np.minimum(group.timing.bridge, bridge), group.timing.brief)
-    return replace(group, timing=timing, edge=edge)
+    return replace(group, timing=timing, edge=edge, faint=FAINT)
 
 
 class Proposer:
     def __init__(self, groups: Sequence[Group]) -> None:
         self._groups, self._triggers = groups, [Trigger(each.timing) for each in groups]
+        self._faint = [_FaintProposer(each) for each in groups]
         self.probabilities = np.zeros((1, len(numbers(groups))))
         """Of the latest frame that each trigger has settled."""
 
     @property
     def earliest_end(self) -> int:
-        return min(each.earliest_end for each in self._triggers)
+        faint = (each.trigger for each in self._faint if each.group.faint)
+        return min(each.earliest_end for each in (*self._triggers, *faint))
 
     def push(self, outputs: np.ndarray, *, last: bool = False) -> list[FrameEvent]:
         events, classes = [], self.probabilities.shape[1]
         for at, (group, trigger) in enumerate(zip(self._groups, self._triggers, strict=True)):
-            anything = np.interp(
-                outputs[:, classes + at, None], [0, group.edge, 1], [0, SOMETHING, 1]
-            )
             own = np.ascontiguousarray(outputs[:, group.members]) + 1e-9
-            # The network knows better that something sounds than what. So the classes share the
-            # group's output, unless two of them are sure to sound at once.
-            shares = own / own.sum(axis=1, keepdims=True)
-            is_sure = own > SURE
-            shared = anything * np.where(is_sure.any(axis=1, keepdims=True), 0.0, shares)
-            heard = np.where(is_sure, np.minimum(own, anything), shared.clip(max=UNSURE))
-            found = trigger.push(heard, last=last)
+            anything = outputs[:, classes + at]
+            found = trigger.push(_heard(own, anything, group.edge), last=last)
+            found += self._faint[at].push(own, anything, last) if group.faint else []
             events += [each._replace(label=int(group.members[each.label])) for each in found]
             if len(trigger.probabilities):
                 self.probabilities[0, group.members] = trigger.probabilities[-1]
         return events
+
+
+class _FaintProposer:
+    """Sounds that never reach a group's edge. A lower edge for all would join the clear ones."""
+
+    def __init__(self, group: Group) -> None:
+        self.group, self.trigger = group, Trigger(group.timing)
+        self._clear, self._frame = np.empty(0, int), 0
+
+    def push(self, own: np.ndarray, anything: np.ndarray, last: bool) -> list[FrameEvent]:
+        clear = np.r_[self._clear, self._frame + np.flatnonzero(anything > self.group.edge)]
+        self._frame += len(anything)
+        found = self.trigger.push(_heard(own, anything, self.group.faint), last=last)
+        self._clear = clear[clear >= min([self.trigger.earliest_end, *self.trigger.starts])]
+        return [
+            each._replace(score=each.score * FAINT_SCORE)
+            for each in found
+            if clear.searchsorted(each.first) == clear.searchsorted(each.stop)
+        ]
+
+
+def _heard(own: np.ndarray, anything: np.ndarray, edge: float) -> np.ndarray:
+    """The network knows better that something sounds than what. So the classes share the group's
+    output, unless two of them are sure to sound at once."""
+    anything = np.interp(anything[:, None], [0, edge, 1], [0, SOMETHING, 1])
+    shares, is_sure = own / own.sum(axis=1, keepdims=True), own > SURE
+    shared = anything * np.where(is_sure.any(axis=1, keepdims=True), 0.0, shares)
+    return np.where(is_sure, np.minimum(own, anything), shared.clip(max=UNSURE))
