@@ -21,6 +21,7 @@ from .finder import FRAMES_AT_ONCE, TrainedFinder
 from .network import Network
 from .pieces import sounds_of
 from .proposals import Group, Proposer, grouped, numbers, tuned
+from .rhythm import LONGEST_PULSE
 from .ridge import EventRidge, in_corpus, stacked
 from .training import FrameSet, train
 
@@ -58,8 +59,11 @@ def fit_network(
     marked = [each.events for each in excerpts]
     groups = grouped(marked, classes)
     # Whole frames hold the sound outside a box too, but only they hold a sound that never lets up.
-    is_long = np.median(events[:, 2] - events[:, 1]) > STEADY or len(groups) > 1
+    length = np.median(events[:, 2] - events[:, 1])
+    is_long = length > STEADY or len(groups) > 1
     hears_frames = bool(band[1] - band[0] > 0.75 * staves.grid.bands or is_long)
+    # Around a brief pulse they tell the place or the patient, which a network would learn by heart.
+    cuts_by_frames = hears_frames and bool(is_long or length > LONGEST_PULSE)
     frames, folds = FrameSet.of(corpus, excerpts, numbers(groups)), _folds(excerpts)
     steps = np.clip(STEPS_PER_ROOT * np.sqrt(len(events)), FEWEST_STEPS, MOST_STEPS)
 
@@ -68,7 +72,7 @@ def fit_network(
         for start, fold in zip(frames.starts, folds, strict=True):
             usable[start : start + len(fold)] = fold != left_out
         count = max(steps * (1 if left_out < 0 else FOLD_STEPS), FEWEST_STEPS)
-        return train(frames, usable, band, hears_frames, round(count), task[1])
+        return train(frames, usable, band, cuts_by_frames, round(count), task[1])
 
     tasks = zip(range(-1, FOLDS * is_measurable), rng.spawn(FOLDS + 1), strict=False)
     network, *partial = ordered_map(trained, tasks)
