@@ -8,7 +8,7 @@ import numpy as np
 
 from ..embedding import Embedding
 from ..snips import Snips
-from ..snips.runs import spread_frames
+from .common.embedded import spread_windows
 from .common.standardiser import Standardiser
 
 REFERENCES, NEIGHBOURS, WINDOWS_AT_ONCE = 512, 3, 2048
@@ -17,11 +17,7 @@ NEARBY = 3  # Windows' lengths. Closer sound does not count as normal, since it 
 
 class Novelty:
     def __init__(self, normal: Sequence[Snips]) -> None:
-        embeddings = [each.windows for each in normal]
-        names = {id(e): snips.recording for e, snips in zip(embeddings, normal, strict=True)}
-        spread = spread_frames(embeddings, min(sum(map(len, embeddings)), REFERENCES))
-        windows = Embedding(np.concatenate([each.rows[at : at + 1] for each, at in spread]))
-        self._recordings = np.array([names[id(each)] for each, _ in spread])
+        windows, self._recordings = spread_windows(normal, REFERENCES)
         self._starts, self._standardiser = windows.times[:, 0], Standardiser.of(windows.vectors)
         self._points = self._standardiser(windows.vectors, 2)
         self.usual = self._distances(windows, self._recordings[:, None] == self._recordings)

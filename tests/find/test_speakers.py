@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab._base.errors import InputError, SlangWarning
-from slang_lab.algorithms.common.mixtures import Mixture
+from slang_lab.algorithms.common.mixtures import DiagonalMixture
 from slang_lab.algorithms.speakers import diarization, segments
 from slang_lab.algorithms.speakers.cepstra import CEPSTRA
 from slang_lab.algorithms.speakers.clustering import cluster
@@ -183,7 +183,7 @@ def test_few_or_constant_frames_are_one_speaker(length):
 def test_a_mixture_scores_and_fits_as_scikit_learns_does():
     rng = np.random.default_rng(0)
     rows = np.r_[rng.normal(-1, 0.5, (1500, 3)), rng.normal(1, 0.8, (2500, 3))]
-    ours, theirs = Mixture.of(rows, 2), GaussianMixture(2, covariance_type="diag").fit(rows)
+    ours, theirs = DiagonalMixture.of(rows, 2), GaussianMixture(2, covariance_type="diag").fit(rows)
     assert ours.log_likelihoods(rows) == pytest.approx(theirs.score_samples(rows), abs=0.15)
 
 

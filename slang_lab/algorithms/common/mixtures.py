@@ -24,7 +24,7 @@ def log_joint(
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class DiagonalMixture:
     """For rows whose columns have a variance of about 1."""
 
     counts: np.ndarray
@@ -33,7 +33,7 @@ class Mixture:
     variances: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, components: int) -> Mixture:
+    def of(cls, rows: np.ndarray, components: int) -> DiagonalMixture:
         """Fitted by EM, starting from evenly spaced rows."""
         seeds = rows[(2 * np.arange(components) + 1) * len(rows) // (2 * components)]
         nearest = (rows @ seeds.T - (seeds**2).sum(axis=1) / 2).argmax(axis=1)
@@ -41,20 +41,20 @@ class Mixture:
         return start.refitted(rows, FIRST_ROUNDS)
 
     @classmethod
-    def _estimated(cls, rows: np.ndarray, shares: np.ndarray) -> Mixture:
+    def _estimated(cls, rows: np.ndarray, shares: np.ndarray) -> DiagonalMixture:
         counts = shares.sum(axis=1, keepdims=True) + 1e-3
         means = shares @ rows / counts
         scatter = np.maximum(shares @ rows**2 - counts * means**2, 0)
         variances = (scatter + PRIOR_ROWS * PRIOR_VARIANCE) / (counts + PRIOR_ROWS)
         return cls(counts[:, 0], means, variances)
 
-    def __add__(self, other: Mixture) -> Mixture:
+    def __add__(self, other: DiagonalMixture) -> DiagonalMixture:
         """With the components of both, and so with as many parameters as the two."""
-        return Mixture(
+        return DiagonalMixture(
             *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
-    def refitted(self, rows: np.ndarray, rounds: int = 1) -> Mixture:
+    def refitted(self, rows: np.ndarray, rounds: int = 1) -> DiagonalMixture:
         for _ in range(rounds):
             self = self._estimated(rows, self.shares(rows))
         return self

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..common.mixtures import Mixture
+from ..common.mixtures import DiagonalMixture
 from ..common.viterbi import cheapest_path
 from .segments import PAUSE, SEGMENT, Embed, normalised, segments, standardised
 
@@ -38,7 +38,7 @@ def cluster(frames: np.ndarray, features: np.ndarray, embed: Embed | None = None
     costs = np.where(np.diff(frames, prepend=0) > PAUSE, SWITCH_COST_IN_PAUSE, SWITCH_COST)
     rows, owners = standardised(rows), np.repeat(groups, np.diff(edges))
     mixtures = [
-        Mixture.of(
+        DiagonalMixture.of(
             rows[owners == each], min(max(count // FRAMES_PER_COMPONENT, 1), MOST_COMPONENTS)
         )
         for each, count in enumerate(np.bincount(owners))
@@ -59,8 +59,11 @@ def cluster(frames: np.ndarray, features: np.ndarray, embed: Embed | None = None
 
 
 def _merged(
-    mixtures: list[Mixture], owned: list[np.ndarray], products: np.ndarray, groups: np.ndarray
-) -> list[Mixture] | None:
+    mixtures: list[DiagonalMixture],
+    owned: list[np.ndarray],
+    products: np.ndarray,
+    groups: np.ndarray,
+) -> list[DiagonalMixture] | None:
     """With the two most alike as one, unless all are apart."""
     gaps = {
         pair: separation(products, groups == pair[0], groups == pair[1])
@@ -77,12 +80,14 @@ def _merged(
     return fewer
 
 
-def delta_bic(pair: list[Mixture], owned: list[np.ndarray]) -> tuple[Mixture, float]:
+def delta_bic(
+    pair: list[DiagonalMixture], owned: list[np.ndarray]
+) -> tuple[DiagonalMixture, float]:
     """One mixture for both, and the nats a frame by which two fit better. It has as many parameters
     as the two, so the penalties cancel. Frames are counted as for a difference of two means."""
     rows = np.concatenate(owned)
     both = (pair[0] + pair[1]).refitted(rows, MERGING_ROUNDS)
-    apart = np.concatenate(list(map(Mixture.log_likelihoods, pair, owned)))
+    apart = np.concatenate(list(map(DiagonalMixture.log_likelihoods, pair, owned)))
     return both, (apart - both.log_likelihoods(rows)).sum() * sum(1 / len(each) for each in owned)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from ..common.mixtures import Mixture
+from ..common.mixtures import DiagonalMixture
 from .cepstra import PER_SECOND
 
 SYLLABLE, SEGMENT = 12, 60
@@ -97,7 +97,9 @@ def _vectors(rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """How each segment departs from all the talk: as a whole, and in each kind of sound."""
     scaled, parts = standardised(rows), []
     for count in 1, min(SOUNDS, len(rows) // FRAMES_PER_SOUND):
-        shares = Mixture.of(scaled[:: max(len(rows) // SOUND_SAMPLE, 1)], count).shares(scaled)
+        shares = DiagonalMixture.of(scaled[:: max(len(rows) // SOUND_SAMPLE, 1)], count).shares(
+            scaled
+        )
         usual = shares @ rows / shares.sum(axis=1, keepdims=True)
         counts = np.add.reduceat(shares, edges[:-1], axis=1).T[..., None]
         sums = np.array([shares[:, a:b] @ rows[a:b] for a, b in pairwise(edges)])

@@ -36,7 +36,7 @@ class Comparison(NamedTuple):
     """On a further axis, each match's first and stop frame from the window's middle."""
 
 
-class Match(NamedTuple):
+class Judgement(NamedTuple):
     """Of some windows."""
 
     evidence: np.ndarray
@@ -104,11 +104,11 @@ class Matcher:
         templates = Templates(self.comparer.staves, self.layout, self.exemplars)
         return templates, self.comparer.textures(self.exemplars.tiles)
 
-    def __call__(self, tiles: np.ndarray) -> Match:
+    def __call__(self, tiles: np.ndarray) -> Judgement:
         textures = self.comparer.textures(tiles)
         similarities, edges = self.comparer(*self._templates, tiles, textures)
         likeness = similarities[self.roles == EXAMPLE]
-        return Match(
+        return Judgement(
             self.evidence(similarities), self.edges(similarities, edges, tiles), textures, likeness
         )
 

@@ -27,6 +27,15 @@ SHAPES, TEXTURES, MODULATION, FRAMES, LENGTH = 0.25, 0.35, 0.5, 0.22, 0.1
 NEARBY_SHAPES, NEARBY_MODULATION, BACKGROUND = 0.3, 0.6, 0.55
 
 
+def last_frames(events: np.ndarray) -> np.ndarray:
+    """Of each row of (first, stop). A stream keeps no more of a long event."""
+    return np.c_[np.maximum(events[:, 0], events[:, 1] - LONGEST), events[:, 1]]
+
+
+def frames_around(snips: Snips, events: np.ndarray) -> np.ndarray:
+    return np.add(last_frames(events), [-BEFORE, AFTER]).clip(0, snips.first + len(snips))
+
+
 @dataclass(frozen=True, eq=False)
 class Describer:
     dictionary: PatchDictionary
@@ -61,9 +70,7 @@ class Describer:
 
     def blocks(self, snips: Snips, events: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Raw features of rows of (first, stop), block by block, and each event's own bins."""
-        first, stop = np.maximum(events[:, 0], events[:, 1] - LONGEST), events[:, 1]
-        stretches, end = np.c_[first, stop], snips.first + len(snips)
-        around = np.c_[first - BEFORE, stop + AFTER].clip(0, end)
+        stretches, around = last_frames(events), frames_around(snips, events)
         wanted = np.vstack([stretches, around]) if self.hears_surroundings else stretches
         begin = int(wanted.min()) - patches.REACH
         picture = heard_picture(snips, begin, int(wanted.max()) + patches.REACH - begin, self.band)

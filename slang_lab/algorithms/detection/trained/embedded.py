@@ -11,7 +11,7 @@ from ....snips import Snips
 from ...common.embedded import APART
 from ...common.event_ridge import Ridge, fit_ridge
 from ...common.standardiser import Standardiser
-from .description import LONGEST
+from .description import last_frames
 
 RIDGE, SPREAD = 0.2, 0.7
 
@@ -27,7 +27,7 @@ class EmbeddedRidge:
     ) -> tuple[EmbeddedRidge, np.ndarray]:
         """On the first of the rows of (part, first, stop), which have `targets`. Also gives each
         row's outputs from a fit without its minute."""
-        vectors = np.vstack([_vectors(corpus[row[0]], row[None, 1:3]) for row in rows])
+        vectors = np.vstack([corpus[row[0]].vectors(last_frames(row[None, 1:3])) for row in rows])
         standardiser = Standardiser.of(vectors[: len(targets)])
         minute = (corpus[0].snipper.grid.seconds(rows[:, 1]) // APART).astype(int)
         keys = rows[:, 0] << 32 | minute
@@ -35,10 +35,4 @@ class EmbeddedRidge:
         return cls(standardiser, ridge), outputs
 
     def __call__(self, snips: Snips, frames: np.ndarray) -> np.ndarray:
-        return self.ridge(self.standardiser(_vectors(snips, frames), SPREAD))[0]
-
-
-def _vectors(snips: Snips, frames: np.ndarray) -> np.ndarray:
-    """A stream keeps only the last frames of a long event."""
-    first, stop = frames.T
-    return snips.vectors(np.c_[np.maximum(first, stop - LONGEST), stop])
+        return self.ridge(self.standardiser(snips.vectors(last_frames(frames)), SPREAD))[0]

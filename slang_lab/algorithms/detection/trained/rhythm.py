@@ -8,12 +8,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from ....snips import Snips
 from ...common.modulation import FAINT_AROUND, FAINT_EVENT, REACH, Modulation
 from ...common.standardiser import Standardiser
-from .description import AFTER, BEFORE, LONGEST
+from .description import BEFORE, frames_around, last_frames
 from .network import heard_picture
 
 LONGEST_PULSE = BEFORE // 8  # Frames. Longer events leave too few before them to give a pace.
@@ -35,8 +34,7 @@ class Rhythm:
 
 def rhythm_blocks(band: np.ndarray, snips: Snips, events: np.ndarray) -> list[np.ndarray]:
     """For rows of (first, stop): the modulation less that around, and three ratios."""
-    own = np.c_[np.maximum(events[:, 0], events[:, 1] - LONGEST), events[:, 1]]
-    around = np.add(own, [-BEFORE, AFTER]).clip(0, snips.first + len(snips))
+    own, around = last_frames(events), frames_around(snips, events)
     begin = int(around.min()) - REACH
     picture = heard_picture(snips, begin, int(around.max()) + REACH - begin, band)
     modulation, levels = Modulation(picture), np.sqrt(np.square(picture, dtype=float).sum(axis=1))
@@ -51,6 +49,8 @@ def rhythm_blocks(band: np.ndarray, snips: Snips, events: np.ndarray) -> list[np
 def pulse_ratios(levels: np.ndarray, first: int, stop: int) -> np.ndarray:
     """The logarithms of the intervals before and after some frames, and of their level, each as
     a multiple of what is usual among the earlier pulses. With too few of those, zeros."""
+    from scipy.signal import find_peaks  # Slow to import, and most detectors hear no rhythm.
+
     middle, length = (first + stop) / 2, stop - first
     least = PROMINENT * np.quantile(levels, 0.95)
     peaks = find_peaks(levels, prominence=least, distance=length)[0]
