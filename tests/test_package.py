@@ -1,6 +1,8 @@
+import ast
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -34,3 +36,13 @@ def test_an_install_from_a_git_url_analyses_and_carries_every_file(card, tmp_pat
     module, count = run(sys.executable, "-c", NOTEBOOKS).rsplit(maxsplit=1)
     assert Path(module).is_relative_to(site)
     assert int(count) == len(list((site / "slang_lab" / "notebooks").glob("*.ipynb"))) > 10
+
+
+def test_no_class_name_means_two_things():
+    homes = defaultdict(list)
+    for path in (ROOT / "slang_lab").rglob("*.py"):
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(str(path.relative_to(ROOT)))
+    assert "Detector" in homes
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -36,7 +36,7 @@ COLUMNS = (
 )
 
 
-class _Box(NamedTuple):
+class _SampleBox(NamedTuple):
     """In samples, and in hertz. An end of the band that is not stated is NaN."""
 
     first: int
@@ -51,7 +51,7 @@ class _Box(NamedTuple):
         return range(max(self.first - margin, 0), self.stop + margin)
 
 
-Reader = Callable[[int, int], np.ndarray]
+SampleReader = Callable[[int, int], np.ndarray]
 """The samples from a first up to a stop, with zeros beyond the recording."""
 
 
@@ -80,14 +80,14 @@ def measure_boxes(source: Source, boxes: np.ndarray, grid: Grid) -> np.ndarray:
 
 def _placed(
     source: Source, usual: float, start: float, end: float, low: float, high: float
-) -> _Box:
+) -> _SampleBox:
     rate = source.sample_rate
     first, stop = (min(max(round(each * rate), 0), source.length) for each in (start, end))
     seconds = min(max(usual, (stop - first) / rate / FINE_WINDOWS), LONGEST_WINDOW * usual)
     if high > low:
         seconds = max(seconds, BAND_BINS / (high - low))
     window = min(seconds * rate, (stop - first) / FEWEST_WINDOWS, LONGEST_SAMPLES)
-    return _Box(
+    return _SampleBox(
         first,
         stop,
         low,
@@ -96,7 +96,7 @@ def _placed(
     )
 
 
-def _reader(source: Source, origin: int, held: np.ndarray | None) -> Reader:
+def _reader(source: Source, origin: int, held: np.ndarray | None) -> SampleReader:
     def read(first: int, stop: int) -> np.ndarray:
         since, out = max(first, 0), np.zeros(stop - first, np.float32)
         samples = source.read(since, stop) if held is None else held[since - origin : stop - origin]
@@ -112,7 +112,7 @@ def _taper(width: int) -> np.ndarray:
     return (hann(width) * np.sqrt(2 / (width * np.sum(hann(width) ** 2)))).astype(np.float32)
 
 
-def _powers(read: Reader, starts: np.ndarray, width: int) -> Iterator[np.ndarray]:
+def _powers(read: SampleReader, starts: np.ndarray, width: int) -> Iterator[np.ndarray]:
     """The power spectra of the windows at the rising `starts`, a few at a time."""
     step = SAMPLES_AT_ONCE // width
     for at in range(0, len(starts), step):
@@ -122,7 +122,7 @@ def _powers(read: Reader, starts: np.ndarray, width: int) -> Iterator[np.ndarray
             yield spectra.real**2 + spectra.imag**2
 
 
-def _background(read: Reader, length: int, box: _Box) -> np.ndarray:
+def _background(read: SampleReader, length: int, box: _SampleBox) -> np.ndarray:
     """The mean power in each bin around the box. It is NaN if the box fills its recording."""
     steps = box.window * np.arange(CONTEXT_WINDOWS)
     sides = box.first - box.window - steps[::-1], box.stop + steps
@@ -152,7 +152,7 @@ def _rising(spectrum: np.ndarray, noise: np.ndarray) -> slice:
 
 
 def _measured(
-    read: Reader, source: Source, box: _Box, grid: Grid
+    read: SampleReader, source: Source, box: _SampleBox, grid: Grid
 ) -> tuple[list[float], np.ndarray] | None:
     """The row, with the excerpt's own frequency for the fundamental, and that excerpt."""
     rate, width, length = source.sample_rate, box.window, box.stop - box.first

@@ -13,7 +13,7 @@ from ..snips import Snips
 BLOCK_FRAMES = 1 << 17
 
 
-class Windows:
+class TopicWindows:
     """Each recording is cut into equal windows of about `width` frames, and at least one."""
 
     def __init__(self, corpus: Sequence[Snips], width: int) -> None:

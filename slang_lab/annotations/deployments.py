@@ -19,8 +19,9 @@ from dateutil import parser
 from .._base.errors import InputError, unknown
 from . import fields
 from .fields import Where
-from .formats import cells, layout, numbers
-from .formats.source import at_line, decoded, read_bytes
+from .formats.common import numbers
+from .formats.common.source import at_line, decoded, read_bytes
+from .formats.tables import cells, layout
 
 KEYS = {
     "recording": "recording recordings recording_name file files filename file_name path file_path",
@@ -122,7 +123,7 @@ def _workbook(name: str, data: bytes, sheet: str | None) -> layout.Table:
     return layout.under_header(rows, lambda row: f"{name}, sheet {title}, row {row}")
 
 
-def _header(rows: cells.Rows) -> tuple[tuple[int, ...], int] | None:
+def _header(rows: cells.CellRows) -> tuple[tuple[int, ...], int] | None:
     """How well these rows make a table, and the line of its header, which titles may precede."""
     head = {n: row for n, row in islice(rows.items(), cells.HEAD_ROWS) if not cells.is_remark(row)}
     widths = {line: sum(map(bool, row)) for line, row in head.items()}

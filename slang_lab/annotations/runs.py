@@ -17,13 +17,13 @@ import pandas as pd
 from .._base.errors import InputError
 from . import fields
 from .fields import MODEL, SpansLike
-from .formats.paths import portable
-from .formats.source import read_bytes
+from .formats.common.source import read_bytes
+from .formats.tables.paths import portable
 
 ENDING = "heard.json"
 
 
-class Run(NamedTuple):
+class AnalysisRun(NamedTuple):
     origin: str
     labels: tuple[str, ...]
     """What it listened for. Where that is not known, it stands for all labels of its origin."""
@@ -31,7 +31,7 @@ class Run(NamedTuple):
     """Each recording's name, with its path if it was given as a file."""
 
 
-def runs_of(spans: SpansLike | None) -> list[Run]:
+def runs_of(spans: SpansLike | None) -> list[AnalysisRun]:
     """What `predict` noted on a table, or on each of a list of tables."""
     runs = []
     for table in spans if isinstance(spans, list | tuple) else [spans]:
@@ -40,7 +40,7 @@ def runs_of(spans: SpansLike | None) -> list[Run]:
             if labels and "label" in table:  # They may have been renamed since.
                 labels = fields.as_labels([*labels, *table["label"].dropna().unique()])
             origin = table["origin"].iloc[0] if "origin" in table and len(table) else ""
-            runs.append(Run(origin or MODEL, tuple(labels), heard))
+            runs.append(AnalysisRun(origin or MODEL, tuple(labels), heard))
     return runs
 
 
@@ -52,7 +52,7 @@ def is_list(path: Path) -> bool:
     return f".{path.name}".endswith(f".{ENDING}")
 
 
-def list_text(runs: Iterable[Run], folder: Path | None, table: Path | None = None) -> str:
+def list_text(runs: Iterable[AnalysisRun], folder: Path | None, table: Path | None = None) -> str:
     """Paths count from `folder`, or are whole without one. `table` is the file that it is for."""
 
     def stated(name: str, path: str) -> str:
@@ -64,12 +64,14 @@ def list_text(runs: Iterable[Run], folder: Path | None, table: Path | None = Non
     return json.dumps({"table": table and _digest(table), "runs": listed}, indent=1) + "\n"
 
 
-def read_list(path: Path, *, is_named: bool) -> list[Run]:
+def read_list(path: Path, *, is_named: bool) -> list[AnalysisRun]:
     """Unless it was asked for by name, the list of a table that has changed since says nothing."""
     try:
         stored = json.loads(read_bytes(path))
         runs = [
-            Run(str(it["origin"]), tuple(fields.as_labels(it["labels"])), _names(it["heard"]))
+            AnalysisRun(
+                str(it["origin"]), tuple(fields.as_labels(it["labels"])), _names(it["heard"])
+            )
             for it in stored["runs"]
         ]
     except (ValueError, TypeError, LookupError) as error:

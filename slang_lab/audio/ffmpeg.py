@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from .._base.errors import AudioError
 from . import polarity
-from .layout import Layout
+from .layout import FileLayout
 from .locations import SMALL_READS, Place, decodable
 
 # Playlists are left out: they would make FFmpeg open other files and addresses.
@@ -36,7 +36,7 @@ LENIENT_TAGS: dict[str, Any] = (
 TIMESTAMP_SLACK_SECONDS = 0.005
 
 
-def measure(path: Place, *, recovered: bool) -> Layout:
+def measure(path: Place, *, recovered: bool) -> FileLayout:
     """Decode the whole file to count its samples, since headers misstate them."""
     with decodable(path) as it, opened(it, recovered) as container:
         if not container.streams.audio:
@@ -60,7 +60,7 @@ def measure(path: Place, *, recovered: bool) -> Layout:
             length += frame.samples
     if first is None:
         raise AudioError(path, "it has a header but no samples")
-    return Layout(
+    return FileLayout(
         "ffmpeg",
         first.sample_rate,
         first.layout.nb_channels,
@@ -85,7 +85,7 @@ def tags(path: Place) -> dict[str, str]:
     return {}
 
 
-def packets(path: Place, layout: Layout) -> Iterator[memoryview]:
+def packets(path: Place, layout: FileLayout) -> Iterator[memoryview]:
     """The sound track as it is encoded, without the file's tags and index."""
     with (
         decodable(path) as it,
@@ -102,7 +102,7 @@ class FfmpegReader:
     _frame: av.AudioFrame | None
     _position: int
 
-    def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
+    def __init__(self, path: Path | BinaryIO, layout: FileLayout) -> None:
         self._path, self._layout = path, layout
         self._rewind()
 

@@ -15,7 +15,7 @@ import soundfile as sf
 from .._base.errors import AudioError, InputError
 from . import ffmpeg, mp3, sndfile, timeline
 from .clock import Clock, read_clock
-from .layout import Layout
+from .layout import FileLayout
 from .locations import SMALL_READS, Place, decodable, place
 from .plain_wav import PlainWav
 from .riff import PCM, Riff, read_riff
@@ -47,7 +47,7 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class AudioFile:
     path: Place
-    layout: Layout
+    layout: FileLayout
     channel: int | None = None
     """The channel to read, from 0. None mixes them all down."""
     clock: Clock = field(default_factory=Clock)
@@ -156,7 +156,7 @@ def _joined(blocks: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def open_audio(
-    path: str | Place, *, channel: int | None = None, stored: Layout | None = None
+    path: str | Place, *, channel: int | None = None, stored: FileLayout | None = None
 ) -> AudioFile:
     """Describe a file by its content, or raise an `AudioError` that says why it has no audio.
 
@@ -181,7 +181,7 @@ def open_audio(
     return AudioFile(path, layout, channel, read_clock(path.stem, riff.metadata, tags))
 
 
-def _measured(path: Place, head: bytes, riff: Riff) -> Layout:
+def _measured(path: Place, head: bytes, riff: Riff) -> FileLayout:
     if riff.codec == W4V_CODEC:
         raise AudioError(path, MAKERS_OWN)
     try:

@@ -15,7 +15,7 @@ MARKER_SAMPLES = 256
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     decoder: Literal["sndfile", "ffmpeg"]
     sample_rate: int
     channels: int
@@ -50,7 +50,7 @@ class Layout:
 
     @classmethod
     @lru_cache(maxsize=256)  # A recorder's many files have few layouts between them.
-    def from_json(cls, text: str) -> Layout:
+    def from_json(cls, text: str) -> FileLayout:
         stored = json.loads(text)
         gaps = tuple(map(tuple, stored.get("gaps", ())))
         return cls(**stored | {"inverted": tuple(stored.get("inverted", ())), "gaps": gaps})
@@ -60,7 +60,7 @@ class Layout:
         return bool(self.gaps) or self.expansion != 1
 
     @property
-    def stored(self) -> Layout:
+    def stored(self) -> FileLayout:
         """The file as a decoder, and most other programs, see it."""
         if not self.is_retimed:
             return self
@@ -68,7 +68,7 @@ class Layout:
         rate = self.sample_rate // self.expansion
         return replace(self, sample_rate=rate, length=length, gaps=(), expansion=1)
 
-    def retimed(self, gaps: tuple[tuple[int, int], ...], expansion: int) -> Layout:
+    def retimed(self, gaps: tuple[tuple[int, int], ...], expansion: int) -> FileLayout:
         """The same stored samples on another timeline."""
         stored = self.stored
         return replace(
@@ -79,7 +79,7 @@ class Layout:
             expansion=expansion,
         )
 
-    def like(self, known: Layout) -> Layout:
+    def like(self, known: FileLayout) -> FileLayout:
         """On the timeline of `known`, even if the file has gained or lost the sign of one."""
         is_alike = self.is_retimed == known.is_retimed
         return self if is_alike else self.retimed(known.gaps, known.expansion)

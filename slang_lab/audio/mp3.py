@@ -19,7 +19,7 @@ import numpy as np
 from av.container import InputContainer
 
 from . import ffmpeg, polarity
-from .layout import Layout
+from .layout import FileLayout
 from .locations import LARGE_READS, Place, decodable
 
 # By the header's version bits. MPEG 1 has twice the samples in a frame that the later ones have.
@@ -38,7 +38,7 @@ def may_be(path: Place, head: bytes) -> bool:
     return head[:1] == b"\xff" or head[:3] == b"ID3" or path.suffix.lower() == ".mp3"
 
 
-def measure(path: Place) -> Layout | None:
+def measure(path: Place) -> FileLayout | None:
     """The layout, or None for another kind of file. Only its two ends are decoded."""
     layout = None
     with decodable(path) as it, ffmpeg.opened(it, False) as container:
@@ -53,7 +53,7 @@ def measure(path: Place) -> Layout | None:
     return replace(layout, inverted=polarity.inverted(heard))
 
 
-def packets(path: Place, layout: Layout) -> Iterator[memoryview]:
+def packets(path: Place, layout: FileLayout) -> Iterator[memoryview]:
     """The bytes of `ffmpeg.packets`, in larger parts."""
     with path.open("rb", LARGE_READS) as file:
         for at in range(file.seek(layout.marks[0][1]), layout.frames_end, LARGE_READS):
@@ -63,7 +63,7 @@ def packets(path: Place, layout: Layout) -> Iterator[memoryview]:
 class Mp3Reader:
     """An open file."""
 
-    def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
+    def __init__(self, path: Path | BinaryIO, layout: FileLayout) -> None:
         self._file = path.open("rb") if isinstance(path, Path) else path
         self._layout, self._step = layout, _frame_samples(layout.sample_rate)
         self._marked = [sample for sample, _ in layout.marks]
@@ -129,7 +129,7 @@ class Mp3Reader:
         return nothing if joined is None else joined.to_ndarray().T
 
 
-def _layout(path: Place, container: InputContainer) -> Layout | None:
+def _layout(path: Place, container: InputContainer) -> FileLayout | None:
     """FFmpeg finds the first frame, and knows how much padding to cut from each end."""
     stream = container.streams.audio[0]
     rate, channels = stream.sample_rate, stream.layout.nb_channels
@@ -155,7 +155,7 @@ def _layout(path: Place, container: InputContainer) -> Layout | None:
         return None
     numbers = range(0, len(starts), MARK_FRAMES)
     marks = tuple((number * step - skipped, int(starts[number])) for number in numbers)
-    return Layout("ffmpeg", rate, channels, length, True, False, marks=marks, frames_end=end)
+    return FileLayout("ffmpeg", rate, channels, length, True, False, marks=marks, frames_end=end)
 
 
 def _decoder() -> av.AudioCodecContext:

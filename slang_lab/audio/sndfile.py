@@ -13,7 +13,7 @@ import soundfile as sf
 
 from . import mp3, polarity
 from .digests import SHORT_VALUES, DigestPart, joined_digest
-from .layout import Layout
+from .layout import FileLayout
 from .locations import SMALL_READS, Place, decodable
 from .plain_wav import PlainWav
 
@@ -23,7 +23,7 @@ LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 FLAC_MD5 = slice(26, 42)
 
 
-def measure(path: Place, head: bytes) -> Layout | None:
+def measure(path: Place, head: bytes) -> FileLayout | None:
     """The layout of a file that begins with `head`, if libsndfile can read it to its stated end."""
     if head[:4] == b"OggS" and _last_ogg_stream(path) != head[14:18]:
         return None  # Files were joined, and libsndfile would stop after the first.
@@ -40,7 +40,7 @@ def measure(path: Place, head: bytes) -> Layout | None:
     return None
 
 
-def layout_of(file: sf.SoundFile | PlainWav, md5: str = "") -> Layout | None:
+def layout_of(file: sf.SoundFile | PlainWav, md5: str = "") -> FileLayout | None:
     """As `measure`, for an open file."""
     length, rate, channels = file.frames, file.samplerate, file.channels
     if not (length and file.seekable()) or file.subtype.startswith("MPEG"):
@@ -57,7 +57,7 @@ def layout_of(file: sf.SoundFile | PlainWav, md5: str = "") -> Layout | None:
         (part := DigestPart(range(length))).update(0, last)
         digest = joined_digest(part.total)
     inverted = _inverted(file)
-    return Layout(
+    return FileLayout(
         "sndfile", rate, channels, length, is_exact, inverted=inverted, md5=md5, digest=digest
     )
 
@@ -65,7 +65,7 @@ def layout_of(file: sf.SoundFile | PlainWav, md5: str = "") -> Layout | None:
 class SndfileReader:
     """An open file."""
 
-    def __init__(self, path: Path | BinaryIO, layout: Layout) -> None:
+    def __init__(self, path: Path | BinaryIO, layout: FileLayout) -> None:
         self._file = PlainWav.opened(path) or _open(path)
         self._step, self._position = BLOCK_VALUES // layout.channels, 0
 

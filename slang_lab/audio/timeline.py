@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._base.errors import AudioError
-from .layout import MARKER_SAMPLES, Layout
+from .layout import MARKER_SAMPLES, FileLayout
 from .locations import LARGE_READS, Place
 from .playback import ULTRASONIC_RATE
 from .riff import Riff
@@ -24,7 +24,7 @@ _NAMED = re.compile(r"\d{6}T(?![^\W_])")
 _TRIGGERED = re.compile(rb"amplitude threshold|frequency trigger", re.IGNORECASE)
 
 
-def true_layout(path: Place, stored: Layout, riff: Riff) -> Layout:
+def true_layout(path: Place, stored: FileLayout, riff: Riff) -> FileLayout:
     """From the layout that a decoder finds, to that of the sound as it happened."""
     # As in the maker's own program, only the T in the name says that pauses are to be put back.
     is_named = bool(_NAMED.search(path.stem))
@@ -39,7 +39,7 @@ def true_layout(path: Place, stored: Layout, riff: Riff) -> Layout:
 
 
 def with_silence(
-    read: Callable[[int, int], Iterator[np.ndarray]], layout: Layout, start: int, stop: int
+    read: Callable[[int, int], Iterator[np.ndarray]], layout: FileLayout, start: int, stop: int
 ) -> Iterator[np.ndarray]:
     """Blocks from `start` to `stop` on the true timeline. `read` counts the stored samples."""
     position = shift = 0
@@ -54,7 +54,7 @@ def with_silence(
             yield np.zeros((min(SILENT_BLOCK, end - at), 1), np.int16)
 
 
-def _expansion(stored: Layout, riff: Riff) -> int:
+def _expansion(stored: FileLayout, riff: Riff) -> int:
     """GUANO's `TE`, unless a program has already put the true rate into the header."""
     if not (text := riff.metadata.get(b"guan", b"").decode("latin-1")):
         return 1
@@ -64,7 +64,9 @@ def _expansion(stored: Layout, riff: Riff) -> int:
     return factor if factor and not is_restored and factor * rate <= HIGHEST_SAMPLE_RATE else 1
 
 
-def _gaps(path: Place, stored: Layout, riff: Riff, is_named: bool) -> tuple[tuple[int, int], ...]:
+def _gaps(
+    path: Place, stored: FileLayout, riff: Riff, is_named: bool
+) -> tuple[tuple[int, int], ...]:
     """An AudioMoth that waits for a trigger writes one block in place of each pause.
 
     It starts with 32 samples of 1 or -1, which count the silent blocks in binary, lowest bit first.

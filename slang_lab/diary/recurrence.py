@@ -16,10 +16,10 @@ from .._base.errors import InputError
 
 TIMING = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 
-Event = Any  # An `icalendar.Event`, whose properties have no useful types.
+CalendarEvent = Any  # An `icalendar.Event`, whose properties have no useful types.
 
 
-def events(path: Path) -> list[tuple[Event, list[Event]]]:
+def events(path: Path) -> list[tuple[CalendarEvent, list[CalendarEvent]]]:
     """Each event that is not cancelled, with those that take the place of its occurrences."""
     try:
         # A line may be folded inside a character, so it is unfolded before it is decoded.
@@ -49,7 +49,7 @@ def events(path: Path) -> list[tuple[Event, list[Event]]]:
 
 
 def occurrences(
-    event: Event, changes: list[Event], first: datetime, last: datetime
+    event: CalendarEvent, changes: list[CalendarEvent], first: datetime, last: datetime
 ) -> list[tuple[datetime, datetime, bool]]:
     """The start and end of each between two times of the event's own zone, and whether it is an
     all-day one. Raises ValueError if the event cannot be understood."""
@@ -101,7 +101,7 @@ def occurrences(
     ]
 
 
-def _is_all_day(event: Event) -> bool:
+def _is_all_day(event: CalendarEvent) -> bool:
     return (
         not isinstance(event.start, datetime)
         or event["DTSTART"].params.get("VALUE") == "DATE"
@@ -113,10 +113,10 @@ def _moment(when: date, at: time = time.min) -> datetime:
     return when if isinstance(when, datetime) else datetime.combine(when, at)
 
 
-def _listed(event: Event, name: str) -> list[Any]:
+def _listed(event: CalendarEvent, name: str) -> list[Any]:
     values = event.get(name, [])
     return values if isinstance(values, list) else [values]
 
 
-def _dates(event: Event, name: str) -> list[Any]:
+def _dates(event: CalendarEvent, name: str) -> list[Any]:
     return [each.dt for line in _listed(event, name) for each in line.dts]

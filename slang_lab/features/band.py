@@ -34,7 +34,7 @@ TELLING_SHARE = 0.1  # Of the excerpts: calls are sparse, so a few are enough.
 
 
 @dataclass(frozen=True)
-class Survey:
+class BandEstimate:
     """What a few excerpts say of all the recordings at one sample rate."""
 
     seconds: float
@@ -52,7 +52,7 @@ class BandChoice:
     reason: str
 
 
-def survey(sources: Sequence[Source]) -> dict[int, Survey]:
+def survey(sources: Sequence[Source]) -> dict[int, BandEstimate]:
     """Listen to a bounded number of excerpts at each sample rate."""
     by_rate = defaultdict(list)
     for source in sources:
@@ -61,7 +61,7 @@ def survey(sources: Sequence[Source]) -> dict[int, Survey]:
 
 
 def choose_grid(
-    surveys: dict[int, Survey], preset: str | Grid, band: tuple[float, float] | None = None
+    surveys: dict[int, BandEstimate], preset: str | Grid, band: tuple[float, float] | None = None
 ) -> BandChoice:
     """The grid for `preset`, or its frames with a `band`, cut to what most audio can hold."""
     if isinstance(preset, Grid):
@@ -87,7 +87,7 @@ def reaches(grid: Grid, sample_rate: int) -> bool:
 
 
 @lru_cache(maxsize=256)
-def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
+def coverage(grid: Grid, sample_rate: int, heard: BandEstimate | None) -> Coverage:
     """How much of the sound at this rate lies in the grid's band."""
     if _lies_elsewhere(grid, sample_rate, heard):
         return "outside"
@@ -95,7 +95,7 @@ def coverage(grid: Grid, sample_rate: int, heard: Survey | None) -> Coverage:
     return "partly outside" if is_missed or sample_rate / 2 < grid.frequencies[-1] else "inside"
 
 
-def goes_beyond(grid: Grid, sample_rate: int, heard: Survey) -> bool:
+def goes_beyond(grid: Grid, sample_rate: int, heard: BandEstimate) -> bool:
     """Whether the audio at this rate has sound that the grid's band leaves out."""
     general = PRESETS["general"]
     return (
@@ -107,7 +107,7 @@ def goes_beyond(grid: Grid, sample_rate: int, heard: Survey) -> bool:
     )
 
 
-def _lies_elsewhere(grid: Grid, sample_rate: int, heard: Survey | None) -> bool:
+def _lies_elsewhere(grid: Grid, sample_rate: int, heard: BandEstimate | None) -> bool:
     if grid.high > ULTRASONIC_RATE / 2 and grid.low >= PRESETS["general"].high:
         elsewhere = sample_rate < ULTRASONIC_RATE
     elif grid.name == "signal":
@@ -117,7 +117,7 @@ def _lies_elsewhere(grid: Grid, sample_rate: int, heard: Survey | None) -> bool:
     return elsewhere or not reaches(grid, sample_rate)
 
 
-def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:
+def _automatic(surveys: dict[int, BandEstimate]) -> tuple[Grid, str]:
     total = sum(each.seconds for each in surveys.values())
     ultrasonic = {rate: each for rate, each in surveys.items() if each.ultrasonic}
     if sum(each.seconds for each in ultrasonic.values()) >= total / 2:
@@ -138,7 +138,7 @@ def _automatic(surveys: dict[int, Survey]) -> tuple[Grid, str]:
 
 
 def _in_band(
-    grid: Grid, band: tuple[float, float], surveys: dict[int, Survey], is_auto: bool
+    grid: Grid, band: tuple[float, float], surveys: dict[int, BandEstimate], is_auto: bool
 ) -> Grid:
     low, high = band
     if low >= max(surveys) / 2:
@@ -159,7 +159,7 @@ def _in_band(
     )
 
 
-def _within_reach(grid: Grid, surveys: dict[int, Survey]) -> Grid:
+def _within_reach(grid: Grid, surveys: dict[int, BandEstimate]) -> Grid:
     usable = {rate: each for rate, each in surveys.items() if reaches(grid, rate)}
     if not usable:
         raise InputError(
@@ -172,14 +172,14 @@ def _within_reach(grid: Grid, surveys: dict[int, Survey]) -> Grid:
     return replace(grid, high=min(grid.high, _usual_rate(deciding) / 2))
 
 
-def _usual_rate(surveys: dict[int, Survey]) -> int:
+def _usual_rate(surveys: dict[int, BandEstimate]) -> int:
     """The highest rate that at least a third of the audio reaches."""
     rates = sorted(surveys, reverse=True)
     reached = np.cumsum([surveys[rate].seconds for rate in rates])
     return rates[int(np.searchsorted(reached, reached[-1] / 3))]
 
 
-def _survey_rate(rate: int, sources: list[Source]) -> Survey:
+def _survey_rate(rate: int, sources: list[Source]) -> BandEstimate:
     chosen = [sources[i] for i in _spread(len(sources), PROBED_FILES)]
     width = max(EXCERPT_SECONDS * rate, 1024)
     each = PROBED_SECONDS // EXCERPT_SECONDS // len(chosen)
@@ -192,7 +192,7 @@ def _survey_rate(rate: int, sources: list[Source]) -> Survey:
     peaks, (audible, high, ultrasonic, highest) = heard[:, 0], heard[:, 1:].mean(axis=0)
     # Nobody records this fast except for ultrasound, unless audible sound is all that there is.
     waiting_for_bats = rate >= BAT_DETECTOR_RATE and (ultrasonic > 0 or audible < 0.5)
-    return Survey(
+    return BandEstimate(
         seconds=sum(source.duration for source in sources),
         peak=float(np.median(peaks[peaks > 0])) if peaks.any() else 0.0,
         ultrasonic=rate >= ULTRASONIC_RATE

@@ -13,7 +13,7 @@ from .._base.checks import DAY
 from .._base.parallel import map_with_progress
 from ..algorithms.common.plsa import fit, fold_in
 from ..algorithms.common.viterbi import cheapest_path
-from ..algorithms.topics import Windows
+from ..algorithms.topics import TopicWindows
 from ..project import Project
 from ..snips import Snips
 from ..spans.intervals import run_starts
@@ -61,7 +61,7 @@ def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.D
         width = round(checks.seconds("window", window, FEWEST_FRAMES * grid.hop, DAY) / grid.hop)
     if not corpus:
         return spans.table()
-    windows = Windows(corpus, width)
+    windows = TopicWindows(corpus, width)
     sample = windows.sample(SAMPLED_WINDOWS)
     model = fit(sample, min(k, sample.shape[0]))
 
@@ -79,7 +79,7 @@ def topics(project: Project, k: int = 8, *, window: float | None = None) -> pd.D
     )
 
 
-def _stretches(windows: Windows, model: np.ndarray, snips: Snips) -> tuple[np.ndarray, ...]:
+def _stretches(windows: TopicWindows, model: np.ndarray, snips: Snips) -> tuple[np.ndarray, ...]:
     """One recording's starts, ends, leading topics and mixtures."""
     edges = windows.edges(snips, PARTS)
     mixtures = np.concatenate([fold_in(each, model) for each in windows.blocks(snips, edges)])

@@ -26,7 +26,7 @@ from ..project.recording import recording_table
 from ..spans.algebra import intersection, mostly_inside
 from ._common.project_spans import project_spans
 
-Limits = Sequence[float | None]
+OpenLimits = Sequence[float | None]
 
 
 def where(
@@ -36,9 +36,9 @@ def where(
     label: str | Iterable[str] | None = None,
     loud: bool | None = None,
     tonal: bool | None = None,
-    level: Limits | None = None,
-    frequency: Limits | None = None,
-    duration: Limits | None = None,
+    level: OpenLimits | None = None,
+    frequency: OpenLimits | None = None,
+    duration: OpenLimits | None = None,
     between: Sequence[str | time] | None = None,
     recording: str | Iterable[str] | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -174,7 +174,7 @@ def _flag(name: str, value: bool | None) -> bool | None:
     return value
 
 
-def _limits(name: str, limits: Limits | None) -> tuple[float, float] | None:
+def _limits(name: str, limits: OpenLimits | None) -> tuple[float, float] | None:
     if limits is None:
         return None
     try:

@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Sample:
+class VerdictSample:
     """`right` is 1, 0, or NaN for the unchecked. Only the `sampled` verdicts speak for others."""
 
     def __init__(self, scores: np.ndarray, right: np.ndarray, sampled: np.ndarray) -> None:

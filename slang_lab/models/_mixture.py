@@ -23,8 +23,8 @@ from ..algorithms.detection.training_set import (
     training_excerpts,
 )
 from ..algorithms.nmf.events import ActivationRule, Tracker
-from ..algorithms.nmf.templates import Templates, finer
-from ..algorithms.nmf.training import Excerpt, learn
+from ..algorithms.nmf.templates import ActivationEncoder, finer
+from ..algorithms.nmf.training import LabelledExcerpt, learn
 from ..audio import AudioFile, Sound
 from ..features import Grid, chunk
 from ..features.featurizers import FeaturizerLike
@@ -43,23 +43,23 @@ ARRAYS = ("usual", "spectra", "owners")
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
+class _MixtureFinder:
     """What a mixture has learned: an `EventFinder`."""
 
     labels: list[str]
-    encoder: Templates
+    encoder: ActivationEncoder
     rules: list[ActivationRule]
 
     @property
     def look_ahead(self) -> int:
         return Tracker(self.rules).look_ahead + 1
 
-    def start(self) -> _Run:
-        return _Run(Tracker(self.rules))
+    def start(self) -> _MixtureState:
+        return _MixtureState(Tracker(self.rules))
 
 
 @dataclass(frozen=True)
-class _Run:
+class _MixtureState:
     tracker: Tracker
 
     @property
@@ -70,7 +70,7 @@ class _Run:
         return [FrameEvent(*each) for each in self.tracker.push(activations.codes, last=last)]
 
 
-class Mixture(EventModel[_Model]):
+class Mixture(EventModel[_MixtureFinder]):
     """Learns each label's spectra, then says how much of each is in every frame of any audio.
 
     It suits sounds that keep their spectrum, such as drums, notes, alarms and machines. It predicts
@@ -172,7 +172,7 @@ class Mixture(EventModel[_Model]):
         excerpts = list(ordered_map(partial(_excerpt, list(sources.values()), grid), chosen))
         lengths = _lengths(labels.events)[labels.names]
         templates, rules, thresholds = learn(excerpts, lengths, grid, self.beta, self.seed)
-        return self._take(_Model(labels.names, templates, rules), snipper, thresholds)
+        return self._take(_MixtureFinder(labels.names, templates, rules), snipper, thresholds)
 
     def activations(self, sound: Sound | AudioFile | FilePath) -> pd.DataFrame:
         """How strongly each label, and the rest, sounds in each frame.
@@ -268,13 +268,13 @@ class Mixture(EventModel[_Model]):
         with stored_model(path, KIND, featurizers) as stored:
             settings, arrays = stored.settings, (stored.arrays[name] for name in ARRAYS)
             mixture = cls(settings["labels"], beta=settings["beta"], seed=settings["seed"])
-            templates = Templates(Grid(**settings["grid"]), mixture.beta, *arrays)
-            model = _Model(
+            templates = ActivationEncoder(Grid(**settings["grid"]), mixture.beta, *arrays)
+            model = _MixtureFinder(
                 settings["labels"], templates, [ActivationRule(**r) for r in settings["rules"]]
             )
             return mixture._take(model, stored.snipper, settings["thresholds"])
 
-    def _take(self, model: _Model, snipper: Snipper, thresholds: list[float]) -> Mixture:
+    def _take(self, model: _MixtureFinder, snipper: Snipper, thresholds: list[float]) -> Mixture:
         self._model, self._snipper = model, snipper
         self.thresholds = dict(zip(model.labels, thresholds, strict=True))
         kinds = ["hit" if rule.hit else "held" for rule in model.rules]
@@ -282,10 +282,10 @@ class Mixture(EventModel[_Model]):
         return self
 
 
-def _excerpt(sources: list[AudioFile], grid: Grid, chosen: TrainingExcerpt) -> Excerpt:
+def _excerpt(sources: list[AudioFile], grid: Grid, chosen: TrainingExcerpt) -> LabelledExcerpt:
     blocks = chunk(sources[chosen.part], grid, 0, chosen.first, chosen.first + len(chosen))
     mel = np.concatenate([frames.mel for frames in blocks])
-    return Excerpt(mel, chosen.events, np.isin(chosen.known, (ABSENT, REJECTED)))
+    return LabelledExcerpt(mel, chosen.events, np.isin(chosen.known, (ABSENT, REJECTED)))
 
 
 def _lengths(events: pd.DataFrame) -> pd.Series:

@@ -25,7 +25,7 @@ from ..features import Grid
 from ..project import Project
 from ..spans.intervals import indices
 from ._common.base import Model
-from ._common.passages import Audio, Passage, Within, grid_for, passages, whole
+from ._common.passages import ClipAudio, Passage, Within, grid_for, passages, whole
 
 MOST_FRAMES = {"segments": 170_000, "frames": 30_000}
 """An hour of music on segments. Frames make several times as many states."""
@@ -85,7 +85,7 @@ class Oracle(Model[Memory]):
             f"{counted(oracle.symbols.max() + 1, 'symbol')}, threshold {self.threshold:.3g}"
         )
 
-    def fit(self, audio: Project | Audio, *, within: Within = None) -> Self:
+    def fit(self, audio: Project | ClipAudio, *, within: Within = None) -> Self:
         """Start afresh on a file, a `Sound`, or a project or the recording or spans `within` it.
 
         Parameters
@@ -122,7 +122,7 @@ class Oracle(Model[Memory]):
         self._model, self._passages, self._rates = memory, heard, rates
         return self
 
-    def add(self, audio: Project | Audio, *, within: Within = None) -> Self:
+    def add(self, audio: Project | ClipAudio, *, within: Within = None) -> Self:
         """Go on listening, with the same radius and threshold. No earlier state changes.
 
         Parameters
@@ -201,7 +201,7 @@ class Oracle(Model[Memory]):
         labels = np.repeat([f"R{rank + 1}" for rank in range(len(rows))], 2)
         return self.spans(first, stop, labels, evidence.repeat(2))
 
-    def find(self, query: Audio, k: int = 10) -> pd.DataFrame:
+    def find(self, query: ClipAudio, k: int = 10) -> pd.DataFrame:
         """The `k` stretches that follow the whole query best, at half to twice its tempo.
 
         Parameters
@@ -221,7 +221,7 @@ class Oracle(Model[Memory]):
         frames, costs = guidage.matches(self.memory, self._query(query)[1], int(k))
         return self.spans(frames[:, 0], frames[:, 1], "match", self._likeness(costs))
 
-    def pieces(self, query: Audio) -> pd.DataFrame:
+    def pieces(self, query: ClipAudio) -> pd.DataFrame:
         """The stretches that together sound most like the query.
 
         Parameters
@@ -242,7 +242,7 @@ class Oracle(Model[Memory]):
         scores = self._likeness(costs)
         return self.spans(first, first + length, "piece", scores, at=self.grid.seconds(at))
 
-    def rebuild(self, query: Audio) -> Sound:
+    def rebuild(self, query: ClipAudio) -> Sound:
         """The query played with its `pieces`, each as loud as the part that it stands for.
 
         Parameters
@@ -298,7 +298,7 @@ class Oracle(Model[Memory]):
         parts = map_with_progress("Listening", lambda each: each.spectra(grid), heard)
         return [shares for shares, _ in parts], any(sounds for _, sounds in parts)
 
-    def _query(self, query: Audio) -> tuple[Passage, np.ndarray]:
+    def _query(self, query: ClipAudio) -> tuple[Passage, np.ndarray]:
         grid = self.grid
         asked = whole(query, grid)
         if asked.stop > MOST_QUERY_FRAMES:

@@ -35,7 +35,7 @@ STRETCH_VALUES = 1 << 23  # Many channels at a high rate are taken in shorter st
 SHORTEST_STRETCH_SECONDS = 10
 
 
-class Stretch(NamedTuple):
+class ExportTask(NamedTuple):
     """Whole seconds `start` to `end` of a recording, inside the samples that screening needs."""
 
     audio: AudioFile
@@ -111,7 +111,7 @@ def export(
     return spans.table(*(joined[name].to_numpy() for name in spans.COLUMNS))
 
 
-def _stretches(recording: Recording) -> Iterator[Stretch | AudioError]:
+def _stretches(recording: Recording) -> Iterator[ExportTask | AudioError]:
     """Read forwards only, since a lossy decoder that has sought gives other bits."""
     try:
         audio = recording.audio()
@@ -129,7 +129,7 @@ def _stretches(recording: Recording) -> Iterator[Stretch | AudioError]:
                 while origin + sum(map(len, held)) < min(stop, audio.length):
                     held.append(next(blocks))
                 held, origin = [np.concatenate(held)[first - origin :]], first
-                yield Stretch(
+                yield ExportTask(
                     replace(audio, verify=None), start, start + step, held[0][: stop - first]
                 )
             next(blocks, None)  # The end of the reading checks that the file is still the same.
@@ -137,7 +137,7 @@ def _stretches(recording: Recording) -> Iterator[Stretch | AudioError]:
         yield error
 
 
-def _silenced(task: tuple[int, Stretch | AudioError]) -> tuple[int, Silenced | AudioError]:
+def _silenced(task: tuple[int, ExportTask | AudioError]) -> tuple[int, Silenced | AudioError]:
     at, stretch = task
     if isinstance(stretch, AudioError):
         return at, stretch

@@ -15,7 +15,7 @@ from ..audio import FoundFile, identity, short_dates
 from ..audio.clock import Clock
 from .database import Database
 from .exports import export_glances, is_export
-from .matching import Match, Matcher, Probed
+from .matching import Match, Probed, RecordingMatcher
 from .recording import Recording
 from .records import Records
 
@@ -40,7 +40,7 @@ class Adding:
 
     def __init__(self, database: Database, known: list[Recording], channel: int | None) -> None:
         self._database, self._channel = database, channel
-        self._matcher, self._exports = Matcher(known, channel), export_glances(database)
+        self._matcher, self._exports = RecordingMatcher(known, channel), export_glances(database)
         self._last_id = max((each.id for each in known), default=0)
         self._batch: list[tuple[FoundFile, Probed | AudioError, Match | None, list[Match]]] = []
         self._counts: Counter[str] = Counter()

@@ -32,7 +32,7 @@ def unit_columns(columns: Iterable[str]) -> list[str]:
     return [it for unit in UNITS for it in (unit, f"{unit}_id", f"{unit}_name") if it in present]
 
 
-class Described(Protocol):
+class HasMetadata(Protocol):
     """A project, as far as effort needs one."""
 
     metadata: Any
@@ -43,7 +43,7 @@ class Described(Protocol):
 class Effort:
     """`recordings` has the metadata, whose names are `columns`. `zone` is the one clock."""
 
-    def __init__(self, project: Described, zone: str | float | None = None) -> None:
+    def __init__(self, project: HasMetadata, zone: str | float | None = None) -> None:
         self.all = project.all_recordings()
         metadata = project.metadata.of(self.all)
         self.recordings, self.columns = recording_table(self.all).join(metadata), list(metadata)

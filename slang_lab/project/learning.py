@@ -15,7 +15,7 @@ from .._base.progress import counted, say, spoken_duration
 from ..audio import AudioFile
 from ..audio.locations import is_url
 from ..features import Featurizer, Grid, choose_grid, coverage, reaches, survey
-from ..features.band import Survey, goes_beyond
+from ..features.band import BandEstimate, goes_beyond
 from ..snips import learn_snipper
 from .catalog import Catalog
 from .database import Database, storage_errors
@@ -171,8 +171,8 @@ def _reset(version: Version, recordings: list[Recording]) -> None:
 
 
 def _outgrown_band(
-    version: Version, recordings: list[Recording], new: dict[int, Survey]
-) -> dict[int, Survey] | None:
+    version: Version, recordings: list[Recording], new: dict[int, BandEstimate]
+) -> dict[int, BandEstimate] | None:
     """Surveys of all the audio, if the new has sound outside the band and "auto" would now pick
     one that takes it in."""
     grid = version.snipper.grid
@@ -204,7 +204,7 @@ def _fit(
     database: Database,
     recordings: list[Recording],
     audio: dict[int, AudioFile],
-    surveys: dict[int, Survey],
+    surveys: dict[int, BandEstimate],
     settings: Settings,
     own: Sequence[Featurizer],
 ) -> Version:
@@ -231,7 +231,9 @@ def _fit(
     return Version.create(database, settings, snipper, choice.reason, seconds)
 
 
-def _allocate(version: Version, recordings: list[Recording], surveys: dict[int, Survey]) -> None:
+def _allocate(
+    version: Version, recordings: list[Recording], surveys: dict[int, BandEstimate]
+) -> None:
     """Give each new recording its rows in the version's arrays."""
     if not recordings:
         return

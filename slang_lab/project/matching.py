@@ -62,7 +62,7 @@ class Match(NamedTuple):
     """The known file that it stands for now, or None if it is a further copy."""
 
 
-class Matcher:
+class RecordingMatcher:
     """It serves one `add`, and knows the recordings from before it."""
 
     def __init__(self, recordings: list[Recording], channel: int | None) -> None:

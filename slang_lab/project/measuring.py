@@ -21,7 +21,7 @@ from .window_store import WindowStore
 
 PIECES_PER_TASK = 4
 
-Task = tuple[AudioFile, Sequence[int]]
+MeasureTask = tuple[AudioFile, Sequence[int]]
 
 
 def measured(
@@ -35,7 +35,7 @@ def measured(
     """Each recording with its rows. Those that cannot be read are left out, with a warning."""
     failed: dict[str, str] = {}
     with closing(Cache(folder, measure.name) if store is None else store) as cache:
-        plans: list[tuple[Recording, list[Task]]] = []
+        plans: list[tuple[Recording, list[MeasureTask]]] = []
         for recording in recordings:
             try:
                 plans.append((recording, _tasks(recording, measure, cache)))
@@ -62,7 +62,7 @@ def measured(
     warn_of_missing(failed)
 
 
-def _tasks(recording: Recording, measure: Measure, cache: Cache | WindowStore) -> list[Task]:
+def _tasks(recording: Recording, measure: Measure, cache: Cache | WindowStore) -> list[MeasureTask]:
     if recording.is_replaced:
         raise AudioError(recording.name, REPLACED)
     stored = cache.numbers(recording.key)
@@ -76,7 +76,7 @@ def _tasks(recording: Recording, measure: Measure, cache: Cache | WindowStore) -
     return [(audio, missing[at : at + PIECES_PER_TASK]) for at in starts]
 
 
-def _measure(measure: Measure, task: Task) -> list[np.ndarray] | AudioError:
+def _measure(measure: Measure, task: MeasureTask) -> list[np.ndarray] | AudioError:
     try:
         return list(measure.of_pieces(*task))
     except AudioError as error:

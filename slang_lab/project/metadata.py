@@ -20,7 +20,7 @@ from .._base.errors import InputError, SlangWarning
 from .._base.progress import counted, say
 from ..annotations import deployments, fields
 from ..annotations.deployments import DATES, DEGREES, KEYS, column_name, role
-from ..annotations.formats.layout import Table
+from ..annotations.formats.tables.layout import Table
 from .annotations import journal, verdicts
 from .catalog import Catalog
 from .database import STANDING, Database

@@ -20,7 +20,7 @@ from .._base.errors import AudioError
 from ..audio import AudioFile, identity, open_audio
 from ..audio.clock import Clock
 from ..audio.identity import FileState
-from ..audio.layout import Layout
+from ..audio.layout import FileLayout
 from ..audio.locations import Place, is_url, place
 
 MISSING = "the file is missing; if it has moved, add its new folder"
@@ -35,7 +35,7 @@ class KnownFile(NamedTuple):
     places: tuple[str, str]
     """Where it should be: relative to the project, then where it was added from."""
     state: FileState
-    layout: Layout
+    layout: FileLayout
     other: FileState | None
     """The state of another sound that has been seen in its place."""
 
@@ -49,7 +49,7 @@ class KnownFile(NamedTuple):
             row["file"],
             (path if is_url(path) else beside, path),
             FileState(row["size"], row["modified"], row["changed"], row["glance"]),
-            Layout.from_json(row["layout"]),
+            FileLayout.from_json(row["layout"]),
             row["other"] and FileState(*json.loads(row["other"])),
         )
 
@@ -60,7 +60,7 @@ class Sighting(NamedTuple):
     file: KnownFile
     path: str
     state: FileState
-    layout: Layout | None
+    layout: FileLayout | None
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Recording:
         )
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> FileLayout:
         return self.files[0].layout
 
     @property
@@ -240,7 +240,7 @@ class Recording:
         layout = None if state == file.other else self._layout_at(file, path, state)
         return Sighting(file, path, state, layout)
 
-    def _layout_at(self, file: KnownFile, path: str, state: FileState) -> Layout | None:
+    def _layout_at(self, file: KnownFile, path: str, state: FileState) -> FileLayout | None:
         # Finding a lossy file's layout again would decode all of it.
         is_kept = file.layout.decoder == "ffmpeg" and (
             state.glance == file.state.glance != "remote" or identity.is_format_1(self.fingerprint)
@@ -289,11 +289,11 @@ def _is_as_glanced(file: KnownFile, path: str) -> bool:
 def _layout_if_same(
     path: str,
     state: FileState,
-    known: Layout | None,
+    known: FileLayout | None,
     fingerprint: str,
     digest: str | None,
     length: int,
-) -> Layout | None:
+) -> FileLayout | None:
     """`state` is only the key under which this process remembers the answer."""
     try:
         audio = AudioFile(place(path), known) if known else open_audio(path)

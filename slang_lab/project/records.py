@@ -13,7 +13,7 @@ from .._base.progress import say
 from ..audio import FoundFile, identity
 from ..audio.clock import Clock
 from ..audio.identity import FileState
-from ..audio.layout import Layout
+from ..audio.layout import FileLayout
 from ..audio.locations import Place, RemotePath
 from .matching import Match, Probed
 from .recording import KnownFile, Recording
@@ -97,10 +97,10 @@ class Records:
             "UPDATE file SET other = ? WHERE id = ?", [state and json.dumps(state), file.id]
         )
 
-    def _retime(self, known: Recording, layout: Layout) -> None:
+    def _retime(self, known: Recording, layout: FileLayout) -> None:
         """A copy of the file, or another process, may have done so since `known` was read."""
         query = "SELECT layout FROM file WHERE recording = ? ORDER BY id"
-        if not Layout.from_json(self._execute(query, [known.id]).fetchone()[0]).is_retimed:
+        if not FileLayout.from_json(self._execute(query, [known.id]).fetchone()[0]).is_retimed:
             retime_annotations(self._connection, known.id, layout)
             say(f"{known.name} now has its true timeline. Its annotations have moved with it.")
 

@@ -10,7 +10,7 @@ from .._base.progress import counted
 from ..audio.locations import Place
 from .annotations import journal
 from .database import Database
-from .matching import Match, Matcher, Probed
+from .matching import Match, Probed, RecordingMatcher
 from .recording import Recording
 from .records import Records
 
@@ -23,7 +23,9 @@ ANNOTATIONS = (
 def relink(database: Database, known: Recording, path: Place, everything: list[Recording]) -> None:
     probed = Probed.at(path, known.channel)
     duration, channels = probed.audio.duration, probed.audio.layout.channels
-    newcomer = Matcher([x for x in everything if x.id != known.id], known.channel).in_place(probed)
+    newcomer = RecordingMatcher(
+        [x for x in everything if x.id != known.id], known.channel
+    ).in_place(probed)
     with database.write() as connection:
         query = f"SELECT count(*) {ANNOTATIONS} AND (end > ? OR channel >= ?)"
         values = [known.id, duration + SLACK_SECONDS, channels]

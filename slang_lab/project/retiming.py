@@ -7,10 +7,10 @@ import sqlite3
 import numpy as np
 import pandas as pd
 
-from ..audio.layout import Layout
+from ..audio.layout import FileLayout
 
 
-def retimed(spans: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def retimed(spans: pd.DataFrame, layout: FileLayout) -> pd.DataFrame:
     """The spans on the same samples. Slowed sound had its frequencies lowered too."""
     rate = layout.stored.sample_rate
     times = {
@@ -20,7 +20,7 @@ def retimed(spans: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     return spans.assign(**times, **band)
 
 
-def retime_annotations(connection: sqlite3.Connection, recording: int, layout: Layout) -> None:
+def retime_annotations(connection: sqlite3.Connection, recording: int, layout: FileLayout) -> None:
     """Move a recording's rows with all their history, so that they are right after an undo too."""
     query = "SELECT start, end, low, high, row FROM annotation WHERE recording = ?"
     cells = np.array(list(map(tuple, connection.execute(query, [recording]))), float).reshape(-1, 5)

@@ -49,7 +49,7 @@ def snip_missing(
     problems: dict[int, str] = {}
     total = sum(piece.stop - piece.first for piece in pieces)
     with progress("Snipping", total) as bar, version.writing() as files, Watch(bar) as watch:
-        writer = _Writer(version, files, by_id)
+        writer = _RowStore(version, files, by_id)
         snip = partial(_snip, version.snipper, None if client else watch)
         batches = in_batches(
             version.snipper.grid, pieces, lambda x: Piece(x.audio, x.first, x.stop)
@@ -116,7 +116,7 @@ def _pieces(
             start = end
 
 
-class _Writer:
+class _RowStore:
     """Takes each recording's pieces in order. Rows count as done only once they are on disk."""
 
     def __init__(

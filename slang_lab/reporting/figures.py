@@ -25,7 +25,7 @@ def by_group(title: str, rates: pd.DataFrame, names: Sequence[str]) -> str:
     names = [it if len(it) <= LONGEST_NAME else f"{it[: LONGEST_NAME - 1]}…" for it in names]
     bottom = TOP + ROW * len(rates)
     figure = _Figure(title, bottom + 36)
-    x = _Scale(0, _top(rates), max(LEFT, 12 + 6.8 * max(map(len, names))), RIGHT)
+    x = _PixelScale(0, _top(rates), max(LEFT, 12 + 6.8 * max(map(len, names))), RIGHT)
     figure.across(x, bottom, "events per hour")
     for at, (name, row) in enumerate(zip(names, rates.itertuples(), strict=True)):
         y = TOP + ROW * (at + 0.5)
@@ -39,8 +39,8 @@ def by_period(title: str, rates: pd.DataFrame, column: str, axis: str) -> str:
     """Hourly rates with their intervals, above the time that was recorded."""
     figure, starts = _Figure(title, 230), rates[column]
     first, last = (0, 24) if column == "hour" else (starts.min() - 1, starts.max() + 2)
-    x, y = _Scale(first, last, LEFT, RIGHT), _Scale(0, _top(rates), 150, TOP)
-    effort = _Scale(0, rates["hours"].max(), 194, 166)
+    x, y = _PixelScale(first, last, LEFT, RIGHT), _PixelScale(0, _top(rates), 150, TOP)
+    effort = _PixelScale(0, rates["hours"].max(), 194, 166)
     figure.upward(y, "events per hour")
     figure.upward(effort, "hours", [0, float(f"{effort.high:.2g}")])
     figure.line([LEFT, RIGHT], [y(0)] * 2)
@@ -56,7 +56,7 @@ def by_period(title: str, rates: pd.DataFrame, column: str, axis: str) -> str:
 def precision(title: str, curve: pd.DataFrame) -> str:
     """The share that is right above each score, within its interval."""
     figure, scores = _Figure(title, 230), curve["threshold"].to_numpy()
-    x, y = _Scale(scores.min(), scores.max(), LEFT, RIGHT), _Scale(0, 1, 194, TOP)
+    x, y = _PixelScale(scores.min(), scores.max(), LEFT, RIGHT), _PixelScale(0, 1, 194, TOP)
     outline = _points(x(np.r_[scores, scores[::-1]]), y(np.r_[curve["low"], curve["high"][::-1]]))
     figure.add("polygon", points=outline, fill=BLUE, opacity=0.2)
     figure.line(x(scores), y(curve["precision"].to_numpy()), BLUE)
@@ -70,7 +70,7 @@ def _top(rates: pd.DataFrame) -> float:
     return 1.02 * min(rates["high"].max(), 3 * rates["per_hour"].max() or np.inf)
 
 
-class _Scale:
+class _PixelScale:
     """From values between `low` and `high` to pixels. Others are drawn at the edge."""
 
     def __init__(self, low: float, high: float, first: float, last: float) -> None:
@@ -111,14 +111,14 @@ class _Figure:
         width = {"stroke-width": 1.5 if color == BLUE else 0.8}
         self.add("polyline", points=_points(x, y), fill="none", stroke=color, **width)
 
-    def across(self, x: _Scale, y: float, name: str, ticks: Any = None) -> None:
+    def across(self, x: _PixelScale, y: float, name: str, ticks: Any = None) -> None:
         self.line(x.pixels, [y, y])
         for tick in x.ticks() if ticks is None else ticks:
             self.line([x(tick)] * 2, [y, y + 3])
             self.text(f"{tick:g}", x(tick), y + 15)
         self.text(name, sum(x.pixels) / 2, y + 31)
 
-    def upward(self, y: _Scale, name: str, ticks: Any = None) -> None:
+    def upward(self, y: _PixelScale, name: str, ticks: Any = None) -> None:
         self.line([LEFT, LEFT], y.pixels)
         for tick in y.ticks() if ticks is None else ticks:
             self.line([LEFT - 3, LEFT], [y(tick)] * 2)

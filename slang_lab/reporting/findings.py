@@ -18,7 +18,7 @@ from ..diary._totals import summed
 from ..project import Project
 from ..project.effort import Effort
 from ..project.tally import on_recordings
-from .media import Media, Span, rows
+from .media import Media, SpanRecord, rows
 
 MOST_DAYS = 400
 CANDIDATES = 40
@@ -36,7 +36,7 @@ def places(effort: Effort, scenes: pd.DataFrame, hues: np.ndarray) -> list[dict[
     return rows(table.rename_axis("label").reset_index())
 
 
-def commonest(spans: pd.DataFrame, media: Media, most: int) -> list[Span]:
+def commonest(spans: pd.DataFrame, media: Media, most: int) -> list[SpanRecord]:
     """A typical span of each of the most frequent labels, with what there is to tell of them."""
     found = []
     for label, count in spans["label"].value_counts().head(most).items():
@@ -51,7 +51,7 @@ def commonest(spans: pd.DataFrame, media: Media, most: int) -> list[Span]:
     return found
 
 
-def oddest(recordings: pd.DataFrame, anomalies: pd.DataFrame) -> list[Span]:
+def oddest(recordings: pd.DataFrame, anomalies: pd.DataFrame) -> list[SpanRecord]:
     found = rows(anomalies.assign(at=moments(recordings, anomalies)))
     for span in found:
         place = f"{span['start']:.1f} s into {span['recording']}"

@@ -27,7 +27,7 @@ from ..widgets._patterns.widget import Patterns
 from ..widgets._review.widget import ReviewGrid, ReviewLoop
 from ..widgets._timeline.widget import Timeline
 from ..widgets._units.widget import Units
-from .media import Media, Span, rows
+from .media import Media, SpanRecord, rows
 from .private import is_place_column
 
 MOST_POINTS, MOST_PATTERNS, MOST_TYPES, MOST_SCENES, MOST_CELLS = 300, 12, 24, 24, 10
@@ -64,7 +64,7 @@ def linked(widget: View, media: Media, link: int) -> dict[str, Any]:
     return freeze(widget, media, link=link, selected=chosen)
 
 
-def gallery(spans: list[Span], media: Media) -> dict[str, Any]:
+def gallery(spans: list[SpanRecord], media: Media) -> dict[str, Any]:
     """Spans that have a `title` and a line that is `told` of them."""
     media.add(spans, shape=(110, 240), longest=5)
     shown = ("start", "end", "title", "told")
@@ -99,7 +99,7 @@ def _halos(codebook: Codebook) -> list[list[tuple[int, float]]]:
     return found
 
 
-def _exemplars(codebook: Codebook, media: Media) -> list[list[Span]]:
+def _exemplars(codebook: Codebook, media: Media) -> list[list[SpanRecord]]:
     """For each snip an exemplar, if it is among the commonest."""
     table = codebook.exemplars(context=montage.CONTEXT_FRAMES)
     spans, groups = rows(table), table.groupby("label").indices
@@ -116,7 +116,7 @@ def _exemplars(codebook: Codebook, media: Media) -> list[list[Span]]:
     return chosen
 
 
-def _by_snip(exemplars: list[list[Span]]) -> Answers:
+def _by_snip(exemplars: list[list[SpanRecord]]) -> Answers:
     return {"exemplars": [({"snip": snip}, spans) for snip, spans in enumerate(exemplars)]}
 
 
@@ -184,7 +184,7 @@ def _(widget: Units, media: Media) -> Answers:
     return _once(types={"types": types, "labels": []}) | {"examples": pages}
 
 
-def _add_aligned(media: Media, spans: list[Span], seconds: float, margin: float) -> None:
+def _add_aligned(media: Media, spans: list[SpanRecord], seconds: float, margin: float) -> None:
     framing = {"duration": min(seconds, 3), "context": margin * min(seconds, 3)}
     media.add(spans, framing=lambda _: framing)
 

@@ -36,7 +36,7 @@ FIGURE = "application/vnd.plotly.v1+json"
 WITHHOLDS, DROPPED_PARTS = "withholds", "dropped_parts"
 """In a player's metadata: the screen's verdict, if there is one, and what a row has lost."""
 
-Stretch = tuple[AudioFile, float, float | None]
+ClipOrigin = tuple[AudioFile, float, float | None]
 
 
 def prepare(**options: bool) -> None:
@@ -93,9 +93,9 @@ class _Players:
     """
 
     def __init__(self) -> None:
-        self._cuts: WeakKeyDictionary[Sound, Stretch] = WeakKeyDictionary()
+        self._cuts: WeakKeyDictionary[Sound, ClipOrigin] = WeakKeyDictionary()
         self._rows: WeakKeyDictionary[Sound, Sequence[Sound]] = WeakKeyDictionary()
-        self._in_cell: list[Stretch] = []
+        self._in_cell: list[ClipOrigin] = []
         get_ipython().events.register("pre_run_cell", lambda _: self._in_cell.clear())
         cut = AudioFile.sound
 

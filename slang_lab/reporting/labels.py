@@ -22,7 +22,7 @@ from ..survey.counting import Survey, Thresholds
 from ..survey.searched import UnknownEffortError
 from . import figures, frozen
 from .document import Document
-from .media import Media, Span, rows
+from .media import Media, SpanRecord, rows
 
 MOST_LABELS, MOST_GROUPS = 8, 25
 CANDIDATES = 10
@@ -132,13 +132,13 @@ def _source(events: pd.DataFrame, least: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _clips(events: pd.DataFrame, media: Media) -> list[Span]:
+def _clips(events: pd.DataFrame, media: Media) -> list[SpanRecord]:
     """The best, a typical one and the one nearest the threshold, or any three if none is scored."""
     scored = events.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
     ranked = scored if len(scored) else events
     titles = ("Best", "Typical", "Lowest score") if len(scored) else ("An example",) * 3
     middle = np.argsort(abs(np.arange(len(ranked)) - len(ranked) // 2), kind="stable")
-    clips: dict[tuple[str, float], Span] = {}
+    clips: dict[tuple[str, float], SpanRecord] = {}
     for title, own in zip(titles, (ranked, ranked.iloc[middle], ranked[::-1]), strict=True):
         fresh = [it for it in rows(own[:CANDIDATES]) if (it["recording"], it["start"]) not in clips]
         for span in media.chosen(fresh, 1):

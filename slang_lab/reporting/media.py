@@ -38,7 +38,7 @@ REASONS = {
     TOO_LARGE: "This sound was left out to keep the page small.",
 }
 
-Span = dict[str, Any]
+SpanRecord = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -65,21 +65,21 @@ class Media:
         first, self._taken = self._taken, len(self._clips)
         return list(self._clips.values())[first:]
 
-    def has(self, span: Span, part: str) -> bool:
+    def has(self, span: SpanRecord, part: str) -> bool:
         """Whether the page holds the "sound" or the "picture" of a span that was added."""
         return part in self._clips[SpanSource.of(span), span["start"], span["end"]]
 
-    def chosen(self, spans: Sequence[Span], most: int) -> list[Span]:
+    def chosen(self, spans: Sequence[SpanRecord], most: int) -> list[SpanRecord]:
         """The first `most` spans, but passing over those that are known to be withheld."""
         return sorted(spans, key=self._is_known_withheld)[:most]
 
     def add(
         self,
-        spans: Sequence[Span],
+        spans: Sequence[SpanRecord],
         *,
         shape: tuple[int, int] = (88, 200),
         longest: float = 3,
-        framing: Callable[[Span], dict[str, float]] = lambda _: {},
+        framing: Callable[[SpanRecord], dict[str, float]] = lambda _: {},
     ) -> None:
         """Take in spans, up to `longest` seconds of each. `framing` is as for `thumbnail`."""
         keyed = {(SpanSource.of(each), each["start"], each["end"]): each for each in spans}
@@ -112,12 +112,12 @@ class Media:
         times, rows = found[["start", "end"]].to_numpy(), found.groupby("recording").indices
         return {each.name: times[rows.get(each.name, [])] for each in recordings}
 
-    def _is_screened(self, span: Span) -> bool:
+    def _is_screened(self, span: SpanRecord) -> bool:
         """The project's screen heard neither other files nor one channel alone."""
         source = SpanSource.of(span)
         return not source.path and source.channel is None and source.recording in self._withheld
 
-    def _is_known_withheld(self, span: Span) -> bool:
+    def _is_known_withheld(self, span: SpanRecord) -> bool:
         if not self._is_screened(span):
             return False
         starts, ends = self._withheld[span["recording"]].T
@@ -125,7 +125,7 @@ class Media:
 
     def _clip(
         self,
-        span: Span,
+        span: SpanRecord,
         is_withheld: bool,
         shape: tuple[int, int],
         longest: float,
@@ -144,7 +144,7 @@ class Media:
             return {"remark": UNREACHED}
 
     def _sound(
-        self, span: Span, is_withheld: bool, audio: AudioFile, start: float, end: float
+        self, span: SpanRecord, is_withheld: bool, audio: AudioFile, start: float, end: float
     ) -> dict[str, Any]:
         samples, rate, remark = audio.sound(start, end).samples, audio.sample_rate, ""
         is_slowed = self._is_ultrasonic and rate >= ULTRASONIC_RATE
@@ -164,7 +164,7 @@ class Media:
         return sound | {"until": start + len(samples) / rate}
 
 
-def rows(spans: pd.DataFrame) -> list[Span]:
+def rows(spans: pd.DataFrame) -> list[SpanRecord]:
     return spans.to_dict("records")
 
 

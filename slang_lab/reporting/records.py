@@ -25,7 +25,7 @@ from ..widgets._confusion.widget import Confusion
 from ..widgets._diary.widget import Diary
 from ..widgets._features.widget import FeatureExplorer
 from ..widgets._network.widget import NetworkView
-from ..widgets._parts.view import SHOWN
+from ..widgets._parts.parts_view import SHOWN
 from ..widgets._patterns.widget import Patterns
 from ..widgets._review.widget import ReviewGrid
 from ..widgets._timeline.widget import Timeline

@@ -11,7 +11,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from ..annotations.fields import FIELDS, with_origins
-from ..annotations.runs import ENDING, Run, list_text
+from ..annotations.runs import ENDING, AnalysisRun, list_text
 from ..models._common.event_model import EventModel
 from ..project import Project
 from ..project.effort import Effort, unit_columns
@@ -32,7 +32,7 @@ class Recipe:
         document: Document,
         models: list[Named],
         detections: pd.DataFrame | None,
-        runs: list[Run],
+        runs: list[AnalysisRun],
         threshold: Thresholds,
     ) -> None:
         self._project, self._document, self._effort = project, document, Effort(project)
@@ -102,7 +102,7 @@ class Recipe:
             yield f"for name, start, end, labels in pd.read_csv({file}).values:"
             yield "    project.annotations.mark_reviewed(name, start, end, json.loads(labels))"
 
-    def _spans(self, detections: pd.DataFrame | None, runs: list[Run]) -> Iterator[str]:
+    def _spans(self, detections: pd.DataFrame | None, runs: list[AnalysisRun]) -> Iterator[str]:
         stored = self._project.annotations.table()
         tables = {"labels.csv": stored[stored["label"] != ""]}
         if detections is not None:
@@ -113,7 +113,7 @@ class Recipe:
         if runs:
             told = self._document.redactor.names
             runs = [
-                Run(told(it.origin), told(it.labels), dict.fromkeys(told([*it.heard]), ""))
+                AnalysisRun(told(it.origin), told(it.labels), dict.fromkeys(told([*it.heard]), ""))
                 for it in runs
             ]
             self.files[ENDING] = self._document.link(list_text(runs, None), "application/json")

@@ -18,7 +18,7 @@ from .letters import SILENCE
 from .pretrained import EMBEDDING
 from .quantizer import Quantizer
 from .runs import spread_frames
-from .sample import Sample
+from .sample import FrameSample
 from .snipper import Snips
 from .staves import FAINTEST, HEIGHT, SHAPES, Staves, spelled, stave_name, write_tiles
 
@@ -28,7 +28,7 @@ LOUD_TILE = 40.0  # dB. Tiles are drawn by their energy up to here, or noise wou
 
 
 def fit_codebook(
-    sample: Sample,
+    sample: FrameSample,
     index: int,
     name: str,
     kind: Divergence,
@@ -48,7 +48,7 @@ def fit_codebook(
     return _described(name, grid, quantizer, sample, names, snips, later, divergence)
 
 
-def fit_staves(sample: Sample, grid: Grid, names: np.ndarray, seed: int) -> Staves:
+def fit_staves(sample: FrameSample, grid: Grid, names: np.ndarray, seed: int) -> Staves:
     """From a sample that was drawn with the `stave_grid`."""
     sample, rng = sample.thinned(STAVE_FRAMES), np.random.default_rng(seed)
     rises = [np.ascontiguousarray(each[-1]) for each in (sample.features, sample.shifted_features)]
@@ -86,7 +86,7 @@ def fit_embedding(corpus: Sequence[Snips], size: int, seed: int) -> Codebook:
         rows.append((numbers[id(windows)], frame, *sound, *pair.vectors[[0, -1]]))
     recording, frame, level, spectrum, vectors, later = map(np.array, zip(*rows, strict=True))
     level = level.astype(np.float32)
-    sample = Sample(recording, frame, level, spectrum, [vectors], level, [later])
+    sample = FrameSample(recording, frame, level, spectrum, [vectors], level, [later])
     size = min(size, MOST_EMBEDDING_SNIPS, len(rows) // WINDOWS_PER_SNIP + 2)
     names = np.array([each.recording for each in corpus])
     return fit_codebook(sample, 0, EMBEDDING, "euclidean", grid, names, size, seed)
@@ -107,7 +107,7 @@ def _described(
     name: str,
     grid: Grid,
     quantizer: Quantizer,
-    sample: Sample,
+    sample: FrameSample,
     names: np.ndarray,
     snips: np.ndarray,
     later: np.ndarray,
@@ -138,7 +138,7 @@ def _described(
 
 
 def _typical_rows(
-    sample: Sample, snips: np.ndarray, divergence: np.ndarray, size: int
+    sample: FrameSample, snips: np.ndarray, divergence: np.ndarray, size: int
 ) -> np.ndarray:
     """For each snip, the rows nearest its centroid, at most one from any one moment."""
     moment = sample.recording * (sample.frame.max() + 1) + sample.frame // 32

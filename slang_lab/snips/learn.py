@@ -16,7 +16,7 @@ from ..features import Featurizer, Grid, default_alphabets, featurizer
 from ..features.featurizers import FeaturizerLike
 from .fitting import fit_codebook, fit_staves
 from .kmeans import kmeans
-from .sample import Sample, draw_sample
+from .sample import FrameSample, draw_sample
 from .snipper import Snipper
 from .staves import MOST_STAVES, stave_grid, stave_name
 
@@ -102,7 +102,7 @@ def _audible_sample(
     featurizers: list[Featurizer],
     seed: int,
     fine: Grid | None = None,
-) -> Sample:
+) -> FrameSample:
     sample = draw_sample(sources, grid, featurizers, seed, fine)
     if not (sample.level >= grid.silence).any():
         raise InputError(

@@ -27,7 +27,7 @@ SHIFTS = (1 / 2, 1 / 4, 3 / 8, 1 / 2)
 
 
 @dataclass(frozen=True)
-class Sample:
+class FrameSample:
     """Parallel arrays with a row per frame."""
 
     recording: np.ndarray
@@ -39,10 +39,10 @@ class Sample:
     shifted_features: list[np.ndarray]
     """The same frames, cut from the audio a fraction of a hop later."""
 
-    def thinned(self, most: int) -> Sample:
+    def thinned(self, most: int) -> FrameSample:
         """At most `most` of the rows, evenly spaced."""
         rows = slice(None, None, -(-len(self.frame) // most))
-        return Sample(
+        return FrameSample(
             self.recording[rows],
             self.frame[rows],
             self.level[rows],
@@ -77,7 +77,7 @@ def draw_sample(
     featurizers: Sequence[Featurizer],
     seed: int,
     fine: Grid | None = None,
-) -> Sample:
+) -> FrameSample:
     """Every stretch of the corpus is as likely to be in it. `recording` indexes `sources`.
 
     With a `fine` grid, the last of the features is the rise of its bands.
@@ -136,7 +136,9 @@ def draw_sample(
         _stacked(column) for column in zip(*parts, strict=True)
     )
     count = len(features) // 2
-    return Sample(recording, frame, level, log_mel, features[:count], later_level, features[count:])
+    return FrameSample(
+        recording, frame, level, log_mel, features[:count], later_level, features[count:]
+    )
 
 
 def _stacked(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -14,7 +14,7 @@ from .._base import checks
 from .._base.errors import InputError, SlangWarning, unknown
 from ..annotations import fields
 from ..annotations.fields import SpansLike, as_labels
-from ..metrics.sampled_precision import Sample
+from ..metrics.sampled_precision import VerdictSample
 from ..project import Project, checked_project
 from ..project.effort import Effort
 from ..project.selectors import Selector
@@ -81,10 +81,12 @@ class Survey:
         """Each event's value in a column of the recordings."""
         return self.effort.recordings[name].iloc[self.rows].reset_index(drop=True)
 
-    def sample(self, rows: np.ndarray) -> Sample:
+    def sample(self, rows: np.ndarray) -> VerdictSample:
         own = self.events.iloc[rows]
         right = own["verdict"].map({CONFIRMED: 1.0, REJECTED: 0.0, UNCHECKED: np.nan})
-        return Sample(own["score"].to_numpy(), right.to_numpy(float), own["sampled"].to_numpy())
+        return VerdictSample(
+            own["score"].to_numpy(), right.to_numpy(float), own["sampled"].to_numpy()
+        )
 
     def counted(self, threshold: Thresholds) -> np.ndarray:
         """Which events count: those that are not rejected, nor scored below their threshold."""

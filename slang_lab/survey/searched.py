@@ -10,7 +10,7 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.progress import counted
 from ..annotations.fields import MODEL, TRUE_ORIGINS
-from ..annotations.runs import Run
+from ..annotations.runs import AnalysisRun
 from ..project.tally import REJECTED
 
 UNLISTED = ("", *TRUE_ORIGINS, "place", "speakers")
@@ -26,7 +26,7 @@ def searched(
     rows: np.ndarray,
     names: pd.Index,
     labels: Sequence[str],
-    runs: Sequence[Run],
+    runs: Sequence[AnalysisRun],
     chosen: np.ndarray | None,
 ) -> list[tuple[list[str], np.ndarray]]:
     """Labels that share their effort, each group with a mask over `names`.

@@ -151,7 +151,7 @@ def test_calibration_recovers_the_true_probabilities():
     evidence, labels = rng.normal(0, 0.3, (6000, 7)), rng.integers(2, size=6000)
     evidence[:, -1] = 1
     true = expit(evidence @ [4, 2, 1, 1, 3, 7, 0.5] - labels)
-    claims = calibration.Claims(np.arange(6000), labels, evidence)
+    claims = calibration.LabelEvidence(np.arange(6000), labels, evidence)
     weights = calibration.calibrate(claims, rng.random(6000) < true, 2, calibration.USUAL)
     assert np.abs(claims.scores(weights) - true).mean() < 0.02
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from slang_lab.algorithms.search import ranking
 from slang_lab.algorithms.search.counts import HALVING_DECIBELS, LOUDNESS, HaloCounter, arrays
-from slang_lab.algorithms.search.dtw import BEND, Template
+from slang_lab.algorithms.search.dtw import BEND, QuerySequence
 from slang_lab.algorithms.search.kind import _sweep
 from slang_lab.algorithms.search.stretches import apart, places, shortlist
 
@@ -54,7 +54,7 @@ def test_alignment_agrees_with_the_recurrence_and_its_path_earns_its_score(learn
         first, other = rng.integers(800, size=2)
         asked = whole.part(first, first + rng.integers(1, 30))
         searched = whole.part(other, other + rng.integers(1, 90))
-        template = Template([asked], [], HaloCounter(whole.snipper), int(rng.integers(1, 12)))
+        template = QuerySequence([asked], [], HaloCounter(whole.snipper), int(rng.integers(1, 12)))
         frames = template.evidence[np.arange(asked.codes.shape[1]), searched.codes].sum(axis=1)
         blocks = np.split(frames, range(template.pool, len(frames), template.pool))
         gains, bend = np.array([each.mean(axis=0) for each in blocks]), BEND / template.parts

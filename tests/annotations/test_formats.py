@@ -11,7 +11,8 @@ from praatio import textgrid
 
 from slang_lab._base.errors import InputError
 from slang_lab.annotations import fields
-from slang_lab.annotations.formats import Hints, read_labels, source
+from slang_lab.annotations.formats import Hints, read_labels
+from slang_lab.annotations.formats.common import source
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 GRID = (

@@ -13,7 +13,7 @@ from slang_lab._base.errors import InputError
 from slang_lab.algorithms import topics
 from slang_lab.algorithms.common import plsa
 from slang_lab.algorithms.common.plsa import fit, fold_in
-from slang_lab.algorithms.topics import Windows
+from slang_lab.algorithms.topics import TopicWindows
 
 
 @given(st.integers(0, 999))
@@ -43,7 +43,7 @@ def test_planted_topics_and_their_mixtures_are_recovered():
 def test_windows_count_every_snip_of_every_alphabet(learned, monkeypatch):
     monkeypatch.setattr(topics, "BLOCK_FRAMES", 250)
     corpus = learned.corpus()
-    cut, expected = Windows(corpus, 100), []
+    cut, expected = TopicWindows(corpus, 100), []
     for snips in corpus:
         edges = cut.edges(snips)
         assert (edges[0], edges[-1]) == (0, len(snips))

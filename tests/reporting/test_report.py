@@ -54,7 +54,7 @@ def test_no_slow_work_is_started_unasked(tmp_path, card, monkeypatch):
     project.add(card)
     project.learn(size=32)
     monkeypatch.setattr(sections, "UNASKED_UNITS_SECONDS", 0)
-    monkeypatch.setattr("slang_lab.widgets._codebook_map.layout.Embedding._start", pytest.fail)
+    monkeypatch.setattr("slang_lab.widgets._codebook_map.layout.Projection._start", pytest.fail)
     path = sl.report(project, tmp_path / "r.html", audio=False)
     assert "map" in sections_of(path)
     assert "not sorted into types" in words_of(path)

@@ -8,7 +8,12 @@ from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab.cli import app
-from slang_lab.metrics.sampled_precision import Sample, across_bands, lowest_reaching, shuffled
+from slang_lab.metrics.sampled_precision import (
+    VerdictSample,
+    across_bands,
+    lowest_reaching,
+    shuffled,
+)
 
 WOOD, POND = "wood/20240501_030000.wav", "pond/20240502_030000.wav"
 
@@ -28,7 +33,7 @@ def test_intervals_cover_the_true_precision(design):
         checked = (orders[design] if design in orders else across_bands(pd.Series(scores)))[:60]
         right = np.full(2000, np.nan)
         right[checked] = truth[checked]
-        curve = Sample(scores, right, np.ones(2000, bool)).curve()
+        curve = VerdictSample(scores, right, np.ones(2000, bool)).curve()
         rows = [-1, len(curve["low"]) // 2, lowest_reaching(curve, "precision", 0.9) or 0]
         true = np.array([truth[scores >= curve["threshold"][row]].mean() for row in rows])
         covered.append((curve["low"][rows] <= true + 1e-9) & (true - 1e-9 <= curve["high"][rows]))

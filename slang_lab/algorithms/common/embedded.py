@@ -65,7 +65,7 @@ def best_share(own: np.ndarray, embedded: np.ndarray, truth: np.ndarray, keys: n
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class ExampleSimilarity:
     """How like some examples a vector is: 1 for them, and about 0 for the usual sound."""
 
     standardiser: Standardiser
@@ -90,7 +90,7 @@ class Likenesses:
         self._is_right = np.arange(len(self._rows)) < len(right)
         self._minutes = minutes([*right, *wrong])
 
-    def of(self, used: np.ndarray | bool = True) -> Likeness:
+    def of(self, used: np.ndarray | bool = True) -> ExampleSimilarity:
         """From all the marked sounds, or those that are `used`."""
         right, wrong = self._is_right & used, ~self._is_right & used
         direction = self._whitened[right].mean(axis=0)
@@ -99,7 +99,7 @@ class Likenesses:
         own = self._rows[right].mean(axis=0)
         # Where rejections sound like the examples, the direction fades and is not blown up.
         size = max(own @ self._whitened[right].mean(axis=0), own @ direction, 1e-6)
-        return Likeness(self._standardiser, direction / size)
+        return ExampleSimilarity(self._standardiser, direction / size)
 
     def held_out(self) -> np.ndarray:
         """Of each right and then each wrong sound, or NaN if no example lies apart from it."""

@@ -22,7 +22,7 @@ class FrameEvent(NamedTuple):
     """Its band, in hertz."""
 
 
-class Run(Protocol):
+class ModelState(Protocol):
     """A model's state within one recording."""
 
     @property

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import expit
 
 from ...snips import Snipper, Snips
-from ..common.embedded import Likeness
+from ..common.embedded import ExampleSimilarity
 from ..templates.adaptation import Hits, adapt, sweep_of, unrivalled
 from ..templates.calibration import calibrate, weighted_quantile
 from ..templates.embedded import embedded_evidence
 from ..templates.examples import Example
-from ..templates.matcher import Matcher
+from ..templates.matcher import TemplateMatcher
 from ..templates.rescoring import Rescorer, rescored
 from ..templates.shortlist import FRAMES_AT_ONCE
 from ..templates.sweep import Sweep
@@ -31,7 +31,7 @@ SAME_SOUND = 0.5  # Two labels that share this much of their time and their band
 class TemplateFinder:
     """Finds one label."""
 
-    matcher: Matcher
+    matcher: TemplateMatcher
     rescorer: Rescorer
     gate: float
     """The least score of the sweep that gets a closer look."""
@@ -39,7 +39,7 @@ class TemplateFinder:
     offset: float
     band: np.ndarray
     """In hertz."""
-    embedded: tuple[Likeness, ...] = ()
+    embedded: tuple[ExampleSimilarity, ...] = ()
     """What a pretrained model adds to the evidence, if it is used."""
 
     @cached_property
@@ -123,7 +123,7 @@ def fit_templates(
     return FittedTemplates(finder, hits[~reviewed], right, wrong, adapted.kept)
 
 
-class TemplateRun:
+class TemplateState:
     """Of two labels that match the same sound, only the likelier is given."""
 
     def __init__(self, finders: Sequence[TemplateFinder], snipper: Snipper) -> None:

@@ -13,9 +13,9 @@ from ... import spans
 from ...snips import Snipper, Snips
 from ..common.arrays import flattened, unflattened
 from .events import FrameEvent
-from .matched import TemplateFinder, TemplateRun
+from .matched import TemplateFinder, TemplateState
 from .trained.description import MEMORY
-from .trained.finder import TrainedFinder, TrainedRun
+from .trained.finder import TrainedFinder, TrainedState
 
 EXPLAINED_PARTS = 6
 EXAMPLE_TYPES = {"recording": str, "start": float, "end": float, "label": str}
@@ -59,8 +59,8 @@ class DetectorModel:
         """The frames on either side that can bear on an event."""
         return max([MEMORY, *(each.reach for each in self.finders.templates)])
 
-    def start(self) -> _Run:
-        return _Run(self)
+    def start(self) -> _DetectorState:
+        return _DetectorState(self)
 
     def explain(self, snips: Snips, inside: slice, label: int) -> tuple[np.ndarray, pd.DataFrame]:
         """What each snip adds to the log-odds of frames `inside`, and the examples with their
@@ -110,15 +110,15 @@ class DetectorModel:
         return cls(snipper, labels, finders, spans.table(*(arrays[each] for each in EXAMPLE_TYPES)))
 
 
-class _Run:
+class _DetectorState:
     def __init__(self, model: DetectorModel) -> None:
         finders, snipper = model.finders, model.snipper
-        self.runs: list[TemplateRun | TrainedRun] = [
-            TrainedRun(f, snipper) for f in finders.networks
+        self.runs: list[TemplateState | TrainedState] = [
+            TrainedState(f, snipper) for f in finders.networks
         ]
         self._labels = np.split(finders.order, [len(finders.templates)])[::-1][not self.runs :]
         if finders.templates:
-            self.runs.append(TemplateRun(finders.templates, snipper))
+            self.runs.append(TemplateState(finders.templates, snipper))
         self._latest = np.zeros((1, len(model.labels)))
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from ...snips import Snipper, Snips
 from ..patterns.automaton import Automaton
 from ..patterns.syntax import PatternStep, parse
-from .events import FrameEvent, Run
+from .events import FrameEvent, ModelState
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class PatternModel:
     def look_ahead(self) -> int:
         return self.snipper.context + 1
 
-    def start(self) -> Run:
-        return _PatternRun(self)
+    def start(self) -> ModelState:
+        return _PatternState(self)
 
 
-class _PatternRun:
+class _PatternState:
     def __init__(self, model: PatternModel) -> None:
         self._model, self._automata = model, [Automaton(steps) for steps in model.steps]
         self.probabilities = np.empty((0, len(model.labels)))

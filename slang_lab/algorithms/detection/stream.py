@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ... import spans
 from ..._base.errors import InputError
 from ...snips import Encoder, Rows
-from .events import FrameEvent, Run
+from .events import FrameEvent, ModelState
 
 ORIGIN = "detector"
 PROBABILITIES_AT_ONCE = 1 << 20
@@ -31,7 +31,7 @@ class EventFinder(Protocol):
     def look_ahead(self) -> int:
         """The frames that pass between an event's end and its report."""
 
-    def start(self) -> Run: ...
+    def start(self) -> ModelState: ...
 
 
 class DetectorPass:

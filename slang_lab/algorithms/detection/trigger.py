@@ -47,7 +47,7 @@ class Timing:
         return cls(int(min(typical.min() // 12, bridge.min(), WIDEST_SMOOTHING)), bridge, brief)
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     first: int
     stop: int
     label: int
@@ -84,7 +84,7 @@ class Trigger:
         self._totals = np.zeros(len(timing.bridge), np.int64)
         self._sounding = np.zeros(len(timing.bridge), bool)
         self._open: dict[int, tuple[int, np.ndarray]] = {}
-        self._waiting: list[_Piece] = []
+        self._waiting: list[_Segment] = []
 
     @property
     def starts(self) -> list[int]:
@@ -110,7 +110,7 @@ class Trigger:
             frame, total = self._frame + row, totals[row].copy()
             if label in self._open:
                 first, before = self._open.pop(label)
-                self._take(_Piece(first, frame, label, before, total))
+                self._take(_Segment(first, frame, label, before, total))
                 ended += self._retire(frame)
             else:
                 self._open[label] = frame, total
@@ -118,7 +118,7 @@ class Trigger:
         self._sounding, self._totals = states[-1], totals[-1]
         return ended + self._retire(np.inf if last else self._frame)
 
-    def _take(self, piece: _Piece) -> None:
+    def _take(self, piece: _Segment) -> None:
         for at in reversed(range(len(self._waiting))):
             earlier = self._waiting[at]
             apart = earlier.label != piece.label and self._stands(earlier) and self._stands(piece)
@@ -130,18 +130,18 @@ class Trigger:
                 break
         self._waiting.append(piece)
 
-    def _may_follow(self, piece: _Piece, frame: int) -> bool:
+    def _may_follow(self, piece: _Segment, frame: int) -> bool:
         earliest = piece.stop - HANDOVER * (piece.stop - piece.first)
         return bool(earliest <= frame <= piece.stop + self.timing.bridge[piece.label])
 
-    def _stands(self, piece: _Piece) -> bool:
+    def _stands(self, piece: _Segment) -> bool:
         long_enough = piece.stop - piece.first >= self.timing.brief[piece.label]
         return bool(long_enough and piece.probability >= CONVINCING)
 
     def _retire(self, now: float) -> list[FrameEvent]:
         """Give up the pieces that nothing can join any more."""
-        ended: list[_Piece] = []
-        waiting: list[_Piece] = []
+        ended: list[_Segment] = []
+        waiting: list[_Segment] = []
         for piece in self._waiting:
             joinable = now <= piece.stop + self.timing.bridge[piece.label] or any(
                 self._may_follow(piece, first) for first, _ in self._open.values()

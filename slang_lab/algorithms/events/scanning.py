@@ -27,7 +27,7 @@ BRIEF_FRAMES, BRIEF_SHARE, CLEAR_DB = 7, 0.1, 30.0
 CLICK_FRAMES = 3  # Briefer sounds do not count there, since finer frames would show nothing more.
 
 
-class Piece(NamedTuple):
+class ScanTask(NamedTuple):
     source: int
     first: int
 
@@ -48,7 +48,7 @@ def event_grid(sources: Sequence[Source], grid: Grid) -> Grid:
     if grid.name != "general":
         return usual
 
-    def lengths(piece: Piece) -> np.ndarray:
+    def lengths(piece: ScanTask) -> np.ndarray:
         cuts = scan(sources[piece.source], usual, piece.first, PROBED_FRAMES).cuts
         return np.diff(cuts.frames)[cuts.rise > CLEAR_DB, 0]
 
@@ -58,15 +58,15 @@ def event_grid(sources: Sequence[Source], grid: Grid) -> Grid:
     return replace(usual, hop=usual.hop / 2) if brief.sum() > BRIEF_SHARE * len(brief) else usual
 
 
-def pieces(sources: Sequence[Source], grid: Grid) -> list[Piece]:
+def pieces(sources: Sequence[Source], grid: Grid) -> list[ScanTask]:
     return [
-        Piece(index, first)
+        ScanTask(index, first)
         for index, source in enumerate(sources)
         for first in range(0, grid.count(source.length, source.sample_rate), PIECE_FRAMES)
     ]
 
 
-def shuffled(sources: Sequence[Source], grid: Grid) -> list[Piece]:
+def shuffled(sources: Sequence[Source], grid: Grid) -> list[ScanTask]:
     every = pieces(sources, grid)
     return [every[each] for each in np.random.default_rng(0).permutation(len(every))]
 
@@ -103,7 +103,7 @@ def find_events(sources: Sequence[Source], grid: Grid, client: Client | None = N
     """A row per event: which source it is in, its box, and its rise in dB."""
     grid = event_grid(sources, grid)
 
-    def rows(piece: Piece) -> np.ndarray:
+    def rows(piece: ScanTask) -> np.ndarray:
         events = scan(sources[piece.source], grid, piece.first)
         return np.c_[np.full(len(events.boxes), piece.source), events.boxes, events.cuts.rise]
 

@@ -22,7 +22,7 @@ def finer(grid: Grid) -> Grid:
     return replace(grid, hop=min(grid.hop, grid.window / 4), bands=bands)
 
 
-class Templates(FeatureEncoder):
+class ActivationEncoder(FeatureEncoder):
     """Rows of activations: how strongly each source sounds.
 
     `spectra` has a row per template, and `owners` gives each one's source, in rising order: a

@@ -16,7 +16,7 @@ from ...features import Grid
 from ...metrics import match_events
 from .events import APART, ActivationRule, Tracker
 from .factorization import decompose, factorise, shapes
-from .templates import Templates
+from .templates import ActivationEncoder
 
 PER_HIT, PER_HELD, FOR_THE_REST = 1, 4, 32
 """Numbers of templates."""
@@ -32,7 +32,7 @@ NEARLY_BEST = 0.98
 ROOM = 0.6  # With nothing known to be wrong, every low level looks as good as the best.
 
 
-class Excerpt(NamedTuple):
+class LabelledExcerpt(NamedTuple):
     mel: np.ndarray
     """Band powers, of shape (frames, bands)."""
     events: np.ndarray
@@ -42,8 +42,8 @@ class Excerpt(NamedTuple):
 
 
 def learn(
-    excerpts: Sequence[Excerpt], lengths: pd.Series, grid: Grid, beta: float, seed: int
-) -> tuple[Templates, list[ActivationRule], list[float]]:
+    excerpts: Sequence[LabelledExcerpt], lengths: pd.Series, grid: Grid, beta: float, seed: int
+) -> tuple[ActivationEncoder, list[ActivationRule], list[float]]:
     """`lengths` has each label's usual duration in seconds, by name."""
     rules = [
         ActivationRule(True)
@@ -68,7 +68,7 @@ def _reach(frames: float) -> int:
     return min(round(frames / 16), LONGEST_REACH)
 
 
-def _present(excerpt: Excerpt, rules: list[ActivationRule]) -> np.ndarray:
+def _present(excerpt: LabelledExcerpt, rules: list[ActivationRule]) -> np.ndarray:
     present = np.zeros(excerpt.absent.shape, bool)
     for first, stop, label in excerpt.events:
         hit = rules[label].hit
@@ -77,14 +77,14 @@ def _present(excerpt: Excerpt, rules: list[ActivationRule]) -> np.ndarray:
 
 
 def _templates(
-    excerpts: Sequence[Excerpt],
+    excerpts: Sequence[LabelledExcerpt],
     present: list[np.ndarray],
     rules: list[ActivationRule],
     labels: Sequence[str],
     grid: Grid,
     beta: float,
     seed: int,
-) -> Templates:
+) -> ActivationEncoder:
     """A label's templates may sound only in its spans, and those of the rest anywhere."""
     rng, mel = np.random.default_rng(seed), np.concatenate([each.mel for each in excerpts])
     audible = mel.sum(axis=1) > 10 ** (grid.silence / 10)
@@ -109,7 +109,7 @@ def _templates(
     shares = shapes(decompose(np.sqrt(mel[rows]) / usual, learned, beta))
     owners = _true_owners(shares, owners, marked[rows], ~possible[rows])
     order = np.argsort(owners, stable=True)
-    return Templates(grid, beta, usual, learned[order], owners[order])
+    return ActivationEncoder(grid, beta, usual, learned[order], owners[order])
 
 
 def _true_owners(
@@ -134,7 +134,7 @@ def _levelled(mel: np.ndarray) -> np.ndarray:
     return shapes(np.sqrt(mel)) * np.sqrt(shapes(totals.T).T * len(mel))
 
 
-def _suspects(excerpts: Sequence[Excerpt], labels: int) -> np.ndarray:
+def _suspects(excerpts: Sequence[LabelledExcerpt], labels: int) -> np.ndarray:
     """Shape (frames, labels): where the bands rise that rise in most of a label's examples.
 
     In unreviewed time these may be events that nobody marked, so they must not teach the rest.
@@ -152,7 +152,7 @@ def _suspects(excerpts: Sequence[Excerpt], labels: int) -> np.ndarray:
 
 
 def _threshold(
-    excerpts: Sequence[Excerpt], found: list[np.ndarray], label: int, rule: ActivationRule
+    excerpts: Sequence[LabelledExcerpt], found: list[np.ndarray], label: int, rule: ActivationRule
 ) -> float:
     """The score that best parts marked events from those found where the label is absent."""
     marks, candidates = [], []

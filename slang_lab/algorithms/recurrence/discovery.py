@@ -13,7 +13,7 @@ from ..._base.progress import progress
 from ...snips import Snips
 from ...snips.staves import HEIGHT, Staves
 from ...spans.intervals import to_mask
-from .gathering import Sound, gathered
+from .gathering import RecurringSound, gathered
 from .merging import EXPLAINED, Scored, merged, unrivalled
 from .reels import Reel, batches, sample
 from .seeds import Seed, seeds
@@ -65,7 +65,7 @@ def recurring_sounds(
     return [each for each in every if len(each.part) >= min_count]
 
 
-def _occurrences(ranked: list[list[Sound]], reel: Reel) -> list[tuple[np.ndarray, ...]]:
+def _occurrences(ranked: list[list[RecurringSound]], reel: Reel) -> list[tuple[np.ndarray, ...]]:
     found: list[tuple[np.ndarray, ...]] = []
     for matches in _shared_out(reel, ranked):
         inside, part, frames = reel.located(matches.frames.sum(axis=1) // 2, matches.frames)
@@ -91,7 +91,7 @@ class _Taken:
         return sums / (len(self._cells[staves]) * np.diff(frames)[:, 0].clip(1))
 
 
-def _shared_out(reel: Reel, ranked: list[list[Sound]]) -> Iterator[Matches]:
+def _shared_out(reel: Reel, ranked: list[list[RecurringSound]]) -> Iterator[Matches]:
     """The occurrences of each list of forms, in order of time. No two sounds get the same one."""
     claims = [
         [(each, each.occurrences(reel, each.likely(reel))) for each in forms] for forms in ranked
@@ -109,7 +109,7 @@ def _shared_out(reel: Reel, ranked: list[list[Sound]]) -> Iterator[Matches]:
         yield matches.in_order()
 
 
-def _claimed(sound: Sound, found: Matches, taken: _Taken, own: _Taken) -> Matches:
+def _claimed(sound: RecurringSound, found: Matches, taken: _Taken, own: _Taken) -> Matches:
     staves = sound.box.staves
     found = found[taken.share(staves, found.frames) < WITHIN]
     found = found[own.share(staves, found.frames) < SAME]
@@ -147,7 +147,7 @@ def _tried(reel: Reel, fewest: int) -> list[Scored]:
     return sounds
 
 
-def _score(reel: Reel, seed: Seed, sound: Sound, frames: np.ndarray) -> float:
+def _score(reel: Reel, seed: Seed, sound: RecurringSound, frames: np.ndarray) -> float:
     recordings = len(np.unique(reel.located(frames[:, 0], frames)[1]))
     breadth = np.log(len(frames)) * np.sqrt(np.log1p(recordings))
     distinctness = np.median(sound.matches.score) - sound.template.chance

@@ -33,7 +33,7 @@ GATE, GATE_MARGIN = 0.05, 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Sound:
+class RecurringSound:
     box: Box
     """Around the seed, cut to what the renditions share."""
     template: Template
@@ -60,7 +60,7 @@ class Sound:
         return without_echoes(reel.sheet, self.box.staves, found)
 
 
-def gathered(reel: Reel, seed: Seed, fewest: int) -> Sound | None:
+def gathered(reel: Reel, seed: Seed, fewest: int) -> RecurringSound | None:
     """Search with the mean of the seed and its witnesses, and then with that of the matches."""
     sheet, box, sound = reel.sheet, seed.box, None
     if not _beats_chance(reel, template := Template.of(sheet, box), seed.witnesses):
@@ -77,7 +77,7 @@ def gathered(reel: Reel, seed: Seed, fewest: int) -> Sound | None:
         found = _left_out(found, members, renditions, box.length)
         if (threshold := _threshold(found.score, template, fewest)) is not None:
             found = found[found.score >= threshold]
-            before, sound = sound, Sound(box, template, threshold, found)
+            before, sound = sound, RecurringSound(box, template, threshold, found)
             if turn > 1 and before and len(found) <= len(before.matches):
                 break
         elif turn or len(found) < fewest:
@@ -108,7 +108,7 @@ def _voted(sheet: Sheet, box: Box, matches: Matches) -> Box | None:
     return agreed(sheet, box, others) if len(others) else None
 
 
-def _grown(sheet: Sheet, sound: Sound) -> Sound | None:
+def _grown(sheet: Sheet, sound: RecurringSound) -> RecurringSound | None:
     """With all that its matches share, which a mixed lot of first matches may not have shown."""
     if is_series(sound.template):
         return sound

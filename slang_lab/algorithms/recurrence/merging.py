@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spans.intervals import join
-from .gathering import Sound
+from .gathering import RecurringSound
 from .template import Box, Matches
 
 EXPLAINED = 0.5  # Of a sound's occurrences. If better sounds have this many, it is a part of them.
@@ -21,7 +21,7 @@ MOST_FORMS = 3
 
 class Scored(NamedTuple):
     score: float
-    sound: Sound
+    sound: RecurringSound
     frames: np.ndarray
     likely: np.ndarray
     """Of its occurrences in the sample, and of all the matches that may be one."""
@@ -40,7 +40,9 @@ def merged(sounds: list[Scored]) -> list[list[Scored]]:
     return kept
 
 
-def unrivalled(sound: Sound, found: Matches, rivals: list[tuple[Sound, Matches]]) -> Matches:
+def unrivalled(
+    sound: RecurringSound, found: Matches, rivals: list[tuple[RecurringSound, Matches]]
+) -> Matches:
     """Without those that another sound of the same band fits better. Its matches are in order."""
     for rival, theirs in rivals:
         if not len(theirs) or not _share_a_band(sound.box, rival.box, max):

@@ -20,7 +20,7 @@ MARGIN = 512  # Frames around a passage: more than the longest sound.
 GAP = 32  # Frames of silence between passages.
 
 
-class Passage(NamedTuple):
+class ReelSection(NamedTuple):
     part: int
     first: int
     stop: int
@@ -29,7 +29,9 @@ class Passage(NamedTuple):
 class Reel:
     """With `margins`, each passage keeps the sound around it, which is otherwise silence."""
 
-    def __init__(self, corpus: Sequence[Snips], passages: Sequence[Passage], margins: bool) -> None:
+    def __init__(
+        self, corpus: Sequence[Snips], passages: Sequence[ReelSection], margins: bool
+    ) -> None:
         self._part, self._first, self._stop = np.array(passages).T
         self._lengths = np.array([len(corpus[part]) for part in self._part])
         self.heard = int((self._stop - self._first).sum())
@@ -96,9 +98,9 @@ def sample(corpus: Sequence[Snips]) -> Reel:
     return Reel(corpus, [every[each] for each in chosen], margins=False)
 
 
-def batches(corpus: Sequence[Snips]) -> Iterator[list[Passage]]:
+def batches(corpus: Sequence[Snips]) -> Iterator[list[ReelSection]]:
     """The passages of one reel after another, which cover the corpus."""
-    held: list[Passage] = []
+    held: list[ReelSection] = []
     frames = 0
     for each in _passages(corpus, REEL_FRAMES):
         held.append(each)
@@ -109,9 +111,9 @@ def batches(corpus: Sequence[Snips]) -> Iterator[list[Passage]]:
         yield held
 
 
-def _passages(corpus: Sequence[Snips], longest: int) -> list[Passage]:
+def _passages(corpus: Sequence[Snips], longest: int) -> list[ReelSection]:
     return [
-        Passage(part, first, min(first + longest, len(snips)))
+        ReelSection(part, first, min(first + longest, len(snips)))
         for part, snips in enumerate(corpus)
         for first in range(0, len(snips), longest)
     ]

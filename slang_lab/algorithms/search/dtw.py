@@ -18,7 +18,7 @@ WRONG_SHARE = 0.5
 FAR = np.float32(-1e30)
 
 
-class Template:
+class QuerySequence:
     """Examples of a sequence in equal parts, each about `pool` frames of the first example.
 
     `evidence`, of shape (alphabets, snips, parts), says how much each snip speaks for each part.

@@ -10,7 +10,7 @@ from ...embedding import Embedding
 from ...snips import Snips
 from ...snips.pretrained import EMBEDDING
 from ...spans.frames import to_frames
-from ..common.embedded import Likeness, Likenesses, vectors_of, weighed
+from ..common.embedded import ExampleSimilarity, Likenesses, vectors_of, weighed
 from .stretches import Hit, apart, cuts, places, shortlist
 
 SPARE, FEWEST_COMPARED = 8, 1000
@@ -19,7 +19,7 @@ TRUSTED = 0.55, 0.8
 
 
 def same_vectors(
-    parts: Sequence[Snips], likeness: Likeness, known: Sequence[Snips], k: int
+    parts: Sequence[Snips], likeness: ExampleSimilarity, known: Sequence[Snips], k: int
 ) -> list[Hit]:
     """The best windows that hold none of the `known` sounds. Their bytes make a shortlist."""
     direction = likeness.direction / likeness.standardiser.scale

@@ -12,7 +12,7 @@ import numpy as np
 from ...snips import Snips
 from ...spans.intervals import run_starts
 from . import ranking
-from .dtw import Template
+from .dtw import QuerySequence
 from .space import Space
 from .stretches import Hit, apart, cuts, places, shortlist
 from .transplant import Setting
@@ -34,8 +34,8 @@ def same_sequence(
 ) -> list[Hit]:
     """The `k` best alignments in `corpus` of `right[0]`, the query, as the others vary it."""
     examples = [*right, *(each.mix for each in settings)]
-    coarse = Template(examples, wrong, space.counter, COARSE_PARTS, least_pool=2)
-    fine = Template(examples, wrong, space.counter, FINE_PARTS)
+    coarse = QuerySequence(examples, wrong, space.counter, COARSE_PARTS, least_pool=2)
+    fine = QuerySequence(examples, wrong, space.counter, FINE_PARTS)
     rows = _surroundings(coarse, len(right[0]), corpus, max(2 * k, CANDIDATES))
     aligned = [fine.align(each) for each in cuts(corpus, rows)]
     own = np.array([score for score, _ in aligned])
@@ -59,7 +59,9 @@ def same_sequence(
     ]
 
 
-def _surroundings(coarse: Template, length: int, corpus: Sequence[Snips], count: int) -> np.ndarray:
+def _surroundings(
+    coarse: QuerySequence, length: int, corpus: Sequence[Snips], count: int
+) -> np.ndarray:
     """Places that hold the best coarse alignments, with room for the slowest tempo."""
     part, at = shortlist(map(coarse.sweep, corpus), coarse.parts * count)
     stop = (at + 1) * coarse.pool
@@ -70,7 +72,7 @@ def _surroundings(coarse: Template, length: int, corpus: Sequence[Snips], count:
     return places(ends["part"], first, np.minimum(ends["stop"] + slack, sizes[ends["part"]]))
 
 
-def _transcript(template: Template, hit: Snips, path: np.ndarray) -> str:
+def _transcript(template: QuerySequence, hit: Snips, path: np.ndarray) -> str:
     """The hit's snips along its alignment, with `?` for those that the query does not lead to."""
     snips = hit[0][path - path[0]]
     fits = template.evidence[0, snips, np.arange(len(path))] > 0

@@ -11,7 +11,7 @@ from ...snips import Snips
 from ...snips.staves import HEIGHT
 from ..templates.adaptation import adapt
 from ..templates.examples import Example, chance_level
-from ..templates.matcher import EXAMPLE, Matcher
+from ..templates.matcher import EXAMPLE, TemplateMatcher
 from ..templates.shortlist import SHORTLIST
 from .stretches import Hit
 
@@ -65,7 +65,7 @@ def same_shape(
     )
 
 
-def _spelled(sound: Snips, matcher: Matcher) -> str:
+def _spelled(sound: Snips, matcher: TemplateMatcher) -> str:
     """The first snips of the strongest stave in the band."""
     assert sound.tiles is not None
     low, high = matcher.comparer.band
@@ -75,7 +75,7 @@ def _spelled(sound: Snips, matcher: Matcher) -> str:
     return f"{name}: {' '.join(sound.text(name).strip('_ ').split()[:SPELLED_RUNS])}"
 
 
-def _is_chance(matcher: Matcher, windows: np.ndarray) -> bool:
+def _is_chance(matcher: TemplateMatcher, windows: np.ndarray) -> bool:
     given = matcher.exemplars[matcher.roles == EXAMPLE]
     best = matcher(windows).likeness.max(axis=1)
     return bool((best < chance_level(matcher.layout, given)).all())

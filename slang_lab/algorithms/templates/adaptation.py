@@ -11,8 +11,8 @@ from scipy.spatial.distance import pdist, squareform
 from ...snips import Snips
 from ...snips.staves import Staves
 from .examples import Example, exemplars_of, is_well_cut, windows_of
-from .exemplars import Exemplars, Layout, textures
-from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Matcher
+from .exemplars import Exemplars, WindowLayout, textures
+from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, TemplateMatcher
 from .pool import Pool
 from .shortlist import SHORTLIST, candidates, gathered
 from .sweep import Sweep
@@ -44,7 +44,7 @@ class Hits:
 
 @dataclass(frozen=True, eq=False)
 class Adapted:
-    matcher: Matcher
+    matcher: TemplateMatcher
     hits: Hits
     """Distinct sounds, other than the examples and the rejections."""
     right: np.ndarray
@@ -81,7 +81,7 @@ def unrivalled(middles: np.ndarray, evidence: np.ndarray, apart: int) -> np.ndar
     return kept
 
 
-def sweep_of(matcher: Matcher) -> Sweep:
+def sweep_of(matcher: TemplateMatcher) -> Sweep:
     given = matcher.exemplars[matcher.roles == EXAMPLE]
     return Sweep(matcher.comparer.staves, matcher.layout, given[:SWEPT_EXAMPLES])
 
@@ -143,7 +143,7 @@ def adapt(
     return Adapted(matcher, hits, right, rejected, pool.textures[count:], kept, own_sweep, judged)
 
 
-def _varied(staves: Staves, layout: Layout, band: np.ndarray, given: Exemplars) -> np.ndarray:
+def _varied(staves: Staves, layout: WindowLayout, band: np.ndarray, given: Exemplars) -> np.ndarray:
     """The examples to keep: a typical one, and then each time the least like those before."""
     if len(given) <= SWEPT_EXAMPLES:
         return np.arange(len(given))

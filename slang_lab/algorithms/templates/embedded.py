@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...snips import Snips
-from ..common.embedded import Likeness, Likenesses, weighed
+from ..common.embedded import ExampleSimilarity, Likenesses, weighed
 from .adaptation import Adapted
 
 LEAST_GAIN, LEAST_MEAN_GAIN = 2.0, 0.2
@@ -19,7 +19,7 @@ LEAST_RECOGNISED = 0.8
 
 def embedded_evidence(
     adapted: Adapted, corpus: Sequence[Snips]
-) -> tuple[np.ndarray | float, tuple[Likeness, ...]]:
+) -> tuple[np.ndarray | float, tuple[ExampleSimilarity, ...]]:
     """What to add to the evidence of `adapted`, and to that of others: one likeness, or none."""
     hits, count = adapted.hits, len(adapted.right)
     if not (corpus[0].snipper.pretrained and count > 1 and len(hits.part)):

@@ -11,7 +11,7 @@ from ...features.background import MEMORY
 from ...snips import Snips
 from ...snips.staves import CLEAR, HEIGHT, Staves
 from ..common.pictures import band_of, tiles_of
-from .exemplars import Exemplars, Layout, Templates
+from .exemplars import Exemplars, Templates, WindowLayout
 
 WELL_CUT = 1.7  # A rejection further than this factor from the examples' lengths is badly cut.
 LONGEST_SOUND = 3 * MEMORY // 2  # Frames. A longer sound becomes its own background.
@@ -70,20 +70,20 @@ def agreement(examples: Sequence[Example]) -> float:
     return float(np.median(ratios.max(axis=0)))
 
 
-def chance_level(layout: Layout, exemplars: Exemplars) -> np.ndarray:
+def chance_level(layout: WindowLayout, exemplars: Exemplars) -> np.ndarray:
     """The similarity to each that unrelated sound reaches. A small template is matched easily."""
     cells = exemplars.lengths / layout.pool * np.diff(exemplars.bands)[:, 0]
     return CHANCE + CHANCE_CELLS / np.sqrt(cells + 200)
 
 
-def exemplars_of(staves: Staves, examples: Sequence[Example]) -> tuple[Layout, Exemplars]:
+def exemplars_of(staves: Staves, examples: Sequence[Example]) -> tuple[WindowLayout, Exemplars]:
     lengths = np.array([each.stop - each.first for each in examples])
     bands = np.array([each.band or _band(staves, each) for each in examples])
-    layout = Layout.of(lengths, bands)
+    layout = WindowLayout.of(lengths, bands)
     return layout, Exemplars(windows_of(layout, examples), lengths, bands)
 
 
-def windows_of(layout: Layout, examples: Sequence[Example], *empty: np.ndarray) -> np.ndarray:
+def windows_of(layout: WindowLayout, examples: Sequence[Example], *empty: np.ndarray) -> np.ndarray:
     windows = (layout.tiles(each.snips, np.array([_middle(each)])) for each in examples)
     return np.concatenate([*empty, *windows])
 

@@ -22,7 +22,7 @@ BORDER = 2  # Rows on either side: that a sound begins and ends is part of its s
 
 
 @dataclass(frozen=True)
-class Layout:
+class WindowLayout:
     """The windows in which one kind of sound is looked at. Lengths are in frames."""
 
     typical: int
@@ -32,7 +32,7 @@ class Layout:
     """The bins that any exemplar uses."""
 
     @classmethod
-    def of(cls, lengths: np.ndarray, bands: np.ndarray) -> Layout:
+    def of(cls, lengths: np.ndarray, bands: np.ndarray) -> WindowLayout:
         typical = int(np.median(lengths))
         longest = int(min(lengths.max(), LONGEST * typical))
         return cls(typical, longest, int(bands.min()), int(bands.max()))
@@ -74,10 +74,10 @@ class Layout:
         return tiles_of(snips, middles - self.frames // 2, self.frames)
 
 
-class Windows:
+class PictureWindows:
     """The pictures in windows of staves, with room around the layout's band."""
 
-    def __init__(self, staves: Staves, layout: Layout, tiles: np.ndarray) -> None:
+    def __init__(self, staves: Staves, layout: WindowLayout, tiles: np.ndarray) -> None:
         margin = SHIFT + CONTRAST_BINS
         self.layout, self.lowest = layout, layout.low - margin
         joined = tiles.reshape(-1, *tiles.shape[2:])
@@ -85,7 +85,9 @@ class Windows:
         self.contrasts = contrast(np.ascontiguousarray(rise)).reshape(len(tiles), layout.rows, -1)
 
 
-def textures(staves: Staves, layout: Layout, band: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+def textures(
+    staves: Staves, layout: WindowLayout, band: np.ndarray, tiles: np.ndarray
+) -> np.ndarray:
     """A row for each window: the modulation in each third of a typical length in its middle."""
     count, zones = -(-layout.typical // layout.pool), -(-(band[1] - band[0] + MARGIN) // ZONE)
     first, rows = layout.rows // 2 - count // 2 - REACH, count + 2 * REACH
@@ -123,14 +125,14 @@ class Exemplars:
 @dataclass(frozen=True, eq=False)
 class Templates:
     staves: Staves
-    layout: Layout
+    layout: WindowLayout
     exemplars: Exemplars
 
     @cached_property
-    def windows(self) -> Windows:
-        return Windows(self.staves, self.layout, self.exemplars.tiles)
+    def windows(self) -> PictureWindows:
+        return PictureWindows(self.staves, self.layout, self.exemplars.tiles)
 
-    def match(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+    def match(self, windows: PictureWindows) -> tuple[np.ndarray, np.ndarray]:
         """Shape (templates, windows): the correlations, and then on a further axis the first and
         stop frame of each match, counted from the window's middle."""
         layout, (count, _, _) = self.layout, windows.contrasts.shape

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...snips.staves import HEIGHT, Staves
 from ..common.standardiser import Standardiser
-from .exemplars import Exemplars, Layout, Templates, Windows, textures
+from .exemplars import Exemplars, PictureWindows, Templates, WindowLayout, textures
 
 EXAMPLE, FOUND, USUAL, REJECTED = range(4)
 """An exemplar is a person's example, a hit that was taken for one, other sound in the same band,
@@ -52,7 +52,7 @@ class Comparer:
     """Similarity by shape and by texture."""
 
     staves: Staves
-    layout: Layout
+    layout: WindowLayout
     band: np.ndarray
     """The first and stop bin that the sound typically has."""
     standardiser: Standardiser
@@ -66,7 +66,7 @@ class Comparer:
         self, templates: Templates, own: np.ndarray, tiles: np.ndarray, others: np.ndarray
     ) -> Comparison:
         """`own` has the textures of the `templates`, and `others` those of the windows."""
-        windows = (Windows(self.staves, self.layout, tiles[at]) for at in shares(tiles))
+        windows = (PictureWindows(self.staves, self.layout, tiles[at]) for at in shares(tiles))
         scores, edges = (np.hstack(e) for e in zip(*map(templates.match, windows), strict=True))
         cosines = (own @ others.T).round(6)  # The last bits depend on the product's shape.
         return Comparison((scores + TEXTURE_WEIGHT * cosines) / (1 + TEXTURE_WEIGHT), edges)
@@ -78,7 +78,7 @@ def shares(tiles: np.ndarray) -> list[slice]:
 
 
 @dataclass(frozen=True, eq=False)
-class Matcher:
+class TemplateMatcher:
     """Arrays have a value per exemplar."""
 
     comparer: Comparer
@@ -91,7 +91,7 @@ class Matcher:
     """The most that a similarity to it counts, so that a hit does not vouch for itself."""
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> WindowLayout:
         return self.comparer.layout
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from ..._base.parallel import ordered_map
 from ...snips.staves import Staves
 from ..common.standardiser import Standardiser
-from .exemplars import Exemplars, Layout, Templates, textures
-from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Comparer, Comparison, Matcher, shares
+from .exemplars import Exemplars, Templates, WindowLayout, textures
+from .matcher import EXAMPLE, FOUND, REJECTED, USUAL, Comparer, Comparison, TemplateMatcher, shares
 
 LIKE_THE_BEST = 0.55  # A hit is taken only with this share of the examples' own evidence.
 PLAINLY_OTHER = 0.7  # Of the way from the least to the examples' own similarity.
@@ -18,7 +18,9 @@ LEAST_SCALE = 0.02
 class Pool:
     """Windows, and the exemplars among them with their similarity to all."""
 
-    def __init__(self, staves: Staves, layout: Layout, band: np.ndarray, tiles: np.ndarray) -> None:
+    def __init__(
+        self, staves: Staves, layout: WindowLayout, band: np.ndarray, tiles: np.ndarray
+    ) -> None:
         parts = ordered_map(lambda at: textures(staves, layout, band, tiles[at]), shares(tiles))
         plain = np.vstack(list(parts))
         self._comparer, self._tiles = Comparer(staves, layout, band, Standardiser.of(plain)), tiles
@@ -67,7 +69,7 @@ class Pool:
                 taken.append(row)
         return np.array(taken[before:], int)
 
-    def matcher(self) -> Matcher:
+    def matcher(self) -> TemplateMatcher:
         others = self._left_out()
         centres, scales = np.zeros(len(others)), np.full(len(others), 5 * LEAST_SCALE)
         if len(self.references) > 2:
@@ -76,7 +78,9 @@ class Pool:
             scales = np.sqrt((high - low) * np.mean(high - low)).clip(LEAST_SCALE)
         best = others.max(axis=1, initial=0, where=~np.isnan(others))
         ceilings = np.where(np.isin(self._roles, (FOUND, USUAL)), best, 1)
-        return Matcher(self._comparer, self._exemplars, self._roles, centres, scales, ceilings)
+        return TemplateMatcher(
+            self._comparer, self._exemplars, self._roles, centres, scales, ceilings
+        )
 
     def evidence(self) -> np.ndarray:
         """Of every window. A person's exemplar does not judge itself."""

@@ -10,7 +10,7 @@ from ..._base.parallel import ordered_map
 from ...snips import Snips
 from ...spans.intervals import join
 from .examples import Example
-from .exemplars import Layout
+from .exemplars import WindowLayout
 from .sweep import Sweep
 
 SHORTLIST, REFERENCES = 600, 160
@@ -56,7 +56,11 @@ def candidates(
 
 
 def gathered(
-    layout: Layout, corpus: Sequence[Snips], part: np.ndarray, middle: np.ndarray, empty: np.ndarray
+    layout: WindowLayout,
+    corpus: Sequence[Snips],
+    part: np.ndarray,
+    middle: np.ndarray,
+    empty: np.ndarray,
 ) -> np.ndarray:
     tiles = np.empty((len(part), *empty.shape[1:]), np.uint8)
     for each in np.unique(part).tolist():

@@ -10,7 +10,7 @@ import numpy as np
 from ...snips import Snips
 from ...snips.staves import Staves
 from ..common.pictures import CONTRAST_BINS, contrast, tiles_of
-from .exemplars import Exemplars, Layout
+from .exemplars import Exemplars, WindowLayout
 
 PART_ROWS, MOST_PARTS = 4, 6
 APART = 0.25  # Of the typical length: a peak is the highest this far to either side.
@@ -22,7 +22,7 @@ BINS = CONTRAST_BINS // 2
 class Sweep:
     """Correlates a few templates with a picture that is coarse in time and in frequency."""
 
-    def __init__(self, staves: Staves, layout: Layout, exemplars: Exemplars) -> None:
+    def __init__(self, staves: Staves, layout: WindowLayout, exemplars: Exemplars) -> None:
         self._staves, self._layout, self.stride = staves, layout, layout.stride
         self._around = max(AROUND * layout.pool // self.stride, 1)
         self._apart = max(round(APART * layout.typical / self.stride), 1)

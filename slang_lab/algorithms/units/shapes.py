@@ -24,7 +24,7 @@ OVERLAPPED = 0.4  # Of a sound's time. A briefer neighbour is more often a part 
 FAINTEST = 16.0  # dB above the background. The shape of a fainter event is mostly noise.
 
 
-class Sounds(NamedTuple):
+class EventShapes(NamedTuple):
     """A row per event."""
 
     boxes: np.ndarray
@@ -34,12 +34,14 @@ class Sounds(NamedTuple):
     """Whether it is too brief or too faint to have a shape."""
 
 
-def described(source: Source, grid: Grid, first: int) -> Sounds:
+def described(source: Source, grid: Grid, first: int) -> EventShapes:
     """The events that begin in the piece that starts at frame `first`."""
     boxes, cuts, power, steady = scan(source, grid, first)
     patch, lengths = patches(power, steady, cuts.frames), np.diff(cuts.frames)[:, 0]
     is_shapeless = (lengths < scale_of(grid).briefest_unit) | (cuts.rise < FAINTEST)
-    return Sounds(boxes, shapes(patch * ~_taken(cuts, grid.bands)[:, None], lengths), is_shapeless)
+    return EventShapes(
+        boxes, shapes(patch * ~_taken(cuts, grid.bands)[:, None], lengths), is_shapeless
+    )
 
 
 def _taken(cuts: Cuts, count: int) -> np.ndarray:

@@ -14,9 +14,9 @@ from ..._base.parallel import Client, map_with_progress, ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
-from ..events import Piece, event_grid, pieces, shuffled
+from ..events import ScanTask, event_grid, pieces, shuffled
 from .clustering import group, nearest
-from .shapes import COLUMNS, Sounds, described
+from .shapes import COLUMNS, EventShapes, described
 
 UNKNOWN = "?"
 SAMPLE = 4000
@@ -62,18 +62,18 @@ class Vocabulary:
     def transcribe(
         self,
         sources: Mapping[str, Source],
-        scanned: Mapping[Piece, Sounds] | None = None,
+        scanned: Mapping[ScanTask, EventShapes] | None = None,
         client: Client | None = None,
     ) -> Transcript:
         """Every sound of `sources`, in order. Pieces that are `scanned` are not read again."""
         names, audio, known = np.array(list(sources), str), list(sources.values()), scanned or {}
 
-        def written(piece: Piece) -> tuple[np.ndarray, ...]:
+        def written(piece: ScanTask) -> tuple[np.ndarray, ...]:
             sounds = known.get(piece) or described(audio[piece.source], self.grid, piece.first)
             return self._assigned(sounds, piece.source)
 
         parts = [
-            self._assigned(Sounds(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool)), 0)
+            self._assigned(EventShapes(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool)), 0)
         ]
         parts += map_with_progress("Writing down units", written, pieces(audio, self.grid), client)
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
@@ -92,7 +92,7 @@ class Vocabulary:
         labels = labels.where(labels.notna(), pd.Series(self.labels).map(by_type).astype(object))
         return replace(self, labels=labels.where(labels.notna(), UNKNOWN).to_numpy(str))
 
-    def _assigned(self, sounds: Sounds, source: int) -> tuple[np.ndarray, ...]:
+    def _assigned(self, sounds: EventShapes, source: int) -> tuple[np.ndarray, ...]:
         prototype = nearest(sounds.shapes, self.prototypes, 1)[:, 0]
         distance = np.linalg.norm(sounds.shapes - self.prototypes[prototype], axis=1)
         distance[sounds.is_shapeless] = np.inf
@@ -117,7 +117,7 @@ def discover(
     return replace(vocabulary, labels=labels), transcript
 
 
-def _sampled(sources: list[Source], grid: Grid) -> dict[Piece, Sounds]:
+def _sampled(sources: list[Source], grid: Grid) -> dict[ScanTask, EventShapes]:
     every = shuffled(sources, grid)
     results = ordered_map(lambda piece: described(sources[piece.source], grid, piece.first), every)
     scanned, count = {}, 0
@@ -133,7 +133,7 @@ def _sampled(sources: list[Source], grid: Grid) -> dict[Piece, Sounds]:
     return scanned
 
 
-def _learned(scanned: Mapping[Piece, Sounds], grid: Grid, min_count: int) -> Vocabulary:
+def _learned(scanned: Mapping[ScanTask, EventShapes], grid: Grid, min_count: int) -> Vocabulary:
     width, total = (
         COLUMNS * grid.bands + 1,
         sum((~each.is_shapeless).sum() for each in scanned.values()),

@@ -1,17 +1,25 @@
 """The label files of other tools, and plain tables."""
 
+from .common.source import Hints, LabelFile, NoLabelsError
 from .reading import read_labels
-from .source import Hints, LabelFile, NoLabelsError
-from .writing import ENDINGS, ONE_RECORDING, WITH_ORIGINS, Described, as_text, csv_text, format_of
+from .writing import (
+    ENDINGS,
+    ONE_RECORDING,
+    WITH_ORIGINS,
+    RecordingHeader,
+    as_text,
+    csv_text,
+    format_of,
+)
 
 __all__ = [
     "ENDINGS",
     "ONE_RECORDING",
     "WITH_ORIGINS",
-    "Described",
     "Hints",
     "LabelFile",
     "NoLabelsError",
+    "RecordingHeader",
     "as_text",
     "csv_text",
     "format_of",

@@ -10,11 +10,11 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..fields import IMPORT, Where
-from .cells import HEAD_CHARACTERS, HEAD_ROWS, Rows, guarded, is_remark, unguarded
-from .dialects import BIRDNET
-from .names import common_names
-from .numbers import decimal_mark, is_number, numbers
-from .source import Hints, LabelFile, at_line, check_rows
+from .common.names import common_names
+from .common.numbers import decimal_mark, is_number, numbers
+from .common.source import Hints, LabelFile, at_line, check_rows
+from .tables.cells import HEAD_CHARACTERS, HEAD_ROWS, CellRows, guarded, is_remark, unguarded
+from .tables.dialects import BIRDNET
 
 UNDEFINED = -1.0
 
@@ -27,7 +27,7 @@ def recognises(text: str) -> bool:
     return 2 in counts and counts[0] > 0
 
 
-def fits(rows: Rows) -> bool:
+def fits(rows: CellRows) -> bool:
     """Whether a spreadsheet's rows begin with two times and a text, and maybe BirdNET's score."""
     first = next((row for row in map(_filled, rows.values()) if row[1:]), [])
     shape = "".join("n" if is_number(cell) else "t" for cell in first)
@@ -39,7 +39,9 @@ def read(name: str, text: str, hints: Hints) -> LabelFile:
     return _read(name, _lines(text), at_line(name), hints, "")
 
 
-def read_rows(name: str, rows: Rows, where: Where, hints: Hints, separator: str = "") -> LabelFile:
+def read_rows(
+    name: str, rows: CellRows, where: Where, hints: Hints, separator: str = ""
+) -> LabelFile:
     """A track that a spreadsheet has saved as CSV or as a workbook."""
     lines = ((line, _filled(row)) for line, row in rows.items() if not is_remark(row))
     return _read(name, dropwhile(lambda x: len(x[1]) < 2, lines), where, hints, separator)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..._base.errors import InputError
 from ...audio import open_audio
 from ...audio.riff import read_riff
-from .source import LabelFile, NoLabelsError, check_size, of_events
+from .common.source import LabelFile, NoLabelsError, check_size, of_events
 
 POINT = struct.Struct("<I16xI")
 """A cue point's number, and its sample."""

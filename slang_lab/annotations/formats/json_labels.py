@@ -13,8 +13,8 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..fields import IMPORT, MODEL, TRUE_ORIGINS, Where
-from .columns import AUDIO_NAME
-from .source import Hints, LabelFile, NoLabelsError, check_rows, of_events
+from .common.source import Hints, LabelFile, NoLabelsError, check_rows, of_events
+from .tables.columns import AUDIO_NAME
 
 AVIANZ, SURE, UNKNOWN = "AviaNZ", 100, "Don't Know"
 CHOICE_FIELDS = ("label", "choice", "choices", "topic")

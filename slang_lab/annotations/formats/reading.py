@@ -10,20 +10,11 @@ import pandas as pd
 
 from ..._base.errors import InputError, unknown
 from ..fields import Where
-from . import (
-    audacity,
-    cells,
-    columns,
-    cues,
-    json_labels,
-    layout,
-    rttm,
-    tables,
-    textgrid,
-    xml_labels,
-)
-from .dialects import LABEL_STUDIO
-from .source import Hints, LabelFile, NoLabelsError, at_line, decoded, read_bytes
+from . import audacity, cues, json_labels, rttm, textgrid, xml_labels
+from .common.source import Hints, LabelFile, NoLabelsError, at_line, decoded, read_bytes
+from .tables import cells, columns, layout
+from .tables import rows as table_rows
+from .tables.dialects import LABEL_STUDIO
 
 OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx or CSV",
@@ -101,7 +92,7 @@ def _table(table: layout.Table, hints: Hints) -> LabelFile:
     has_tasks = columns.dialect(table.cells.columns) is LABEL_STUDIO and len(table.cells)
     if has_tasks and (file := json_labels.from_table(table.cells, table.where)):
         return file
-    return tables.read(table, hints)
+    return table_rows.read(table, hints)
 
 
 def _unrecognised(name: str, first: str) -> NoLabelsError:

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..fields import IMPORT, MODEL, refuse
-from .numbers import decimal_mark, numbers
-from .source import Hints, LabelFile, at_line, check_rows
+from .common.numbers import decimal_mark, numbers
+from .common.source import Hints, LabelFile, at_line, check_rows
 
 NOTHING = "<NA>"
 OTHER_TYPES = {

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..fields import IMPORT, as_text, refuse
-from .source import Hints, LabelFile, at_line, check_rows
+from .common.source import Hints, LabelFile, at_line, check_rows
 
 INTERVALS, POINTS = "IntervalTier", "TextTier"
 DEFAULT_TIER = "labels"

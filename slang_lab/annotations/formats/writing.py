@@ -14,8 +14,8 @@ import pandas as pd
 from ..._base.errors import InputError, SlangWarning, unknown
 from .. import fields
 from . import audacity, rttm, textgrid
-from .cells import guarded
-from .paths import without_full_paths
+from .tables.cells import guarded
+from .tables.paths import without_full_paths
 
 ENDINGS = {
     "csv": ".csv",
@@ -30,7 +30,7 @@ WITH_ORIGINS = ("csv", "raven")
 _BREAK = re.compile(r"[\t\r\n]+")
 
 
-class Described(NamedTuple):
+class RecordingHeader(NamedTuple):
     """What some formats state about a recording."""
 
     path: str
@@ -52,7 +52,10 @@ def format_of(path: Path, format: str | None) -> str:
 
 
 def as_text(
-    spans: pd.DataFrame, format: str, recordings: Mapping[str, Described], ending: str = ".tsv"
+    spans: pd.DataFrame,
+    format: str,
+    recordings: Mapping[str, RecordingHeader],
+    ending: str = ".tsv",
 ) -> str:
     """Checked spans in a format. `recordings` has theirs, and any to list as without events.
 
@@ -109,7 +112,7 @@ def _tabbed(table: pd.DataFrame) -> str:
     return "".join("\t".join(_BREAK.sub(" ", cell) for cell in row) + "\n" for row in rows)
 
 
-def _dcase(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataFrame:
+def _dcase(spans: pd.DataFrame, recordings: Mapping[str, RecordingHeader]) -> pd.DataFrame:
     names = {"recording": "filename", "start": "onset", "end": "offset", "label": "event_label"}
     used = set(spans["recording"])
     silent = pd.DataFrame({"recording": [name for name in recordings if name not in used]})
@@ -117,9 +120,9 @@ def _dcase(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataF
     return (pd.concat([rows, silent]) if len(silent) else rows).rename(columns=names)
 
 
-def _raven(spans: pd.DataFrame, recordings: Mapping[str, Described]) -> pd.DataFrame:
+def _raven(spans: pd.DataFrame, recordings: Mapping[str, RecordingHeader]) -> pd.DataFrame:
     """Times run on through the recordings, as when Raven opens them all by their names."""
-    facts = pd.DataFrame(recordings.values(), list(recordings), list(Described._fields))
+    facts = pd.DataFrame(recordings.values(), list(recordings), list(RecordingHeader._fields))
     facts = facts.sort_index()
     facts["before"] = facts["duration"].cumsum().shift(fill_value=0.0)
     on = facts.loc[spans["recording"]].set_axis(spans.index)

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from ..._base.errors import InputError
-from .columns import AUDIO_NAME
-from .source import Hints, LabelFile, NoLabelsError, check_rows, of_events
+from .common.source import Hints, LabelFile, NoLabelsError, check_rows, of_events
+from .tables.columns import AUDIO_NAME
 
-Event = tuple[str, dict[str, Any]]
+XmlRow = tuple[str, dict[str, Any]]
 
 
 def recognises(text: str) -> bool:
@@ -88,7 +88,7 @@ def _elan(name: str, root: Element) -> LabelFile:
     return of_events("elan", events, media=re.sub(r"^file:(//(/(?=\w:))?)?", "", unquote(url)))
 
 
-def _sonic_visualiser(name: str, root: Element) -> Iterator[Event]:
+def _sonic_visualiser(name: str, root: Element) -> Iterator[XmlRow]:
     """Instants, regions, notes and boxes. A box's value and extent are its band."""
     datasets = {each.attrib["id"]: each for each in root.iter("dataset")}
     for model in root.iterfind(".//model[@type='sparse']"):

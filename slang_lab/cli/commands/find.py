@@ -19,10 +19,10 @@ QueryArgument = Annotated[
 Start = Annotated[float | None, typer.Option(metavar="SECONDS", help="Where the query begins.")]
 End = Annotated[float | None, typer.Option(metavar="SECONDS", help="Where the query ends.")]
 Top = Annotated[int, typer.Option("--top", "-k", metavar="N", help="How many to give.")]
-Labels = Annotated[
+LabelsOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="This label or its kinds. Repeatable.")
 ]
-Recordings = Annotated[
+OnlyRecordings = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Only this recording. Repeatable.")
 ]
 Loud = Annotated[bool | None, typer.Option("--loud/--not-loud", help="Well above the usual level.")]
@@ -59,13 +59,13 @@ def similar(
     ] = "auto",
     right: MarksFile = None,
     wrong: MarksFile = None,
-    label: Labels = None,
+    label: LabelsOption = None,
     loud: Loud = None,
     tonal: Tonal = None,
     level: Level = None,
     frequency: Frequency = None,
     between: Between = None,
-    recording: Recordings = None,
+    recording: OnlyRecordings = None,
 ) -> None:
     """Stretches that sound like a query, where the conditions hold."""
     opened = existing_project(project)
@@ -90,7 +90,7 @@ def where(
     pattern: Annotated[
         str | None, typer.Argument(metavar="[PATTERN]", help="Snips, such as 'k3 ? m *0.5 p1'.")
     ] = None,
-    label: Labels = None,
+    label: LabelsOption = None,
     loud: Loud = None,
     tonal: Tonal = None,
     level: Level = None,
@@ -99,7 +99,7 @@ def where(
         tuple[float, float] | None, typer.Option(metavar="LEAST MOST", help="In seconds.")
     ] = None,
     between: Between = None,
-    recording: Recordings = None,
+    recording: OnlyRecordings = None,
     alphabet: Alphabet = None,
     mass: Mass = None,
 ) -> None:

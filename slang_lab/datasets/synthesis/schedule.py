@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class ScenePlan(NamedTuple):
     level: float
     """The background's level in dB relative to full scale."""
     echo: float
@@ -23,18 +23,20 @@ class Visit(NamedTuple):
 
 
 PLACES = {
-    "garden": Place(-47, 0.15, {"song": 7.5, "knock": 0.4, "ringtone": 0.4}, {"dog": 1.3}),
-    "kitchen": Place(
+    "garden": ScenePlan(-47, 0.15, {"song": 7.5, "knock": 0.4, "ringtone": 0.4}, {"dog": 1.3}),
+    "kitchen": ScenePlan(
         -47,
         0.35,
         {"music": 2, "alarm": 2.2, "knock": 1.5, "ringtone": 1, "speech": 1},
         {"clink": 3},
     ),
-    "street": Place(-38, 0.2, {"car": 5, "ringtone": 0.7, "speech": 1}, {"dog": 1.5, "alarm": 0.7}),
-    "office": Place(-46, 0.3, {"knock": 2.2, "ringtone": 1.8, "alarm": 1.6, "speech": 2.6}, {}),
-    "cafe": Place(-41, 0.5, {"music": 3, "speech": 1.2}, {"clink": 4, "ringtone": 0.5}),
-    "rain": Place(-40, 0.15, {"car": 1.5, "dog": 1.5, "knock": 1, "song": 1.4, "owl": 1.4}, {}),
-    "night": Place(-46, 0.25, {"owl": 5.5, "dog": 1.5, "car": 0.5, "alarm": 0.4}, {}),
+    "street": ScenePlan(
+        -38, 0.2, {"car": 5, "ringtone": 0.7, "speech": 1}, {"dog": 1.5, "alarm": 0.7}
+    ),
+    "office": ScenePlan(-46, 0.3, {"knock": 2.2, "ringtone": 1.8, "alarm": 1.6, "speech": 2.6}, {}),
+    "cafe": ScenePlan(-41, 0.5, {"music": 3, "speech": 1.2}, {"clink": 4, "ringtone": 0.5}),
+    "rain": ScenePlan(-40, 0.15, {"car": 1.5, "dog": 1.5, "knock": 1, "song": 1.4, "owl": 1.4}, {}),
+    "night": ScenePlan(-46, 0.25, {"owl": 5.5, "dog": 1.5, "car": 0.5, "alarm": 0.4}, {}),
 }
 
 DAY = {

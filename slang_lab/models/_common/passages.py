@@ -21,7 +21,7 @@ from ...project import Project, SpanSource, audio_of
 from ...spans import SOURCE_COLUMNS
 from ...spans.checks import check_starts
 
-Audio = str | os.PathLike[str] | Sound | AudioFile
+ClipAudio = str | os.PathLike[str] | Sound | AudioFile
 Within = str | fields.SpansLike | None
 
 # Bands about a semitone apart from the middle of the keyboard up, and a window that resolves them.
@@ -47,7 +47,7 @@ class Passage:
         return np.concatenate(blocks), sounds
 
 
-def grid_for(audio: Project | Audio, preset: str | Grid | None) -> Grid:
+def grid_for(audio: Project | ClipAudio, preset: str | Grid | None) -> Grid:
     """By default the grid for music, unless a project has learned one for another kind of sound."""
     if isinstance(preset, Grid):
         return preset
@@ -59,7 +59,7 @@ def grid_for(audio: Project | Audio, preset: str | Grid | None) -> Grid:
     return replace(MUSIC, silence=grid.silence) if grid.name == "general" else grid
 
 
-def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage]:
+def passages(audio: Project | ClipAudio, within: Within, grid: Grid) -> list[Passage]:
     """In the order given. A span too short to hold a frame is left out."""
     if not isinstance(audio, Project):
         if within is not None:
@@ -85,7 +85,7 @@ def passages(audio: Project | Audio, within: Within, grid: Grid) -> list[Passage
     return found
 
 
-def whole(audio: Audio, grid: Grid) -> Passage:
+def whole(audio: ClipAudio, grid: Grid) -> Passage:
     if isinstance(audio, Sound):
         return _passage(SpanSource.of({"recording": SOUND_NAME}), audio, grid)
     if isinstance(audio, np.ndarray):

@@ -11,7 +11,7 @@ import pandas as pd
 from ...algorithms import periods
 from ...annotations import fields
 from ...annotations.fields import TRUE_ORIGINS
-from ...annotations.formats import columns
+from ...annotations.formats.tables import columns
 from ..catalog import Catalog
 from ..effort import Effort
 from ..span_audio import SpanSource, audio_of

@@ -13,7 +13,7 @@ from ...annotations.fields import FORMERLY, PERSON, TRUE_ORIGINS, UNLABELLED, Sp
 from . import conversion, journal, renaming, verdicts
 from .changes import Changes, Ids, listed, stored
 from .journal import EVENT, REVIEWED
-from .queries import Labels, Queries
+from .queries import LabelNames, Queries
 
 
 class Store(Queries):
@@ -101,7 +101,9 @@ class Store(Queries):
         """
         return self.changes().relabel(spans, label).save()
 
-    def mark_reviewed(self, recording: str, start: float, end: float | None, labels: Labels) -> int:
+    def mark_reviewed(
+        self, recording: str, start: float, end: float | None, labels: LabelNames
+    ) -> int:
         """State that in a stretch every event of `labels` is annotated, so the rest is not them.
 
         Parameters
@@ -163,7 +165,7 @@ class Store(Queries):
         """
         self.changes().delete(ids).save()
 
-    def rename(self, old: Labels, new: str) -> None:
+    def rename(self, old: LabelNames, new: str) -> None:
         """Give one label, or several, a new name: in rejections and reviewed regions too.
 
         Where several labels become one, a rejection or a reviewed region counts for the new label

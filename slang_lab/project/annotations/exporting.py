@@ -16,10 +16,10 @@ from ..._base.errors import InputError
 from ..._base.files import write_errors, written_atomically
 from ..._base.progress import progress
 from ...annotations import fields, formats
-from ...annotations.formats import Described
-from ...annotations.formats.cells import unguarded
-from ...annotations.formats.paths import portable, without_full_paths
-from ...annotations.runs import ENDING, Run, list_beside, list_text
+from ...annotations.formats import RecordingHeader
+from ...annotations.formats.tables.cells import unguarded
+from ...annotations.formats.tables.paths import portable, without_full_paths
+from ...annotations.runs import ENDING, AnalysisRun, list_beside, list_text
 from ...audio.clock import guano
 from ...audio.writing import subtype_of, write_wav
 from ..catalog import Catalog
@@ -47,19 +47,24 @@ class Exporter:
     ) -> str:
         """`also` names recordings to cover though they may have no spans. `path` is where the
         text will be."""
-        recordings: dict[str, Described] = {}
+        recordings: dict[str, RecordingHeader] = {}
         if format != "csv":
             spans, recordings = self._described(spans, also)
         return self._text(spans, format, recordings, path)
 
     def write(
-        self, path: Path, spans: pd.DataFrame, format: str, also: list[str], runs: list[Run]
+        self, path: Path, spans: pd.DataFrame, format: str, also: list[str], runs: list[AnalysisRun]
     ) -> None:
         self._write_texts({path: self.text(spans, format, also, path)}, format)
         self._write_list(list_beside(path), runs, path)
 
     def write_each(
-        self, folder: Path, spans: pd.DataFrame, format: str, also: list[str], runs: list[Run]
+        self,
+        folder: Path,
+        spans: pd.DataFrame,
+        format: str,
+        also: list[str],
+        runs: list[AnalysisRun],
     ) -> None:
         """A file for each recording, named so that reading the folder finds the recording again."""
         spans, recordings = self._described(spans, also)
@@ -118,7 +123,7 @@ class Exporter:
             self._write_texts({paths[-1]: text}, "csv")
         return spans.assign(clip=[str(path) for path in paths[:-1]])
 
-    def _write_list(self, path: Path, runs: list[Run], table: Path | None = None) -> None:
+    def _write_list(self, path: Path, runs: list[AnalysisRun], table: Path | None = None) -> None:
         """It belongs to the export, so whoever may replace that replaces this."""
         if runs:
             folder = None if self._full_paths else Path(os.path.normpath(path.parent.absolute()))
@@ -139,11 +144,11 @@ class Exporter:
 
     def _described(
         self, spans: pd.DataFrame, also: Iterable[str]
-    ) -> tuple[pd.DataFrame, dict[str, Described]]:
+    ) -> tuple[pd.DataFrame, dict[str, RecordingHeader]]:
         """Each sound's facts with its full path, and the spans under names that tell them apart."""
         own = {each.name: each for each in self._catalog.all()}
         sources = [each._replace(channel=None) for each in SpanSource.of_each(spans)]
-        described: dict[str, Described] = {}
+        described: dict[str, RecordingHeader] = {}
         names = {}
         for source in dict.fromkeys([*sources, *(SpanSource(x, "", None, "") for x in also)]):
             if source.path:
@@ -155,7 +160,9 @@ class Exporter:
             if name in described:
                 name = path if self._full_paths else portable(path, name, None)
             names[source] = name = path if name in described else name
-            described[name] = Described(path, Path(path).name, audio.duration, audio.sample_rate)
+            described[name] = RecordingHeader(
+                path, Path(path).name, audio.duration, audio.sample_rate
+            )
         renamed = pd.Series([names[source] for source in sources], spans.index, object)
         return spans.assign(recording=renamed), described
 
@@ -163,7 +170,7 @@ class Exporter:
         self,
         spans: pd.DataFrame,
         format: str,
-        recordings: dict[str, Described],
+        recordings: dict[str, RecordingHeader],
         target: Path | None,
     ) -> str:
         ending = target.suffix if target else formats.ENDINGS[format]

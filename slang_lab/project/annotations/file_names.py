@@ -17,8 +17,8 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from ..._base.errors import InputError, unknown
-from ...annotations.formats.columns import AUDIO_NAME
-from ...annotations.formats.paths import is_full
+from ...annotations.formats.tables.columns import AUDIO_NAME
+from ...annotations.formats.tables.paths import is_full
 from ..recording import Recording
 
 Parts = tuple[str, ...]

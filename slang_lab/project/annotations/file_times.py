@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ...annotations.fields import EARLY_SECONDS, Where
-from ...audio.layout import Layout
+from ...audio.layout import FileLayout
 from ..recording import Recording
 from ..retiming import retimed
 
@@ -35,7 +35,7 @@ def on_true_timeline(
     return spans
 
 
-def _astray(spans: pd.DataFrame, layout: Layout) -> pd.Series:
+def _astray(spans: pd.DataFrame, layout: FileLayout) -> pd.Series:
     """The spans that lie on no recorded sound, if all would fit the file as it is stored."""
     stored, rate = layout.stored, layout.sample_rate
     astray = spans["end"] > layout.length / rate + EARLY_SECONDS

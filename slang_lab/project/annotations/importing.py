@@ -19,9 +19,9 @@ from ..._base.progress import counted, progress, say
 from ...annotations import fields
 from ...annotations.fields import IMPORT, MODEL, TRUE_ORIGINS
 from ...annotations.formats import Hints, LabelFile, NoLabelsError, read_labels
-from ...annotations.formats.columns import AUDIO_NAME
-from ...annotations.formats.names import common_names, several
-from ...annotations.formats.numbers import MISSING
+from ...annotations.formats.common.names import common_names, several
+from ...annotations.formats.common.numbers import MISSING
+from ...annotations.formats.tables.columns import AUDIO_NAME
 from ...annotations.ontology import SYNONYM
 from ...annotations.runs import is_list
 from ...audio import Paths

@@ -13,7 +13,7 @@ from ..._base import checks
 from ..._base.errors import SlangWarning, unknown
 from ...annotations import calculus, derivation, fields, formats
 from ...annotations.fields import TRUE_ORIGINS, SpansLike
-from ...annotations.runs import Run, is_list, runs_of
+from ...annotations.runs import AnalysisRun, is_list, runs_of
 from ...audio import Paths
 from ...snips import Snips
 from ..catalog import Catalog
@@ -26,7 +26,7 @@ from .exporting import Exporter
 from .file_names import Names
 from .importing import Complete
 from .ontology import StoredOntology
-from .queries import Labels
+from .queries import LabelNames
 
 
 class Annotations(Store):
@@ -86,7 +86,7 @@ class Annotations(Store):
         time_of_day: bool | None = None,
         file_times: bool | None = None,
         by_name: bool = False,
-        searched: Labels | None = None,
+        searched: LabelNames | None = None,
     ) -> None:
         """Import a label file, a folder of them or a list: all of it, or nothing.
 
@@ -190,8 +190,8 @@ class Annotations(Store):
         *,
         format: str | None = None,
         recording: str | None = None,
-        label: Labels | None = None,
-        origin: Labels | None = None,
+        label: LabelNames | None = None,
+        origin: LabelNames | None = None,
         overwrite: bool = False,
         full_paths: bool = False,
         positions: bool = False,
@@ -250,8 +250,8 @@ class Annotations(Store):
         *,
         format: str = "csv",
         recording: str | None = None,
-        label: Labels | None = None,
-        origin: Labels | None = None,
+        label: LabelNames | None = None,
+        origin: LabelNames | None = None,
         full_paths: bool = False,
         positions: bool = False,
     ) -> str:
@@ -270,8 +270,8 @@ class Annotations(Store):
         spans: SpansLike | None = None,
         *,
         recording: str | None = None,
-        label: Labels | None = None,
-        origin: Labels | None = None,
+        label: LabelNames | None = None,
+        origin: LabelNames | None = None,
         padding: float = 0.0,
         overwrite: bool = False,
     ) -> pd.DataFrame:
@@ -309,7 +309,7 @@ class Annotations(Store):
         return exporter.write_clips(Path(folder).expanduser(), table, padding)
 
     def crop(
-        self, recording: str, start: float, end: float, *, label: Labels | None = None
+        self, recording: str, start: float, end: float, *, label: LabelNames | None = None
     ) -> pd.DataFrame:
         """The annotations cut to a stretch, less those of which too little is left.
 
@@ -450,8 +450,8 @@ class Annotations(Store):
         self,
         spans: SpansLike | None,
         recording: str | None = None,
-        label: Labels | None = None,
-        origin: Labels | None = None,
+        label: LabelNames | None = None,
+        origin: LabelNames | None = None,
         format: str = "csv",
     ) -> pd.DataFrame:
         if spans is None:
@@ -485,9 +485,9 @@ class Annotations(Store):
         spans: SpansLike | None,
         written: pd.DataFrame,
         recording: str | None,
-        label: Labels | None,
-        origin: Labels | None,
-    ) -> list[Run]:
+        label: LabelNames | None,
+        origin: LabelNames | None,
+    ) -> list[AnalysisRun]:
         """The runs of which an export gives the result, cut down as it is."""
         runs = runs_of(spans)
         if not runs:
@@ -514,7 +514,7 @@ class Annotations(Store):
         if labels and used.isdisjoint(self._ontology.expand(labels)):
             raise unknown("label", labels[0], sorted(used))
 
-    def _wholly_reviewed(self, written: pd.Series, asked: Labels | None) -> list[str]:
+    def _wholly_reviewed(self, written: pd.Series, asked: LabelNames | None) -> list[str]:
         """The recordings for which an empty list of these labels is a true statement."""
         lengths = {each.name: each.duration for each in self._catalog.all()}
         wanted = set(written) or set(fields.as_labels(() if asked is None else asked))

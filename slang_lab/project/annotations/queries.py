@@ -13,14 +13,14 @@ from ..._base.errors import InputError
 from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import TRUE_ORIGINS, SpansLike, as_labels
-from ...annotations.runs import Run, runs_of
+from ...annotations.runs import AnalysisRun, runs_of
 from ..catalog import Catalog
 from ..database import Database
 from . import conversion, journal, lookup, searches
 from .journal import EVENT, REJECTION, REVIEWED
 from .ontology import StoredOntology
 
-Labels = str | Iterable[str]
+LabelNames = str | Iterable[str]
 
 
 class Queries:
@@ -43,8 +43,8 @@ class Queries:
         start: float | None = None,
         end: float | None = None,
         *,
-        label: Labels | None = None,
-        origin: Labels | None = None,
+        label: LabelNames | None = None,
+        origin: LabelNames | None = None,
     ) -> pd.DataFrame:
         """The annotations, whole and in order of time.
 
@@ -70,7 +70,11 @@ class Queries:
         return spans if origin is None else _only(spans, spans["origin"].isin(as_labels(origin)))
 
     def truth(
-        self, recording: str | None = None, *, label: Labels | None = None, trust: Labels = ()
+        self,
+        recording: str | None = None,
+        *,
+        label: LabelNames | None = None,
+        trust: LabelNames = (),
     ) -> pd.DataFrame:
         """What models may learn from: labels that a person made, imported or accepted.
 
@@ -99,7 +103,7 @@ class Queries:
         start: float | None = None,
         end: float | None = None,
         *,
-        label: Labels | None = None,
+        label: LabelNames | None = None,
     ) -> pd.DataFrame:
         """Spans that a person said are not their label.
 
@@ -192,7 +196,7 @@ class Queries:
         with self._database.connect() as connection:
             return lookup.said_of(connection, rows)
 
-    def runs(self, spans: SpansLike | None = None) -> list[Run]:
+    def runs(self, spans: SpansLike | None = None) -> list[AnalysisRun]:
         """The runs of models that gave `spans`, or the stored detections, with the project's names
         for the recordings that each has heard."""
         runs = [searches.renamed(self._catalog, run) for run in runs_of(spans)]
@@ -262,7 +266,7 @@ def _only(spans: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:
 
 
 def _renamed(
-    spans: pd.DataFrame, labels: Labels, members: Callable[[str], list[str]]
+    spans: pd.DataFrame, labels: LabelNames, members: Callable[[str], list[str]]
 ) -> pd.DataFrame:
     """Each span under every one of `labels` that has its label among its `members`."""
     parts = [

@@ -12,7 +12,7 @@ import pandas as pd
 from ..._base.errors import InputError
 from ...annotations import runs
 from ...annotations.fields import TRUE_ORIGINS
-from ...annotations.runs import Run
+from ...annotations.runs import AnalysisRun
 from ..catalog import Catalog
 from . import journal, rereading, verdicts
 from .file_names import Names
@@ -21,7 +21,7 @@ from .journal import SEARCHED, UndoStep
 KEY = ["recording", "origin", "label", "file"]
 
 
-def renamed(catalog: Catalog, run: Run) -> Run:
+def renamed(catalog: Catalog, run: AnalysisRun) -> AnalysisRun:
     """A run with the project's names for what it heard. Files that it lacks are left out."""
     files = pd.DataFrame(run.heard.items(), columns=["recording", "path"])
     own = files["path"] == ""
@@ -38,7 +38,7 @@ def as_rows(
     return rows.astype(dict.fromkeys(KEY[1:], object))
 
 
-def rows_of(catalog: Catalog, run: Run) -> pd.DataFrame:
+def rows_of(catalog: Catalog, run: AnalysisRun) -> pd.DataFrame:
     heard = renamed(catalog, run).heard
     return as_rows((it.id for it in catalog.all() if it.name in heard), run.origin, run.labels)
 
@@ -81,10 +81,10 @@ def rename(step: UndoStep, labels: list[str], new: str) -> None:
     step.replace(rows.assign(label=texts)[texts != rows["label"]])
 
 
-def stored_runs(connection: sqlite3.Connection) -> list[Run]:
+def stored_runs(connection: sqlite3.Connection) -> list[AnalysisRun]:
     names = dict(connection.execute("SELECT id, name FROM recording"))
     groups = journal.of_kind(connection, SEARCHED).groupby(["origin", "label"])["recording"]
     return [
-        Run(origin, tuple(json.loads(labels)), dict.fromkeys(own.map(names), ""))
+        AnalysisRun(origin, tuple(json.loads(labels)), dict.fromkeys(own.map(names), ""))
         for (origin, labels), own in groups
     ]

@@ -45,16 +45,16 @@ from .._selection import selection
 from . import linker
 from .playback import Playback
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
-def answers(method: Method) -> Method:
+def answers(method: Handler) -> Handler:
     """Let the browser call this method."""
     method.writes = False  # type: ignore[attr-defined]
     return method
 
 
-def saves(method: Method) -> Method:
+def saves(method: Handler) -> Handler:
     """As `answers`, and afterwards every view of the project hears that it has changed."""
     method.writes = True  # type: ignore[attr-defined]
     return method

@@ -24,7 +24,7 @@ from ...models._common.clips import whole_recordings
 from ...plot import spectra
 from ...project import Project, audio_of
 from .._base.view import answers, saves
-from .._parts.view import PartsView, offered_labels
+from .._parts.parts_view import PartsView, offered_labels
 from .._selection import stretch
 
 ROWS, COLUMNS = 256, 768

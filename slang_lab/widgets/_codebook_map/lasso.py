@@ -24,7 +24,7 @@ BRIDGED_FRAMES, STEADY_FRAMES = 2, 32
 BOX = ["recording", "start", "end", "low", "high"]
 
 
-class Sounds:
+class AlphabetEvents:
     """The events that an alphabet can speak of: those on its stave, or else the foremost."""
 
     def __init__(self, project: Project, corpus: dict[str, Snips], codebook: Codebook) -> None:

@@ -30,7 +30,7 @@ RESULT, LOG = "places.npy", "log.txt"
 HEIGHT = 0.55  # As a share of the width.
 
 
-class Embedding:
+class Projection:
     """The project in `folder` keeps UMAP's results under a hash of their input."""
 
     def __init__(self, vectors: np.ndarray, folder: Path, *, umap: bool) -> None:

@@ -14,10 +14,10 @@ from ...algorithms.common.batch import AudioBatch
 from ...models._common.clips import snips_of, usable
 from ...project import Project, SpanSource, audio_of
 from ...snips import Snipper, Snips
+from .._parts.parts_view import SHOWN, clocks
 from .._parts.verdicts import REJECTED, Verdicts
-from .._parts.view import SHOWN, clocks
 from .axes import measures
-from .lasso import Sounds, label_stretches
+from .lasso import AlphabetEvents, label_stretches
 
 DAY = 86_400
 MOST_SPANS = 20_000
@@ -83,8 +83,8 @@ class SnipPoints:
         return (shares[heard].idxmax() if len(heard) else pd.Series()).reindex(self.table.index)
 
     @cached_property
-    def _sounds(self) -> Sounds:
-        return Sounds(self.project, self._corpus, self.codebook)
+    def _sounds(self) -> AlphabetEvents:
+        return AlphabetEvents(self.project, self._corpus, self.codebook)
 
     def spans(self, points: list[int]) -> pd.DataFrame:
         return self._sounds.of(np.add(points, 1)) if points else span_tables.table()

@@ -16,10 +16,10 @@ from ...project import Project, audio_of
 from .._base.captions import captions
 from .._base.view import answers, saves
 from .._parts import montage
-from .._parts.view import PartsView, checked, checked_height, offered_labels
+from .._parts.parts_view import PartsView, checked, checked_height, offered_labels
 from .._selection import selection
 from .axes import UNITS, along, measures
-from .layout import Embedding
+from .layout import Projection
 from .points import MOST_SPANS, SnipPoints, SpanPoints
 
 COLORS = ("label", "level", "time", "snip")
@@ -49,7 +49,7 @@ class CodebookMap(PartsView):
         self._spans, self._method, self._is_embedded = spans, method, embedding
         self._key: str | None = None
         self._lassoed: list[int] = []
-        self._embedding: Embedding | None = None
+        self._embedding: Projection | None = None
         super().__init__(project, **traits)
 
     def close(self) -> None:
@@ -101,7 +101,7 @@ class CodebookMap(PartsView):
     def _has_points(self) -> bool:
         return self.project.is_learned and (self._spans is None or len(self._spans) > 0)
 
-    def _catch_up(self) -> Embedding:
+    def _catch_up(self) -> Projection:
         """Make the points again after a new learning, or for another alphabet."""
         version = self.project.version
         alphabet = self.project.codebook(self.selection.state["alphabet"]).name
@@ -121,7 +121,7 @@ class CodebookMap(PartsView):
             if self._embedding:
                 self._embedding.close()
             umap = self._method == "umap"
-            self._embedding = Embedding(self._points.vectors, self.project.path, umap=umap)
+            self._embedding = Projection(self._points.vectors, self.project.path, umap=umap)
             self._key, self._lassoed = key, []
         return self._embedding
 

@@ -18,7 +18,7 @@ from ...snips import Codebook
 from ...spans.intervals import run_starts
 from .._base.captions import captions
 from .._base.view import answers
-from .._parts.view import PartsView, checked_height
+from .._parts.parts_view import PartsView, checked_height
 
 if TYPE_CHECKING:
     import networkx as nx

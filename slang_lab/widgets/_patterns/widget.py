@@ -17,8 +17,8 @@ from ...plot.colors import css_colors
 from ...project import Project
 from .._base.captions import captions
 from .._base.view import answers, saves
+from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._parts.verdicts import Groups
-from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._review.widget import ReviewGrid, ReviewLoop
 from .._selection import selection
 

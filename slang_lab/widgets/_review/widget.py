@@ -15,7 +15,7 @@ from ..._base.errors import InputError
 from ...annotations.fields import as_labels
 from ...metrics.sampled_precision import (
     WANTED,
-    Sample,
+    VerdictSample,
     across_bands,
     lowest_reaching,
     score_bands,
@@ -24,8 +24,8 @@ from ...metrics.sampled_precision import (
 from ...project import Project
 from ...project.tally import OWN_EDGE_SECONDS
 from .._base.view import answers, saves
+from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._parts.verdicts import ACCEPTED, Verdicts
-from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
 from .explanations import Reasons
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ class ReviewGrid(PartsView):
         spans, state = self._verdicts.spans.iloc[self._rows], self._verdicts.state.iloc[self._rows]
         is_own = state["dragged"] | ((state["start"] - spans["start"]).abs() < OWN_EDGE_SECONDS)
         right = (state["verdict"] == ACCEPTED).astype(float).where(state["verdict"] != "")
-        sample = Sample(spans["score"].to_numpy(), right.to_numpy(), is_own.to_numpy(bool))
+        sample = VerdictSample(spans["score"].to_numpy(), right.to_numpy(), is_own.to_numpy(bool))
         if spans["label"].nunique() != 1 or sample.is_sample.sum() < FEWEST_FOR_THRESHOLD:
             return None
         curve = sample.curve()

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from .._parts.view import PartsView
+from .._parts.parts_view import PartsView
 from .widget import Timeline, timeline
 
 

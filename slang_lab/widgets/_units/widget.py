@@ -20,8 +20,8 @@ from ...project.annotations.changes import Changes
 from ...project.units import MIN_COUNT, format_1_edits, project_units
 from ...spans.algebra import coinciding
 from .._base.view import answers, saves
+from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._parts.verdicts import Groups
-from .._parts.view import SHOWN, PartsView, checked, clocks, offered_labels
 from .._selection import selection
 
 PAGE = 8

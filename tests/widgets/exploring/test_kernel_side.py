@@ -17,10 +17,10 @@ from slang_lab.plot.layout import network_layout
 from slang_lab.reporting.frozen import freeze
 from slang_lab.reporting.media import Media, Sharing
 from slang_lab.snips.network import communities
-from slang_lab.widgets._codebook_map.layout import Embedding, principal_components
+from slang_lab.widgets._codebook_map.layout import Projection, principal_components
 from slang_lab.widgets._parts import montage
+from slang_lab.widgets._parts.parts_view import checked
 from slang_lab.widgets._parts.verdicts import Verdicts
-from slang_lab.widgets._parts.view import checked
 from slang_lab.widgets._review.widget import ordered
 
 
@@ -226,7 +226,7 @@ def test_principal_components_keep_distances(shape):
 def test_a_failed_umap_leaves_the_first_layout_and_says_why(tmp_path, monkeypatch):
     (tmp_path / "umap.py").write_text("raise ImportError('a broken install')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    embedding = Embedding(np.eye(12, dtype=np.float32), tmp_path, umap=True)
+    embedding = Projection(np.eye(12, dtype=np.float32), tmp_path, umap=True)
     assert embedding.is_working()
     embedding._job.wait()
     assert not embedding.is_working()

@@ -88,7 +88,7 @@ class ForegroundSnipper(Snipper):
         self.has_memory = True
 
     def writer(self, first: int) -> Writer[Snips]:
-        return _Writer(self, first)
+        return _ForegroundWriter(self, first)
 
     def write(self, sound: Foreground, rows: slice = slice(None), first: int = 0) -> Snips:
         level = sound.level[rows]
@@ -98,7 +98,7 @@ class ForegroundSnipper(Snipper):
         return Snips(self, codes, level.astype(LEVEL_TYPE), first=first)
 
 
-class _Writer:
+class _ForegroundWriter:
     def __init__(self, snipper: ForegroundSnipper, first: int) -> None:
         self._snipper, self._next = snipper, first
         self._background = RunningBackground(snipper.grid.bands)

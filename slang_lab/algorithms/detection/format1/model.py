@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from .... import spans
 from ....snips import Snipper, Snips
-from ..events import FrameEvent, Run
+from ..events import FrameEvent, ModelState
 from ..trigger import Timing, Trigger
 from .foreground import ForegroundSnipper
 from .likeness import Likeness, Openings, profiles
@@ -36,8 +36,8 @@ class Format1Model:
     def encoder(self) -> Snipper:
         return self.snipper
 
-    def start(self) -> Run:
-        return _Run(self)
+    def start(self) -> ModelState:
+        return _Format1State(self)
 
     @property
     def look_ahead(self) -> int:
@@ -76,7 +76,7 @@ class Format1Model:
         )
 
 
-class _Run:
+class _Format1State:
     def __init__(self, model: Format1Model) -> None:
         self._model = model
         self._aggregator, self._trigger = model.scorer.aggregator(), Trigger(model.timing)

@@ -26,7 +26,7 @@ USUAL_THRESHOLD = 0.5
 FEWEST_TO_RAISE, SAFETY = 20, 2.0  # Events, and a margin in log-odds.
 
 
-class Claims(NamedTuple):
+class LabelEvidence(NamedTuple):
     """Each says that an event may be of a label."""
 
     event: np.ndarray
@@ -37,8 +37,8 @@ class Claims(NamedTuple):
         shared = (self.evidence * weights[: len(USUAL)]).sum(axis=1)
         return expit(shared + weights[len(USUAL) + self.label]).round(6)
 
-    def only(self, rows: np.ndarray) -> Claims:
-        return Claims(*(each[rows] for each in self))
+    def only(self, rows: np.ndarray) -> LabelEvidence:
+        return LabelEvidence(*(each[rows] for each in self))
 
 
 def likeness(distances: np.ndarray, reach: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ def likeness(distances: np.ndarray, reach: np.ndarray) -> np.ndarray:
 
 def claims(
     events: Sequence[FrameEvent], outputs: np.ndarray, likeness: np.ndarray, groups: Sequence[Group]
-) -> Claims:
+) -> LabelEvidence:
     """For the network's label, and for those that the ridge's `outputs` speak for."""
     first, stop, named, mean, overlap = np.array([e[:5] for e in events], float).reshape(-1, 5).T
     brief = np.empty(outputs.shape[1])
@@ -74,10 +74,12 @@ def claims(
             np.ones(len(event)),
         ]
     )
-    return Claims(event, label, evidence)
+    return LabelEvidence(event, label, evidence)
 
 
-def calibrate(made: Claims, right: np.ndarray, classes: int, usual: np.ndarray) -> np.ndarray:
+def calibrate(
+    made: LabelEvidence, right: np.ndarray, classes: int, usual: np.ndarray
+) -> np.ndarray:
     """Logistic regression on held-out claims, drawn towards the `usual` weights."""
     evidence = np.hstack([made.evidence, made.label[:, None] == np.arange(classes)])
     deviations = np.r_[DEVIATIONS, np.full(classes, CLASS_DEVIATION)]

@@ -89,7 +89,7 @@ def nearest(kernel: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return -np.log(np.column_stack(best))
 
 
-class TrainedRun:
+class TrainedState:
     def __init__(self, finder: TrainedFinder, snipper: Snipper) -> None:
         self._finder, self._recent = finder, RecentSnips(snipper, REACH)
         self._proposer = Proposer(finder.groups)

@@ -16,7 +16,7 @@ from ...common.kernel_ridge import balanced_rows
 from ..events import FrameEvent
 from ..training_set import ABSENT, PRESENT, REJECTED, TrainingExcerpt
 from . import calibration
-from .calibration import Claims
+from .calibration import LabelEvidence
 from .finder import FRAMES_AT_ONCE, TrainedFinder
 from .network import Network
 from .pieces import sounds_of
@@ -218,7 +218,7 @@ def _measured(
     folds: Sequence[np.ndarray],
     events: np.ndarray,
     proposals: np.ndarray,
-    made: Claims,
+    made: LabelEvidence,
     usual: np.ndarray,
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Calibration and thresholds from all held-out claims. Precision and recall are measured on

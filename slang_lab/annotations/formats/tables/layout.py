@@ -10,13 +10,13 @@ from itertools import islice, takewhile
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError
-from ..fields import Where
+from ...._base.errors import InputError
+from ...fields import Where
+from ..common.numbers import HERTZ, SECONDS, is_number
+from ..common.source import MOST_CELLS, MOST_COLUMNS, at_line
 from . import cells, columns
-from .cells import Rows
+from .cells import CellRows
 from .columns import AUDIO_NAME
-from .numbers import HERTZ, SECONDS, is_number
-from .source import MOST_CELLS, MOST_COLUMNS, at_line
 
 _RESTATED = "restated"
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
@@ -71,14 +71,14 @@ def without_header(name: str, text: str) -> Table | None:
     return None
 
 
-def header_line(rows: Rows, chosen: Mapping[str, str | None]) -> int | None:
+def header_line(rows: CellRows, chosen: Mapping[str, str | None]) -> int | None:
     """Of the rows that could be the header, the first with the most known names."""
     first = islice(rows.items(), cells.HEAD_ROWS)
     lines = [line for line, row in first if columns.is_header(row[:MOST_COLUMNS], chosen)]
     return max(lines, key=lambda line: _fit(rows[line]), default=None)
 
 
-def under_header(rows: Rows, where: Where, separator: str = "") -> Table:
+def under_header(rows: CellRows, where: Where, separator: str = "") -> Table:
     """The table whose header is the first of `rows`."""
     first, header = next(iter(rows.items()))
     while len(header) > 1 and not header[-1]:

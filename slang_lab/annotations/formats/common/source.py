@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..._base.errors import InputError
-from ..fields import IMPORT, Where
+from ...._base.errors import InputError
+from ...fields import IMPORT, Where
 
 LARGEST_BYTES = 256 << 20
 MOST_ROWS = 2_000_000

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from ..fields import MODEL
+from ...fields import MODEL
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from .. import fields
+from ... import fields
 from . import columns
 
 _FULL = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|\w+://")

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError
-from ..fields import Where
+from ...._base.errors import InputError
+from ...fields import Where
 
 SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "mm:ss", "hh:mm:ss", "h:mm:ss"), 1.0),

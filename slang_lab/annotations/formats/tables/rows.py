@@ -9,14 +9,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError
-from ..fields import IMPORT, NOT_PROPERTIES, Where, refuse
-from . import classes, columns, names, origins
+from ...._base.errors import InputError
+from ...fields import IMPORT, NOT_PROPERTIES, Where, refuse
+from ..common import names
+from ..common.numbers import MISSING, UNITS, decimal_mark, is_number, numbers
+from ..common.source import Hints, LabelFile, of_events
+from . import classes, columns, origins
 from .cells import SPREADSHEET_ERRORS, unguarded
 from .dialects import Dialect
 from .layout import Table
-from .numbers import MISSING, UNITS, decimal_mark, is_number, numbers
-from .source import Hints, LabelFile, of_events
 
 HIGHEST_KILOHERTZ = 150
 ZEROS = ("0", "0.0", "0,0")

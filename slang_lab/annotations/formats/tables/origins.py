@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ..fields import Where, refuse
+from ...fields import Where, refuse
 from . import columns
 from .dialects import Dialect
 

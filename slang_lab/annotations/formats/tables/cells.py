@@ -12,16 +12,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ..._base.errors import InputError
-from .numbers import is_number
-from .source import MOST_COLUMNS, NoLabelsError, check_rows, check_size
+from ...._base.errors import InputError
+from ..common.numbers import is_number
+from ..common.source import MOST_COLUMNS, NoLabelsError, check_rows, check_size
 
 SEPARATORS = "\t,;|"
 HEAD_ROWS = 100
 HEAD_CHARACTERS = 1 << 18
 SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!")
 
-Rows = dict[int, list[str]]
+CellRows = dict[int, list[str]]
 """The cells of each row that has any, by its line."""
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
@@ -48,7 +48,7 @@ def is_remark(row: list[str]) -> bool:
     return first.startswith("```") or all(map(_RULE.fullmatch, row))
 
 
-def head(text: str, separator: str) -> Rows:
+def head(text: str, separator: str) -> CellRows:
     """The first rows, each line on its own, so that a stray quotation mark hides nothing."""
     lines = ((n, line) for n, line in enumerate(text[:HEAD_CHARACTERS].split("\n"), 1) if line)
     return {
@@ -58,7 +58,7 @@ def head(text: str, separator: str) -> Rows:
     }
 
 
-def split(name: str, text: str, separator: str, first_line: int) -> Rows:
+def split(name: str, text: str, separator: str, first_line: int) -> CellRows:
     """The rows from `first_line` on."""
     check_rows(name, text.count("\n") - first_line)
     body = text.split("\n", first_line - 1)[-1]
@@ -72,7 +72,7 @@ def split(name: str, text: str, separator: str, first_line: int) -> Rows:
     return {number: cells for number, line in lines if any(cells := _stripped(line.split("\t")))}
 
 
-def _quoted_rows(name: str, text: str, separator: str, first_line: int) -> Rows:
+def _quoted_rows(name: str, text: str, separator: str, first_line: int) -> CellRows:
     mark = re.escape(separator)
     swallowed = re.compile(rf"\n(?:[^\n]*{mark})?\d[\d.,:]{{0,30}}{mark}\d[\d.,:]{{0,30}}{mark}")
     # Strict reading would refuse the spaces that follow a closing quotation mark.
@@ -101,7 +101,7 @@ def _stripped(row: list[str]) -> list[str]:
     return list(map(str.strip, row))
 
 
-def sheets(name: str, data: bytes) -> dict[str, Rows]:
+def sheets(name: str, data: bytes) -> dict[str, CellRows]:
     """The visible sheets of an .xlsx workbook, with formulas as their last results."""
     import openpyxl
 
@@ -129,7 +129,7 @@ def _sheet_rows(name: str, sheet: Any) -> Iterator[tuple[int, list[str]]]:
             yield number, cells
 
 
-def _unmerged(rows: Rows, sheet: Any) -> Rows:
+def _unmerged(rows: CellRows, sheet: Any) -> CellRows:
     """A cell that is merged down a column counts in each of its rows that has other content."""
     from openpyxl.utils import range_boundaries
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from ..._base.errors import InputError, unknown
+from ...._base.errors import InputError, unknown
+from ..common.numbers import HERTZ, SECONDS, is_number
 from .dialects import LABEL_STUDIO, Dialect, dialect_of
-from .numbers import HERTZ, SECONDS, is_number
 
 
 def _band_names(edges: str) -> str:

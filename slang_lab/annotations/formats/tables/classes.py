@@ -7,10 +7,10 @@ import re
 
 import pandas as pd
 
-from ..._base.errors import InputError
-from ..fields import Where
+from ...._base.errors import InputError
+from ...fields import Where
+from ..common.numbers import MISSING, is_number
 from . import columns
-from .numbers import MISSING, is_number
 
 FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "x"), 1.0),

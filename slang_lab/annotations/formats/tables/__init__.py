@@ -1,0 +1,1 @@
+"""Tables of labels from any tool: CSV, Raven selections, workbooks and their kin."""
