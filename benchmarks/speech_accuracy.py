@@ -117,6 +117,10 @@ def meetings(scratch: Path, data: Path, beds: list[np.ndarray]) -> None:
         mixes = mixed(talks, truth, bands, decibels, LEAD_SECONDS)
         project = project_of(scratch, mixes)
         report(f"meetings {decibels} dB over bands", project, later(truth, LEAD_SECONDS))
+    song = [np.concatenate(sounds(data / "finch-b"))]
+    for decibels in (0, -20):
+        project = project_of(scratch, mixed(talks, truth, song, decibels, LEAD_SECONDS))
+        report(f"meetings at {decibels} dB in song", project, later(truth, LEAD_SECONDS))
     noisy = mixed(talks, truth, beds, 5, 0)
     for length in (10, 1):
         clips, said = cut(noisy, truth, length)

@@ -253,3 +253,18 @@ def test_real_speech_is_withheld_and_real_birds_are_kept(real_data, tmp_path):
     for name, most in ("finch-a", 0.1), ("forest-day", 0.1), ("finch-b", 0.2):
         seconds, withheld = screened(name)
         assert (withheld["end"] - withheld["start"]).sum() < most * seconds
+
+
+def test_a_lone_shrill_word_is_not_taken_for_song(real_data):
+    def loaded(path):
+        samples, rate = sf.read(path, dtype="float32", always_2d=True)
+        return soxr.resample(samples[:, 0], rate, RATE)
+
+    bed, missed = loaded(real_data / "ambience/rain.ogg")[: 9 * RATE], []
+    for path in sorted((real_data / "digits").glob("*/*"))[::9]:
+        word = np.diff(soxr.resample(loaded(path), 2, 1))
+        mix = bed * (word.std() / bed.std() / 10)
+        mix[4 * RATE :][: len(word)] += word
+        missed.append(not sl.privacy.withholds(Sound(mix, RATE), 4, 4 + len(word) / RATE))
+    assert len(missed) > 50
+    assert np.mean(missed) < 0.03

@@ -46,7 +46,7 @@ def _rows(piece: MeasuredPiece) -> np.ndarray:
     return rows[first : first + VOICING.seconds * FRAMES_PER_SECOND]
 
 
-VOICING = Measure("voicing-7", _rows, margin=5)
+VOICING = Measure("voicing-8", _rows, margin=5)
 """A row of strength and clarity for each frame. Sustained sound has no clarity."""
 
 

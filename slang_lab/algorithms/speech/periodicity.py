@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -37,8 +38,12 @@ MOST_TILT = 3  # Under louder lows, a voice's body may be hidden and not absent.
 SONG_PITCH = int(np.searchsorted(PITCHES, 330))
 SONG_FRAMES, SONG_SHARE = 25, 0.55
 """A sound with no body is song if, within a quarter of a second, it repeats so well that high."""
+TREBLE_RATE, LEAST_TREBLE, TREBLE_RISE = 16_000, 0.1, 10
+"""A treble syllable has this share of the power below 2 kHz above it, and rises tenfold there."""
+TRAIN_FRAMES, TRAIN_SHARE = 3 * FRAMES_PER_SECOND + 1, 0.15
+"""Birds sing such syllables in trains. A lone word, however shrill, fills too little of 3 s."""
 BEAT_WEIGHT, BEAT_FRAMES, BEAT_SHARE, LEAST_BEAT_SLOPE = 0.74, 11, 0.88, 0.25
-"""The same for an envelope, whose beat in a voice is strongest at the lowest harmonics."""
+"""Song in an envelope repeats higher than a voice, whose lowest harmonics beat most."""
 AVERAGE_FRAMES = 2 * FRAMES_PER_SECOND + 1
 """2 s, over which a machine holds its period and a voice does not."""
 TRACK_FRAMES, GLIDE_STEPS = 7, 3
@@ -112,12 +117,13 @@ def voicing(samples: np.ndarray, sample_rate: int) -> Voicing:
 def suspicion(found: Voicing, samples: np.ndarray, sample_rate: int) -> np.ndarray:
     """Strength, but not of low song, and also of a voice that a filter has thinned."""
     song = ndimage.maximum_filter1d(found.song * found.is_top_heavy, SONG_FRAMES)
-    is_song = found.is_bodiless & found.is_top_heavy & (song > SONG_SHARE * found.strength)
+    may_be_song = found.is_bodiless & _in_treble_train(samples, sample_rate, len(song))
+    is_song = may_be_song & found.is_top_heavy & (song > SONG_SHARE * found.strength)
     strength = found.strength * ~is_song
     if not found.lacks_lows.any():
         return strength
     upper = soxr.resample(samples, sample_rate, 2 * RATE)
-    return np.maximum(strength, beating(upper, 2 * RATE, found.is_bodiless) * found.lacks_lows)
+    return np.maximum(strength, beating(upper, 2 * RATE, may_be_song) * found.lacks_lows)
 
 
 def beating(samples: np.ndarray, sample_rate: int, may_be_song: np.ndarray) -> np.ndarray:
@@ -130,6 +136,16 @@ def beating(samples: np.ndarray, sample_rate: int, may_be_song: np.ndarray) -> n
     is_low = ndimage.maximum_filter1d(beat.song, BEAT_FRAMES) < BEAT_SHARE * beat.strength
     as_voice = BEAT_WEIGHT * (is_low & (beat.slope > LEAST_BEAT_SLOPE))
     return beat.strength * is_deep * np.where(may_be_song, as_voice, ENVELOPE_WEIGHT)
+
+
+def _in_treble_train(samples: np.ndarray, sample_rate: int, count: int) -> np.ndarray:
+    stft = replace(transform(TREBLE_RATE), size=None)
+    power = np.abs(stft(soxr.resample(samples, sample_rate, TREBLE_RATE), count)) ** 2
+    first, split = np.searchsorted(fft.rfftfreq(len(stft.taper), 1 / TREBLE_RATE), [70, RATE / 2])
+    low, treble = power[:, first:split].sum(axis=1), power[:, split:].sum(axis=1)
+    trough = ndimage.minimum_filter1d(treble, SONG_FRAMES)
+    is_syllable = treble > np.maximum(LEAST_TREBLE * low, TREBLE_RISE * trough)
+    return ndimage.uniform_filter1d(is_syllable.astype(float), TRAIN_FRAMES) > TRAIN_SHARE
 
 
 def _mean_in(rows: np.ndarray, low: float, high: float) -> np.ndarray:
