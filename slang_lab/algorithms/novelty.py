@@ -8,7 +8,7 @@ import numpy as np
 
 from ..embedding import Embedding
 from ..snips import Snips
-from .common.embedded import spread_windows
+from .common.embedded import usual_windows
 from .common.standardiser import Standardiser
 
 REFERENCES, NEIGHBOURS, WINDOWS_AT_ONCE = 512, 3, 2048
@@ -17,7 +17,7 @@ NEARBY = 3  # Windows' lengths. Closer sound does not count as normal, since it 
 
 class Novelty:
     def __init__(self, normal: Sequence[Snips]) -> None:
-        windows, self._recordings = spread_windows(normal, REFERENCES)
+        windows, self._recordings = usual_windows(normal, REFERENCES)
         self._starts, self._standardiser = windows.times[:, 0], Standardiser.of(windows.vectors)
         self._points = self._standardiser(windows.vectors, 2)
         self.usual = self._distances(windows, self._recordings[:, None] == self._recordings)

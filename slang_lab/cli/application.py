@@ -42,6 +42,9 @@ GroupsOption = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="What to hold out. By default the widest known grouping."),
 ]
+EmbeddingOption = Annotated[
+    bool, typer.Option(help="Whether the project's pretrained model helps, if it has one.")
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this dask scheduler's cluster.")
 ]

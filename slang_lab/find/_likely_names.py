@@ -43,20 +43,32 @@ def likely_names(project: Project, spans: SpansLike, k: int = 3) -> pd.DataFrame
     >>> sl.find.likely_names(project, sl.find.patterns(project))
     """
     checks.whole("k", k, 1)
-    (_, names, embedded), rows = scored_windows(project), project_spans(project, spans, "spans")
-    usual = np.zeros(len(names))
-    for each in embedded.values():
-        usual += summed_scores(each.rows, len(names))
-    usual /= max(sum(map(len, embedded.values())), 1)
-    found = []
-    for label, own in rows[rows["recording"].isin(embedded)].groupby("label", sort=False):
-        total = np.zeros(len(names))
-        for recording, here in own.groupby("recording"):
-            windows = embedded[recording]
-            at = windows.nearest(here[["start", "end"]].to_numpy().mean(axis=1))
-            total += summed_scores(windows.rows[at[at >= 0]], len(names))
-        lift = total / len(own) - usual
-        best = (at for at in np.argsort(-lift, stable=True)[:k] if lift[at] >= LEAST_LIFT)
-        found += [(label, names[at], total[at] / len(own), usual[at]) for at in best]
+    names, rows = LikelyNames(project), project_spans(project, spans, "spans")
+    found = [
+        (label, *each) for label, own in rows.groupby("label", sort=False) for each in names(own, k)
+    ]
     types = {"label": "str", "name": "str", "score": float, "usual": float}
     return pd.DataFrame(found, columns=list(types)).astype(types)
+
+
+class LikelyNames:
+    """A project's class scores, with how high each usually is."""
+
+    def __init__(self, project: Project) -> None:
+        self.model, self._names, self._embedded = scored_windows(project)
+        total = np.zeros(len(self._names))
+        for each in self._embedded.values():
+            total += summed_scores(each.rows, len(total))
+        self._usual = total / max(sum(map(len, self._embedded.values())), 1)
+
+    def __call__(self, spans: pd.DataFrame, k: int) -> list[tuple[str, float, float]]:
+        """The best names for all these spans, each with its score and its usual one."""
+        own, scores = spans[spans["recording"].isin(self._embedded)], np.zeros(len(self._names))
+        middles = own[["start", "end"]].to_numpy().mean(axis=1)
+        for recording, rows in own.groupby("recording").indices.items():
+            windows = self._embedded[recording]
+            at = windows.nearest(middles[rows])
+            scores += summed_scores(windows.rows[at[at >= 0]], len(scores)) / len(own)
+        lift = scores - self._usual
+        best = (at for at in np.argsort(-lift, stable=True)[:k] if lift[at] >= LEAST_LIFT)
+        return [(self._names[at], scores[at], self._usual[at]) for at in best]

@@ -219,7 +219,8 @@ class Teacher:
         ]
 
     def _fit(self) -> None:
-        """Only on the taught clips, so that it takes seconds in a project of any size."""
+        """Only on the taught clips, so that it takes seconds in a project of any size. And without
+        a pretrained model, which would make every event a window late."""
         project, taught, said = self.project, self._clips(), self._said()
         self._learned = pd.concat(said)
         labels = sorted(set(said[0]["label"]))

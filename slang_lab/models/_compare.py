@@ -29,6 +29,7 @@ def compare(
     groups: Groups | str = None,
     complete: bool = False,
     trust: Iterable[str] = (),
+    embedding: bool = True,
 ) -> pd.DataFrame:
     """Cross-validate ways to label the project's clips, and give a row for each, the best first.
 
@@ -54,21 +55,25 @@ def compare(
         them.
     trust : list of str, default ()
         Origins whose labels count as true, such as another model's.
+    embedding : bool, default True
+        Whether the methods that read snips may use the project's embedding, as `Classifier` does.
 
     Returns
     -------
     pandas.DataFrame
         Indexed by method. `accuracy`, or `f1` for multi-label clips, has its 95% interval in `low`
         and `high`. `average_precision` is the mean over labels. `fit_seconds` and `predict_seconds`
-        are the CPU time of the median fold, from the audio on.
+        are the CPU time of the median fold, from the audio on, but without a pretrained model's.
 
     Examples
     --------
     >>> sl.compare(project, methods=["mfcc-kl", "gmm-hmm"], labels=["wren", "dog"], folds=2)
     """
     chosen = _chosen(methods)
-    training = Classifier(labels)._examples(project, spans, None, complete, trust)
-    results = cross_validate_clips(project, training, chosen, folds, groups)
+    training = Classifier(labels, embedding=embedding)._examples(
+        project, spans, None, complete, trust
+    )
+    results = cross_validate_clips(project, training, chosen, folds, groups, embedding=embedding)
     say(f"Each of {results[0].evaluation.held_out} was held out whole.")
     names = [
         each.name if each.estimator is None else " ".join(repr(each.estimator).split())

@@ -82,6 +82,11 @@ class ProjectEmbedding:
         self._in_use[1].store.refresh()
         return self._in_use[1]
 
+    @property
+    def key(self) -> str:
+        """Changes whenever the model in use, its alphabet or its windows do."""
+        return f"{self._in_use[0]} {in_use.store.size}" if (in_use := self.in_use) else ""
+
     def snipper(self, plain: Snipper) -> Snipper:
         """The current version's snipper with the embedding, if there is one."""
         if not (in_use := self.in_use):

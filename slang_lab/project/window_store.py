@@ -49,6 +49,11 @@ class WindowStore:
                 rows = np.asarray(np.memmap(paths[1], kind, "r", shape=(length,)))
         self._rows, self._index, self._whole, self._state = rows, index, {}, state
 
+    @property
+    def size(self) -> int:
+        """The windows, as of the last `refresh`."""
+        return len(self._rows)
+
     def numbers(self, key: str) -> set[int]:
         return {each for each in self._pieces(key) if self.get(key, each) is not None}
 

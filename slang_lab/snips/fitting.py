@@ -17,7 +17,7 @@ from .kmeans import kmeans, totals
 from .letters import SILENCE
 from .pretrained import EMBEDDING
 from .quantizer import Quantizer
-from .runs import spread_frames
+from .runs import spread_windows
 from .sample import FrameSample
 from .snipper import Snips
 from .staves import FAINTEST, HEIGHT, SHAPES, Staves, spelled, stave_name, write_tiles
@@ -73,17 +73,15 @@ def fit_staves(sample: FrameSample, grid: Grid, names: np.ndarray, seed: int) ->
 def fit_embedding(corpus: Sequence[Snips], size: int, seed: int) -> Codebook:
     """From an even sample of the stored windows. A window cut later is the next one."""
     grid, spectra = corpus[0].snipper.grid, corpus[0].snipper.codebook().spectrum
-    embeddings = [each.windows for each in corpus]
-    numbers = {id(each): at for at, each in enumerate(embeddings)}
-    rows = []
-    for windows, at in spread_frames(embeddings, min(sum(map(len, embeddings)), MOST_WINDOWS)):
-        pair, snips = Embedding(windows.rows[at : at + 2]), corpus[numbers[id(windows)]]
+    numbers, rows = {each.recording: at for at, each in enumerate(corpus)}, []
+    for snips, at in spread_windows(corpus, MOST_WINDOWS):
+        pair = Embedding(snips.windows.rows[at : at + 2])
         start, end = pair.times[0]
         middle = np.array([3 * start + end, start + 3 * end]) / 4
         first, stop = to_frames(grid, middle, len(snips))
         frame = first + snips.levels[first:stop].argmax()
         sound = snips.levels[frame], spectra[snips.codes[first:stop, 0]].mean(axis=0)
-        rows.append((numbers[id(windows)], frame, *sound, *pair.vectors[[0, -1]]))
+        rows.append((numbers[snips.recording], frame, *sound, *pair.vectors[[0, -1]]))
     recording, frame, level, spectrum, vectors, later = map(np.array, zip(*rows, strict=True))
     level = level.astype(np.float32)
     sample = FrameSample(recording, frame, level, spectrum, [vectors], level, [later])

@@ -77,11 +77,16 @@ def snip_batch(
 ) -> list[R | AudioError]:
     """The rows of each piece in one of `in_batches`, or why it cannot be read."""
     passed = watch.passed if watch else lambda rows: rows
-    if len(batch) == 1:
+
+    def alone(piece: Piece) -> R | AudioError:
         try:
-            return [encoder.join(map(passed, encoder.blocks(*batch[0])))]
+            return encoder.join(map(passed, encoder.blocks(*piece)))
         except AudioError as error:
-            return [error]
+            return error
+
+    # A pretrained model, which is what waits, recalls stored windows by their file.
+    if len(batch) == 1 or encoder.wait:
+        return list(map(alone, batch))
     with in_turn():
         read = [_sound(piece.source) for piece in batch]
     rows = map(passed, encoder.snip_each([each for each in read if isinstance(each, Sound)]))

@@ -28,12 +28,13 @@ class Pretrained:
     ) -> Pretrained:
         return cls(embedder, Codebook.from_arrays(EMBEDDING, grid, "euclidean", arrays, prefix))
 
-    def snips(self, windows: Embedding, first: int, levels: np.ndarray) -> np.ndarray:
-        """Each frame from `first` on gets the snip of the window that is centred nearest to it."""
+    def snips(self, windows: Embedding, frames: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """Each of the `frames` gets the snip of the window that is centred nearest to it."""
         grid, quantize = self.codebook.grid, self.codebook.quantizer
+        nearest = np.where(levels < grid.silence, -1, windows.nearest(grid.seconds(frames + 0.5)))
+        needed = np.flatnonzero(np.bincount(nearest[nearest >= 0]))
         snips = np.full(len(windows) + 1, SILENCE, self.codebook.dtype)  # The last is for gaps.
-        for at in range(0, len(windows), WINDOWS_AT_ONCE):
-            vectors = Embedding(windows.rows[at : at + WINDOWS_AT_ONCE]).vectors
-            snips[at : at + len(vectors)] = quantize(vectors) + 1
-        nearest = windows.nearest(grid.seconds(first + 0.5 + np.arange(len(levels))))
-        return snips[np.where(levels < grid.silence, -1, nearest)]
+        for at in range(0, len(needed), WINDOWS_AT_ONCE):
+            rows = needed[at : at + WINDOWS_AT_ONCE]
+            snips[rows] = quantize(Embedding(windows.rows[rows]).vectors) + 1
+        return snips[nearest]

@@ -54,7 +54,7 @@ class Snips(Rows):
     def __getitem__(self, alphabet: str | int | None) -> np.ndarray:
         """The snips in one alphabet. None means the first."""
         if pretrained := self.snipper.embeds(alphabet):
-            return pretrained.snips(self.windows, self.first, self.levels)
+            return pretrained.snips(self.windows, self.first + np.arange(len(self)), self.levels)
         if (stave := self.snipper.stave(alphabet)) is not None:
             assert self.tiles is not None
             return spelled(self.tiles[:, :, stave])

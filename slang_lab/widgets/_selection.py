@@ -19,6 +19,7 @@ from .._base.errors import InputError, SlangError
 from ..audio import Sound
 from ..project import SOURCE_COLUMNS, Project, SpanSource, audio_of, checked_project
 from ..snips.codebook import HALO_MASS
+from ..snips.pretrained import EMBEDDING
 from ..spans.checks import check_starts
 
 _SELECTIONS: WeakValueDictionary[str, Selection] = WeakValueDictionary()
@@ -162,14 +163,18 @@ class Selection(traitlets.HasTraits):
             stamp = self._database_stamp()
             if stamp == self._stamp and not written:
                 return
-            relearned, self._stamp = stamp[0] != self._stamp[0], stamp
-            if relearned:
+            is_gone = stamp[0] != self._stamp[0] or (
+                stamp[1] != self._stamp[1] and self.state["alphabet"] == EMBEDDING
+            )
+            self._stamp = stamp
+            if is_gone:
                 self.state = self.state | {"alphabet": None, "snips": [], "halo": []}
             self.revision += 1
 
-    def _database_stamp(self) -> tuple[int | None, int, int, int]:
-        version = self.project.version.id if self.project.is_learned else None
-        return version, self.project.annotations.revision, *self.project.write_stamp
+    def _database_stamp(self) -> tuple[object, ...]:
+        project = self.project
+        version = project.version.id if project.is_learned else None
+        return version, project.embedding.key, project.annotations.revision, *project.write_stamp
 
     def _checked(self, span: dict[str, Any] | None, band: Any) -> tuple[Any, list[float] | None]:
         if span is None:

@@ -98,6 +98,25 @@ def test_cross_validation_embeds_nothing_again(garden, monkeypatch):
     assert scores.recall.min() == 1
 
 
+def test_short_recordings_are_not_embedded_again(garden, copy, tmp_path, monkeypatch):
+    short = [sing(tmp_path / "short" / f"{n}.wav", ["wren"], 20 + n) for n in range(3)]
+    copy.add(tmp_path / "short")
+    copy.learn()
+    monkeypatch.setattr(Embedder, "row", None)
+    wrens, names = garden[1].query("label == 'wren'")[::3], copy.durations.index
+    detector = sl.Detector().fit(copy, wrens, recordings=names[:-1])
+    assert detector.summary().embedding.all()
+    assert set(pd.concat(short).recording) <= set(detector.predict(copy).recording)
+
+
+def test_a_comparison_uses_it_unless_it_is_left_out(garden):
+    helped, plain = (
+        sl.compare(*garden[:2], methods="snips", folds=2, embedding=each).accuracy["snips"]
+        for each in (True, False)
+    )
+    assert helped == 1 > 0.8 > plain
+
+
 def test_a_model_that_hears_nothing_gets_no_say(garden, copy):
     _, truth, new = garden
     copy.embed(deaf, sample_rate=RATE, window=1)
@@ -172,6 +191,16 @@ def test_a_detector_and_its_review_use_it_on_files_and_streams(garden, copy, tmp
     assert helped == ["wren"] * 10 != plain
 
 
+def test_a_sound_is_taught_live_and_its_clips_are_embedded(garden, copy):
+    new, pipeline = garden[2], sl.live.Pipeline(copy)
+    pipeline.run(sl.live.replay(new.path[0], speed=np.inf))
+    pipeline.teach("song", new[["start", "end"]].to_numpy()[:3])
+    pipeline.wait()
+    assert pipeline.problems == []
+    assert len(pipeline.run(sl.live.replay(new.path[0], speed=np.inf))) == len(new)
+    assert copy.snips(copy.annotations.truth().recording.iloc[0]).embedding
+
+
 @pytest.mark.slow
 def test_a_trained_detector_names_events_by_it_unless_it_hears_nothing(garden, copy, tmp_path):
     _, truth, new = garden
@@ -210,6 +239,34 @@ def test_the_map_parts_the_birds(garden):
     assert separation(True) > 0.9 > 0.5 > separation(False)
 
 
+def test_the_timeline_draws_its_alphabet_and_follows_a_change_of_model(copy, tmp_path):
+    view, snips = sl.widgets.timeline(copy), copy.snips("1.wav")["embedding"]
+    tape, hop = view.contents()["tape"], copy.snipper.grid.hop
+    assert tape["alphabets"][-1]["caption"] == "embedding, tiny"
+    view.selection.choose(int(snips[100]), alphabet="embedding", mass=0)
+    start = tape["offsets"][1] + copy.snipper.grid.seconds(0)
+    tile = view.tile(start, start + 500 * hop, 500, [0, 8000, 16])
+    assert tile["codes"][-1].tolist() == snips[:500].tolist()
+    assert (tile["lit"] > 0.5).tolist() == (snips[:500] == snips[100]).tolist()
+    found = view.next_occurrence(start - 1e-3)
+    assert found["start"] == pytest.approx((snips == snips[100]).argmax() * hop, abs=hop)
+
+    sing(tmp_path / "later.wav", ["wren"], 9)
+    copy.embed(peaks, sample_rate=RATE, window=1)
+    (other := sl.Project(copy.path)).add(tmp_path / "later.wav")
+    with pytest.warns(sl.SlangWarning, match="not embedded"):
+        other.learn()
+    view.check()
+    assert view.selection.snips == []
+    end = view.contents(tape["key"])["tape"]["offsets"][-1]
+    assert view.tile(end - 4, end, 4, [0, 8000, 16])["codes"][-1].astype(bool).tolist()[::3] == [
+        1,
+        0,
+    ]
+    copy.embed(None)
+    assert len(view.contents()["tape"]["alphabets"]) == len(tape["alphabets"]) - 1
+
+
 def test_class_scores_are_detections_and_suggest_names_but_are_never_truth(garden, copy):
     truth = garden[1]
     found = sl.find.classes(copy, ["middle", "high"], threshold=0.5)
@@ -243,7 +300,7 @@ def test_a_fusion_is_saved_whole(garden, tmp_path, by):
     assert found[found.score > 0.5].label.tolist() == truth.label.tolist()
 
 
-def test_the_command_embeds_and_gives_classes(copy, tiny):
+def test_the_command_embeds_gives_classes_and_leaves_it_out(garden, copy, tiny, tmp_path):
     def run(*words):
         return CliRunner().invoke(
             app, [*words, "--project", str(copy.path)], catch_exceptions=False
@@ -252,6 +309,11 @@ def test_the_command_embeds_and_gives_classes(copy, tiny):
     run("embed", str(tiny), "--sample-rate", "16000", "--hop", "1")
     assert copy.snipper.pretrained.embedder.hop == 1
     assert ",high," in run("find", "classes", "--label", "high").stdout
+    copy.annotations.add(garden[1])
+    for flag, is_used in ("--embedding", True), ("--no-embedding", False):
+        assert ("novelty" in run("find", "anomalies", flag).stdout) == is_used
+        run("train", str(path := tmp_path / "songs.slangmodel"), "--kind", "classifier", flag)
+        assert bool(sl.Classifier.load(path).snipper.pretrained) == is_used
 
 
 @pytest.mark.slow

@@ -167,6 +167,8 @@ def test_a_projects_embedding_is_used_unless_it_is_left_out(project, truth, monk
     seen = []
     monkeypatch.setattr(segments, "_weight", lambda theirs, *_: seen.append(theirs) or 0.1)
     sl.find.speakers(project, within=truth, embedding=False)
+    command = ["find", "speakers", "--project", str(project.path), "--no-embedding"]
+    assert "speaker 1" in CliRunner().invoke(app, command).stdout
     assert not seen
     assert diarization_error(truth, sl.find.speakers(project, within=truth))["error"] < 0.03
     assert seen[0].std() > 0.1

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ...embedding import Embedding
 from ...snips import Snips
-from ...snips.runs import spread_frames
+from ...snips.runs import spread_windows
 from .kernel_ridge import GroupRidge, gaussian_kernel, nystrom
 from .standardiser import Standardiser
 
@@ -39,13 +39,11 @@ def vectors_of(sounds: Sequence[Snips]) -> np.ndarray:
     return np.vstack([each.vectors() for each in sounds])
 
 
-def spread_windows(corpus: Sequence[Snips], count: int) -> tuple[Embedding, np.ndarray]:
+def usual_windows(corpus: Sequence[Snips], count: int) -> tuple[Embedding, np.ndarray]:
     """Up to `count` windows that are spread evenly through a corpus, and each one's recording."""
-    embeddings = [each.windows for each in corpus]
-    names = {id(e): snips.recording for e, snips in zip(embeddings, corpus, strict=True)}
-    spread = spread_frames(embeddings, min(sum(map(len, embeddings)), count))
-    windows = Embedding(np.concatenate([each.rows[at : at + 1] for each, at in spread]))
-    return windows, np.array([names[id(each)] for each, _ in spread])
+    spread = spread_windows(corpus, count)
+    windows = Embedding(np.concatenate([each.windows.rows[at : at + 1] for each, at in spread]))
+    return windows, np.array([each.recording for each, _ in spread])
 
 
 def best_share(own: np.ndarray, embedded: np.ndarray, truth: np.ndarray, keys: np.ndarray) -> float:
@@ -82,7 +80,7 @@ class Likenesses:
     def __init__(
         self, corpus: Sequence[Snips], right: Sequence[Snips], wrong: Sequence[Snips]
     ) -> None:
-        self.usual = usual = spread_windows(corpus, REFERENCES)[0].vectors
+        self.usual = usual = usual_windows(corpus, REFERENCES)[0].vectors
         self._standardiser, self._vectors = Standardiser.of(usual), vectors_of([*right, *wrong])
         usual, self._rows = (self._standardiser(each, 2) for each in (usual, self._vectors))
         among = usual @ usual.T + WHITENING_RIDGE * np.eye(len(usual))

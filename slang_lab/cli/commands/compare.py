@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..application import GroupsOption, ProjectOption, app, existing_project, show
+from ..application import EmbeddingOption, GroupsOption, ProjectOption, app, existing_project, show
 
 
 @app.command()
@@ -23,6 +23,7 @@ def compare(
         bool, typer.Option("--complete", help="Every event in the project is labelled.")
     ] = False,
     groups: GroupsOption = None,
+    embedding: EmbeddingOption = True,
 ) -> None:
     """Cross-validate every way to classify the project's labelled clips, on the same folds."""
     from ...models import _compare
@@ -30,5 +31,5 @@ def compare(
     opened = existing_project(project)
     opened.learn()
     chosen: dict[str, Any] = {"methods": method or None, "labels": label or None, "groups": groups}
-    table = _compare.compare(opened, folds=folds, complete=complete, **chosen)
+    table = _compare.compare(opened, folds=folds, complete=complete, embedding=embedding, **chosen)
     show(table.reset_index())

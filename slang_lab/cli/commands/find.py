@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ... import find
-from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
+from ..application import (
+    EmbeddingOption,
+    ProjectOption,
+    SchedulerOption,
+    connected,
+    existing_project,
+    finding,
+    show,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,6 +74,7 @@ def similar(
     frequency: Frequency = None,
     between: Between = None,
     recording: OnlyRecordings = None,
+    embedding: EmbeddingOption = True,
 ) -> None:
     """Stretches that sound like a query, where the conditions hold."""
     opened = existing_project(project)
@@ -81,7 +90,9 @@ def similar(
     )
     within = find.where(opened, **conditions) if conditions else None
     marks = {name: _marks(path) for name, path in _given(right=right, wrong=wrong).items()}
-    show(find.similar(opened, example, top, sense=sense, within=within, **marks))
+    show(
+        find.similar(opened, example, top, sense=sense, within=within, embedding=embedding, **marks)
+    )
 
 
 @finding.command()
@@ -160,10 +171,15 @@ def anomalies(
     among: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Rank these spans, such as the events.")
     ] = None,
+    embedding: EmbeddingOption = True,
 ) -> None:
     """The stretches that are least like the normal recordings, or like the rest."""
     opened, given = existing_project(project), among and spans_in(among)
-    show(find.anomalies(opened, normal or None, k=top, duration=duration, among=given))
+    show(
+        find.anomalies(
+            opened, normal or None, k=top, duration=duration, among=given, embedding=embedding
+        )
+    )
 
 
 @finding.command()

@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from ... import find
-from ..application import ProjectOption, SchedulerOption, connected, existing_project, finding, show
+from ..application import (
+    EmbeddingOption,
+    ProjectOption,
+    SchedulerOption,
+    connected,
+    existing_project,
+    finding,
+    show,
+)
 
 
 @finding.command()
@@ -25,9 +33,10 @@ def speakers(
         list[str] | None,
         typer.Option(metavar="LABEL", help="Annotations so labelled name a voice. Repeatable."),
     ] = None,
+    embedding: EmbeddingOption = True,
     scheduler: SchedulerOption = None,
 ) -> None:
     """Who spoke when, by name where a voice has been given one."""
     opened = existing_project(project)
     with connected(scheduler) as client:
-        show(find.speakers(opened, names=name or (), client=client))
+        show(find.speakers(opened, names=name or (), embedding=embedding, client=client))

@@ -13,6 +13,7 @@ import typer
 from ..._base import checks
 from ..._base.errors import InputError
 from ..application import (
+    EmbeddingOption,
     GroupsOption,
     ProjectOption,
     SchedulerOption,
@@ -53,6 +54,7 @@ def train(
         bool, typer.Option("--evaluate", help="Also cross-validate, and show the scores.")
     ] = False,
     groups: GroupsOption = None,
+    embedding: EmbeddingOption = True,
 ) -> None:
     """Learn from a project's annotations, and save a model that needs no project."""
     from ..._base.progress import say
@@ -66,12 +68,12 @@ def train(
     if (kind or _likely_kind(opened, label or None)) == "classifier":
         from ...models._classifier import Classifier
 
-        fitted: Any = Classifier(label or None).fit(opened, complete=complete)
+        fitted: Any = Classifier(label or None, embedding=embedding)
     else:
         from ...models._detector import Detector
 
-        fitted = Detector(label or None).fit(opened, complete=complete)
-    fitted.save(model)
+        fitted = Detector(label or None, embedding=embedding)
+    fitted.fit(opened, complete=complete).save(model)
     say(f"Wrote {model}: {repr(fitted).strip('<>')}")
     if evaluate:
         evaluation = fitted.cross_validate(opened, complete=complete, groups=groups)

@@ -110,8 +110,7 @@ class CodebookMap(PartsView):
             if self._spans is not None
             else f"{version.id} {len(version.rows())} {alphabet}"
         )
-        if pretrained := self.project.snipper.pretrained:
-            key += f" {pretrained.embedder.key}"
+        key += f" {self.project.embedding.key}"
         if self._embedding is None or key != self._key:
             self._points: SnipPoints | SpanPoints = (
                 SnipPoints(self.project, alphabet)

@@ -42,6 +42,7 @@ class NetworkView(PartsView):
             return {"key": None}
         codebook = self.project.codebook(alphabet)
         key = f"{self.project.version.id} {len(self.project.version.rows())} {codebook.name}"
+        key += f" {self.project.embedding.key}"
         return None if key == known else described(self.project, codebook, key)
 
     @answers

@@ -29,7 +29,8 @@ export class LabelBox {
     view.keys.bind("Enter", "Type a label", () => this.ask());
   }
 
-  ask() {
+  ask(text = this.input.value) {
+    this.input.value = text;
     this.input.focus({ preventScroll: true });
     this.input.select();
   }

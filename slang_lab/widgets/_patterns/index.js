@@ -9,6 +9,7 @@ import { Cards } from "../_parts/cards.js";
 import { described } from "../_parts/clip.js";
 import { selectSpan, toggle } from "../_parts/hearing.js";
 import { LabelBox } from "../_parts/labelling.js";
+import { Suggestions } from "../_parts/suggestions.js";
 import { Ranking, spelled } from "./ranking.js";
 import { Sequel } from "./sequel.js";
 import { When } from "./when.js";
@@ -33,6 +34,7 @@ class Browser {
     this.sequel = new Sequel(view);
     this.#bind(view.keys);
     this.labelBox = new LabelBox(view, "Name (Enter)", (label) => this.name(label));
+    this.suggestions = new Suggestions(this.labelBox);
     this.#build(go, axis);
   }
 
@@ -81,7 +83,7 @@ class Browser {
     view.body.classList.add("sl-split");
     view.body.append(
       element(".sl-rail", {}, this.ranking.root),
-      element(".sl-detail", {}, about, this.cards.root, bar),
+      element(".sl-detail", {}, about, this.cards.root, this.suggestions.root, bar),
     );
   }
 
@@ -133,10 +135,11 @@ class Browser {
 
   #fetch = newestOnly(async (asked, { quiet }) => {
     const { shown, choice } = this.patterns[asked.pattern];
-    const { spans, page, pages } = await this.view.request("occurrences", asked);
+    const { spans, page, pages, suggested } = await this.view.request("occurrences", asked);
     const pictures = await this.cards.pictures(spans, { duration: shown, context: 0.15 * shown });
     if (Object.keys(asked).some((key) => asked[key] !== this.shown[key])) return;
     this.cards.show(spans, pictures);
+    this.suggestions.show(suggested);
     this.pages.textContent = [
       asked.bin != null && this.when.told(asked.bin),
       `page ${page + 1} of ${pages}`,

@@ -18,6 +18,7 @@ from ...project import Project
 from .._base.captions import captions
 from .._base.view import answers, saves
 from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
+from .._parts.suggestions import Suggestions
 from .._parts.verdicts import Groups
 from .._review.widget import ReviewGrid, ReviewLoop
 from .._selection import selection
@@ -43,6 +44,7 @@ class Patterns(PartsView):
         key = spans["pattern"].fillna(spans["label"]) if "pattern" in spans else spans["label"]
         key = key.astype(str)
         self._verdicts = Groups(project, spans.assign(label=key), "pattern " + key)
+        self._suggestions = Suggestions(project)
         self.review: ReviewGrid | None = None
         """The grid that the latest `r` or `d` has opened."""
         self.detector: Detector | None = None
@@ -133,7 +135,8 @@ class Patterns(PartsView):
         spans = spans if bin is None else spans[spans["bin"] == bin]
         pages = max(-(-len(spans) // PAGE), 1)
         shown = spans.iloc[page % pages :: pages][[*SHOWN, "clock", "row", "bin"]]
-        return {"spans": shown, "page": page % pages, "pages": pages}
+        suggested = self._suggestions(self._spans.iloc[self._kept()[pattern]])
+        return {"spans": shown, "page": page % pages, "pages": pages, "suggested": suggested}
 
     @saves
     def name(self, pattern: int, label: str) -> int:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...snips import Codebook, Snips
+from ...snips import SILENCE, Codebook, Snips
 
 PICKS = 8  # The frames that stand for one column.
 STAVE_PICKS = 32  # The most frames of a column in which each stave's strongest is sought.
@@ -59,14 +59,25 @@ def _shapes(codebook: Codebook) -> np.ndarray:
     return (shares / ((edges[2:] - edges[:-2]) / 2)).astype(np.float32)
 
 
+def snips_at(snips: Snips, alphabet: str, frames: np.ndarray) -> np.ndarray:
+    """The embedding's snips are not stored, so only those that are shown are worked out."""
+    if not (pretrained := snips.snipper.embeds(alphabet)):
+        return snips[alphabet][frames]
+    if snips.embedding is None:
+        return np.full(frames.shape, SILENCE)
+    flat = frames.ravel()
+    return pretrained.snips(snips.embedding, flat, snips.levels[flat]).reshape(frames.shape)
+
+
 def lit_shares(
     snips: Snips, alphabet: str, members: np.ndarray, start: float, end: float, picks: np.ndarray
 ) -> np.ndarray:
     """The share of each column's frames whose snip is marked in `members`."""
-    columns, codes = len(picks), snips[alphabet]
+    columns = len(picks)
     first, stop = np.clip(snips.snipper.grid.frame_at([start, end]), 0, len(snips)).tolist()
     if stop - first <= picks.size:
-        return members[codes[picks]].mean(axis=1)
-    lit = members[codes[first : stop : (stop - first) // COUNTED_FRAMES + 1]]
+        return members[snips_at(snips, alphabet, picks)].mean(axis=1)
+    frames = np.arange(first, stop, (stop - first) // COUNTED_FRAMES + 1)
+    lit = members[snips_at(snips, alphabet, frames)]
     bounds = np.arange(columns + 1) * len(lit) // columns
     return np.add.reduceat(lit, bounds[:-1], dtype=np.int32) / np.diff(bounds)

@@ -14,6 +14,7 @@ from ...plot.colors import snip_colors
 from ...project import Project
 from ...project.recording import Recording
 from ...snips import Snipper, Snips
+from ...snips.pretrained import EMBEDDING
 from ...snips.staves import spelled
 from ...spans.intervals import true_runs
 from .._base.captions import captions
@@ -41,14 +42,14 @@ class Tape:
     """The order is that of the clock, and recordings without one follow as they were added."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.key = project, project.corpus_key
+        self.project, self.key = project, tape_key(project)
         recordings = project.all_recordings()
         timed = sorted((r for r in recordings if r.clock.started_at), key=_clock_seconds)
         self.recordings = timed + [r for r in recordings if not r.clock.started_at]
         self.names = [each.name for each in self.recordings]
         self.rates = np.array([each.layout.sample_rate for each in self.recordings])
         self.offsets = np.r_[0, np.cumsum([each.duration for each in self.recordings])]
-        self.snipper = project.version.snipper if project.is_learned else None
+        self.snipper = project.snipper if project.is_learned else None
         self.snips = self._finished_snips() if self.snipper else {}
 
     def _finished_snips(self) -> dict[int, Snips]:
@@ -63,7 +64,7 @@ class Tape:
             and row["band"] != "outside"
         }
         read = version.read({self.names[at]: row for at, row in usable.items()})
-        return dict(zip(usable, read, strict=True))
+        return dict(zip(usable, self.project.embedding.attached(read), strict=True))
 
     def described(self) -> dict[str, Any]:
         return {
@@ -120,7 +121,8 @@ class Tape:
         for after in second, -np.inf:
             for at in (each for each in sorted(self.snips) if self.offsets[each + 1] > after):
                 snips = self.snips[at]
-                runs = snips.snipper.grid.seconds(true_runs(np.isin(snips[alphabet], wanted)))
+                codes = sketch.snips_at(snips, alphabet, np.arange(len(snips)))
+                runs = snips.snipper.grid.seconds(true_runs(np.isin(codes, wanted)))
                 if len(later := runs[runs[:, 0] + self.offsets[at] > after]):
                     start, end = later[0].tolist()
                     return {"recording": self.names[at], "start": start, "end": end}
@@ -140,6 +142,7 @@ class Tape:
         codes = np.zeros((columns, sketch.PICKS, len(self.snipper.alphabets)), np.int32)
         levels = np.full((columns, sketch.PICKS), -np.inf, np.float32)
         tiles = np.zeros((columns, 2, len(self.snipper.staves or ())), np.uint8)
+        embedded = np.zeros((columns, 1 if self.snipper.embeds(EMBEDDING) else 0), np.int32)
         members = np.isin(np.arange(len(self.snipper.codebook(alphabet))), halo)
         tile.lit = np.zeros(columns, np.float32) if halo else None
         for part in parts:
@@ -150,6 +153,10 @@ class Tape:
                 tiles[part.columns] = sketch.strongest_tiles(
                     snips, part.start, part.end, part.width
                 )
+            if embedded.size:
+                top = levels[part.columns].argmax(axis=1, keepdims=True)
+                frames = np.take_along_axis(picks, top, axis=1)
+                embedded[part.columns] = sketch.snips_at(snips, EMBEDDING, frames)
             if tile.lit is not None and alphabet:
                 tile.lit[part.columns] = sketch.lit_shares(
                     snips, alphabet, members, part.start, part.end, picks
@@ -158,9 +165,10 @@ class Tape:
         weights = spectra.row_weights(codebook.grid.frequencies, tile.rows)
         tile.levels = spectra.decibels(weights @ power)
         tile.wave[:] = np.array([[-1], [1]]) * np.sqrt(2) * 10 ** (levels.max(axis=1) / 20)
-        loudest = np.hstack([codes[np.arange(columns), levels.argmax(axis=1)], spelled(tiles)])
+        loudest = codes[np.arange(columns), levels.argmax(axis=1)]
+        shown = np.hstack([loudest, spelled(tiles), embedded])
         tile.strengths = tiles[:, 1].T
-        tile.codes = np.where(np.isfinite(levels[:, :1]), loudest, np.int32(-1)).T
+        tile.codes = np.where(np.isfinite(levels[:, :1]), shown, np.int32(-1)).T
 
     def _read(self, tile: _Tile, parts: list[TapePart], is_close: bool, window: int | None) -> str:
         """Draw `parts` from their audio. Returns what went wrong, if anything."""
@@ -198,6 +206,10 @@ class _Tile:
         self.strengths: np.ndarray | None = None
         self.lit: np.ndarray | None = None
         self.window: int | None = None
+
+
+def tape_key(project: Project) -> str:
+    return f"{project.corpus_key} {project.embedding.key}"
 
 
 def _alphabets(snipper: Snipper) -> Iterator[dict[str, Any]]:

@@ -20,11 +20,12 @@ from ...plot.colors import label_hues
 from ...plot.spectra import FrequencyAxis
 from ...plot.style import category_color
 from ...project import Project
+from .._base.captions import captions
 from .._base.view import View, answers, saves
 from .._selection import stretch
 from .lanes import Lane, lane_spans
 from .search import search
-from .tape import Tape
+from .tape import Tape, tape_key
 
 ANNOTATIONS, REVIEWED, SIMILAR = "annotations", "reviewed", "similar"
 SIGNAL_SAMPLES = 3600  # What a slow signal opens on: about a dozen heartbeats.
@@ -104,7 +105,7 @@ class Timeline(View):
         return table[last - first > 1e-9].reset_index(drop=True)
 
     def _catch_up_tape(self) -> None:
-        if self.project.corpus_key != self._tape.key:
+        if tape_key(self.project) != self._tape.key:
             self._tape, self._stored_revision = Tape(self.project), None
             self._lanes = {
                 name: Lane(lane.spans, self._tape, ranked=lane.ranked)
@@ -177,7 +178,7 @@ class Timeline(View):
         if is_overview:
             return self._tape.tile(start, end, columns, FrequencyAxis(*rows))
         self._in_view, state = (start, end), self.selection.state
-        known = self._tape.snipper and state["alphabet"] in self._tape.snipper.names
+        known = self._tape.snipper and state["alphabet"] in captions(self._tape.snipper)
         lit = {"alphabet": state["alphabet"], "halo": state["halo"]} if known else {}
         tile = self._tape.tile(start, end, columns, FrequencyAxis(*rows), window=window, **lit)
         lanes = self._stored | self._lanes

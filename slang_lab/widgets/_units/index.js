@@ -9,6 +9,7 @@ import { Cards } from "../_parts/cards.js";
 import { described } from "../_parts/clip.js";
 import { selectSpan, toggle } from "../_parts/hearing.js";
 import { LabelBox } from "../_parts/labelling.js";
+import { Suggestions } from "../_parts/suggestions.js";
 import { Gallery, naming } from "./gallery.js";
 
 const NONE =
@@ -32,6 +33,7 @@ class Vocabulary {
       click: (at, { shiftKey }) => this.point(at, shiftKey),
     });
     this.labelBox = new LabelBox(view, "Name (Enter)", (name) => this.name(name));
+    this.suggestions = new Suggestions(this.labelBox);
     this.#bind(view.keys);
     this.#build();
   }
@@ -73,7 +75,7 @@ class Vocabulary {
       ...historyButtons(this.view),
     );
     this.examples.root.classList.add("sl-examples");
-    this.view.body.append(this.gallery.root, about, this.examples.root, edits);
+    this.view.body.append(this.gallery.root, about, this.examples.root, this.suggestions.root, edits);
   }
 
   #bind(keys) {
@@ -111,13 +113,14 @@ class Vocabulary {
     }
     const { label } = this;
     const type = this.#describe();
-    const { spans, page, pages, near } = await this.view.request("examples", {
+    const { spans, page, pages, near, suggested } = await this.view.request("examples", {
       label,
       page: this.page,
     });
     const framing = { duration: 1.2 * type.duration, context: 0.25 * type.duration };
     this.examples.show(spans, await this.examples.pictures(spans, framing));
     this.examples.point(0);
+    this.suggestions.show(suggested);
     this.pages.textContent = `typical to doubtful, page ${page + 1} of ${pages}`;
     const chosen = this.partner.input.value;
     this.partner.offer(near, this.#loaded === label && near.includes(chosen) ? chosen : near[0]);

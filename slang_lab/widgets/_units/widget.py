@@ -21,6 +21,7 @@ from ...project.units import MIN_COUNT, format_1_edits, project_units
 from ...spans.algebra import coinciding
 from .._base.view import answers, saves
 from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
+from .._parts.suggestions import Suggestions
 from .._parts.verdicts import Groups
 from .._selection import selection
 
@@ -52,6 +53,7 @@ class Units(PartsView):
         # Types are numbered anew as audio is added, so a sound is known again only by its time.
         self._verdicts = Groups(project, spans.assign(label=""), pd.Series("units", spans.index))
         self._revision: int | None = None
+        self._suggestions = Suggestions(project)
         super().__init__(project)
         self._take_in_old_edits()
 
@@ -168,6 +170,7 @@ class Units(PartsView):
             "page": page % pages,
             "pages": pages,
             "near": sorted(away, key=away.__getitem__),
+            "suggested": self._suggestions(self._spans.iloc[rows]),
         }
 
     @answers

@@ -171,3 +171,18 @@ def test_umap_follows_the_first_picture_and_is_stored(hands, songs):
     assert not hands.value("'umap' in __import__('sys').modules")
     stored = sl.widgets.codebook_map(songs, events()).placement()
     assert (stored["method"], stored["working"]) == ("umap", False)
+
+
+def test_a_models_names_are_suggested_and_only_a_person_gives_one(hands, songs, tiny):
+    view = hands.show("patterns(project, events)")
+    expect(view.locator(".sl-suggested")).to_be_hidden()
+    songs.embed(tiny, sample_rate=16_000)
+    hands.press("ArrowDown", "ArrowUp")
+    expected = sl.find.likely_names(songs, events()).query("label == 'song'")
+    offered = [f"{each.name} {each.score:.2f}" for each in expected.itertuples()]
+    expect(view.locator(".sl-suggested button")).to_have_text(offered)
+    hands.click(".sl-suggested button")
+    assert hands.value(STORED) == []
+    hands.press("Enter")
+    assert [label for *_, label in hands.value(STORED)] == [expected["name"].iloc[0]] * 24
+    expect(hands.show("units(project)").locator(".sl-suggested")).to_contain_text("tiny suggests")
