@@ -5,13 +5,18 @@ export SLANG_LAB_DATA ?= $(CURDIR)/data
 unexport AUDIO
 export GIVEN_AUDIO := $(value AUDIO)
 
-.PHONY: lab test lint docs bench
+.PHONY: lab test test-slow lint docs bench
 
 lab: .venv/lab.installed
 	$(BIN)/slang-lab lab $${GIVEN_AUDIO:+"$$GIVEN_AUDIO"}
 
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
 test: .venv/test.installed
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST) -m "not (browser or slow)"
+
+test-slow: .venv/test.installed
+	$(PYTEST) -m "browser or slow"
 
 # The scripts that measure accuracy need labelled audio, so they are run by hand.
 ONLY ?= $(filter-out common replicas %_accuracy methods,$(basename $(notdir $(wildcard benchmarks/*.py))))
