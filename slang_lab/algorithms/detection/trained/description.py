@@ -14,17 +14,24 @@ from ...common.patches import PatchDictionary
 from ...common.pictures import background, band_of, frames_of
 from ...common.standardiser import Standardiser, joined
 from .network import REACH, heard_picture
+from .rhythm import pulse_ratios
 from .training import centroid_rows
 
 LONGEST = 256  # Frames. Of a longer event the last ones are described.
 BEFORE, AFTER = 192, REACH - patches.REACH
 """The frames of its surroundings. The network has waited for those after it anyway."""
 MEMORY = LONGEST + BEFORE + patches.REACH
+LONGEST_PULSE = BEFORE // 8  # Frames. Longer events leave too few before them to give a pace.
 PATCHES_PER_EVENT, FEWEST_PATCHES, MOST_PATCHES = 3, 100, 500
 SHARPNESS = 3  # The power of a correlation: only close matches say much.
 # Each block's share of the squared distance between events.
 SHAPES, TEXTURES, MODULATION, FRAMES, LENGTH = 0.25, 0.35, 0.5, 0.22, 0.1
 NEARBY_SHAPES, NEARBY_MODULATION, BACKGROUND = 0.3, 0.6, 0.55
+OWN = "shapes", "textures", "modulation", "frames"
+AROUND = "nearby shapes", "nearby modulation", "background"
+
+Blocks = dict[str, np.ndarray]
+"""Raw features by name, each with a row for every event."""
 
 
 def last_frames(events: np.ndarray) -> np.ndarray:
@@ -43,7 +50,7 @@ class Describer:
     hears_frames: bool
     hears_surroundings: bool
     standardisers: tuple[Standardiser, ...] = ()
-    """For each block but the length. It has none until it is `standardised`."""
+    """For the `OWN` blocks, and any `AROUND`. It has none until it is `standardised`."""
 
     @classmethod
     def of(
@@ -68,12 +75,14 @@ class Describer:
         odds = odds[chosen] if len(chosen) == len(sounds) else np.ones(len(chosen))
         return cls(PatchDictionary.drawn(pictures, odds, count, rng), band, hears_frames, False)
 
-    def blocks(self, snips: Snips, events: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        """Raw features of rows of (first, stop), block by block, and each event's own bins."""
+    def blocks(self, snips: Snips, events: np.ndarray, rhythm: bool = False) -> Blocks:
+        """For rows of (first, stop). "bins" has each one's own band, and `rhythm` adds what a
+        `Rhythm` needs."""
         stretches, around = last_frames(events), frames_around(snips, events)
         wanted = np.vstack([stretches, around]) if self.hears_surroundings else stretches
-        begin = int(wanted.min()) - patches.REACH
-        picture = heard_picture(snips, begin, int(wanted.max()) + patches.REACH - begin, self.band)
+        heard = around if rhythm else wanted
+        begin = int(heard.min()) - patches.REACH
+        picture = heard_picture(snips, begin, int(heard.max()) + patches.REACH - begin, self.band)
         best = self.dictionary.best(picture, wanted - begin).astype(float) ** SHARPNESS
         modulation, tables = Modulation(picture), centroid_rows(snips.snipper)
         frames, bands = [], []
@@ -88,30 +97,36 @@ class Describer:
             frames.append((np.hstack([rows, abs(rows)]) * weights).sum(axis=0) / weights.sum())
         shapes = sum(self.dictionary.sizes[: patches.SHAPE_KINDS])
         own, nearby = best[: len(events)], best[len(events) :, :shapes]
-        blocks = [
-            np.log(np.diff(events, axis=1) + 1.0),
-            own[:, :shapes],
-            own[:, shapes:],
-            modulation(stretches - begin, FAINT_EVENT),
-            np.array(frames),
-        ]
+        blocks = {
+            "bins": np.array(bands),
+            "length": np.log(np.diff(events, axis=1) + 1.0),
+            "shapes": own[:, :shapes],
+            "textures": own[:, shapes:],
+            "modulation": modulation(stretches - begin, FAINT_EVENT),
+            "frames": np.array(frames),
+        }
+        if self.hears_surroundings or rhythm:
+            blocks["nearby modulation"] = modulation(around - begin, FAINT_AROUND)
         if self.hears_surroundings:
-            backgrounds = [
-                background(snips.part(*each)) for each in (around - snips.first).tolist()
-            ]
-            blocks += [nearby, modulation(around - begin, FAINT_AROUND), np.array(backgrounds)]
-        return blocks, np.array(bands)
+            parts = (snips.part(*each) for each in (around - snips.first).tolist())
+            blocks |= {"nearby shapes": nearby, "background": np.array([*map(background, parts)])}
+        if rhythm:
+            blocks["contrast"] = blocks["modulation"] - blocks["nearby modulation"]
+            blocks["ratios"] = pulse_ratios(picture, stretches - begin, around - begin)
+        return blocks
 
-    def standardised(self, blocks: Sequence[np.ndarray]) -> Describer:
-        return replace(self, standardisers=tuple(map(Standardiser.of, blocks[1:])))
+    def standardised(self, blocks: Blocks, count: int | None = None) -> Describer:
+        """By the first `count` events, or all."""
+        names = OWN + AROUND * self.hears_surroundings
+        return replace(self, standardisers=tuple(Standardiser.of(blocks[e][:count]) for e in names))
 
-    def vectors(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
+    def vectors(self, blocks: Blocks) -> np.ndarray:
         """Of the events themselves. Unrelated ones lie a squared distance of about 1 apart."""
         shares = SHAPES, TEXTURES, MODULATION, FRAMES * self.hears_frames
-        own = joined(self.standardisers[:4], blocks[1:5], shares)
-        return np.hstack([blocks[0] * np.sqrt(LENGTH / 2), own])
+        own = joined(self.standardisers[: len(OWN)], [blocks[each] for each in OWN], shares)
+        return np.hstack([blocks["length"] * np.sqrt(LENGTH / 2), own])
 
-    def surroundings(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
+    def surroundings(self, blocks: Blocks) -> np.ndarray:
         """Likewise, of the sound around them."""
         shares = NEARBY_SHAPES, NEARBY_MODULATION, BACKGROUND * self.hears_frames
-        return joined(self.standardisers[4:], blocks[5:], shares)
+        return joined(self.standardisers[len(OWN) :], [blocks[each] for each in AROUND], shares)

@@ -16,7 +16,7 @@ from .description import MEMORY, Describer
 from .embedded import EmbeddedRidge
 from .network import REACH, Network
 from .proposals import Group, Proposer
-from .rhythm import Rhythm, rhythm_blocks
+from .rhythm import Rhythm
 
 FRAMES_AT_ONCE = 2048
 BENEFIT_OF_DOUBT, EMBEDDED_DOUBT = 0.05, 0.15  # A pretrained model may overrule an event more.
@@ -46,16 +46,16 @@ class TrainedFinder:
     def judged(self, snips: Snips, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For rows of (first, stop): the output for each label, the likeness to each event that it
         learned from, and their own bins."""
-        blocks, bins = self.describer.blocks(snips, frames)
+        blocks = self.describer.blocks(snips, frames, bool(self.rhythm))
         vectors = self.describer.vectors(blocks)
         for rhythm in self.rhythm:
-            vectors = rhythm(vectors, rhythm_blocks(self.describer.band, snips, frames))
+            vectors = rhythm(vectors, blocks)
         outputs, kernel = self.events(vectors)
         for ridge in self.nearby:
             outputs = in_context(outputs, ridge(self.describer.surroundings(blocks))[0])
         for embedded in self.embedded:
             outputs = in_context(outputs, embedded(snips, frames), EMBEDDED_DOUBT)
-        return outputs, kernel, bins
+        return outputs, kernel, blocks["bins"]
 
     def scored(self, snips: Snips, events: list[FrameEvent]) -> list[FrameEvent]:
         if not events:

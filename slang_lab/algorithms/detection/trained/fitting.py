@@ -17,11 +17,11 @@ from ..events import FrameEvent
 from ..training_set import ABSENT, PRESENT, REJECTED, TrainingExcerpt
 from . import calibration
 from .calibration import LabelEvidence
+from .description import LONGEST_PULSE
 from .finder import FRAMES_AT_ONCE, TrainedFinder
 from .network import Network
 from .pieces import sounds_of
 from .proposals import Group, Proposer, grouped, numbers, tuned
-from .rhythm import LONGEST_PULSE
 from .ridge import EventRidge, in_corpus, stacked
 from .training import FrameSet, train
 

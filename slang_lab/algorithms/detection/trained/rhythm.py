@@ -5,17 +5,13 @@ A premature heartbeat or a knock among a machine's strokes is odd only against i
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ....snips import Snips
-from ...common.modulation import FAINT_AROUND, FAINT_EVENT, REACH, Modulation
 from ...common.standardiser import Standardiser
-from .description import BEFORE, frames_around, last_frames
-from .network import heard_picture
 
-LONGEST_PULSE = BEFORE // 8  # Frames. Longer events leave too few before them to give a pace.
 PROMINENT = 0.4  # Of the level of the strong frames nearby.
 FEWEST_PULSES, WIDEST = 3, 0.7  # The latter bounds the logarithm of each ratio.
 OWN, DIFFERENCE, RATIOS = 0.25, 0.36, 1.44
@@ -26,27 +22,20 @@ OWN, DIFFERENCE, RATIOS = 0.25, 0.36, 1.44
 class Rhythm:
     standardiser: Standardiser
 
-    def __call__(self, vectors: np.ndarray, blocks: list[np.ndarray]) -> np.ndarray:
-        """The events' own `vectors`, widened by their `rhythm_blocks`."""
-        difference = self.standardiser(blocks[0], DIFFERENCE)
-        return np.hstack([vectors * np.sqrt(OWN), difference, blocks[1] * np.sqrt(RATIOS)])
+    def __call__(self, vectors: np.ndarray, blocks: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The events' own `vectors`, widened by their ratios and their modulation's contrast."""
+        difference = self.standardiser(blocks["contrast"], DIFFERENCE)
+        return np.hstack([vectors * np.sqrt(OWN), difference, blocks["ratios"] * np.sqrt(RATIOS)])
 
 
-def rhythm_blocks(band: np.ndarray, snips: Snips, events: np.ndarray) -> list[np.ndarray]:
-    """For rows of (first, stop): the modulation less that around, and three ratios."""
-    own, around = last_frames(events), frames_around(snips, events)
-    begin = int(around.min()) - REACH
-    picture = heard_picture(snips, begin, int(around.max()) + REACH - begin, band)
-    modulation, levels = Modulation(picture), np.sqrt(np.square(picture, dtype=float).sum(axis=1))
-    ratios = [
-        pulse_ratios(levels[since - begin : until - begin], first - since, stop - since)
-        for first, stop, since, until in np.c_[own, around].tolist()
-    ]
-    usual = modulation(around - begin, FAINT_AROUND)
-    return [modulation(own - begin, FAINT_EVENT) - usual, np.array(ratios)]
+def pulse_ratios(picture: np.ndarray, events: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Three for each event. It and its surroundings are rows of (first, stop) in the picture."""
+    levels = np.sqrt(np.square(picture, dtype=float).sum(axis=1))
+    rows = np.c_[events - around[:, :1], around].tolist()
+    return np.array([_ratios(levels[since:until], a, b) for a, b, since, until in rows])
 
 
-def pulse_ratios(levels: np.ndarray, first: int, stop: int) -> np.ndarray:
+def _ratios(levels: np.ndarray, first: int, stop: int) -> np.ndarray:
     """The logarithms of the intervals before and after some frames, and of their level, each as
     a multiple of what is usual among the earlier pulses. With too few of those, zeros."""
     from scipy.signal import find_peaks  # Slow to import, and most detectors hear no rhythm.
