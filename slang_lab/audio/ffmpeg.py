@@ -34,6 +34,8 @@ LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 TIMESTAMP_SLACK_SECONDS = 0.005
+# Of a packet. The AAC decoder also gives -1, which is the code for a denied permission.
+DAMAGE = (av.error.InvalidDataError, av.error.PermissionError, av.error.PatchWelcomeError)
 
 
 def measure(path: Place, *, recovered: bool) -> FileLayout:
@@ -141,7 +143,7 @@ class FfmpegReader:
 
     def _rewind(self) -> None:
         self._container = opened(self._path, self._layout.recovered)
-        self._frames = _frames(self._container)
+        self._frames = _frames(self._container, self._layout.seekable)
         self._frame, self._position = self._next(), 0
         self._origin = _time(self._frame) if self._frame else 0.0
 
@@ -157,7 +159,7 @@ class FfmpegReader:
 
     def _seek_mark(self, sample: int, byte: int) -> None:
         self._container.seek(max(byte - SETTLING_BYTES, 0), unsupported_byte_offset=True)
-        self._frames = _frames(self._container)
+        self._frames = _frames(self._container, self._layout.seekable)
         found, frame = next(((at, f) for at, f in self._frames if (at or 0) >= byte), (None, None))
         self._frame, self._position = frame if found == byte else None, sample
 
@@ -166,7 +168,7 @@ class FfmpegReader:
         assert stream.time_base is not None
         seconds = self._origin + start / self._rate - SETTLING_SECONDS
         self._container.seek(int(seconds / stream.time_base), stream=stream)
-        self._frames = _frames(self._container)
+        self._frames = _frames(self._container, self._layout.seekable)
         self._next()  # The first frame after a seek may be trimmed or mistimed.
         self._frame = self._next()
         if self._frame is not None:
@@ -183,13 +185,31 @@ def opened(path: Path | BinaryIO, recovered: bool) -> InputContainer:
     return av.open(source, "r", container_options=options, **LENIENT_TAGS)
 
 
-def _frames(container: InputContainer) -> Iterator[tuple[int | None, av.AudioFrame]]:
-    """Each frame, after the byte at which its packet starts."""
+def _frames(
+    container: InputContainer, keeps_time: bool = False
+) -> Iterator[tuple[int | None, av.AudioFrame]]:
+    """Each frame, after the byte at which its packet starts.
+
+    If the file `keeps_time`, a damaged packet becomes silence, and otherwise it is left out.
+    """
+    frame = None
     # A damaged packet, or a file cut off in the middle of one, costs only that packet.
     with suppress(av.InvalidDataError, av.EOFError):
         for packet in container.demux(container.streams.audio[0]):
-            with suppress(av.InvalidDataError):
-                yield from ((packet.pos, frame) for frame in packet.decode())
+            try:
+                frames = packet.decode()
+            except DAMAGE:
+                frames = [_silence_like(frame, packet)] if keeps_time and frame else []
+            for frame in frames:
+                yield packet.pos, frame
+
+
+def _silence_like(frame: av.AudioFrame, packet: av.Packet) -> av.AudioFrame:
+    silence = av.AudioFrame(frame.format.name, frame.layout.name, frame.samples)
+    silence.pts, silence.time_base = packet.pts, packet.time_base
+    for plane in silence.planes:
+        plane.update(bytes(plane.buffer_size))
+    return silence
 
 
 def _time(frame: av.AudioFrame) -> float:

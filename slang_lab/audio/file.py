@@ -13,12 +13,12 @@ import numpy as np
 import soundfile as sf
 
 from .._base.errors import AudioError, InputError
-from . import ffmpeg, mp3, sndfile, timeline
+from . import ffmpeg, mp3, mp4, sndfile, timeline
 from .clock import Clock, read_clock
 from .layout import FileLayout
 from .locations import SMALL_READS, Place, decodable, place
 from .plain_wav import PlainWav
-from .riff import PCM, Riff, read_riff
+from .riff import EXTENSIBLE, FLOAT, PCM, Riff, read_riff
 from .sound import HIGHEST_SAMPLE_RATE, Sound, channel_problem, to_mono
 
 W4V_CODEC = 0x5741
@@ -187,10 +187,9 @@ def _measured(path: Place, head: bytes, riff: Riff) -> FileLayout:
     try:
         layout = None if riff.understated else sndfile.measure(path, head)
         layout = layout or (mp3.measure(path) if mp3.may_be(path, head) else None)
-        return layout or ffmpeg.measure(path, recovered=riff.understated)
+        return layout or mp4.measure(path, head) or ffmpeg.measure(path, recovered=riff.understated)
     except (av.FFmpegError, AudioError, ValueError) as error:
-        is_own = riff.codec not in (0, PCM, 3, 0xFFFE) or path.suffix.lower() in MAKERS_ENDINGS
-        if is_own:
+        if riff.codec not in (0, PCM, FLOAT, EXTENSIBLE) or path.suffix.lower() in MAKERS_ENDINGS:
             raise AudioError(path, MAKERS_OWN) from error
         raise
 

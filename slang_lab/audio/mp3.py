@@ -8,7 +8,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise, product
 from pathlib import Path
@@ -48,9 +47,7 @@ def measure(path: Place) -> FileLayout | None:
     if layout is None or layout.channels == 1:
         return layout
     with decodable(path) as it, closing(Mp3Reader(it, layout)) as reader:
-        windows = polarity.windows(layout.length, layout.sample_rate, layout.channels)
-        heard = [block for each in windows for block in reader.blocks(each.start, each.stop)]
-    return replace(layout, inverted=polarity.inverted(heard))
+        return polarity.judged(layout, reader.blocks)
 
 
 def packets(path: Place, layout: FileLayout) -> Iterator[memoryview]:

@@ -1,6 +1,7 @@
-"""Plain 16-bit WAV, as recorders write it, whose samples need no decoder.
+"""Plain WAV, as recorders write it, whose samples need no decoder.
 
-Opening a file with libsndfile takes longer than all else that is done to a short clip.
+Opening a file with libsndfile takes longer than all else that is done to a short clip, and
+its unpacking of 24-bit samples takes longer than snipping them.
 """
 
 from __future__ import annotations
@@ -12,19 +13,18 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from .riff import Riff, read_riff
+from .riff import PlainFormat, Riff, read_riff
 
 HEADER = 1 << 12
+LEAD = 16  # Spare bytes before the samples, which leave them aligned.
 
 
 class PlainWav:
     """The part of `soundfile.SoundFile` that reading needs."""
 
-    subtype = "PCM_16"
-
-    def __init__(self, file: BinaryIO, rate: int, channels: int, start: int, length: int) -> None:
-        self.samplerate, self.channels, self.frames = rate, channels, length // (2 * channels)
-        self._file, self._start = file, start
+    def __init__(self, file: BinaryIO, form: PlainFormat, start: int, length: int) -> None:
+        self.samplerate, self.channels, self._step, self.subtype = form
+        self._file, self._start, self.frames = file, start, length // form.step
         self.seek(0)
 
     @classmethod
@@ -34,7 +34,7 @@ class PlainWav:
         if not riff.plain or [each.name for each in chunks] != [b"fmt ", b"data"]:
             return None
         _, start, length = chunks[1]
-        return cls(file, *riff.plain, start, length) if 0 < length <= size - start else None
+        return cls(file, riff.plain, start, length) if 0 < length <= size - start else None
 
     @classmethod
     def opened(cls, path: Path | BinaryIO) -> Self | None:
@@ -57,11 +57,16 @@ class PlainWav:
 
     def seek(self, position: int) -> None:
         self._left = self.frames - position
-        self._file.seek(self._start + 2 * self.channels * position)
+        self._file.seek(self._start + self._step * position)
 
     def read(self, count: int) -> np.ndarray:
-        """Int16 of shape (samples, channels)."""
-        samples = np.empty((max(min(count, self._left), 0), self.channels), "<i2")
-        found = self._file.readinto(samples) // (2 * self.channels)  # type: ignore[attr-defined]
+        """Shape (samples, channels): int16 for 16 bits, and otherwise float32."""
+        content = np.empty(LEAD + max(min(count, self._left), 0) * self._step, np.uint8)
+        found = self._file.readinto(content[LEAD:].data) // self._step  # type: ignore[attr-defined]
         self._left -= found
-        return samples[:found]
+        shape = found, self.channels
+        if self.subtype != "PCM_24":
+            return np.ndarray(shape, "<i2" if self.subtype == "PCM_16" else "<f4", content, LEAD)
+        # Each sample is read with the byte before it, which the shift drops.
+        words: np.ndarray = np.ndarray(shape, "<i4", content, LEAD - 1, (self._step, 3))
+        return np.multiply(words >> 8, np.float32(2**-23), dtype=np.float32)

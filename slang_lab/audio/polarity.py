@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
 import numpy as np
+
+from .layout import FileLayout
 
 OPPOSED = -0.8  # At this correlation, a mix keeps a tenth of the power.
 FEWEST_WINDOWS, MOST_WINDOWS, WINDOW_VALUES = 3, 16, 8192
@@ -13,6 +18,13 @@ def windows(length: int, sample_rate: int, channels: int) -> list[range]:
     count = min(max(length // (2 * sample_rate), FEWEST_WINDOWS), MOST_WINDOWS)
     starts = (length * (2 * number + 1) // (2 * count) for number in range(count))
     return [range(at, min(at + max(WINDOW_VALUES // channels, 256), length)) for at in starts]
+
+
+def judged(layout: FileLayout, blocks: Callable[[int, int], Iterator[np.ndarray]]) -> FileLayout:
+    """`layout` with the channels that are inverted in the `blocks` of its reader."""
+    chosen = windows(layout.length, layout.sample_rate, layout.channels)
+    heard = [block for each in chosen for block in blocks(each.start, each.stop)]
+    return replace(layout, inverted=inverted(heard))
 
 
 def inverted(blocks: list[np.ndarray]) -> tuple[int, ...]:

@@ -9,7 +9,9 @@ from typing import BinaryIO, Literal, NamedTuple
 
 METADATA = (b"guan", b"bext", b"LIST")
 MOST_METADATA_BYTES = 1 << 16
-PCM = 1
+PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
+PLAIN_SUBTYPES = {(PCM, 16): "PCM_16", (PCM, 24): "PCM_24", (FLOAT, 32): "FLOAT"}
+GUID_TAIL = bytes.fromhex("000000001000800000aa00389b71")  # After an extensible file's codec.
 MOST_CHUNKS = 256
 MOST_PLAIN = 64  # Channels. Whether more make sense is for a decoder to say.
 CHUNK_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_ ]{3}")
@@ -21,13 +23,22 @@ class Chunk(NamedTuple):
     length: int
 
 
+class PlainFormat(NamedTuple):
+    rate: int
+    channels: int
+    step: int
+    """The bytes of one sample on all channels."""
+    subtype: str
+    """As soundfile names it."""
+
+
 @dataclass
 class Riff:
     chunks: list[Chunk] = field(default_factory=list)
     codec: int = PCM
     is_mono_16_bit: bool = False
-    plain: tuple[int, int] | None = None
-    """The sample rate and the number of channels, if the samples are little-endian 16-bit PCM."""
+    plain: PlainFormat | None = None
+    """Only for little-endian samples of one of the `PLAIN_SUBTYPES`."""
     metadata: dict[bytes, bytes] = field(default_factory=dict)
     understated: bool = False
     """Samples go on past the length in the header, as they do when a recorder loses power."""
@@ -47,13 +58,10 @@ def read_riff(file: BinaryIO, size: int) -> Riff:
             break
         riff.chunks.append(Chunk(name, start, length))
         if name == b"fmt ":
-            form = file.read(16)
+            form = file.read(40)
             riff.codec = int.from_bytes(form[:2], order)
-            riff.is_mono_16_bit = form[:4] == b"\1\0\1\0" and form[14:] == b"\x10\0"
-            if order == "little" and len(form) == 16 <= length:
-                codec, channels, rate, _, step, bits = struct.unpack("<HHIIHH", form)
-                is_plain = (codec, bits, step) == (PCM, 16, 2 * channels) and 0 < rate < 1 << 31
-                riff.plain = (rate, channels) if is_plain and 0 < channels <= MOST_PLAIN else None
+            riff.is_mono_16_bit = form[:4] == b"\1\0\1\0" and form[14:16] == b"\x10\0"
+            riff.plain = _plain(form[:length]) if order == "little" else None
         elif name == b"ds64":
             long_length = int.from_bytes(file.read(16)[8:], "little")
         elif name in METADATA:
@@ -64,6 +72,17 @@ def read_riff(file: BinaryIO, size: int) -> Riff:
             riff.understated = _samples_follow(file, start + length, size, order, length == 0)
         file.seek(min(start + length + length % 2, size))
     return riff
+
+
+def _plain(form: bytes) -> PlainFormat | None:
+    if len(form) < 16:
+        return None
+    codec, channels, rate, _, step, bits = struct.unpack_from("<HHIIHH", form)
+    if codec == EXTENSIBLE and form[26:] == GUID_TAIL:
+        codec = int.from_bytes(form[24:26], "little")
+    subtype = PLAIN_SUBTYPES.get((codec, bits))
+    is_usual = 8 * step == bits * channels and 0 < channels <= MOST_PLAIN and 0 < rate < 1 << 31
+    return PlainFormat(rate, channels, step, subtype) if subtype and is_usual else None
 
 
 def _samples_follow(

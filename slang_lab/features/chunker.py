@@ -13,7 +13,7 @@ from .frames import Frames, StackedFrames, filter_bank
 from .grid import Grid
 
 MOST_FRAMES, MOST_SAMPLES = 2048, 1 << 21
-NO_SAMPLES = np.empty(0, np.float32)
+"""Of a block. A smaller one spends more on calls, and a larger one only takes more memory."""
 
 T = TypeVar("T")
 
@@ -45,24 +45,25 @@ class Chunker:
         self._mel = np.empty((0, len(self._bank.weights)), np.float32)
         """The band power of the buffer's first frames, which later ones need as context."""
 
-    def push(self, samples: np.ndarray) -> Iterator[Frames]:
+    def push(self, *samples: np.ndarray) -> Iterator[Frames]:
         """Take mono float32 samples, and yield the frames whose context is now complete."""
-        self._buffer = np.concatenate([self._buffer, samples], dtype=np.float32)
+        self._buffer = np.concatenate([self._buffer, *samples], dtype=np.float32)
         whole = self.grid.whole_frames(self.position + len(self._buffer), self.sample_rate)
         return self._emit(whole - self.context, whole)
 
-    def close(self, samples: np.ndarray = NO_SAMPLES) -> Iterator[Frames]:
+    def close(self, *samples: np.ndarray) -> Iterator[Frames]:
         """Take the last samples of the recording, if any, and yield its last frames."""
-        held = len(self._buffer) + len(samples)
+        held = len(self._buffer) + sum(map(len, samples))
         count = self.grid.count(self.position + held, self.sample_rate)
         padding = np.zeros(max(self.grid.width(self.sample_rate) - held, 0), np.float32)
-        self._buffer = np.concatenate([self._buffer, samples, padding], dtype=np.float32)
+        self._buffer = np.concatenate([self._buffer, *samples, padding], dtype=np.float32)
         return self._emit(count, count)
 
     def _emit(self, stop: int, count: int) -> Iterator[Frames]:
         stop = min(stop, self._stop)
         while self.next_frame < stop:
-            until = min(stop, self.next_frame + MOST_FRAMES)
+            left = stop - self.next_frame
+            until = self.next_frame + left // max(round(left / MOST_FRAMES), 1)
             earliest = max(self.next_frame - self.context, 0)
             frames = np.arange(self.next_frame - self.context, until + self.context)
             rows = _mirrored(frames, count) - earliest
@@ -183,7 +184,13 @@ def chunk(
     needed = samples_needed(grid, source.sample_rate, context, first, stop)
     chunker = Chunker(grid, source.sample_rate, context, first=first, stop=stop, fine=fine)
     left = min(needed.stop, source.length) - needed.start
+    enough = min(MOST_FRAMES * grid.hop * source.sample_rate, MOST_SAMPLES)
+    gathered: list[np.ndarray] = []
     for block in source.blocks(needed.start, needed.stop):
+        gathered.append(block)
         left -= len(block)
-        # Closing with the last samples makes a short clip one block of frames, not two.
-        yield from chunker.push(block) if left else chunker.close(block)
+        if not left or sum(map(len, gathered)) >= enough:
+            # Closing with the last samples makes a short clip one block of frames, not two.
+            frames = chunker.push(*gathered) if left else chunker.close(*gathered)
+            gathered.clear()
+            yield from frames

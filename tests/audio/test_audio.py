@@ -1,5 +1,6 @@
 import os
 import struct
+from contextlib import closing
 from datetime import datetime
 
 import av
@@ -19,9 +20,11 @@ from slang_lab.audio import (
     ffmpeg,
     identity,
     mp3,
+    mp4,
     open_audio,
 )
 from slang_lab.audio.clock import read_clock
+from slang_lab.audio.plain_wav import PlainWav
 from slang_lab.audio.playback import audible_speed
 
 
@@ -152,6 +155,62 @@ def test_a_damaged_frame_of_an_mp3_leaves_the_others_at_their_times(tmp_path):
     path.write_bytes(content)
     changed = np.flatnonzero(open_audio(path).read() != whole)
     assert 47 * 1152 < changed[0] < changed[-1] < 54 * 1152
+
+
+def counted_mp4(path):
+    return mp4.measure(path, path.read_bytes()[:8])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"),
+    [("a.m4a", "aac", 44_100), ("a.mp4", "libopus", 48_000), ("a.mov", "alac", 22_050)],
+)
+def test_counting_an_mp4s_packets_equals_decoding_them(tmp_path, name, codec, rate):
+    for extra in np.random.default_rng(0).integers(4096, size=3):
+        samples = melody(8, rate)[extra:]
+        path = encode(tmp_path / name, samples, codec, rate, video=name == "a.mp4")
+        assert counted_mp4(path) == ffmpeg.measure(path, recovered=False)
+    assert counted_mp4(encode(path, samples[: rate // 2], codec, rate)) is None
+    assert open_audio(path).duration == pytest.approx(0.5, abs=0.03)
+
+
+def test_counting_the_packets_of_real_mp4s_equals_decoding_them(real_data):
+    paths = [*real_data.glob("formats/audio/*/*.m4a"), *real_data.glob("formats/audio/*/*.mp4")]
+    counted = {path: layout for path in paths if (layout := counted_mp4(path))}
+    assert counted
+    assert counted == {path: ffmpeg.measure(path, recovered=False) for path in counted}
+
+
+def test_a_damaged_packet_of_an_m4a_leaves_the_others_at_their_times(tmp_path):
+    path = encode(tmp_path / "a.m4a", melody(4, 48_000), "aac")
+    whole, content = open_audio(path).read(), bytearray(path.read_bytes())
+    with av.open(str(path)) as container:
+        packet = list(container.demux())[90]
+    start = bytes(packet)[:4]
+    content[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(content)
+    damaged = open_audio(path).read()
+    assert not damaged[packet.pts :][:1024].any()
+    for seed in range(40):
+        garbage = np.random.default_rng(seed).bytes(packet.size - 4)
+        content[packet.pos + 4 : packet.pos + packet.size] = garbage
+        content[packet.pos : packet.pos + 4] = start
+        path.write_bytes(content)
+        later = (open_audio(path).read() - whole)[packet.pts + 4096 :]
+        assert later.std() < 0.2 * whole.std()
+
+
+@pytest.mark.parametrize("form", ["WAV", "WAVEX"])
+@pytest.mark.parametrize("subtype", ["PCM_24", "FLOAT"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_deep_samples_of_a_plain_wav_are_libsndfiles(tmp_path, form, subtype, channels):
+    samples = np.random.default_rng(0).uniform(-1.1, 1.1, (999, channels)).clip(-1, 1)
+    path = write(tmp_path / "a.wav", samples, format=form, subtype=subtype)
+    with closing(PlainWav.opened(path)) as file:
+        file.seek(7)
+        read = np.concatenate([file.read(600) for _ in range(3)])
+    expected = sf.read(path, start=7, dtype="float32", always_2d=True)[0]
+    np.testing.assert_array_equal(read, expected, strict=True)
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3])
