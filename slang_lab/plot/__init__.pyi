@@ -6,6 +6,7 @@ from ._curves import curves as curves
 from ._days import days as days
 from ._examples import examples as examples
 from ._features import features as features
+from ._lines import lines as lines
 from ._network import network as network
 from ._occurrences import occurrences as occurrences
 from ._overview import overview as overview

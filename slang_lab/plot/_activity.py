@@ -46,7 +46,9 @@ def activity(rates: pd.DataFrame) -> go.Figure:
     keys = list(rates.columns[: rates.columns.get_loc("count")])
     across = next((name for name in AXES if name in keys), keys[-1])
     others = [name for name in keys if name != across] or ["label"]
-    rates, is_time = rates.dropna(subset=across), across in AXES
+    rates = rates.dropna(subset=across)
+    # On an axis of numbers, a lone bar would have a width that says nothing of its period.
+    is_time = across == "hour" or (across in AXES and rates[across].nunique() > 1)
     if not is_time:
         rates = rates.assign(**{"across": rates[across].map(as_text)})
     x = across if is_time else "across"

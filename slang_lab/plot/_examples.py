@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from .._base import checks
+from .._base.progress import spoken_duration
 from ..project import Project, audio_of
 from ..spans.checks import checked_spans
 from ._hear import LONGEST_SECONDS, spread
@@ -14,6 +15,7 @@ from .heatmap import box_heights, learned_band, sound_heatmap
 from .style import as_text, on_heat, styled
 
 CONTEXT = 0.15  # Of a span's length, on either side.
+FEWEST_FRAMES = 16  # A picture of less is only blur.
 BOX = {"type": "rect", "opacity": 0.7}
 
 
@@ -22,7 +24,7 @@ def examples(
 ) -> go.Figure:
     """Spectrograms of a few spans: a row for each label, at one time scale per row.
 
-    A span that has a band is boxed.
+    A span is boxed if it has a band, or if it is much briefer than its picture.
 
     Parameters
     ----------
@@ -53,6 +55,7 @@ def examples(
     if not groups:
         return styled(go.Figure(), "There are no spans to show.", height=60)
     band = learned_band(project)
+    shortest = FEWEST_FRAMES * project.snipper.grid.hop if project.is_learned else 0
     figure = make_subplots(
         len(groups), columns, horizontal_spacing=0.005, vertical_spacing=0.05 / len(groups)
     )
@@ -60,13 +63,15 @@ def examples(
     look = BOX | {"line": {"color": on_heat(), "width": 1}}
     for row, (label, rows) in enumerate(groups, 1):
         length = min((rows["end"] - rows["start"]).median(), LONGEST_SECONDS)
+        context = max(CONTEXT * length, (shortest - length) / 2)
         for column, (_, span) in enumerate(spread(rows, columns).iterrows(), 1):
-            start, end = span.start - CONTEXT * length, span.start + (1 + CONTEXT) * length
+            start, end = span.start - context, span.start + length + context
             heatmap, unit = sound_heatmap(audio_of(span, project), start, end, band, (80, 160))
             heatmap.hovertemplate = "%{meta}, %{x:.2f} s<extra></extra>"
             heatmap.meta = as_text(span.recording)
             figure.add_trace(heatmap, row, column)
-            if heights := box_heights(span, heatmap, unit):
+            whole = (0, 1) if context > CONTEXT * length else None
+            if heights := box_heights(span, heatmap, unit) or whole:
                 drawn = figure.data[-1]
                 box = {
                     "x0": span.start,
@@ -75,7 +80,9 @@ def examples(
                     "y1": heights[1],
                 }
                 boxes.append(box | look | {"xref": drawn.xaxis, "yref": f"{drawn.yaxis} domain"})
-        figure.update_yaxes(title=as_text(label), row=row, col=1)
+        across = spoken_duration(length + 2 * context)
+        title = {"text": f"{as_text(label)}<br><sub>{across} across</sub>", "font": {"size": 12}}
+        figure.update_yaxes(title=title, row=row, col=1)
     hidden = {"showticklabels": False, "showgrid": False}
     figure.update_xaxes(hidden).update_yaxes(hidden)
     return styled(figure, height=20 + 110 * len(groups), shapes=boxes)

@@ -14,6 +14,7 @@ from ..features.featurizers import FeaturizerLike
 from .style import as_text, heat, styled
 
 MOST_FEATURE_FRAMES = 20_000
+BELOW, ABOVE = "#2b8fd6", "#f07800"
 
 
 def features(
@@ -49,7 +50,7 @@ def features(
             colors = {"colorscale": heat(), "zmin": np.percentile(values, 20), "zmax": values.max()}
         else:
             values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
-            colors = {"colorscale": "RdBu_r", "zmin": -3, "zmax": 3}
+            colors = {"colorscale": [BELOW, heat()[0], ABOVE], "zmin": -3, "zmax": 3}
         heatmap = go.Heatmap(z=values.T, x=table.index, showscale=False, name="", **colors)
         figure.add_trace(heatmap, row, 1)
         figure.update_yaxes(title=as_text(each.name), showticklabels=False, showgrid=False, row=row)

@@ -13,7 +13,7 @@ from .._base.progress import spoken_frequency
 from ..project import Project
 from ..snips.codebook import HALO_MASS
 from .layout import network_layout
-from .style import INK, category_color, styled
+from .style import category_color, styled
 
 Edges = Literal["confusion", "similarity", "succession"]
 EDGES_PER_SNIP = 2.5
@@ -91,7 +91,7 @@ def network(
             mode="markers+text",
             text=nodes.index,
             textposition="top center",
-            textfont={"size": 8, "color": INK},
+            textfont={"size": 8},
             marker={
                 "size": nodes["size"].tolist(),
                 "color": [category_color(each) for each in nodes["community"]],

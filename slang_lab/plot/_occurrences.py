@@ -53,7 +53,7 @@ def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
             "size": 13,
             "line": {"color": colors[str(label)], "width": 2},
         }
-        marker["opacity"] = 0.4 + 0.6 * counts[counts > 0] / max(counts.max(), 1)
+        marker["opacity"] = 0.55 + 0.45 * counts[counts > 0] / max(counts.max(), 1)
         seen = {"x": axis.middles[counts > 0], "y": np.full(np.count_nonzero(counts), row)}
         figure.add_scatter(
             mode="markers", marker=marker, text=where[counts > 0], hoverinfo="text", **seen
@@ -66,6 +66,6 @@ def occurrences(project: Project, spans: pd.DataFrame) -> go.Figure:
         if len(sizes) > len(labels)
         else "",
     }
-    return styled(
-        figure, height=90 + 20 * len(labels), xaxis=axis.layout(), yaxis=rows, showlegend=False
-    )
+    # plotly would keep more room for one row than it needs, and crowd the axis.
+    figure.update_layout(minreducedheight=20, showlegend=False)
+    return styled(figure, height=90 + 20 * len(labels), xaxis=axis.layout(), yaxis=rows)

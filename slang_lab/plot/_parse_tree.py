@@ -12,7 +12,7 @@ from plotly.subplots import make_subplots
 from .._base.errors import InputError
 from ..project import Project, audio_of
 from .heatmap import learned_band, sound_heatmap
-from .style import INK, as_text, category_color, styled
+from .style import INK, as_text, label_colors, styled
 
 MOST_UNITS = 150
 LEVEL_PIXELS, SOUND_PIXELS = 34, 200
@@ -62,7 +62,7 @@ def parse_tree(project: Project, parse: pd.DataFrame, *, bout: int | None = None
     nodes = nodes.assign(x=(nodes["start"] + nodes["end"]) / 2, y=pd.Series(heights))
     sizes = [LEVEL_PIXELS * (nodes["y"].max() + 1), SOUND_PIXELS]
     figure = make_subplots(2, shared_xaxes=True, row_heights=sizes, vertical_spacing=0.005)
-    figure.add_traces(_tree(nodes), rows=1, cols=1)
+    figure.add_traces(_tree(project, nodes), rows=1, cols=1)
     heatmap, unit = sound_heatmap(audio, start, end, learned_band(project))
     figure.add_trace(heatmap, 2, 1).update_yaxes(title=unit, showgrid=False, row=2)
     figure.update_yaxes(
@@ -73,7 +73,7 @@ def parse_tree(project: Project, parse: pd.DataFrame, *, bout: int | None = None
     return styled(figure, title, height=sum(sizes) + 90, showlegend=False, barmode="overlay")
 
 
-def _tree(nodes: pd.DataFrame) -> list[Any]:
+def _tree(project: Project, nodes: pd.DataFrame) -> list[Any]:
     children = nodes[nodes["parent"].isin(nodes.index)]
     above, none = nodes.loc[children["parent"]], np.full(len(children), np.nan)
     branches = go.Scatter(
@@ -90,7 +90,7 @@ def _tree(nodes: pd.DataFrame) -> list[Any]:
         y=nodes["y"],
         orientation="h",
         width=0.55,
-        marker={"color": list(map(category_color, pd.factorize(nodes["label"])[0]))},
+        marker={"color": nodes["label"].map(label_colors(nodes["label"], project))},
         text=nodes["label"].map(as_text),
         textposition="inside",
         insidetextanchor="middle",

@@ -20,8 +20,9 @@ from .heatmap import PICTURE, box_heights, learned_band, sound_heatmap
 from .style import as_text, label_colors, on_heat, styled
 
 DEFAULT_SECONDS = 10
-MOST_LETTERS = 70
+MOST_LETTERS = 55
 MOST_OUTLINES = 200
+CHARACTER, LINE = 1 / 110, 0.06  # The room that writing takes, as shares of the picture.
 
 
 def spectrogram(
@@ -132,12 +133,20 @@ def _boxes(
     project: Project, spans: pd.DataFrame, heatmap: go.Heatmap, unit: str
 ) -> list[dict[str, Any]]:
     boxes, colors = [], label_colors(spans["label"], project)
+    spans, written = spans.sort_values("start"), list[tuple[float, float]]()
     for span, index in zip(spans.to_dict("records"), pd.factorize(spans["label"])[0], strict=True):
         # Without a band, each label ends at its own height, so that the names stay apart.
-        low, high = box_heights(span, heatmap, unit) or (0.01, 0.99 - 0.07 * (index % 4))
+        band = box_heights(span, heatmap, unit)
+        low, high = band or (0.01, 0.99 - 0.07 * (index % 4))
+        # A name that would run into another is left out, and the colour speaks for it.
+        is_clear = all(end < span["start"] or abs(top - high) > LINE for end, top in written)
+        if is_clear:
+            width = (len(str(span["label"])) + 1) * CHARACTER * heatmap.dx * PICTURE[1]
+            written.append((span["start"] + width, high))
         name = {
-            "text": as_text(span["label"]),
+            "text": as_text(span["label"]) if is_clear else "",
             "textposition": "top left",
+            "yanchor": "bottom" if band and high < 1 - LINE else "top",  # Clear of the sound.
             "font": {"color": on_heat()},
         }
         boxes.append(

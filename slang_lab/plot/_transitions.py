@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..models._grammar import Grammar
-from .style import INK, as_text, category_color, styled
+from .style import INK, as_text, label_colors, styled
 
 MOST_STATES, RAREST = 30, 0.05
 RADIUS = 0.085
@@ -43,12 +43,12 @@ def transitions(grammar: Grammar, *, level: str = "units") -> go.Figure:
     places = dict(
         zip(order, 1j * np.exp(-2j * np.pi * np.arange(len(order)) / len(order)), strict=True)
     )
-    figure = go.Figure()
+    figure, colors = go.Figure(), label_colors(order[1:]) | {"": INK}
     for label, following, count, probability in table.itertuples(index=False):
         if probability >= RAREST:
             text = f"{as_text(label) or 'start'} → {as_text(following) or 'end'}"
             curve = _curve(places[label], places[following])
-            color = category_color(order.index(label)) if label else INK
+            color = colors[label]
             figure.add_trace(
                 _arrow(curve, probability, color, f"{text}: {probability:.2f} ({count:,} times)")
             )
@@ -60,9 +60,9 @@ def transitions(grammar: Grammar, *, level: str = "units") -> go.Figure:
         text=[as_text(label) or "pause" for label in order],
         textfont={"color": "black", "size": 11},
         marker={
-            "size": 33,
+            "size": 36,
             "color": "white",
-            "line": {"width": 3, "color": [INK, *map(category_color, range(1, len(order)))]},
+            "line": {"width": 3, "color": [colors[label] for label in order]},
         },
         customdata=uses[order],
         hovertemplate="%{text}: %{customdata:,} times<extra></extra>",

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 
-# Okabe and Ito's palette without black, then four of Paul Tol's.
+# Okabe and Ito's palette without black, then four more. None is lost on a dark page.
 CATEGORIES = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"),
-    *("#332288", "#999933", "#882255", "#44AA99"),
+    *("#7766CC", "#999933", "#AA3377", "#44AA99"),
 )
 RAMPS = {
     "dark": "#08070f #1f1147 #55157a #8f2a7c #cc4468 #f47a52 #fdbd72 #fdf8c4",
@@ -38,17 +39,26 @@ _RAMP = np.array(
 def label_hues(labels: Iterable[object], first: Iterable[str] = ()) -> dict[str, int]:
     """Each label's place in `CATEGORIES`, counting on past the end where they are too few.
 
-    Its spelling decides, so that it has one colour everywhere. Where two want the same, the later
-    takes the next that is free, and the project's own labels come `first`.
+    Its spelling decides, so that it has one colour everywhere, and U1, U2 and so on take them in
+    turn. Where two want the same, the later takes the next that is free, and the project's own
+    labels come `first`.
     """
     hues: dict[str, int] = {}
     count, taken = len(CATEGORIES), set[int]()
-    for label in dict.fromkeys([*first, *sorted(map(str, labels))]):
-        full, wanted = len(hues) // count * count, zlib.crc32(label.encode(errors="replace"))
+    for label in dict.fromkeys([*first, *sorted(map(str, labels), key=_numbered)]):
+        _, number, stem = _numbered(label)
+        full, wanted = len(hues) // count * count, zlib.crc32(stem.encode(errors="replace"))
+        wanted += number
         choices = (full + (wanted + step) % count for step in range(count))
         hues[label] = next(each for each in choices if each not in taken)
         taken.add(hues[label])
     return hues
+
+
+def _numbered(label: str) -> tuple[bool, int, str]:
+    """Sorts U2 before U10, and both before a label with no number."""
+    match = re.fullmatch(r"(\D+)(\d{1,3})", label)
+    return (False, int(match[2]), match[1]) if match else (True, 0, label)
 
 
 @lru_cache(maxsize=16)

@@ -20,12 +20,21 @@ INK = "#777"  # Legible on JupyterLab's light and dark themes alike.
 RULE = "rgba(128, 128, 128, 0.2)"
 CLEAR = "rgba(0, 0, 0, 0)"
 
-_AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True}
+WORDS = {"light": "#727272", "dark": "#8e8e8e"}  # Each can still be read if the theme is switched.
+
+_AXIS = {
+    "gridcolor": RULE,
+    "linecolor": RULE,
+    "zeroline": False,
+    "automargin": True,
+    "ticks": "",
+    "ticklabelstandoff": 4,
+}
 TEMPLATE = go.layout.Template(
     layout={
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "font": {"family": "system-ui, sans-serif", "size": 12},
         "title": {"font": {"size": 14}, "x": 0, "xref": "paper"},
         "colorway": CATEGORIES,
         "xaxis": _AXIS,
@@ -38,7 +47,7 @@ TEMPLATE = go.layout.Template(
 def styled(figure: go.Figure, title: str = "", *, height: int = 360, **layout: Any) -> go.Figure:
     margin = {"l": 10, "r": 10, "t": 40 if title else 10, "b": 10}
     figure.update_layout(template=TEMPLATE, title=as_text(title), height=height, margin=margin)
-    return figure.update_layout(**layout)
+    return figure.update_layout(font_color=WORDS[theme()], **layout)
 
 
 def as_text(text: object) -> str:

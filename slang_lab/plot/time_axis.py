@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..project import Project
-from .style import as_text
+from .style import INK, as_text
 
 COLUMNS = 600
-TICKS = 8
+TICKS, MOST_TICKS = 8, 13
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,21 @@ class TimeAxis:
 
     def layout(self) -> dict[str, object]:
         places = np.linspace(0, self.seconds, TICKS + 1)[:-1]
+        starts = self.recordings["offset"].to_numpy()
+        if len(starts) > 2 and np.diff([*starts, self.seconds]).min() > self.seconds / MOST_TICKS:
+            places = starts  # The clock jumps at each, so a tick inside one says little.
         rows, inside = self._locate(places + 1e-6)
-        if self.recordings["started_at"].notna().all():
+        if (started := self.recordings["started_at"]).notna().all():
             clock = rows["started_at"] + pd.to_timedelta(inside, "s")
             form = "%H:%M" if clock.max() - clock.min() > pd.Timedelta(minutes=20) else "%H:%M:%S"
-            text = clock.dt.strftime(form + ("<br>%d %b" if clock.dt.date.nunique() > 1 else ""))
+            days = clock.dt.strftime("<br>%d %b" + " %y" * (started.dt.year.nunique() > 1))
+            is_new = (days != days.shift()) & (started.dt.date.nunique() > 1)
+            text = (clock.dt.strftime(form) + days.where(is_new, "")).tolist()
             ticks = {"tickvals": places, "ticktext": text, "title": "clock time, without the gaps"}
         else:
             ticks = {"title": "seconds, with the recordings end to end"}
-        return {"range": [0, self.seconds], "showgrid": False, **ticks}
+        marks = {"ticks": "outside", "tickcolor": INK, "tickangle": 0, "showgrid": False}
+        return {"range": [0, self.seconds], **marks, **ticks}
 
     def _locate(self, places: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
         rows = self.recordings.iloc[np.searchsorted(self.recordings["offset"], places, "right") - 1]

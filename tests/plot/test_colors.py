@@ -19,6 +19,13 @@ def test_labels_have_colours_of_their_own_that_later_labels_leave_alone():
     assert label_hues(["a stranger"], labels[:5]).items() > dict(list(hues.items())[:5]).items()
 
 
+def test_numbered_types_keep_their_colours_in_any_company_and_stay_apart():
+    every = label_hues(f"U{number}" for number in range(1, 12))
+    for label, hue in every.items():
+        assert label_hues([label, "U14", "U25", "wren"])[label] == hue
+    assert len(set(label_hues(["U3", "U14", "U25"]).values())) == 3
+
+
 def test_a_label_has_one_colour_in_every_figure(tmp_path):
     project = surveyed(tmp_path, {(name := "20240501_060000.wav"): 1})
     for second, label in enumerate(["wren", "owl", "dog"]):

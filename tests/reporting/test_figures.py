@@ -1,5 +1,6 @@
 """Figures on a page of their own."""
 
+import pandas as pd
 import pytest
 from pages import (
     HOSTILE,
@@ -16,6 +17,7 @@ def test_every_figure_draws_and_keeps_labels_as_text(project, tmp_path, chromium
         sl.plot.spectrogram(project, name, spans=spans, alphabets=["timbre", "rhythm"]),
         sl.plot.examples(project, spans),
         sl.plot.occurrences(project, spans),
+        sl.plot.lines(pd.DataFrame({"<b>bold</b>": [1, 3], "plain": [2, 1]})),
         sl.plot.features(project.sound(name, 0, 2), ["log_mel", "entropy"]),
         sl.plot.network(project, edges="succession", halo=5),
         sl.plot.size_curve(project.size_curve(sizes=[4, 8])),
@@ -25,7 +27,7 @@ def test_every_figure_draws_and_keeps_labels_as_text(project, tmp_path, chromium
     chromium_page.goto((tmp_path / "f.html").as_uri())
     plots = chromium_page.locator(".js-plotly-plot")
     for index in range(len(figures)):
-        plots.nth(index).locator(".hm image, .point").first.wait_for(state="attached")
-    for index in range(3):
+        plots.nth(index).locator(".hm image, .point, .js-line").first.wait_for(state="attached")
+    for index in range(4):
         assert "<b>bold</b>" in plots.nth(index).text_content()
     assert HOSTILE in plots.first.text_content()

@@ -8,9 +8,7 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 function told({ method, working, problem }) {
   if (problem) return `${NAMES[method]}. UMAP failed: ${problem}`;
-  return working
-    ? `${NAMES[method]}, until UMAP is ready. Its first use takes about a minute.`
-    : NAMES[method];
+  return working ? `${NAMES[method]}, until UMAP is ready` : NAMES[method];
 }
 
 async function glide(plane, to, isWanted) {

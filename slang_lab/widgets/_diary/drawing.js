@@ -53,7 +53,10 @@ class Painter {
     const width = context.measureText(text).width;
     const fitting = Math.floor((text.length * (room - 8)) / width);
     if (width > room && fitting < 3) return 0;
-    context.fillText(width > room ? `${text.slice(0, fitting)}…` : text, x, y);
+    // The names of sites and recorders often differ only at the end.
+    const tail = bold ? Math.floor(fitting / 2) : 0;
+    const shortened = `${text.slice(0, fitting - tail)}…${text.slice(text.length - tail)}`;
+    context.fillText(width > room ? shortened : text, x, y);
     return Math.min(width, room);
   }
 

@@ -5,10 +5,13 @@ import { clock, duration, elapsed, frequency } from "../_base/format.js";
 import { drawThumbnail } from "../_base/picture.js";
 import { whilePlaying } from "./hearing.js";
 
-export const when = (span) => (span.clock == null ? elapsed(span.start, 1) : clock(span.clock));
+// A bat calls several times in a tenth of a second.
+const onset = ({ start, end }, decimals) => elapsed(start, end - start < 0.05 ? 3 : decimals);
+
+export const when = (span) => (span.clock == null ? onset(span, 1) : clock(span.clock));
 
 export const described = (span) =>
-  `${span.recording} at ${elapsed(span.start, 2)}, ${duration(span.end - span.start)}`;
+  `${span.recording} at ${onset(span, 2)}, ${duration(span.end - span.start)}`;
 
 export class Clip {
   picture = null;

@@ -94,10 +94,12 @@ export function drawNames(canvas, timeline, recordings) {
     const roomy = to - from > 400 && today;
     let text = fitted(context, tape.names[index] + (roomy ? `  ·  ${today}` : ""), to - from - 8);
     if (crowded && today) text = today === day ? "" : today;
+    // A date that has no room is left out. Put off, it would say that its day began later.
+    day = today;
     if (!text || from < free) continue;
-    const { width } = context.measureText(text);
-    [free, day] = [from + width + 8, today];
+    free = from + context.measureText(text).width + 5;
     context.fillStyle = view.theme.ink;
+    if (crowded && today) context.fillRect(Math.round(from), 0, 1, 18);
     context.fillText(text, from + 4, 9);
   }
 }
