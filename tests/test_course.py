@@ -101,6 +101,12 @@ def test_stand_ins_are_declared_and_kept_out_until_there_are_labels(card, capsys
     assert sl.course.holding(project, own, "practice") is project
 
 
+def test_a_brief_call_gets_a_brief_setting():
+    calls = sl.spans.table("a.wav", [1, 1], [1.01, 3])
+    assert sl.course.around(calls.iloc[0]) == pytest.approx(("a.wav", 0.92, 1.09))
+    assert sl.course.around(calls.iloc[1]) == ("a.wav", 0, 7)
+
+
 def test_audio_in_which_nothing_recurs_still_has_an_example_and_stand_ins(tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.01, (2, 20 * RATE))
     write(tmp_path / "card/hiss.wav", noise[0], RATE)

@@ -35,11 +35,11 @@ def lab(
     """Open the notebooks in JupyterLab. Those that you already have are never overwritten."""
     from jupyterlab.labapp import LabApp
 
-    from ... import course
+    from ...course._audio import existing
 
     if audio and demo:
         raise InputError("Give either audio or --demo.")
-    chosen = audio and course.existing(audio)
+    chosen = audio and existing(audio)
     first = copy_notebooks(folder)[0]
     os.chdir(folder)
     choose_audio(chosen, demo)
@@ -59,8 +59,9 @@ def lab(
 def choose_audio(audio: Path | None, demo: bool) -> None:
     """Each set of audio has its own project, so a silent switch would seem to lose the labels."""
     from ... import course
+    from ...course._audio import AUDIO_VARIABLE
 
-    os.environ.pop(course.AUDIO_VARIABLE, None)
+    os.environ.pop(AUDIO_VARIABLE, None)
     if audio or demo:
         course.use(audio)
     if course.is_demo():
@@ -69,7 +70,7 @@ def choose_audio(audio: Path | None, demo: bool) -> None:
         there = "" if course.audio().exists() else ", which is not there now"
         say(f"The notebooks use {course.audio()}{there}. For generated audio: slang-lab lab --demo")
     # Kernels must read the saved setting, so that a notebook can change it for the others.
-    del os.environ[course.AUDIO_VARIABLE]
+    del os.environ[AUDIO_VARIABLE]
 
 
 def quiet_widgets() -> list[str]:
