@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import base64
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from IPython.display import display
@@ -22,15 +23,12 @@ from .stills import WIDTH, Still
 RECORD = "application/vnd.slang-lab.record+json"
 QUIET_SECONDS = 0.5
 """The output is brought up to date when the browser has asked for nothing for so long."""
-HIDDEN = (
-    ".jp-OutputArea-child:has(.sl-view) + "
-    f'.jp-OutputArea-child:has(.jp-RenderedImage > img[width="{WIDTH}"]) {{ display: none; }}'
-)
+STYLES = (Path(__file__).parent / "template" / "companion.css").read_text("utf-8")
 
 
 def show(view: View) -> None:
-    if HIDDEN not in view._css:
-        view._css += HIDDEN
+    # The view's own styles are gone with its kernel, so these are an output, which is saved.
+    display({"text/html": f'<style class="sl-outputs">{STYLES}</style>'}, raw=True)
     shown: Any = view._repr_mimebundle_()
     data = shown[0] if isinstance(shown, tuple) else shown
     words = f"Run this cell to use the {view.folder.strip('_').replace('_', ' ')} view."

@@ -237,6 +237,8 @@ def _(widget: ReviewGrid, media: Media) -> Answers:
             answers |= _once(propose=arranged)
         else:
             arranged = widget.arrange(**asked)
+            if (saved := widget._on_show) and order == "table" and arranged["first"] not in saved:
+                arranged["first"] = saved[0]  # The page at which its notebook was saved.
             answers["arrange"].append((asked, arranged))
         number = 0 if isinstance(widget, Confusion) else arranged["first"] // arranged["size"]
         page = widget.page(number)

@@ -65,7 +65,11 @@ def rebuilt(saved: Record, project: Project, folder: Path) -> View:
         view: View = Confusion(project, evaluation, **given)
     elif kind == "features":
         view = widgets.features(project, **given | {"preset": Grid(**given["preset"])})
-    elif kind in ("timeline", "review", "network", "codebook_map", "patterns", "units", "diary"):
+    elif kind == "review":
+        on_show, is_excerpt = given.pop("on_show"), given.pop("is_excerpt")
+        view = grid = ReviewGrid(project, **given)
+        grid._on_show, grid._is_excerpt = on_show, is_excerpt
+    elif kind in ("timeline", "network", "codebook_map", "patterns", "units", "diary"):
         view = getattr(widgets, kind)(project, **given)
     else:
         raise InputError(f"There is no view {kind!r}.")
@@ -107,9 +111,16 @@ def _(view: Timeline) -> tuple[str, dict[str, Any]]:
 
 @_arguments.register
 def _(view: ReviewGrid) -> tuple[str, dict[str, Any]]:
-    page = view.on_show
-    options = {"order": "table", "page": max(len(page), 1), "context": view.options["context"]}
-    return "review", options | {"spans": _packed(page[SHOWN])}
+    # The tally and the threshold under a page rest on all the other pages too.
+    page, spans = view.on_show, view._in_order()
+    is_excerpt = view.options["loops"] or len(spans) > MOST_ROWS
+    spans = page if is_excerpt else spans
+    shown = {
+        "on_show": spans.index.isin(page.index).nonzero()[0].tolist(),
+        "is_excerpt": is_excerpt,
+    }
+    options = {"order": "table", "page": view._size, "context": view.options["context"]}
+    return "review", options | shown | {"spans": _packed(spans[SHOWN])}
 
 
 @_arguments.register

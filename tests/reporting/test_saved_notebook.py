@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import slang_lab as sl
-from slang_lab.reporting import stills
+from slang_lab.reporting import records, stills
 from slang_lab.reporting.companion import RECORD
 from slang_lab.reporting.frozen import freeze
 from slang_lab.reporting.media import Media, Sharing
@@ -58,6 +58,31 @@ def test_a_view_is_made_again_from_its_record(project, tmp_path, monkeypatch, na
     assert freeze(again, Media(project, Sharing(audio=False)))["folder"] == view.folder
     sl.widgets.selection(project).update(snips=[])
     view.close(), again.close()
+
+
+@pytest.mark.parametrize("most", [100, 20])
+def test_a_review_is_saved_at_its_page_and_with_no_threshold_from_that_alone(
+    project, monkeypatch, most
+):
+    monkeypatch.setattr(records, "MOST_ROWS", most)
+    starts = np.arange(30) * 0.7 + 0.3
+    grid = sl.widgets.review(
+        project, sl.spans.table(SONGS[1], starts, starts + 0.1, "tit", starts), page=6
+    )
+    grid.arrange("bands")
+    rows = grid.page(2)["row"].tolist()
+    for row in rows:
+        grid.judge(row, "accept")
+    seen = grid.progress(rows)
+    again = rebuilt(json.loads(json.dumps(pack(record(grid), []))), project, project.path.parent)
+    answers = freeze(again, Media(project, Sharing(audio=False)))["answers"]
+    for _ in rows:
+        grid.undo()
+    assert [it["start"] for it in answers["page"][0][1]] == pytest.approx(starts[rows])
+    assert answers["progress"][0][1]["precision"] == (
+        pytest.approx(seen["precision"]) if most > 30 else None
+    )
+    assert seen["precision"]
 
 
 @pytest.mark.browser

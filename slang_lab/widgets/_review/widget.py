@@ -66,6 +66,7 @@ class ReviewGrid(PartsView):
         self._asked, self._size = as_labels(labels), page
         self._model, self._timeline = model, timeline
         self._on_show: list[int] = []
+        self._is_excerpt = False  # Of a longer review, so no sample to estimate anything from.
         options = {"order": order, "context": context, "explains": model is not None}
         super().__init__(project, options=options | {"loops": isinstance(self, ReviewLoop)})
 
@@ -86,10 +87,13 @@ class ReviewGrid(PartsView):
     @property
     def on_show(self) -> pd.DataFrame:
         """The page that the browser has drawn, or else the first."""
+        return self._shown.iloc[self._on_show] if self._on_show else self._in_order()[: self._size]
+
+    def _in_order(self) -> pd.DataFrame:
         if self._on_show:
-            return self._shown.iloc[self._on_show]
+            return self._shown.iloc[self._rows]
         shown = self._shown.iloc[self._among(None)]
-        return shown.iloc[ordered(shown["score"], self.options["order"])[: self._size]]
+        return shown.iloc[ordered(shown["score"], self.options["order"])]
 
     def _among(self, group: Any) -> np.ndarray:
         labels = self._shown["label"]
@@ -125,7 +129,7 @@ class ReviewGrid(PartsView):
             "verdicts": state[["verdict", "given", "start", "end"]].iloc[rows].assign(row=rows),
             "tally": verdicts[verdicts != ""].value_counts().to_dict(),
             "bands": judged.groupby(["low", "high"], as_index=False).sum(),
-            "precision": self._precision(),
+            "precision": None if self._is_excerpt else self._precision(),
             "labels": offered_labels(self.project, [*self._asked, *own]),
         }
 
