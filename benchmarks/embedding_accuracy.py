@@ -80,14 +80,18 @@ def species(project: sl.Project, truth: pd.DataFrame) -> None:
         options = {"recordings": heard, "complete": True}
         classifier = sl.Classifier(embedding=embedding).fit(project, tags, **options)
         detector = sl.Detector(embedding=embedding).fit(project, known, **options)
-        ranked = detector.predict(project, threshold=0.02).query("recording in @tested")
+        ranked = detector.predict(project, threshold=0).query("recording in @tested")
         found = ranked[ranked["score"] >= ranked["label"].map(detector.thresholds)]
         precisions = [
             average_precision_score(present, by_file(each))
-            for each in (classifier.predict(project, all_labels=True), ranked)
+            for each in (
+                classifier.predict(project, all_labels=True),
+                ranked.query("score >= 0.02"),
+                ranked,
+            )
         ]
         print(f"{embedding=}: classifier {precisions[0]:.3f}, detector {precisions[1]:.3f}", end="")
-        print(f", its event F1 {event_f1(there, found):.3f}")
+        print(f" ({precisions[2]:.3f} with every score), its event F1 {event_f1(there, found):.3f}")
 
 
 if __name__ == "__main__":
