@@ -54,8 +54,8 @@ def confusion(evaluation: Evaluation) -> go.Figure:
     axis = {"type": "category", "constrain": "domain", "showgrid": False}
     return styled(
         go.Figure(heatmap),
-        "Confusion",
+        "Confusion, with a row for each true label",
         height=min(160 + 32 * len(names), 900),
         xaxis={"title": "predicted", **axis},
-        yaxis={"title": "truth", "autorange": "reversed", "scaleanchor": "x", **axis},
+        yaxis={"autorange": "reversed", "scaleanchor": "x", **axis},
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -81,7 +83,14 @@ def examples(
                 }
                 boxes.append(box | look | {"xref": drawn.xaxis, "yref": f"{drawn.yaxis} domain"})
         across = spoken_duration(length + 2 * context)
-        title = {"text": f"{as_text(label)}<br><sub>{across} across</sub>", "font": {"size": 12}}
+        name = "<br>".join(
+            map(as_text, textwrap.wrap(str(label), 15, max_lines=2, placeholder="…"))
+        )
+        title = {
+            "text": f"{name}<br><sub>{across} across</sub>",
+            "font": {"size": 12},
+            "standoff": 4,
+        }
         figure.update_yaxes(title=title, row=row, col=1)
     hidden = {"showticklabels": False, "showgrid": False}
     figure.update_xaxes(hidden).update_yaxes(hidden)

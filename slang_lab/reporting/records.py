@@ -127,7 +127,7 @@ def _(view: ReviewGrid) -> tuple[str, dict[str, Any]]:
 def _(view: Confusion) -> tuple[str, dict[str, Any]]:
     said = view._shown[SHOWN].assign(truth=view._shown["truth"], label=view._shown["predicted"])
     counts = view._counts.to_dict("split")
-    given = {"predictions": _packed(said), "labels": view._asked, "counts": counts}
+    given = {"predictions": _packed(said), "labels": view._known, "counts": counts}
     return "confusion", given | {"page": view._size, "context": view.options["context"]}
 
 

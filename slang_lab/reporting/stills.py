@@ -37,6 +37,7 @@ from .redaction import Redactor
 
 WIDTH, HEIGHT, LINE = 896, 240, 18
 CARDS, COLUMNS, CARD = 12, 4, (88, 216)
+KEYS = 5  # In a line of a legend.
 MOST_MARKS, MOST_DAYS = 2000, 24
 INK, FAINT = "#1c2128", "#5f6874"
 VERDICTS = {"accepted": "#00795a", "relabelled": "#0067c0", "rejected": "#c03a2b"}
@@ -55,10 +56,7 @@ class Still:
             _draw(view, self)
         if self._image is None:
             return None
-        picture = self._image
-        self.begin(picture.height + LINE)
-        self.paste(picture, 0, 0)
-        self.write("This is a picture. Run the cell to use the view.", 4, picture.height, FAINT)
+        self.write("This is a picture. Run the cell to use the view.", 4, self._extend(1), FAINT)
         self._image.save(encoded := io.BytesIO(), "jpeg", quality=70, optimize=True)
         return encoded.getvalue()
 
@@ -67,10 +65,27 @@ class Still:
         self.pen = ImageDraw.Draw(self._image)
         return self.pen
 
+    def _extend(self, lines: int) -> int:
+        """Make room below the picture, and say where that begins."""
+        picture = self._image
+        assert picture
+        self.begin(picture.height + lines * LINE)
+        self.paste(picture, 0, 0)
+        return picture.height
+
+    def legend(self, colors: dict[str, str]) -> None:
+        named, width = list(colors.items())[: 3 * KEYS], WIDTH // KEYS
+        top = self._extend(-(-len(named) // KEYS))
+        for at, (name, color) in enumerate(named):
+            x, y = 4 + at % KEYS * width, top + at // KEYS * LINE
+            self.pen.ellipse((x, y + 4, x + 10, y + 14), color)
+            self.write(name, x + 14, y, room=width - 20)
+
     def write(self, text: str, x: float, y: float, color: str = INK, room: float = WIDTH) -> None:
         text = " ".join(self._redactor.text(text).split())[:200]
         if (length := self._font.getlength(text)) > room:
-            text = text[: int(len(text) * room / length)]
+            kept = int(len(text) * room / length)
+            text = text[: kept - 2] + "..." if kept > 8 else text[:kept]
         self.pen.text((x, y + 1), text, color, self._font)
 
     def paste(self, picture: Image.Image, x: int, y: int) -> None:
@@ -95,7 +110,8 @@ class Still:
     def dots(self, places: np.ndarray, colors: list[Any], sizes: Any, title: str) -> None:
         pen, height = self.begin(400), 400
         low, extent = places.min(axis=0), np.maximum(np.ptp(places, axis=0), 1e-9)
-        pixels = 30 + (places - low) / extent * (WIDTH - 60, height - 50)
+        # As in the views, the second axis runs upwards.
+        pixels = (30, height - 20) + (places - low) / extent * (WIDTH - 60, 50 - height)
         sizes = np.broadcast_to(sizes, len(places))
         for (x, y), color, size in list(zip(pixels, colors, sizes, strict=True))[:MOST_MARKS]:
             pen.ellipse((x - size, y - size, x + size, y + size), color)
@@ -239,6 +255,9 @@ def _(view: CodebookMap, still: Still) -> None:
     noun = "snip" if "snip" in points else "span"
     title = f"{counted(len(points), noun)}. Those that sound alike lie close."
     still.dots(points[["x", "y"]].to_numpy(), colors, 4, title)
+    if "snip" not in points:
+        commonest = points["label"][points["label"] != ""].value_counts().index
+        still.legend({name: named[name] for name in commonest})
 
 
 @_draw.register
@@ -252,7 +271,7 @@ def _(view: Diary, still: Still) -> None:
     if not rows:
         return
     left, colors = 200, [category_color(hue) for hue in scenes["hues"]]
-    pen = still.begin((LINE + 6) * (len(rows) + 1))
+    pen = still.begin((LINE + 6) * len(rows))
     for at, (number, today) in enumerate(rows):
         y, about = at * (LINE + 6) + 2, sections[number]
         date = f"{pd.Timestamp(today, unit='D'):%Y-%m-%d} " if about["clocked"] else ""
@@ -262,7 +281,4 @@ def _(view: Diary, still: Still) -> None:
             edges = start[it] + np.array([0, scenes["end"][it] - scenes["start"][it]])
             first, last = left + edges / length[it] * (WIDTH - left)
             pen.rectangle((first, y, max(last, first + 3), y + LINE), colors[scenes["label"][it]])
-    for at, name in enumerate(scenes["labels"][:7]):
-        x, y = 4 + at * WIDTH // 7, len(rows) * (LINE + 6) + 2
-        pen.ellipse((x, y + 4, x + 10, y + 14), colors[at])
-        still.write(name, x + 14, y, room=WIDTH // 7 - 20)
+    still.legend(dict(zip(scenes["labels"], colors, strict=True)))

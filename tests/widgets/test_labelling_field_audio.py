@@ -97,6 +97,20 @@ def test_a_hit_has_the_last_verdict_that_it_was_given(project, few_songs):
     assert counts(project) == {"g": 1, "a": 1}
 
 
+def test_a_number_key_gives_the_same_label_in_every_view(project, few_songs):
+    syllables = few_songs[1][:3].assign(label=["z", "m", "a"])
+    project.annotations.add(syllables)
+    views = [
+        sl.widgets.timeline(project).contents()["labels"],
+        sl.widgets.review(project, syllables[1:]).progress([0])["labels"],
+        sl.widgets.confusion(
+            project, evaluate_clips(syllables, syllables.assign(score=0.5))
+        ).progress([0])["labels"],
+        sl.widgets.codebook_map(project, syllables, method="pca").contents()["offered"],
+    ]
+    assert views == [["z", "m", "a"]] * 4
+
+
 def test_the_timeline_undoes_one_relabelling_of_the_matrix(project, few_songs):
     syllables = few_songs[1][:3]
     project.annotations.add(syllables)

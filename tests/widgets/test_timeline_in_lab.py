@@ -4,7 +4,9 @@ import re
 import shutil
 
 import pytest
+from browser import VIEWPORT
 from playwright.sync_api import expect
+from sounds import noise, write
 
 import slang_lab as sl
 
@@ -13,6 +15,14 @@ pytestmark = pytest.mark.browser
 STORED = "project.annotations.table()[['start', 'end', 'label']].values.tolist()"
 VISIBLE = "timeline.visible[['recording', 'start', 'end']].values.tolist()"
 SELECTED = "timeline.selection.state"
+WATCH_DATES = """() => {
+  window.dates = {};
+  const { fillText } = CanvasRenderingContext2D.prototype;
+  CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+    if (/^2024-/.test(text)) dates[text] = x / this.canvas.clientWidth;
+    fillText.call(this, text, x, y);
+  };
+}"""
 
 
 class Driver:
@@ -327,6 +337,23 @@ def test_views_share_the_selection_and_the_theme(lab, folder):
     saved = lab.save()
     assert "widget-state" in saved.read_text("utf-8")
     assert saved.stat().st_size < 2_000_000
+
+
+def test_a_date_stands_where_its_day_begins_or_nowhere(lab, tmp_path):
+    days = [1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3]
+    for hour, day in enumerate(days):
+        write(tmp_path / f"card/202405{day:02}_{hour:02}0000.wav", noise(1))
+    sl.Project(tmp_path / "days.slang").add(tmp_path / "card")
+    lab.show(f"sl.widgets.timeline(sl.Project({str(tmp_path / 'days.slang')!r}))")
+    lab.page.evaluate(WATCH_DATES)
+    lab.page.set_viewport_size({"width": 1000, "height": 1100})
+    try:
+        lab.page.wait_for_function("'2024-05-03' in dates")
+        lab.settle()
+        dates = lab.page.evaluate("dates")
+    finally:
+        lab.page.set_viewport_size(VIEWPORT)
+    assert dates == {"2024-05-01": near(0, 0.02), "2024-05-03": near(5 / 16, 0.02)}
 
 
 def test_projects_that_are_empty_or_not_learned(lab, card, tmp_path):

@@ -28,7 +28,8 @@ class Confusion(ReviewGrid):
         truth, predicted = said["truth"], said["label"]
         # A verdict is about what the labels say, or else about what the model claims.
         claimed = said.drop(columns="truth").assign(label=truth.mask(truth == NOTHING, predicted))
-        super().__init__(project, claimed, labels=evaluation.labels, **options)
+        super().__init__(project, claimed, **options)
+        self._known = list(evaluation.labels)
         self._shown = self._shown.assign(truth=truth, predicted=predicted)
         self._counts = evaluation.confusion
         self._judged: set[int] = set()

@@ -74,9 +74,12 @@ def clocks(project: Project, spans: pd.DataFrame) -> pd.Series:
     return clock.where(spans["path"] == "")
 
 
-def offered_labels(project: Project, first: Iterable[str] = ()) -> list[str]:
-    """What a label box suggests: `first`, then the labels in use."""
-    return [each for each in dict.fromkeys([*first, *project.annotations.labels_by_age()]) if each]
+def offered_labels(
+    project: Project, shown: Iterable[str] = (), asked: Iterable[str] = ()
+) -> list[str]:
+    """What a label box suggests. Unless some are `asked` for, a key is the same in each view."""
+    labels = [*asked, *project.annotations.labels_by_age(), *shown]
+    return [each for each in dict.fromkeys(labels) if each]
 
 
 def checked_height(height: int) -> int:

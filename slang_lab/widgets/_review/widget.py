@@ -64,6 +64,7 @@ class ReviewGrid(PartsView):
         self._verdicts = Verdicts(project, checked(project, spans))
         self._list(project)
         self._asked, self._size = as_labels(labels), page
+        self._known: list[str] = []  # Labels to offer, though no span may have them.
         self._model, self._timeline = model, timeline
         self._on_show: list[int] = []
         self._is_excerpt = False  # Of a longer review, so no sample to estimate anything from.
@@ -130,7 +131,7 @@ class ReviewGrid(PartsView):
             "tally": verdicts[verdicts != ""].value_counts().to_dict(),
             "bands": judged.groupby(["low", "high"], as_index=False).sum(),
             "precision": None if self._is_excerpt else self._precision(),
-            "labels": offered_labels(self.project, [*self._asked, *own]),
+            "labels": offered_labels(self.project, [*own, *self._known], self._asked),
         }
 
     def _precision(self) -> dict[str, Any] | None:

@@ -153,7 +153,7 @@ def test_a_cell_of_the_confusion_matrix_plays_its_mistakes_and_fixes_a_label(han
     assert hands.heard() == pytest.approx([0.6], abs=0.01)
     expect(view.locator(".sl-verdict")).to_have_text(["", ""])
     expect(view.get_by_role("button", name="Accept as")).to_contain_text(HOSTILE)
-    hands.press("2", "2")
+    hands.press("1", "1")  # The project's first label, as in every view.
     expect(view.locator(".sl-verdict")).to_have_text(["→ song"] * 2)
     assert [label for name, _, label in hands.value(STORED) if name == NAMES[0]] == ["song"] * 8
     hands.press("Shift+ArrowDown", "Shift+ArrowLeft")
