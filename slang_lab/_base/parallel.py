@@ -54,6 +54,22 @@ def ordered_map(
             waiting.clear()  # A cluster goes on with any future that a traceback still holds.
 
 
+def in_groups(
+    items: Iterable[Task], size: Callable[[Task], int], most: int
+) -> Iterator[list[Task]]:
+    """Runs of items whose sizes add up to at most `most`, and each larger one by itself. Work on
+    a short recording is mostly overhead, which a group shares."""
+    group: list[Task] = []
+    total = 0
+    for item in items:
+        if (total := total + (own := size(item))) > most and group:
+            yield group
+            group, total = [], own
+        group.append(item)
+    if group:
+        yield group
+
+
 def map_over_files(
     work: Callable[[Task], Result], tasks: Iterable[Task]
 ) -> Generator[Result, None, None]:

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 from scipy import ndimage
 
-from .._base.parallel import ordered_map
+from .._base.parallel import in_groups, ordered_map
 from ..audio import Source
 from ..features import chunk
 from ..snips import Snipper, Snips
@@ -21,6 +21,7 @@ FOLDS = 4
 FOLD_WINDOWS = 10  # Windows in a row that share a fold.
 COUNTED_FRAMES = 1 << 20
 """Snips are counted in an even sample of this many frames, which bounds the work."""
+FRAMES_TOGETHER = 1 << 16
 MOST_PAIRS = 6
 """Pairs of alphabets to count: all those of the four default ones."""
 PRIOR_FRAMES = 50.0
@@ -82,7 +83,8 @@ class Surprise:
         return total / len(self._pairs)
 
     def _fold(self, part: int, snips: Snips) -> np.ndarray:
-        return (part + np.arange(len(snips), dtype=np.int32) // self._block) % self._folds
+        blocks = np.arange(part, part + len(snips) // self._block + 1, dtype=np.int32)
+        return (blocks % self._folds).repeat(self._block)[: len(snips)]
 
 
 def distance(snipper: Snipper, source: Source, first: int, stop: int) -> np.ndarray:
@@ -139,7 +141,8 @@ def rank(
 
     shortlist: list[tuple[float, int, int, int, int, float]] = []
     least = 0.0  # A lower peak cannot reach the shortlist any more.
-    for found in ordered_map(peaks, range(len(corpus))):
+    groups = in_groups(range(len(corpus)), lambda part: len(corpus[part]), FRAMES_TOGETHER)
+    for found in ordered_map(lambda group: [x for part in group for x in peaks(part)], groups):
         shortlist = sorted(shortlist + found, reverse=True)[: SPARE * count]
         least = shortlist[-1][0] if len(shortlist) == SPARE * count else 0.0
 

@@ -233,7 +233,9 @@ class Grammar(Model[tuple[Language, Bouts]], Associations):
             assert given.source is not None
             return vocabulary.transcribe({given.name: given.source}).table(vocabulary)
 
-        found = run_on_audio(snipper, passage, written, channel=channel)
+        found = run_on_audio(
+            snipper, passage, lambda batch: [written(*each) for each in batch], channel=channel
+        )
         bouts = Bouts(found, self.gap)
         bouts.spans.attrs = found.attrs
         return bouts

@@ -59,7 +59,7 @@ def test_parts_take_the_best_chain_of_places(seed, rows):
         if abs(chain[parts // 2][0]) <= play
         and all(abs(a - c) <= 1 and abs(b - d) <= 1 for (a, b), (c, d) in pairwise(chain))
     )
-    scores, slips = alignment.align(window[None], template, low, high, play)
+    scores, slips = alignment.aligner(template, low, high, play)(window[None])
     assert scores[0] == pytest.approx(best, abs=1e-4)
     assert slips[0].tolist() == [chain[0][0], chain[-1][0]]
 

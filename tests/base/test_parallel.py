@@ -5,7 +5,11 @@ import threading
 import pytest
 
 from slang_lab._base import parallel
-from slang_lab._base.parallel import map_over_files, ordered_map
+from slang_lab._base.parallel import in_groups, map_over_files, ordered_map
+
+
+def test_small_items_go_together_and_a_large_one_alone():
+    assert list(in_groups([9, 1, 2, 2, 1, 7, 3], int, 5)) == [[9], [1, 2, 2], [1], [7], [3]]
 
 
 class Work:

@@ -103,15 +103,28 @@ def test_a_forest_has_a_night_a_dawn_and_a_day(real_data, tmp_path):
     assert len(night | dawn | day) == len(night) + len(dawn) + len(day)
 
 
+def test_timelines_are_described_and_cut_together_as_each_is_alone(walked):
+    whole = walked.corpus()[0]
+    runs = [[whole.part(at, at + 1300)] for at in (1100, 2200, 0)] + [[whole.part(0, 20)]]
+    sound, edges = background.background(runs)
+    cuts = change_points.pieces(sound, edges)
+    for run, own, first, stop in zip(runs, sound.split(edges), edges, edges[1:], strict=False):
+        alone, ends = background.background([run])
+        assert np.array_equal(own.features, alone.features)
+        inside = cuts[(first <= cuts) & (cuts <= stop)] - first
+        assert inside.tolist() == change_points.pieces(alone, ends).tolist()
+    assert len(cuts) > len(edges)
+
+
 def test_bic_is_the_gain_in_likelihood_less_the_price_and_peaks_at_the_change():
     rows = np.random.default_rng(0).normal(0, 100, (60, 3)) + 500 * (np.arange(60) >= 25)[:, None]
-    gain = change_points.delta_bic(rows, np.ones(60))
+    gain = change_points.delta_bic(rows, np.ones(60), np.array([0, 60]))
     before, after, both = (
         norm(part.mean(axis=0), part.std(axis=0)).logpdf(part).sum()
         for part in (rows[10:25], rows[25:40], rows[10:40])
     )
     assert gain[25] == pytest.approx(before + after - both - 3 * np.log(30), rel=1e-3)
-    assert 25 in change_points.pieces(background.Background(rows, np.ones(60)))
+    assert 25 in change_points.pieces(background.Background(rows, np.ones(60)), np.array([0, 60]))
 
 
 def listing(starts):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -240,20 +240,21 @@ class AudioBatch(Generic[R]):
 def run_on_audio(
     encoder: Encoder[R],
     audio: Audio,
-    work: Callable[[Input, R], pd.DataFrame],
+    work: Callable[[AudioBatch[R]], list[pd.DataFrame]],
     *,
     channel: int | None = None,
     client: Client | None = None,
-    done: Mapping[str, pd.DataFrame] | None = None,
+    done: Collection[str] = (),
+    found: Iterable[pd.DataFrame] = (),
 ) -> pd.DataFrame:
-    """The spans that `work` finds in each recording, as one table with `path`.
+    """The spans that `work` finds in a batch's recordings, as one table with `path`.
 
-    `work` runs in one thread, in order, while other threads snip what comes next. Recordings
-    whose spans are `done` are not read.
+    `work` runs in one thread, while other threads snip what comes next. Recordings that are `done`
+    are not read, and their spans are those in `found`.
     """
     batch = AudioBatch(encoder, audio, channel=channel)
-    batch.done = done = done or {}
-    tables = [*done.values(), *batch.tables(lambda part: [work(*each) for each in part], client)]
+    batch.done = done
+    tables = [*found, *batch.tables(work, client)]
     filled = [each for each in tables if len(each)] or tables[:1] or [spans.table()]
     return batch.labelled(pd.concat(filled, ignore_index=True))
 

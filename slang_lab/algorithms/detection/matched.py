@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -25,6 +27,14 @@ GATES = (0.05, 0.75), (0.5, 0.35)
 """A moment gets a closer look with three quarters of the sweep's score for a poor true event, or
 with a third of that for a typical one, which is what a rendition at another pitch may get."""
 SAME_SOUND = 0.5  # Two labels that share this much of their time and their bands are rivals.
+
+
+class Block(NamedTuple):
+    """Frames of a recording to find events in. `snips` holds the sound around them too."""
+
+    snips: Snips
+    first: int
+    stop: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +64,32 @@ class TemplateFinder:
     def probabilities(self, evidence: np.ndarray) -> np.ndarray:
         return expit(self.slope * evidence + self.offset).round(6)
 
-    def find(self, snips: Snips, first: int, stop: int) -> tuple[np.ndarray, ...]:
-        """The distinct matches centred from `first` up to `stop`: middles, frames and scores."""
-        layout, end = self.matcher.layout, snips.first + len(snips)
-        around = max(first - layout.apart, 0), min(stop + layout.apart, end)
-        middles, swept = self.sweep.peaks(snips, *around)
+    def find(self, blocks: Sequence[Block]) -> Sequence[tuple[np.ndarray, ...]]:
+        """The distinct matches centred in each block: middles, frames and scores."""
+        layout, peaks = self.matcher.layout, [self._peaks(*each) for each in blocks]
+        found = [(np.empty(0, int), np.empty((0, 2), int), np.empty(0))] * len(blocks)
+        if not (busy := [at for at, each in enumerate(peaks) if len(each)]):
+            return found
+        tiles = np.concatenate([layout.tiles(blocks[at].snips, peaks[at]) for at in busy])
+        cuts = np.cumsum([len(peaks[at]) for at in busy])[:-1]
+        judged = (np.split(each, cuts) for each in self._judged(tiles))
+        for at, evidence, edges in zip(busy, *judged, strict=True):
+            found[at] = self._distinct(blocks[at], peaks[at], evidence, edges)
+        return found
+
+    def _peaks(self, snips: Snips, first: int, stop: int) -> np.ndarray:
+        """The frames that get a closer look. Those beside the block count only as rivals."""
+        apart, end = self.matcher.layout.apart, snips.first + len(snips)
+        middles, swept = self.sweep.peaks(snips, max(first - apart, 0), min(stop + apart, end))
         middles = middles[swept >= self.gate]
+        return middles if ((first <= middles) & (middles < stop)).any() else middles[:0]
+
+    def _distinct(
+        self, block: Block, middles: np.ndarray, evidence: np.ndarray, edges: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        (snips, first, stop), end = block, block.snips.first + len(block.snips)
         inside = (first <= middles) & (middles < stop)
-        if not inside.any():
-            return middles[:0], np.empty((0, 2), int), np.empty(0)
-        evidence, edges = self._judged(layout.tiles(snips, middles))
-        kept = inside & unrivalled(middles, evidence, layout.apart)
+        kept = inside & unrivalled(middles, evidence, self.matcher.layout.apart)
         frames = (middles[:, None] + edges).clip(0, [end - 1, end])
         added = sum(each(snips.vectors(frames[kept])) for each in self.embedded)
         return middles[kept], frames[kept], self.probabilities(evidence[kept] + added)
@@ -124,11 +149,11 @@ def fit_templates(
 
 
 class TemplateState:
-    """Of two labels that match the same sound, only the likelier is given."""
+    """The templates' pass over one recording, which may come in pieces."""
 
     def __init__(self, finders: Sequence[TemplateFinder], snipper: Snipper) -> None:
-        self._finders, self._rivalry = finders, _rivalry(finders)
-        self._reach = self._rivalry + max(f.matcher.layout.apart + f.reach for f in finders)
+        self._finders = finders
+        self._reach = _rivalry(finders) + max(f.matcher.layout.apart + f.reach for f in finders)
         self._recent = RecentSnips(snipper, self._reach)
         self.probabilities = np.empty((0, len(finders)))
         self._sounding: list[FrameEvent] = []
@@ -139,7 +164,9 @@ class TemplateState:
 
     def push(self, snips: Snips, *, last: bool = False) -> list[FrameEvent]:
         begun, blocks = self._recent.done, self._recent.settle(snips, last, FRAMES_AT_ONCE)
-        events = [each for block in blocks for each in self._events(*block)]
+        events = []
+        for first, stop in blocks:
+            events += events_in(self._finders, [Block(self._recent.snips, first, stop)])[0]
         self._recent.forget(self._recent.done - self._reach)
         self.probabilities = np.zeros((self._recent.done - begun, len(self._finders)))
         for each in self._sounding + events:
@@ -148,23 +175,35 @@ class TemplateState:
         self._sounding = [e for e in self._sounding + events if e.stop > self._recent.done]
         return events
 
-    def _events(self, first: int, stop: int) -> list[FrameEvent]:
-        snips, around = self._recent.snips, (first - self._rivalry, stop + self._rivalry)
-        found = sorted(
-            (middle, FrameEvent(*frames, label, score, 0.0, *finder.band.tolist()))  # type: ignore[call-arg]
-            for label, finder in enumerate(self._finders)
-            for middle, frames, score in zip(
-                *(each.tolist() for each in finder.find(snips, *around)), strict=True
-            )
-        )
-        middles = np.array([middle for middle, _ in found])
-        since = np.searchsorted(middles, middles - self._rivalry)
-        until = np.searchsorted(middles, middles + self._rivalry, "right")
-        return [
-            event
-            for (middle, event), a, b in zip(found, since, until, strict=True)
-            if first <= middle < stop and not any(_beats(other, event) for _, other in found[a:b])
-        ]
+
+def events_in(finders: Sequence[TemplateFinder], blocks: Sequence[Block]) -> list[list[FrameEvent]]:
+    """The events in each block. Of two labels that match the same sound, only the likelier."""
+    rivalry = _rivalry(finders)
+    wider = [Block(snips, first - rivalry, stop + rivalry) for snips, first, stop in blocks]
+    found: list[list[tuple[int, FrameEvent]]] = [[] for _ in blocks]
+    for label, finder in enumerate(finders):
+        low, high = finder.band.tolist()
+        for own, matches in zip(found, finder.find(wider), strict=True):
+            own += [
+                (middle, FrameEvent(first, stop, label, score, 0.0, low, high))
+                for middle, (first, stop), score in zip(*(x.tolist() for x in matches), strict=True)
+            ]
+    return [_unbeaten(sorted(x), block, rivalry) for x, block in zip(found, blocks, strict=True)]
+
+
+def _unbeaten(found: list[tuple[int, FrameEvent]], block: Block, rivalry: int) -> list[FrameEvent]:
+    """`found` has each event after its middle, in order."""
+    middles = [middle for middle, _ in found]
+
+    def near(middle: int) -> list[tuple[int, FrameEvent]]:
+        return found[bisect_left(middles, middle - rivalry) : bisect(middles, middle + rivalry)]
+
+    return [
+        event
+        for middle, event in found
+        if block.first <= middle < block.stop
+        and not any(_beats(other, event) for _, other in near(middle))
+    ]
 
 
 def _rivalry(finders: Sequence[TemplateFinder]) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,7 +13,7 @@ from ... import spans
 from ...snips import Snipper, Snips
 from ..common.arrays import flattened, unflattened
 from .events import FrameEvent
-from .matched import TemplateFinder, TemplateState
+from .matched import Block, TemplateFinder, TemplateState, events_in
 from .trained.description import MEMORY
 from .trained.finder import TrainedFinder, TrainedState
 
@@ -61,6 +61,16 @@ class DetectorModel:
 
     def start(self) -> _DetectorState:
         return _DetectorState(self)
+
+    def in_short(self, recordings: Sequence[Snips]) -> list[list[FrameEvent]]:
+        """What a pass over each would find. Templates judge the moments of them all at once."""
+        if self.finders.networks:
+            return [self.start().push(each, last=True) for each in recordings]
+        blocks, labels = [Block(x, 0, len(x)) for x in recordings], self.finders.order.tolist()
+        return [
+            [each._replace(label=labels[each.label]) for each in own]
+            for own in events_in(self.finders.templates, blocks)
+        ]
 
     def explain(self, snips: Snips, inside: slice, label: int) -> tuple[np.ndarray, pd.DataFrame]:
         """What each snip adds to the log-odds of frames `inside`, and the examples with their

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,14 @@ from numpy.typing import ArrayLike
 
 from ... import spans
 from ..._base.errors import InputError
+from ..._base.parallel import in_groups
 from ...snips import Encoder, Rows
 from .events import FrameEvent, ModelState
+from .model import DetectorModel
 
 ORIGIN = "detector"
 PROBABILITIES_AT_ONCE = 1 << 20
+FRAMES_TOGETHER = 1 << 14
 
 
 class EventFinder(Protocol):
@@ -34,32 +38,58 @@ class EventFinder(Protocol):
     def start(self) -> ModelState: ...
 
 
-class DetectorPass:
-    """One recording's pass through a model: snips in, spans out. Files and streams both use it."""
+class Encoded(NamedTuple):
+    """A whole recording."""
 
-    def __init__(self, model: EventFinder, thresholds: Sequence[float], recording: str) -> None:
-        self.model, self.thresholds, self.recording = model, list(thresholds), recording
-        self.run = model.start()
+    name: str
+    rows: Any
+    """Of the model's encoder."""
+    duration: float
 
-    def push(self, snips: Rows, *, last: bool = False) -> list[FrameEvent]:
-        events = self.run.push(snips, last=last)
+
+def short_together(recordings: Iterable[Encoded]) -> Iterator[list[Encoded]]:
+    return in_groups(recordings, lambda each: len(each.rows), FRAMES_TOGETHER)
+
+
+@dataclass(frozen=True)
+class Detecting:
+    """A model at its thresholds: snips in, spans out. Files and streams both use it."""
+
+    model: EventFinder
+    thresholds: Sequence[float]
+
+    def __call__(self, group: Sequence[Encoded]) -> pd.DataFrame:
+        """The spans in one group of `short_together`."""
+        if len(group) > 1 and isinstance(self.model, DetectorModel):
+            events = list(map(self.reported, self.model.in_short([x.rows for x in group])))
+        else:
+            events = [self._passed_over(each.rows) for each in group]
+        return self.spans(events, [x.name for x in group], [x.duration for x in group])
+
+    def reported(self, events: list[FrameEvent]) -> list[FrameEvent]:
         return [each for each in events if each.score >= self.thresholds[each.label]]
 
-    def whole(self, snips: Rows, duration: float) -> pd.DataFrame:
-        events, step = [], PROBABILITIES_AT_ONCE // (len(self.thresholds) + 4)
-        for at in range(0, len(snips), step):
-            events += self.push(snips.part(at, at + step), last=at + step >= len(snips))
-        return self.spans(events, duration)
-
-    def spans(self, events: list[FrameEvent], duration: float = np.inf) -> pd.DataFrame:
-        rows = np.array(sorted(each[:4] + each[5:] for each in events), float).reshape(-1, 6)
-        first, stop, label, score, low, high = rows.T
+    def spans(
+        self, events: list[list[FrameEvent]], names: Sequence[str], durations: Sequence[float]
+    ) -> pd.DataFrame:
+        """From the events, the name and the duration of each recording."""
+        rows = sorted((at, *x[:4], *x[5:]) for at, own in enumerate(events) for x in own)
+        at, first, stop, label, score, low, high = np.array(rows, float).reshape(-1, 7).T
+        seconds = self.model.encoder.grid.seconds
         start, end = (
-            np.minimum(self.model.encoder.grid.seconds(f), duration) for f in (first, stop)
+            np.minimum(seconds(each), np.take(durations, at.astype(int))) for each in (first, stop)
         )
-        names = np.array(self.model.labels, object)[label.astype(int)]
+        recordings = np.array(names, object)[at.astype(int)]
+        labels = np.array(self.model.labels, object)[label.astype(int)]
         band = {"low": low, "high": high} if getattr(self.model, "has_bands", False) else {}
-        return spans.table(self.recording, start, end, names, score, **band, origin=ORIGIN)
+        return spans.table(recordings, start, end, labels, score, **band, origin=ORIGIN)
+
+    def _passed_over(self, rows: Rows) -> list[FrameEvent]:
+        run, step = self.model.start(), PROBABILITIES_AT_ONCE // (len(self.thresholds) + 4)
+        events = []
+        for at in range(0, len(rows), step):
+            events += self.reported(run.push(rows.part(at, at + step), last=at + step >= len(rows)))
+        return events
 
 
 class DetectorStream:
@@ -72,19 +102,20 @@ class DetectorStream:
     >>> stream.push(sound.samples), stream.delay, stream.meters, stream.close()
     """
 
-    def __init__(self, listener: DetectorPass, sample_rate: int) -> None:
-        self._listener, self._closed = listener, False
-        self._snipping = listener.model.encoder.stream(sample_rate)
-        self._nothing, self._rate, self._samples = listener.spans([]), sample_rate, 0
-        self.snips = listener.model.encoder.join([])
+    def __init__(self, detecting: Detecting, sample_rate: int, recording: str) -> None:
+        self._detecting, self._recording, self._closed = detecting, recording, False
+        model = detecting.model
+        self._run, self._snipping = model.start(), model.encoder.stream(sample_rate)
+        self._nothing, self._rate, self._samples = detecting.spans([], [], []), sample_rate, 0
+        self.snips = model.encoder.join([])
         """The snips that the last push settled."""
-        self.meters = dict.fromkeys(listener.model.labels, 0.0)
+        self.meters = dict.fromkeys(model.labels, 0.0)
         """Each label's probability in the latest frame that is settled."""
 
     @property
     def delay(self) -> float:
         """The seconds of further sound that it takes to report an event that has ended."""
-        model = self._listener.model
+        model = self._detecting.model
         return (
             model.look_ahead * model.encoder.grid.hop
             + model.encoder.grid.window
@@ -124,9 +155,9 @@ class DetectorStream:
     def _events(self, snips: Rows, last: bool) -> pd.DataFrame:
         self.snips, events = snips, []
         if len(snips) or last:
-            events = self._listener.push(snips, last=last)
-            if len(probabilities := self._listener.run.probabilities):
+            events = self._detecting.reported(self._run.push(snips, last=last))
+            if len(probabilities := self._run.probabilities):
                 self.meters = dict(zip(self.meters, probabilities[-1].tolist(), strict=True))
         if not events:  # Most pushes end here, and a copy is far quicker than a new table.
             return self._nothing.copy()
-        return self._listener.spans(events, self._samples / self._rate)
+        return self._detecting.spans([events], [self._recording], [self._samples / self._rate])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.parallel import Client, map_with_progress, ordered_map
+from ..._base.parallel import Client, in_groups, map_with_progress, ordered_map
 from ...audio import Source
 from ...features import Grid
 from ...features.frames import filter_bank
@@ -66,6 +66,13 @@ def pieces(sources: Sequence[Source], grid: Grid) -> list[ScanTask]:
     ]
 
 
+def grouped_pieces(sources: Sequence[Source], grid: Grid) -> list[list[ScanTask]]:
+    """The tasks for the cores or a cluster. Short recordings go together."""
+    frames = [grid.count(each.length, each.sample_rate) for each in sources]
+    every = pieces(sources, grid)
+    return list(in_groups(every, lambda x: frames[x.source] - x.first, PIECE_FRAMES))
+
+
 def shuffled(sources: Sequence[Source], grid: Grid) -> list[ScanTask]:
     every = pieces(sources, grid)
     return [every[each] for each in np.random.default_rng(0).permutation(len(every))]
@@ -107,5 +114,8 @@ def find_events(sources: Sequence[Source], grid: Grid, client: Client | None = N
         events = scan(sources[piece.source], grid, piece.first)
         return np.c_[np.full(len(events.boxes), piece.source), events.boxes, events.cuts.rise]
 
-    found = map_with_progress("Finding events", rows, pieces(sources, grid), client)
+    def of_group(group: list[ScanTask]) -> np.ndarray:
+        return np.concatenate(list(map(rows, group)))
+
+    found = map_with_progress("Finding events", of_group, grouped_pieces(sources, grid), client)
     return np.concatenate([np.empty((0, 6)), *found])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from ...snips.staves import HEIGHT
-from ..templates.alignment import FLOOR, SHIFT, align, parts_of
+from ..templates.alignment import FLOOR, SHIFT, aligner, parts_of
 from .sheet import Sheet
 
 MOST_ROWS, SWEPT_ROWS = 80, 20  # A longer sound is pooled in time, which bounds the cost.
@@ -130,11 +130,12 @@ class Template:
         height = rows + 2 * (play + parts_of(rows) // 2 + 4)
         around = np.arange(height) - (height // 2 - rows // 2) - BORDER
         scores, slips = np.empty(len(first), np.float32), np.empty((len(first), 2), int)
+        align = aligner(self.picture, SHIFT, width - SHIFT, play)
         for at in range(0, len(first), WINDOWS_AT_ONCE):
             part = slice(at, at + WINDOWS_AT_ONCE)
             places = first[part, None] // self.pool + around
             windows = sheet.windows(self.pool, places, self.low - SHIFT, self.high + SHIFT)
-            scores[part], slips[part] = align(windows, self.picture, SHIFT, width - SHIFT, play)
+            scores[part], slips[part] = align(windows)
         frames = first[:, None] + slips * self.pool + [0, self.length]
         return Matches(first, frames, scores, swept)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._base.parallel import ordered_map
 from .background import Background
 from .clustering import Gaussians
 
@@ -19,12 +20,15 @@ def costs(timeline: Background, places: Gaussians) -> np.ndarray:
     means, whiteners = places.means.astype(np.float32), places.whiteners
     result = np.empty((len(timeline.weights), len(means)), np.float32)
     volumes = np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1)
-    for first in range(0, len(result), CHUNK_SECONDS):
+
+    def fill(first: int) -> None:
         rows = slice(first, first + CHUNK_SECONDS)
         features = timeline.features[rows].astype(np.float32)
         for place, (mean, whitener) in enumerate(zip(means, whiteners, strict=True)):
             whitened = (features - mean) @ whitener
             result[rows, place] = np.einsum("ij,ij->i", whitened, whitened) / 2 - volumes[place]
+
+    list(ordered_map(fill, range(0, len(result), CHUNK_SECONDS)))
     result -= result.min(axis=1, keepdims=True)
     np.minimum(result, MOST_EVIDENCE, out=result)
     result *= np.sqrt(timeline.weights)[:, None]

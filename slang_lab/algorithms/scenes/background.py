@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.special import entr, expit
 
+from ..._base.parallel import in_groups, ordered_map
 from ...features.grid import COARSE_BANDS
 from ...snips import Snipper, Snips
 
@@ -25,6 +27,9 @@ FOREGROUND_DECIBELS = 3
 LEAST_WEIGHT = 0.01
 """A second that is all foreground still counts a little, so that no piece is empty."""
 CHUNK_FRAMES = 1 << 18
+
+Chunk = tuple[Snips, np.ndarray]
+"""A part of a recording, with the frames at which its seconds meet."""
 
 
 class Background(NamedTuple):
@@ -44,51 +49,70 @@ class Background(NamedTuple):
     def cut(self, first: int, stop: int) -> Background:
         return Background(self.features[first:stop], self.weights[first:stop])
 
+    def split(self, edges: np.ndarray) -> list[Background]:
+        return [self.cut(*each) for each in pairwise(edges.tolist())]
+
 
 def seconds_in(snips: Snips) -> int:
     """How many rows of a `Background` a recording has."""
-    return int(np.clip(round(len(snips) * snips.snipper.grid.hop), 1, len(snips)))
+    return min(max(round(len(snips) * snips.snipper.grid.hop), 1), len(snips))
 
 
-def background(timeline: Sequence[Snips]) -> Background:
-    """The mean and deviation of band levels and of spectral entropy, over the quieter frames.
+def background(timelines: Sequence[Sequence[Snips]]) -> tuple[Background, np.ndarray]:
+    """The mean and deviation of band levels and of spectral entropy, over the quieter frames, for
+    all timelines end to end. Then the rows at which the timelines meet.
 
     Band levels are relative to their frame's mean, so a change of gain changes nothing.
     """
-    chunks = [chunk for snips in timeline for chunk in _chunks(snips)]
-    lows = [np.minimum.reduceat(_levels(snips, at), at[:-1] - at[0]) for snips, at in chunks]
-    # An opening removes peaks and keeps steps, so a louder place is not taken for an event.
-    floor = ndimage.grey_opening(np.concatenate(lows), LONGEST_EVENT)
-    floors = np.split(floor, np.cumsum([len(each) for each in lows])[:-1])
-    parts = [_described(*chunk, floor) for chunk, floor in zip(chunks, floors, strict=True)]
-    return Background.joined(parts)
+    chunks = (chunk for timeline in timelines for snips in timeline for chunk in _chunks(snips))
+    groups = list(in_groups(chunks, lambda chunk: chunk[1][-1] - chunk[1][0], CHUNK_FRAMES))
+    lows = list(ordered_map(lambda group: np.minimum.reduceat(*_levels(group)), groups))
+    edges = np.cumsum([0, *(sum(map(seconds_in, each)) for each in timelines)])
+    floors = np.concatenate([_opened(each) for each in np.split(np.concatenate(lows), edges[1:-1])])
+    tasks = zip(groups, np.split(floors, np.cumsum([len(each) for each in lows])[:-1]), strict=True)
+    return Background.joined(list(ordered_map(lambda task: _described(*task), tasks))), edges
 
 
-def _chunks(snips: Snips) -> list[tuple[Snips, np.ndarray]]:
-    """A recording in parts of bounded size, each as the frames at which its seconds meet."""
-    count = seconds_in(snips)
-    edges = np.linspace(0, len(snips), count + 1).round().astype(np.int64)
+def _opened(lows: np.ndarray) -> np.ndarray:
+    """An opening removes peaks and keeps steps, so a louder place is not taken for an event."""
+    return ndimage.maximum_filter1d(ndimage.minimum_filter1d(lows, LONGEST_EVENT), LONGEST_EVENT)
+
+
+def _chunks(snips: Snips) -> list[Chunk]:
+    edges = _second_edges(len(snips), count := seconds_in(snips))
     step = max(CHUNK_FRAMES * count // len(snips), 1)
     return [(snips, edges[at : at + step + 1]) for at in range(0, count, step)]
 
 
-def _levels(snips: Snips, edges: np.ndarray) -> np.ndarray:
-    width = max(round(SMOOTHING_SECONDS / snips.snipper.grid.hop), 1)
-    return ndimage.uniform_filter1d(snips.levels[edges[0] : edges[-1]].astype(np.float32), width)
+@lru_cache(maxsize=16)
+def _second_edges(frames: int, seconds: int) -> np.ndarray:
+    return np.linspace(0, frames, seconds + 1).round().astype(np.int64)
 
 
-def _described(snips: Snips, edges: np.ndarray, floor: np.ndarray) -> Background:
-    lengths, starts = np.diff(edges), edges - edges[0]
-    above = _levels(snips, edges) - np.repeat(floor, lengths)
-    weights = expit(FOREGROUND_DECIBELS - above) + np.float32(1e-6)
-    totals = np.add.reduceat(weights, starts[:-1])
+def _levels(group: list[Chunk]) -> tuple[np.ndarray, np.ndarray]:
+    """The chunks' smoothed levels end to end, and the frame at which each second starts there."""
+    width = max(round(SMOOTHING_SECONDS / group[0][0].snipper.grid.hop), 1)
+    levels = [
+        ndimage.uniform_filter1d(snips.levels[edges[0] : edges[-1]].astype(np.float32), width)
+        for snips, edges in group
+    ]
+    lengths = np.concatenate([edges[1:] - edges[:-1] for _, edges in group])
+    return np.concatenate(levels), lengths.cumsum() - lengths
+
+
+def _described(group: list[Chunk], floor: np.ndarray) -> Background:
+    levels, starts = _levels(group)
+    lengths = np.diff(rows := np.r_[starts, len(levels)])
+    weights = expit(FOREGROUND_DECIBELS - (levels - np.repeat(floor, lengths))) + np.float32(1e-6)
+    totals = np.add.reduceat(weights, starts)
     weights /= np.repeat(totals, lengths)
+    codes = np.concatenate([snips.codes[edges[0] : edges[-1]] for snips, edges in group])
 
     def mean(alphabet: int, table: np.ndarray) -> np.ndarray:
-        codes = snips.codes[edges[0] : edges[-1], alphabet]
-        return sparse.csr_array((weights, codes, starts), (len(lengths), len(table))) @ table
+        shape = len(lengths), len(table)
+        return sparse.csr_array((weights, codes[:, alphabet], rows), shape) @ table
 
-    (alphabet, spectral), *others = _tables(snips.snipper)
+    (alphabet, spectral), *others = _tables(group[0][0].snipper)
     means, squares = np.hsplit(mean(alphabet, np.hstack([spectral, spectral**2])), 2)
     deviations = _grouped(np.sqrt(np.maximum(squares - means**2, 0)), means.shape[1] // 2)
     features = np.hstack([means, deviations, *(mean(*each) for each in others)])

@@ -28,21 +28,18 @@ def visits(
     """A span for each scene in each of its recordings, labelled with the number of its place."""
     if not timelines:
         return spans.table(scene=0, typical=0.0)
-    described = [background(each) for each in timelines]
-    pieces = [
-        each.cut(*edges) for each in described for edges in pairwise(change_points.pieces(each))
-    ]
-    places = clustering.places(pieces, count, shortest)
+    joined, edges = background(timelines)
+    places = clustering.places(joined.split(change_points.pieces(joined, edges)), count, shortest)
+    all_costs = np.split(alignment.costs(joined, places), edges[1:-1])
     rows, scenes = [], 0
-    for timeline, sound in zip(timelines, described, strict=True):
-        costs = alignment.costs(sound, places)
+    for timeline, sound, costs in zip(timelines, joined.split(edges), all_costs, strict=True):
         path = cheapest_path(costs, alignment.CHANGE_PRICE, shortest)
         agrees = costs[np.arange(len(path)), path] == 0
         starts = run_starts(path)
         for name, first, stop, offset, length in _stays(timeline, path):
             start, end = (durations[name] * ((at - offset) / length) for at in (first, stop))
             stay = sound.cut(first, stop)
-            score = float(np.average(agrees[first:stop], weights=stay.weights))
+            score = float((agrees[first:stop] * stay.weights).sum() / stay.weights.sum())
             scene = scenes + int(np.searchsorted(starts, first, "right"))
             typical = start + _typical(stay) * durations[name] / length
             rows.append((name, start, end, path[first], score, scene, typical))
@@ -58,8 +55,8 @@ def _stays(timeline: Sequence[Snips], path: np.ndarray) -> Iterator[tuple[str, i
     offset = 0
     for snips in timeline:
         length = seconds_in(snips)
-        edges = offset + np.r_[run_starts(path[offset : offset + length]), length]
-        for first, stop in pairwise(edges.tolist()):
+        starts = offset + run_starts(path[offset : offset + length])
+        for first, stop in pairwise([*starts.tolist(), offset + length]):
             yield snips.recording, first, stop, offset, length
         offset += length
 

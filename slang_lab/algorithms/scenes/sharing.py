@@ -25,15 +25,13 @@ def shared_backgrounds(corpus: Sequence[Snips]) -> pd.Series:
     from sklearn.neighbors import kneighbors_graph
 
     parts = (it.part(0, round(LONGEST_SECONDS / it.snipper.grid.hop)) for it in corpus)
-    means = {
-        it.recording: background([it]).mean()
-        for it in parts
-        if len(it) and np.mean(it.codes[:, 0] == 0) <= MOST_SILENCE
-    }
-    if len(means) < 2:
-        return pd.Series(0, list(means), int)
-    rows = np.array(list(means.values()))
+    heard = [it for it in parts if len(it) and np.mean(it.codes[:, 0] == 0) <= MOST_SILENCE]
+    names = [it.recording for it in heard]
+    if len(heard) < 2:
+        return pd.Series(0, names, int)
+    sound, edges = background([[it] for it in heard])
+    rows = np.array([each.mean() for each in sound.split(edges)])
     links = kneighbors_graph(rows, min(NEIGHBOURS, len(rows) - 1), mode="distance")
     links.data = (links.data <= FURTHEST * np.sqrt(rows.shape[1])).astype(float)
     links.eliminate_zeros()
-    return pd.Series(connected_components(links, directed=False)[1], list(means))
+    return pd.Series(connected_components(links, directed=False)[1], names)

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
 
 import pandas as pd
 
@@ -14,6 +16,7 @@ from ...audio.clock import STAMP, STAMP_TO_THE_MINUTE
 
 SLACK_SECONDS = 2.0
 """Clocks count whole seconds, and a recorder takes a moment to open its next file."""
+NAMES_KEPT = 1 << 17  # A view or a report asks about the same names many times.
 DATED_FOLDER = re.compile(r"(?:19|20)\d\d[-_./]?\d\d[-_./]?\d\d/")
 
 
@@ -26,11 +29,20 @@ def recorders(recordings: pd.DataFrame) -> pd.Series:
     """A name for each one's recorder. It is "" unless recordings run at the same time: then they
     are told apart by folder, or also by what their names hold besides the time."""
     names = recordings["recording"]
-    folders = names.map(lambda name: DATED_FOLDER.sub("", name[: name.rfind("/") + 1]))
-    choices = [names.str[:0], folders, folders + names.map(_lasting_part)]
     slack = (recordings["duration"] / 2).clip(upper=SLACK_SECONDS)  # Short clips overlap too.
-    best = min(choices, key=lambda key: (_gaps(recordings, key) < -slack).sum())
+    best, fewest = names, len(names) + 1
+    for key in _ever_finer(names):
+        if (overlaps := (_gaps(recordings, key) < -slack).sum()) < fewest:
+            best, fewest = key, overlaps
+        if not fewest:
+            break
     return best.str.strip("/")
+
+
+def _ever_finer(names: pd.Series) -> Iterator[pd.Series]:
+    yield pd.Series("", names.index, names.dtype)
+    yield (folders := names.map(_folder))
+    yield folders + names.map(_lasting_part)
 
 
 def timelines(recordings: pd.DataFrame) -> list[list[str]]:
@@ -54,6 +66,12 @@ def _gaps(recordings: pd.DataFrame, recorder: pd.Series) -> pd.Series:
     return (starts - ends.groupby(recorder).shift()).loc[recordings.index]
 
 
+@lru_cache(maxsize=NAMES_KEPT)
+def _folder(name: str) -> str:
+    return DATED_FOLDER.sub("", name[: name.rfind("/") + 1])
+
+
+@lru_cache(maxsize=NAMES_KEPT)
 def _lasting_part(name: str) -> str:
     """A file's name without its time or counter: "S4A03895" of "S4A03895_20190522_000000.wav"."""
     stem = name.rpartition("/")[2].rpartition(".")[0]

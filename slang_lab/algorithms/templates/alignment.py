@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numba
@@ -12,20 +14,22 @@ PART_ROWS, MOST_PARTS = 5, 12
 SHIFT, SHIFT_COST = 4, 0.015
 """The bins that a part may lie off the template's own, and the share that each of them costs."""
 SHIFTS = 2 * SHIFT + 1
+SHARES = (1 - SHIFT_COST * np.abs(np.arange(SHIFTS) - SHIFT)).astype(np.float32)
 FLOOR = 0.7  # Added to the mean square of a contrast, so that faint flicker matches nothing well.
 LANES = 16
+
+Aligner = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def parts_of(rows: int) -> int:
     return int(min(max(rows // PART_ROWS, 1), MOST_PARTS))
 
 
-def align(
-    windows: np.ndarray, template: np.ndarray, low: int, high: int, play: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's best correlation, and the rows by which its first and last part then slip.
+def aligner(template: np.ndarray, low: int, high: int, play: int) -> Aligner:
+    """A function that gives each window's best correlation, and the rows by which its first and
+    last part then slip.
 
-    `template` is as wide as the `windows` and lies in their middle, give or take `play` rows. Only
+    `template` is as wide as the windows and lies in their middle, give or take `play` rows. Only
     its bins `low` up to `high` count, and they must leave `SHIFT` bins free on either side. The
     windows have three rows more at their end than any part can reach.
     """
@@ -40,27 +44,28 @@ def align(
         piece[: len(values)] = values
     norms = np.linalg.norm(pieces, axis=1) + np.float32(1e-6)
     weights = np.sqrt(norms) / np.sqrt(norms).sum() / norms  # A faint part has less to say.
-    return _align(windows, pieces, weights, edges, low, high, play)
+    return partial(_align, pieces, weights, edges, low, high, play)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _align(
-    windows: np.ndarray,
     pieces: np.ndarray,
     weights: np.ndarray,
     edges: np.ndarray,
     low: int,
     high: int,
     play: int,
+    windows: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     (count, height, width), parts = windows.shape, len(pieces)
     middle, top = parts // 2, height // 2 - edges[-1] // 2
     centre = play + middle + 1
-    shares = (1 - SHIFT_COST * np.abs(np.arange(SHIFTS) - SHIFT)).astype(np.float32)
     scores, slips = np.empty(count, np.float32), np.empty((count, 2), np.int64)
     # By part, slip and shift. A border of -inf stands for the places that a part may not take.
     table = np.full((parts, 2 * centre + 1, SHIFTS + 2), np.float32(-1e9))
-    energy, spare = np.zeros(height + 1, np.float32), np.empty(SHIFTS + 2, np.float32)
+    # In float32, a difference of these totals would depend on the first rows, and so on the
+    # window that lay before this one when their contrasts were taken.
+    energy, spare = np.zeros(height + 1), np.empty(SHIFTS + 2, np.float32)
     for at in range(count):
         window = windows[at].ravel()
         for row in range(height):
@@ -73,11 +78,11 @@ def _align(
             piece, floor = pieces[part], np.float32(FLOOR * rows * (high - low))
             for slip in range(-free, free + 1):
                 row = top + edges[part] + slip
-                heard = max(energy[row + rows] - energy[row], np.float32(0))
+                heard = np.float32(max(energy[row + rows] - energy[row], 0))
                 scale, target = weights[part] / np.sqrt(heard + floor), table[part, centre + slip]
                 dots = _shifted_dots(window[row * width + low - SHIFT :], piece)
                 for shift in range(SHIFTS):
-                    target[shift + 1] = dots[shift] * scale * shares[shift]
+                    target[shift + 1] = dots[shift] * scale * SHARES[shift]
         for part in range(middle):
             _chain(table[part], table[part + 1], play + middle - part - 1, spare)
         for part in range(parts - 1, middle, -1):

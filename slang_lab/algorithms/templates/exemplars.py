@@ -11,7 +11,7 @@ from ...snips import Snips
 from ...snips.staves import Staves
 from ..common.modulation import FAINT_EVENT, REACH, ZONE, Modulation
 from ..common.pictures import CONTRAST_BINS, CONTRAST_ROWS, contrast, tiles_of
-from .alignment import SHIFT, align, parts_of
+from .alignment import SHIFT, Aligner, aligner, parts_of
 
 MOST_ROWS = 96  # A longer sound is pooled in time, which bounds the cost of a comparison.
 SWEPT_ROWS = 26
@@ -132,18 +132,24 @@ class Templates:
     def windows(self) -> PictureWindows:
         return PictureWindows(self.staves, self.layout, self.exemplars.tiles)
 
+    @cached_property
+    def _aligners(self) -> list[Aligner]:
+        layout, own = self.layout, self.windows
+        bands, aligners = (self.exemplars.bands - own.lowest).tolist(), []
+        for at, length in enumerate(self.exemplars.lengths.tolist()):
+            rows = layout.template_rows(length)
+            first, (low, high) = layout.rows // 2 - rows // 2, bands[at]
+            aligners.append(
+                aligner(own.contrasts[at, first : first + rows], low, high, layout.play)
+            )
+        return aligners
+
     def match(self, windows: PictureWindows) -> tuple[np.ndarray, np.ndarray]:
         """Shape (templates, windows): the correlations, and then on a further axis the first and
         stop frame of each match, counted from the window's middle."""
-        layout, (count, _, _) = self.layout, windows.contrasts.shape
-        scores = np.empty((len(self.exemplars), count), np.float32)
-        edges = np.empty((*scores.shape, 2), int)
-        bands = (self.exemplars.bands - windows.lowest).tolist()
-        for at, length in enumerate(self.exemplars.lengths.tolist()):
-            rows = layout.template_rows(length)
-            first = layout.rows // 2 - rows // 2
-            template = self.windows.contrasts[at, first : first + rows]
-            low, high = bands[at]
-            scores[at], slips = align(windows.contrasts, template, low, high, layout.play)
-            edges[at] = slips * layout.pool + [-(length // 2), length - length // 2]
-        return scores, edges
+        scores = np.empty((len(self.exemplars), len(windows.contrasts)), np.float32)
+        slips, lengths = np.empty((*scores.shape, 2), int), self.exemplars.lengths
+        for at, align in enumerate(self._aligners):
+            scores[at], slips[at] = align(windows.contrasts)
+        ends = np.column_stack([-(lengths // 2), lengths - lengths // 2])
+        return scores, slips * self.layout.pool + ends[:, None]

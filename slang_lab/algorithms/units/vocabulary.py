@@ -14,7 +14,7 @@ from ..._base.parallel import Client, map_with_progress, ordered_map
 from ..._base.progress import progress
 from ...audio import Source
 from ...features import Grid
-from ..events import ScanTask, event_grid, pieces, shuffled
+from ..events import ScanTask, event_grid, grouped_pieces, shuffled
 from .clustering import group, nearest
 from .shapes import COLUMNS, EventShapes, described
 
@@ -68,14 +68,16 @@ class Vocabulary:
         """Every sound of `sources`, in order. Pieces that are `scanned` are not read again."""
         names, audio, known = np.array(list(sources), str), list(sources.values()), scanned or {}
 
-        def written(piece: ScanTask) -> tuple[np.ndarray, ...]:
-            sounds = known.get(piece) or described(audio[piece.source], self.grid, piece.first)
-            return self._assigned(sounds, piece.source)
+        def written(group: list[ScanTask]) -> tuple[np.ndarray, ...]:
+            parts = [known.get(x) or described(audio[x.source], self.grid, x.first) for x in group]
+            source = np.repeat([x.source for x in group], [len(x.boxes) for x in parts])
+            sounds = EventShapes(*map(np.concatenate, zip(*parts, strict=True)))
+            return self._assigned(sounds, source)
 
-        parts = [
-            self._assigned(EventShapes(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool)), 0)
-        ]
-        parts += map_with_progress("Writing down units", written, pieces(audio, self.grid), client)
+        nothing = EventShapes(np.empty((0, 4)), self.prototypes[:0], np.empty(0, bool))
+        parts = [self._assigned(nothing, np.empty(0, int))]
+        groups = grouped_pieces(audio, self.grid)
+        parts += map_with_progress("Writing down units", written, groups, client)
         source, *columns = map(np.concatenate, zip(*parts, strict=True))
         return Transcript(names[source], *columns)
 
@@ -92,12 +94,12 @@ class Vocabulary:
         labels = labels.where(labels.notna(), pd.Series(self.labels).map(by_type).astype(object))
         return replace(self, labels=labels.where(labels.notna(), UNKNOWN).to_numpy(str))
 
-    def _assigned(self, sounds: EventShapes, source: int) -> tuple[np.ndarray, ...]:
+    def _assigned(self, sounds: EventShapes, source: np.ndarray) -> tuple[np.ndarray, ...]:
         prototype = nearest(sounds.shapes, self.prototypes, 1)[:, 0]
         distance = np.linalg.norm(sounds.shapes - self.prototypes[prototype], axis=1)
         distance[sounds.is_shapeless] = np.inf
         points = (sounds.shapes @ self.axes).astype(np.float16)
-        return np.full(len(points), source), sounds.boxes, prototype, distance, points
+        return source, sounds.boxes, prototype, distance, points
 
 
 def discover(

@@ -7,20 +7,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ..._base import checks
 from ..._base.errors import InputError
 from ..._base.parallel import Client, ordered_map
-from ...algorithms.common.batch import SOUND_NAME, Audio, Input, run_on_audio
-from ...algorithms.detection.stream import DetectorPass, DetectorStream, EventFinder
+from ...algorithms.common.batch import SOUND_NAME, Audio, AudioBatch, run_on_audio
+from ...algorithms.detection.stream import (
+    Detecting,
+    DetectorStream,
+    Encoded,
+    EventFinder,
+    short_together,
+)
 from ...algorithms.detection.training_set import Labels
 from ...audio.sound import checked_rate
 from ...metrics import Evaluation, evaluate_events
 from ...metrics.evaluation import Groups
 from ...metrics.matching import OVERLAP
 from ...project import Project, openers
-from ...snips import Rows, Snipper, Snips
+from ...snips import Snipper
 from . import cross_validation
 from .base import LabelModel
 from .grouping import groups_to_hold_out
@@ -93,27 +98,33 @@ class EventModel(LabelModel[Finder]):
             `attrs["skipped"]` gives the reason for each file that
             could not be used, and `attrs["heard"]` lists the others, with or without events.
         """
-        model, thresholds = self.model, self._thresholds(threshold)
+        detecting = Detecting(self.model, self._thresholds(threshold))
 
-        def find(given: Input, rows: Rows) -> pd.DataFrame:
-            assert given.source is not None
-            return DetectorPass(model, thresholds, given.name).whole(rows, given.source.duration)
+        def find(batch: AudioBatch) -> list[pd.DataFrame]:
+            encoded = (Encoded(x.name, rows, x.source.duration) for x, rows in batch if x.source)
+            return list(map(detecting, short_together(encoded)))
 
-        encoder: Any = model.encoder
-        done = {}
+        encoder: Any = self.model.encoder
+        stored: list[Encoded] = []
         if isinstance(audio, Project):
-            project, durations, audio = audio, audio.durations, openers(audio, channel)
-
-            def in_stored(snips: Snips) -> pd.DataFrame:
-                name = snips.recording
-                return DetectorPass(model, thresholds, name).whole(snips, durations[name])
-
+            project, durations, audio = (
+                audio,
+                dict(audio.durations.items()),
+                openers(audio, channel),
+            )
             encoder = project.embedding.recalling(encoder)
             if isinstance(encoder, Snipper) and client is None:
-                stored = project.stored_as(encoder)
-                with threadpool_limits(1, user_api="blas"):
-                    done = dict(zip(stored, ordered_map(in_stored, stored.values()), strict=True))
-        found = run_on_audio(encoder, audio, find, channel=channel, client=client, done=done)
+                snips = project.stored_as(encoder)
+                stored = [Encoded(name, each, durations[name]) for name, each in snips.items()]
+        found = run_on_audio(
+            encoder,
+            audio,
+            find,
+            channel=channel,
+            client=client,
+            done={each.name for each in stored},
+            found=ordered_map(detecting, short_together(stored)),
+        )
         found.attrs["heard"].labels = tuple(self.labels)
         return found
 
@@ -136,8 +147,8 @@ class EventModel(LabelModel[Finder]):
         DetectorStream
             It gives the events of `predict`, whatever the size of the blocks.
         """
-        finding = DetectorPass(self.model, self._thresholds(threshold), recording)
-        return DetectorStream(finding, checked_rate(sample_rate))
+        detecting = Detecting(self.model, self._thresholds(threshold))
+        return DetectorStream(detecting, checked_rate(sample_rate), recording)
 
     def cross_validate(
         self,

@@ -80,6 +80,16 @@ def test_a_stream_equals_predict_for_any_block_sizes(any_detector, seed, seconds
     assert_frame_equal(found, whole.sort_values(ORDER, ignore_index=True), check_exact=True)
 
 
+def test_short_recordings_get_together_what_each_gets_alone(any_detector, tmp_path):
+    samples = scene(14, seed=3)[0]
+    for at, clip in enumerate(np.split(samples, np.array([12, 13, 40, 55, 90]) * RATE // 10)):
+        write(tmp_path / f"{at}.wav", clip)
+    together = any_detector.predict(tmp_path, threshold=0)
+    alone = [any_detector.predict(path, threshold=0) for path in sorted(tmp_path.iterdir())]
+    assert together["recording"].nunique() > 2
+    assert_frame_equal(together, pd.concat(filter(len, alone), ignore_index=True), check_exact=True)
+
+
 def test_a_stream_reports_within_its_stated_delay(any_detector):
     detector = any_detector
     samples, truth = scene(20, seed=5)
