@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..audio import Sound
     from ..project import Project
 
-FOR_THE_REPORT = ("events", "patterns", "search")
+FOR_THE_REPORT = ("events", "patterns")
 """The command compiles the loops of learning itself, so this begins with a job that needs none."""
 FOR_THE_TOUR = ("chorus", "search", "events", "patterns")
 RATE, SECONDS = 24_000, 30

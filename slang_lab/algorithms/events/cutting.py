@@ -5,6 +5,7 @@ Levels are in decibels, and a rise is a level above the background.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numba
@@ -51,9 +52,13 @@ def cut(power: np.ndarray, steady: np.ndarray, scale: Scale, hop: float) -> Cuts
     ratios = power / steady
     calm = smoothed(ratios)
     cells, starts = regions(calm, EDGE, PEAK, DIP, PASS_SHARE)
-    parts, spectra = _parts(
-        cells, starts, power, ratios, calm, float(scale.dip), float(scale.head), float(scale.tail)
-    )
+    frames, bands = np.divmod(cells, power.shape[1])
+    parts, runs = np.empty((len(cells), ATTACK + 1)), np.empty((len(cells), 2), np.int64)
+    trims = float(scale.dip), float(scale.head), float(scale.tail)
+    count = _split(frames, bands, starts, power, ratios, *trims, parts, runs)
+    spectra, is_sound = np.zeros((count, power.shape[1])), np.zeros(count, bool)
+    _describe(frames, bands, runs, power, ratios, calm, parts, spectra, is_sound)
+    parts, spectra = parts[:count][is_sound], spectra[is_sound]
     order = np.argsort(parts[:, FIRST], stable=True)
     parts, spectra, reach = parts[order], spectra[order], scale.reach / hop
     if scale.is_pulsed:
@@ -78,52 +83,88 @@ def _usual_interval(parts: np.ndarray) -> float:
 
 
 @numba.njit(cache=True, nogil=True)
-def _parts(
-    cells: np.ndarray,
+def _split(
+    frames: np.ndarray,
+    bands: np.ndarray,
     starts: np.ndarray,
     power: np.ndarray,
     ratios: np.ndarray,
-    calm: np.ndarray,
     dip: float,
     head: float,
     tail: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each hill, split in time: a table of the parts, and the energy of each in every band."""
-    width, rows, spectra = power.shape[1], [], []
+    parts: np.ndarray,
+    runs: np.ndarray,
+) -> int:
+    """Split each hill in time. It fills in the frames and the power of `parts` and the run of
+    cells that each has, and gives their number.
+
+    Plain loops compile in a third of the time that array expressions take."""
+    count = 0
     for hill in range(len(starts) - 1):
-        frames, bands = np.divmod(cells[starts[hill] : starts[hill + 1]], width)
-        level, loudness = np.zeros((2, frames[-1] + 1 - frames[0]))
-        for at in range(len(frames)):
-            level[frames[at] - frames[0]] += ratios[frames[at], bands[at]]
-            loudness[frames[at] - frames[0]] += power[frames[at], bands[at]]
-        level = 10 * np.log10(1 + level / (bands.max() + 1 - bands.min()))
-        for since, until in _divided(level, dip, head, tail):
-            first, stop = frames[0] + since, frames[0] + until
-            spectrum, tops, mass = np.zeros(width), np.zeros(width), 0.0
-            for at in range(np.searchsorted(frames, first), np.searchsorted(frames, stop)):
-                frame, band = frames[at], bands[at]
-                spectrum[band] += power[frame, band]
-                tops[band] = max(tops[band], calm[frame, band])
-                mass += ratios[frame, band]
-            top = tops.max()
-            if top < 10 ** (PEAK / 10) or mass < 10 ** (LEAST_MASS / 10):
-                continue
-            rising = tops >= top * 10 ** (-RISING / 10)
-            before = calm[max(first + BEFORE_FIRST, 0) : max(first + BEFORE_STOP, 0), tops.argmax()]
-            attack = max(top / max(before.mean() if len(before) else 1.0, 1.0), 1.0)
-            row, extent = np.empty(ATTACK + 1), np.flatnonzero(rising)
-            row[FIRST], row[STOP], row[LOW], row[HIGH] = first, stop, extent[0], extent[-1] + 1
-            row[RISE], row[POWER], row[ATTACK] = top, loudness[since:until].max(), attack
-            rows.append(row)
-            spectra.append(spectrum * rising)
-    table, energies = np.empty((len(rows), ATTACK + 1)), np.empty((len(rows), width))
-    for at in range(len(rows)):
-        for column in range(ATTACK + 1):
-            value = rows[at][column]
-            table[at, column] = value if column < RISE else 10 * np.log10(value)
+        since, until = starts[hill], starts[hill + 1]
+        origin, low, high = frames[since], bands[since], bands[since]
+        level = np.zeros(frames[until - 1] + 1 - origin)
+        loudness = np.zeros(len(level))
+        for at in range(since, until):
+            level[frames[at] - origin] += ratios[frames[at], bands[at]]
+            loudness[frames[at] - origin] += power[frames[at], bands[at]]
+            low, high = min(low, bands[at]), max(high, bands[at])
+        for at in range(len(level)):
+            level[at] = 10 * math.log10(1 + level[at] / (high + 1 - low))
+        for first, stop in _divided(level, dip, head, tail):  # They come in order.
+            loudest = 0.0
+            for at in range(first, stop):
+                loudest = max(loudest, loudness[at])
+            while frames[since] < origin + first:
+                since += 1
+            runs[count, 0] = since
+            while since < until and frames[since] < origin + stop:
+                since += 1
+            runs[count, 1], parts[count, POWER] = since, loudest
+            parts[count, FIRST], parts[count, STOP] = origin + first, origin + stop
+            count += 1
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _describe(
+    frames: np.ndarray,
+    bands: np.ndarray,
+    runs: np.ndarray,
+    power: np.ndarray,
+    ratios: np.ndarray,
+    calm: np.ndarray,
+    parts: np.ndarray,
+    spectra: np.ndarray,
+    is_sound: np.ndarray,
+) -> None:
+    """Fill in the rest of each part that is strong enough, and its energy in every band."""
+    width = power.shape[1]
+    for row in range(len(spectra)):
+        part, spectrum, tops, mass, peak = parts[row], spectra[row], np.zeros(width), 0.0, 0
+        for at in range(runs[row, 0], runs[row, 1]):
+            frame, band = frames[at], bands[at]
+            spectrum[band] += power[frame, band]
+            tops[band] = max(tops[band], calm[frame, band])
+            mass += ratios[frame, band]
         for band in range(width):
-            energies[at, band] = spectra[at][band]
-    return table, energies
+            peak = band if tops[band] > tops[peak] else peak
+        top = tops[peak]
+        is_sound[row] = top >= 10 ** (PEAK / 10) and mass >= 10 ** (LEAST_MASS / 10)
+        if not is_sound[row]:
+            continue
+        part[LOW] = peak
+        for band in range(width):
+            if tops[band] >= top * 10 ** (-RISING / 10):
+                part[LOW], part[HIGH] = min(part[LOW], band), band + 1
+            else:
+                spectrum[band] = 0
+        first, before = int(part[FIRST]), 0.0
+        earlier = range(max(first + BEFORE_FIRST, 0), max(first + BEFORE_STOP, 0))
+        for frame in earlier:
+            before += calm[frame, peak] / len(earlier)
+        part[RISE], part[POWER] = 10 * math.log10(top), 10 * math.log10(part[POWER])
+        part[ATTACK] = 10 * math.log10(max(top / max(before, 1.0), 1.0))
 
 
 @numba.njit(cache=True, nogil=True)
