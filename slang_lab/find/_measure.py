@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import pandas as pd
 
+from .._base.parallel import Client
 from ..annotations import fields
 from ..project import Project, SpanSource, checked_project
 from ..project.acoustics import measurements
 
 
-def measure(project: Project, spans: fields.SpansLike) -> pd.DataFrame:
+def measure(
+    project: Project, spans: fields.SpansLike, *, client: Client | None = None
+) -> pd.DataFrame:
     """Measure each span from its audio, inside its box in time and frequency.
 
     Parameters
@@ -19,6 +22,8 @@ def measure(project: Project, spans: fields.SpansLike) -> pd.DataFrame:
     spans : pandas.DataFrame
         Any spans, such as events, annotations or detections. One without `low` and `high` is
         measured in the part of the project's band that rises with it.
+    client : distributed.Client, optional
+        A dask cluster, whose workers share the reading of the audio.
 
     Returns
     -------
@@ -46,7 +51,7 @@ def measure(project: Project, spans: fields.SpansLike) -> pd.DataFrame:
     checked_project(project)
     given = fields.as_table(spans)
     rows = fields.checked(given)
-    measured = measurements(project, rows, project.snipper.grid)
+    measured = measurements(project, rows, project.snipper.grid, client)
     sound = pd.factorize(pd.Series(SpanSource.of_each(rows), dtype=object))[0]
     in_order = rows.assign(sound=sound).sort_values("start", kind="stable")
     measured["interval"] = in_order.groupby(["sound", "label"])["start"].diff()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from .._base.errors import AudioError
-from .._base.parallel import map_with_progress
+from .._base.parallel import Client, map_with_progress
 from ..algorithms.measurements import COLUMNS, measure_boxes
 from ..audio import AudioFile
 from ..features import Grid
@@ -19,7 +20,9 @@ from .span_audio import Recordings, SpanSource, audio_of
 SPANS_PER_TASK = 512
 
 
-def measurements(within: Recordings, spans: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+def measurements(
+    within: Recordings, spans: pd.DataFrame, grid: Grid, client: Client | None = None
+) -> pd.DataFrame:
     """A row for each of the checked `spans`. Missing audio gives empty ones, and a warning."""
     boxes = spans.reindex(columns=["start", "end", "low", "high"]).to_numpy(float, na_value=np.nan)
     sources, rows_of = SpanSource.of_each(spans), defaultdict(list)
@@ -39,13 +42,19 @@ def measurements(within: Recordings, spans: pd.DataFrame, grid: Grid) -> pd.Data
             (source.recording, audio, rows[at : at + size]) for at in range(0, len(rows), size)
         ]
 
-    def measure(task: tuple[str, AudioFile, list[int]]) -> None:
-        name, audio, rows = task
-        try:
-            values[rows] = measure_boxes(audio, boxes[rows], grid)
-        except AudioError as error:
-            lost[name] = error.reason
-
-    map_with_progress("Measuring", measure, tasks)
+    parts = [(audio, boxes[rows]) for _, audio, rows in tasks]
+    results = map_with_progress("Measuring", partial(_measure, grid), parts, client)
+    for (name, _, rows), result in zip(tasks, results, strict=True):
+        if isinstance(result, AudioError):
+            lost[name] = result.reason
+        else:
+            values[rows] = result
     warn_of_missing(dict(sorted(lost.items())))
     return pd.DataFrame(values, spans.index, list(COLUMNS))
+
+
+def _measure(grid: Grid, part: tuple[AudioFile, np.ndarray]) -> np.ndarray | AudioError:
+    try:
+        return measure_boxes(*part, grid)
+    except AudioError as error:
+        return error

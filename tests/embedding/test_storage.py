@@ -156,13 +156,3 @@ def test_the_embedding_is_an_alphabet_with_a_network_and_halos(project, tiny):
     found = detector.predict(project).query("recording == 'b.wav'")
     assert ((found.start < 5.1) & (found.end > 6.5)).any()
     assert detector.predict(project.sound("b.wav")).start.tolist() == found.start.tolist()
-
-
-@pytest.mark.slow
-def test_a_cluster_gives_the_same_windows(project, learned, tiny, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    other = sl.Project(shutil.copytree(learned.path, tmp_path / "other.slang"))
-    other.embed(tiny, sample_rate=RATE)
-    with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
-        project.embed(tiny, sample_rate=RATE, client=client)
-    assert np.array_equal(rows(project), rows(other))

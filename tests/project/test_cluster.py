@@ -14,10 +14,14 @@ import pandas as pd
 import psutil
 import pytest
 from sounds import RATE, melody, noise, sweep, write
+from talk import talk
+from typer.main import get_command
+from typer.testing import CliRunner
 
 import slang_lab as sl
 from slang_lab._base.parallel import ordered_map
 from slang_lab.audio import open_audio
+from slang_lab.cli import app
 from slang_lab.snips import pieces
 
 distributed = pytest.importorskip("distributed")
@@ -163,20 +167,64 @@ def test_predictions_and_repeats_equal_the_local_ones(client, card, local, tmp_p
     pd.testing.assert_frame_equal(there, here)
 
 
-def test_events_units_and_patterns_equal_the_local_ones(client, tmp_path):
+SHARED = {
+    **{name: ["find", name] for name in ("events", "units", "patterns", "repeats")},
+    **{name: ["find", name] for name in ("speech", "music", "speakers")},
+    "measure": ["measure"],
+    "remove-speech": ["remove-speech", "clean"],
+    "embed": ["embed", "tiny.onnx", "--sample-rate", str(RATE)],
+}
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    """A project in which each finder has something to find."""
+    folder = tmp_path_factory.mktemp("varied")
     call = np.r_[sweep(0.15, 1000, 3000), sweep(0.2, 4000, 2000)]
+    tune = np.concatenate(
+        [sweep(0.4, x, x) for x in np.random.default_rng(0).uniform(300, 2000, 30)]
+    )
     for seed in range(3):
         sound = noise(12, seed=seed)
         for second in range(1, 11):
             sound[second * RATE + 100 * seed :][: len(call)] += call
-        write(tmp_path / "calls" / f"{seed}.wav", sound)
-    here, there = (analysed(tmp_path / name, tmp_path / "calls") for name in ("here", "there"))
-    for finder in (sl.find.events, sl.find.units, sl.find.patterns):
-        with distributed.get_task_stream(client) as stream:
-            found = finder(there, client=client)
-        assert stream.data
-        assert len(found) >= 25
-        pd.testing.assert_frame_equal(found, finder(here), check_exact=True)
+        write(folder / "card" / f"calls {seed}.wav", sound)
+    for seed in range(2):
+        write(folder / "card" / f"tune {seed}.wav", np.r_[noise(2 + seed, seed=seed), tune])
+    write(folder / "card" / "talk.wav", talk(12, 1, 7))
+    project = analysed(folder, folder / "card")
+    project.annotations.add(sl.spans.table(["calls 0.wav", "calls 2.wav"], 1, 1.4, "call"))
+    return project
+
+
+def test_each_command_with_a_scheduler_is_tried_here():
+    top = get_command(app).commands
+    having = {
+        name
+        for name, command in (top | top["find"].commands).items()
+        if "scheduler" in [each.name for each in command.params]
+    }
+    assert having == {*SHARED, "analyze", "predict"}
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_a_command_gives_the_same_on_the_cluster(name, client, varied, tiny, tmp_path, monkeypatch):
+    def run(place, *options):
+        project = shutil.copytree(varied.path, tmp_path / place / "p")
+        monkeypatch.chdir(project.parent)
+        arguments = [str(tiny) if each == "tiny.onnx" else each for each in SHARED[name]]
+        done = CliRunner().invoke(app, [*arguments, "--project", "p", *options])
+        assert done.exit_code == 0, done.exception
+        if name == "embed":
+            return [x.windows.rows for x in sl.Project(project).corpus()]
+        copies = [path.read_bytes() for path in sorted(project.parent.glob("clean/*.wav"))]
+        return [*done.stdout.splitlines(), *copies]
+
+    with distributed.get_task_stream(client) as stream:
+        there = run("there", "--scheduler", client.scheduler.address)
+    assert stream.data
+    assert len(there) > 1
+    np.testing.assert_equal(there, run("here"))
 
 
 def test_the_command_takes_a_scheduler_and_a_url(client, local, tmp_path):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..application import ProjectOption, app, existing_project, show
+from ..application import ProjectOption, SchedulerOption, app, connected, existing_project, show
 from .find import spans_in
 
 
@@ -20,6 +20,7 @@ def measure(
     recording: Annotated[
         str | None, typer.Option(metavar="NAME", help="For rows that name no recording.")
     ] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Measure the frequencies, times and levels of the spans in FILE, or of the annotations."""
     from ...find import _measure
@@ -30,4 +31,5 @@ def measure(
     else:
         spans = spans_in(file)
         spans["recording"] = spans["recording"].replace("", recording or "")
-    show(_measure.measure(opened, spans))
+    with connected(scheduler) as client:
+        show(_measure.measure(opened, spans, client=client))
