@@ -98,41 +98,47 @@ def similar(
     """
     checks.choice("sense", sense, ["auto", "shape", *SENSES, "embedding"])
     checks.whole("k", k, 1, MOST_HITS)
-    liked = (
-        listed(query) if isinstance(query, pd.DataFrame | list) and not _is_span(query) else [query]
-    )
-    if not liked:
-        raise InputError("The query has no rows.")
-    query_snips(project, liked[0])  # Refuses silence.
-    liked, disliked, corpus = [*liked, *listed(right)], listed(wrong), project.corpus()
-    parts = corpus
+    liked, disliked = [*_examples(project, query), *listed(right)], listed(wrong)
+    parts = corpus = project.corpus()
     if within is not None:
         parts = _confined(corpus, union(project_spans(project, within, "within")))
     marks = _embedded(project, liked, disliked, embedding, is_needed=sense == "embedding")
     likenesses = Likenesses(corpus, *marks) if marks and corpus else None
-    spare, left_out, band = SPARE if likenesses else 0, np.empty(0), {}
     if sense == "embedding":
         assert marks
         hits = same_vectors(parts, likenesses.of(), [*marks[0], *marks[1]], k) if likenesses else []
-    elif examples := _shapes(project, liked, sense):
-        rejections = [query_example(project, each) for each in disliked]
-        hits, (low, high), is_chance, left_out = same_shape(parts, examples, rejections, k, spare)
-        band = {"low": float(low), "high": float(high)}
-        if is_chance:
-            message = "No hit stands out from chance, so the sound may not be in here."
-            warnings.warn(message, SlangWarning, stacklevel=2)
+        return _inside_recordings(project, _as_spans(_sounding(hits)[:k]))
+    spare = SPARE if likenesses else 0
+    if examples := _shapes(project, liked, sense):
+        hits, band, left_out = _by_shape(project, parts, examples, disliked, k, spare)
     else:
-        sense, count = sense.replace("auto", "kind"), k + spare // 2
-        hits = _by_snips(project, corpus, parts, liked, disliked, count, sense)
-    hits = [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
-    if marks and likenesses and hits and sense != "embedding":
+        hits = _by_snips(project, corpus, parts, liked, disliked, k + spare // 2, sense)
+        band, left_out = {}, np.empty(0)
+    if (hits := _sounding(hits)) and marks and likenesses:
         hits = reranked(hits, likenesses, left_out, _are_labelled(project, marks[0], hits))
-    found = _as_spans(hits[:k]).assign(**band)
-    bands = np.array([query_span(project, each)[3:5] for each in liked])
-    if sense != "embedding" and len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
-        low, high = np.median(boxes, axis=0)
-        found = found.assign(low=low, high=high if high < np.inf else np.nan)
+    found = _as_spans(hits[:k]).assign(**band | _band_of_boxes(project, liked))
     return _inside_recordings(project, found)
+
+
+def _examples(project: Project, query: Any) -> list[Any]:
+    is_several = isinstance(query, pd.DataFrame | list) and not _is_span(query)
+    if not (examples := listed(query) if is_several else [query]):
+        raise InputError("The query has no rows.")
+    query_snips(project, examples[0])  # Refuses silence.
+    return examples
+
+
+def _band_of_boxes(project: Project, queries: list[Any]) -> dict[str, float]:
+    """The typical `low` and `high` of the queries that state a band, if any does."""
+    bands = np.array([query_span(project, each)[3:5] for each in queries])
+    if not len(boxes := bands[(bands[:, 0] > 0) | (bands[:, 1] < np.inf)]):
+        return {}
+    low, high = np.median(boxes, axis=0)
+    return {"low": low, "high": high if high < np.inf else np.nan}
+
+
+def _sounding(hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in hits if (hit.snips[0] != SILENCE).any()]
 
 
 def _is_span(query: object) -> bool:
@@ -182,6 +188,23 @@ def _are_labelled(project: Project, examples: list[Snips], hits: list[Hit]) -> n
     return centred_in(_as_spans(hits), same) & is_apart
 
 
+def _by_shape(
+    project: Project,
+    parts: Sequence[Snips],
+    examples: list[Example],
+    wrong: list[Any],
+    k: int,
+    spare: int,
+) -> tuple[list[Hit], dict[str, float], np.ndarray]:
+    """The hits, their band, and each example's score with itself left out."""
+    rejections = [query_example(project, each) for each in wrong]
+    hits, (low, high), is_chance, left_out = same_shape(parts, examples, rejections, k, spare)
+    if is_chance:
+        message = "No hit stands out from chance, so the sound may not be in here."
+        warnings.warn(message, SlangWarning, stacklevel=3)
+    return hits, {"low": float(low), "high": float(high)}, left_out
+
+
 def _by_snips(
     project: Project,
     corpus: Sequence[Snips],
@@ -196,7 +219,7 @@ def _by_snips(
     if parts := _without(parts, [*liked, *disliked], len(liked[0]) // 2):
         space = Space(corpus, len(liked[0]))
         settings = query_settings(project, right[0], parts, len(liked[0]), space)
-        hits = SENSES[sense](liked, disliked, parts, k, space, settings)
+        hits = SENSES.get(sense, same_kind)(liked, disliked, parts, k, space, settings)
     return hits
 
 
