@@ -80,7 +80,9 @@ def median_seconds(work: Callable[[], object], rounds: int = 3) -> float:
     return float(np.median(times))
 
 
-def seconds_and_megabytes(work: Callable[[], object]) -> tuple[float, float]:
+def seconds_and_megabytes(
+    work: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, float]:
     """The memory is the process's peak, less mapped files, which the system can take back."""
     peak, is_done = 0, threading.Event()
 
@@ -92,7 +94,9 @@ def seconds_and_megabytes(work: Callable[[], object]) -> tuple[float, float]:
 
     (watcher := threading.Thread(target=watch)).start()
     try:
-        seconds = median_seconds(work, rounds=1)
+        started = clock()
+        work()
+        seconds = clock() - started
     finally:
         is_done.set()
         watcher.join()

@@ -1,4 +1,4 @@
-"""Each step on a day, a season and a month: its seconds, and the most memory that it holds.
+"""Each step on a day, a season and a month: its CPU seconds, and the most memory that it holds.
 
     python benchmarks/growth.py [day] [season] [month] [--without STEP ...]
 
@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from common import seconds_and_megabytes, sized
 from replicas import replicated
 
 import slang_lab as sl
+from slang_lab.algorithms.common.batch import Heard
 
 SIZES = {  # Sites, the files at each, one an hour, and a file's seconds.
     "trial": (2, 2, 60),
@@ -38,6 +40,7 @@ def steps(project: sl.Project) -> Iterator[Step]:
     """In the order of a user's work, so each step may use what an earlier one has stored."""
     yield "Reopen and list the recordings", lambda: sl.Project(project.path).recordings
     yield "First use, which checks all snips", project.corpus
+    yield "Open the diary, with no scenes stored", lambda: sl.widgets.diary(project).overview()
     yield "`where`", partial(sl.find.where, project, "k3 ? m")
     for name in ("scenes", "anomalies", "topics", "patterns"):
         yield f"`{name}`", partial(getattr(sl.find, name), project)
@@ -89,7 +92,7 @@ def scattered(project: sl.Project) -> pd.DataFrame:
     count = round(SPANS_AN_HOUR * durations.sum() / 3600)
     names, start = rng.choice(durations.index, count), rng.uniform(0, durations.min() - 1, count)
     found = sl.spans.table(names, start, start + 0.5, "call", rng.random(count), origin="detector")
-    found.attrs["heard"] = dict.fromkeys(durations.index, "")
+    found.attrs["heard"] = Heard.fromkeys(durations.index, "")  # As `predict` gives it.
     return found
 
 
@@ -97,7 +100,7 @@ def measured(size: str, without: list[str]) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch:
         project = replicated(Path(scratch), *SIZES[size])
         rows = {
-            name: seconds_and_megabytes(step)
+            name: seconds_and_megabytes(step, time.process_time)
             for name, step in steps(project)
             if name.strip("`") not in without
         }

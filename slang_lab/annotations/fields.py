@@ -68,7 +68,8 @@ def checked(spans: pd.DataFrame, where: Where = row_number) -> pd.DataFrame:
     for name in ("recording", "label", "origin"):
         rows[name] = as_text(rows[name])
     tidied = {label: tidy(label) for label in rows["label"].unique()}
-    rows["label"] = rows["label"].map(tidied).astype(str)
+    if any(label != each for label, each in tidied.items()):
+        rows["label"] = rows["label"].map(tidied).astype(str)
     for name in NUMBERS:
         rows[name] = _numbers(rows[name], where)
     start, end, low, high, channel = (rows[n] for n in ("start", "end", "low", "high", "channel"))
@@ -118,6 +119,10 @@ def lookalikes(labels: Iterable[str]) -> list[str]:
 
 
 def as_text(column: pd.Series) -> pd.Series:
+    if column.dtype == "str":
+        return column.fillna("")
+    if not column.notna().any():
+        return pd.Series("", column.index, str, column.name)
     return column.astype(object).where(column.notna(), "").astype(str)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,13 +12,15 @@ import pandas as pd
 from ..algorithms.periods import HOUR
 from ..algorithms.scenes import TYPICAL_SECONDS, clock_seconds, recorders, timelines
 from ..annotations.fields import SpansLike, as_text
-from ..find._scenes import stored_names, unnamed_scenes, with_names
+from ..find._scenes import no_scenes, stored_names, stored_scenes, unnamed_scenes, with_names
 from ..project import Project
 from ..project.effort import Effort, unit_columns
 from ._notes import notes
 from ._totals import placed, standing, summed
 
 DAY = 24 * HOUR
+MOST_AWAITED, OVERHEAD = 2 * DAY, 60
+"""Seconds of sound whose scenes take about a second to find, and what each recording adds."""
 
 
 class Pages:
@@ -25,16 +28,38 @@ class Pages:
     notes and annotations are read anew for each `overview`."""
 
     def __init__(self, project: Project, places: int | None = None, by: str | None = None) -> None:
-        self.project, self._effort = project, Effort(project)
-        self._recordings = self._effort.recordings
-        self._unnamed = unnamed_scenes(project, places)
+        self.project, self._effort, self._places = project, Effort(project), places
+        self._recordings = recordings = self._effort.recordings
+        is_quick = recordings["duration"].sum() + OVERHEAD * len(recordings) <= MOST_AWAITED
+        self._found = (unnamed_scenes if is_quick else stored_scenes)(project, places)
+        self._finding = threading.Lock()
         self._layout = _laid_out(
-            self._recordings, self._effort.grouping(by) or unit_columns(self._effort.columns)[:1]
+            recordings, self._effort.grouping(by) or unit_columns(self._effort.columns)[:1]
         )
+
+    @property
+    def has_scenes(self) -> bool:
+        """A large project's are left out until they are stored, or `find_scenes` has ended."""
+        return self._found is not None
+
+    def find_scenes(self) -> None:
+        with self._finding:
+            if self._found is None:
+                self._found = unnamed_scenes(self.project, self._places)
 
     @property
     def scenes(self) -> pd.DataFrame:
         return with_names(self.project, self._unnamed)
+
+    @property
+    def _unnamed(self) -> pd.DataFrame:
+        return no_scenes() if self._found is None else self._found
+
+    def hues(self, scenes: pd.DataFrame) -> np.ndarray:
+        """For each place of `scenes`. It keeps the colour of its number when any is named."""
+        numbers = pd.Series(pd.factorize(self._unnamed["label"].loc[scenes.index])[0])
+        places = numbers.groupby(pd.factorize(scenes["label"])[0])
+        return places.agg(lambda each: each.mode().iloc[0]).to_numpy()
 
     def overview(
         self, lanes: Mapping[str, SpansLike], calendar: pd.DataFrame | None = None
@@ -45,12 +70,9 @@ class Pages:
         stored = stored[~stored["id"].isin([*written["id"], *stored_names(self.project)["id"]])]
         shown = dict(lanes) | ({"annotations": stored} if len(stored) else {})
         places = self._columns(scenes)
-        # A place keeps the colour of its number when it, or another, is named.
-        numbers = pd.Series(pd.factorize(self._unnamed["label"])[0])
-        usual = numbers.groupby(places["label"]).agg(lambda each: each.mode().iloc[0])
         places |= {name: scenes[name].to_numpy() for name in ("typical", "scene", "inferred")}
         return self._layout | {
-            "scenes": places | self._totals(scenes, places["labels"]) | {"hues": usual.to_numpy()},
+            "scenes": places | self._totals(scenes, places["labels"]) | {"hues": self.hues(scenes)},
             "thumbnail": TYPICAL_SECONDS,
             "lanes": [self._lane(name, spans) for name, spans in shown.items()],
             "notes": self._columns(written) | {"id": written["id"].to_numpy()},

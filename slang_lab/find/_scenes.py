@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from .._base import checks
 from ..algorithms.scenes import timelines, visits
 from ..algorithms.scenes.naming import ORIGIN, UNNAMED, named
 from ..project import Project, checked_project
+from ..project.cache import load_result
 from ..project.recording import recording_table
 from ..project.version import Arrays
 
@@ -55,6 +57,28 @@ def scenes(
 def unnamed_scenes(
     project: Project, places: int | None = None, shortest: float = SHORTEST
 ) -> pd.DataFrame:
+    return _table(project.stored(NAME, *_recipe(project, places, shortest)))
+
+
+def stored_scenes(project: Project, places: int | None = None) -> pd.DataFrame | None:
+    """The `unnamed_scenes`, if they have been found before."""
+    arrays = load_result(project.path, NAME, _recipe(project, places, SHORTEST)[0])
+    return None if arrays is None else _table(arrays)
+
+
+def no_scenes() -> pd.DataFrame:
+    return visits([], {}, None, SHORTEST).assign(origin=ORIGIN)
+
+
+def _table(arrays: Arrays) -> pd.DataFrame:
+    found = spans.table(**arrays)
+    return found.assign(label="place " + found["label"], origin=ORIGIN)
+
+
+def _recipe(
+    project: Project, places: int | None, shortest: float
+) -> tuple[object, Callable[[], Arrays]]:
+    """What the result is stored under, and what makes it."""
     checked_project(project)
     count = None if places is None else checks.whole("places", places, 1, MOST_ASKED)
     least = math.ceil(checks.seconds("shortest", shortest, 1, 86_400))
@@ -68,8 +92,7 @@ def unnamed_scenes(
         table = visits(runs, {each.name: each.duration for each in heard}, count, least)
         return {str(k): x.to_numpy(None if x.dtype.kind in "if" else str) for k, x in table.items()}
 
-    found = spans.table(**project.stored(NAME, [state, sounds, count, least], make))
-    return found.assign(label="place " + found["label"], origin=ORIGIN)
+    return [state, sounds, count, least], make
 
 
 def stored_names(project: Project) -> pd.DataFrame:

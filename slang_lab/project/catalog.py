@@ -11,6 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 
 from .._base.errors import AudioError, ProjectError, unknown
@@ -89,13 +90,17 @@ class Catalog:
 
         A span with a `path` lies on the recording that this file is, whatever its name.
         """
-        sources = SpanSource.of_each(spans)
-        distinct = dict.fromkeys(sources)
-        is_few = len(distinct) < FEW and not any(each.path for each in distinct)
-        everything = [] if is_few else self.all()
+        numbers, distinct = self.numbered_recordings(spans)
+        return [distinct[number] for number in numbers.tolist()]
+
+    def numbered_recordings(self, spans: pd.DataFrame) -> tuple[np.ndarray, list[Recording | None]]:
+        """As `recordings_of`, with each span's position in a short list of the answers."""
+        numbers, distinct = SpanSource.numbered(spans)
+        has_paths = any(each.path for each in distinct)
+        everything = self.all() if has_paths or len(distinct) >= FEW else []
         named = {each.name: each for each in everything}
         by_file, by_sound = defaultdict(list), defaultdict(list)
-        for each in everything:
+        for each in everything if has_paths else ():
             by_sound[each.fingerprint].append(each)
             for name in {Path(path).name for path in each.places}:
                 by_file[name].append(each)
@@ -119,8 +124,7 @@ class Catalog:
                 default=None,
             )
 
-        found = {source: own(source) for source in distinct}
-        return [found[source] for source in sources]
+        return numbers, list(map(own, distinct))
 
     def adopt(self, spans: pd.DataFrame) -> list[Recording]:
         """As `recordings_of`, but files that are new to the project join it."""

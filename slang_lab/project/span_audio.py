@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, overload
 
+import numpy as np
 import pandas as pd
 
 from .._base.errors import AudioError, InputError
@@ -44,10 +45,16 @@ class SpanSource(NamedTuple):
 
     @classmethod
     def of_each(cls, spans: pd.DataFrame) -> list[SpanSource]:
-        columns = spans.reindex(columns=cls._fields).astype(object).fillna("")
-        rows = list(columns.itertuples(index=False, name=None))
-        tidied = {row: cls._tidied(*row) for row in set(rows)}
-        return [tidied[row] for row in rows]
+        numbers, distinct = cls.numbered(spans)
+        return [distinct[number] for number in numbers.tolist()]
+
+    @classmethod
+    def numbered(cls, spans: pd.DataFrame) -> tuple[np.ndarray, list[SpanSource]]:
+        """Each span's position in a short list of their sources, and that list."""
+        columns = spans.reindex(columns=cls._fields)
+        numbers = columns.groupby(list(cls._fields), sort=False, dropna=False).ngroup().to_numpy()
+        firsts = columns.iloc[np.unique(numbers, return_index=True)[1]].to_numpy(object)
+        return numbers, [cls._tidied(*row) for row in firsts.tolist()]
 
     @classmethod
     def _tidied(cls, *cells: Any) -> SpanSource:

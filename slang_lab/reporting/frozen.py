@@ -191,7 +191,7 @@ def _add_aligned(media: Media, spans: list[SpanRecord], seconds: float, margin: 
 
 @_answers.register
 def _(widget: Diary, media: Media) -> Answers:
-    overview, scenes = widget.overview(), widget.scenes
+    scenes, overview = widget.scenes, widget.overview()  # The first waits for them.
     seconds = overview["thumbnail"]
     typical = scenes.assign(
         index=range(len(scenes)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from os.path import dirname
 from pathlib import PurePath
 
 import pandas as pd
@@ -40,7 +41,7 @@ def private_in(project: Project) -> Private:
     ]
     columns = [*recordings.items(), *annotations.items()]
     return Private(
-        folders=_texts([pd.Series([PurePath(each).parent for each in files])]),
+        folders=_texts([pd.Series([PurePath(each) for each in set(map(dirname, files))])]),
         recordings=[*recordings["recording"], *project.skipped["recording"]],
         positions=_texts(values for name, values in columns if is_place_column(name)),
         notes=_texts(

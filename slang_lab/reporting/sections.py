@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import platform
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import cache, cached_property, partial
+from functools import cached_property
 from importlib import metadata
 from numbers import Real
 from typing import Any
@@ -51,6 +51,16 @@ LIBRARIES = ("slang-lab", "numpy", "scipy", "numba", "pandas", "scikit-learn", "
 NOTHING_CHOSEN = {"span": None, "band": None, "playing": None, "snips": (), "halo": ()}
 
 
+def _drawn(project: Project, most: float) -> list[Snips] | None:
+    """Recordings that last `most` seconds together, or None if that is all of them. They are
+    drawn at random, since evenly spaced ones could share an hour of the day."""
+    corpus = project.corpus()
+    order = np.random.default_rng(0).permutation(len(corpus))
+    seconds = np.cumsum([len(corpus[at]) for at in order]) * project.snipper.grid.hop
+    chosen = np.sort(order[: max((seconds <= most).sum(), 1)])
+    return [corpus[at] for at in chosen] if len(chosen) < len(corpus) else None
+
+
 class Sections:
     """A method for each of `SECTIONS`, which gives what its template needs, or nothing."""
 
@@ -75,12 +85,9 @@ class Sections:
         """The sections that were `named` are made in full, however long that takes."""
         self._named = named
         made, names = dict.fromkeys(SECTIONS), [each for each in SECTIONS if each in wanted]
-        # On a long project mining takes as long as all else, so it goes on beside the rest.
         self._stack.enter_context(threadpool_limits(1, user_api="blas"))
-        miner = self._stack.enter_context(ThreadPoolExecutor(1))
-        self._mine = cache(lambda: miner.submit(self._mining()))
         if "patterns" in names:
-            self._mine()
+            _ = self._mining
         with progress("Reporting", len(names)) as bar:
             for name in sorted(names, key=("common", "patterns").__contains__):
                 made[name] = getattr(self, name)()
@@ -158,33 +165,30 @@ class Sections:
             return None
         return units if len(units.spans) else None
 
-    def _mining(self) -> Callable[[], pd.DataFrame]:
-        if self._sample is None:
-            return partial(find.patterns, self.project, top=PATTERNS)
-        seconds = sum(len(each) for each in self._sample) * self.project.snipper.grid.hop
-        size = f"{counted(len(self._sample), 'recording')} ({spoken_duration(seconds)})"
-        self.omitted.append(f"Patterns were looked for only in a random sample of {size}.")
-        return partial(whole_sounds, self.project, self._sample, PATTERNS)
-
     @cached_property
     def _sample(self) -> list[Snips] | None:
-        """The recordings to mine, unless that is all. Evenly spaced ones could share an hour."""
-        is_quick = self.recordings["duration"].sum() <= UNASKED_PATTERNS_SECONDS
-        if is_quick or "patterns" in self._named or self.project.snipper.staves is None:
+        """The recordings to mine, unless that is all."""
+        if "patterns" in self._named or self.project.snipper.staves is None:
             return None
-        corpus = self.project.corpus()
-        order = np.random.default_rng(0).permutation(len(corpus))
-        seconds = np.cumsum([len(corpus[at]) for at in order]) * self.project.snipper.grid.hop
-        chosen = np.sort(order[: max((seconds <= UNASKED_PATTERNS_SECONDS).sum(), 1)])
-        return [corpus[at] for at in chosen] if len(chosen) < len(corpus) else None
+        return _drawn(self.project, UNASKED_PATTERNS_SECONDS)
+
+    @cached_property
+    def _mining(self) -> Future[pd.DataFrame]:
+        """On a long project it takes as long as all else, so it goes on beside the rest."""
+        miner = self._stack.enter_context(ThreadPoolExecutor(1))
+        if self._sample is None:
+            return miner.submit(find.patterns, self.project, top=PATTERNS)
+        seconds = sum(map(len, self._sample)) * self.project.snipper.grid.hop
+        size = f"{counted(len(self._sample), 'recording')} ({spoken_duration(seconds)})"
+        self.omitted.append(f"Patterns were looked for only in a random sample of {size}.")
+        return miner.submit(whole_sounds, self.project, self._sample, PATTERNS)
 
     @property
     def _patterns(self) -> pd.DataFrame:
-        return self._mine().result()
+        return self._mining.result()
 
     def places(self) -> list[dict[str, Any]]:
-        hues = self._diary.overview()["scenes"]["hues"]
-        return findings.places(self.effort, self._diary.scenes, hues)
+        return findings.places(self.effort, self._diary.scenes, self._diary.hues)
 
     def common(self) -> dict[str, Any] | None:
         spans = self._units.spans if self._units else self._patterns

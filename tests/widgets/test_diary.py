@@ -55,6 +55,17 @@ def test_a_lane_is_not_passed_off_as_complete_when_audio_is_missing(project, tmp
     assert diary.finding["music"].startswith("Incomplete: gone.wav")
 
 
+def test_a_large_project_opens_before_its_scenes_are_found(project, monkeypatch):
+    monkeypatch.setattr("slang_lab.diary.pages.MOST_AWAITED", 0)
+    monkeypatch.setattr("slang_lab.find._scenes.NAME", "scenes-not-stored")
+    diary = sl.widgets.diary(project, find=())
+    assert (diary.finding, diary.overview()["scenes"]["labels"]) == ({"scenes": ""}, [])
+    find_all(diary)
+    assert (diary.finding, len(diary.overview()["scenes"]["labels"])) == ({}, 3)
+    assert sl.widgets.diary(project, find=()).finding == {}
+    assert sl.widgets.diary(project, places=2).scenes["label"].nunique() == 2
+
+
 def test_finders_wait_to_be_asked_and_one_failure_spares_the_rest(walked, monkeypatch):
     def fail(_):
         raise sl.SlangError("The disk is gone.")
@@ -112,6 +123,25 @@ def test_the_diary_works_with_no_kernel(chromium_page, project, tmp_path):
     canvas.click(position={"x": nine + 20, "y": 150})
     expect(about).to_have_text("6 scenes in 3 places")
     expect(view.locator(".sl-problem")).to_be_hidden()
+
+
+@pytest.mark.browser
+def test_a_large_project_shows_its_days_and_then_its_scenes_unasked(lab, project):
+    lab.run(
+        "import threading; from slang_lab.diary import pages; go = threading.Event()\n"
+        "real = pages.MOST_AWAITED, pages.unnamed_scenes; pages.MOST_AWAITED = 0\n"
+        "pages.unnamed_scenes = lambda *given: go.wait() and real[1](*given)"
+    )
+    try:
+        lab.show(f"sl.widgets.diary(sl.Project({str(project.path)!r}), places=7, find=())")
+        view = lab.page.locator(".sl-diary")
+        expect(view.locator(".sl-awaited")).to_have_text("Finding scenes…")
+        expect(view.locator(".sl-problem")).to_be_hidden()
+    finally:
+        lab.run("go.set(); pages.MOST_AWAITED, pages.unnamed_scenes = real")
+    expect(view.locator(".sl-about")).to_contain_text("scenes in")
+    expect(view.locator(".sl-awaited")).to_have_count(0)
+    expect(view.locator(".sl-card").first).to_be_visible()
 
 
 @pytest.mark.browser

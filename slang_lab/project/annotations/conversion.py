@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ..._base.progress import counted
 from ...annotations import fields
 from ...annotations.fields import FIELDS, SpansLike, Where, refuse, row_number
 from ..catalog import Catalog
+from ..recording import Recording
 
 OVERHANG_SECONDS = 3.0
 """Tools with fixed windows let the last one run past the end of the sound."""
@@ -26,7 +28,8 @@ def as_rows(catalog: Catalog, spans: SpansLike) -> pd.DataFrame:
 
 def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number) -> pd.DataFrame:
     """Checked spans as rows to store, each on its `Recording` and inside it."""
-    on = _facts(recordings)
+    _, firsts, numbers = np.unique(recordings.map(id), return_index=True, return_inverse=True)
+    on = _facts(recordings.iloc[firsts]).iloc[numbers].set_axis(recordings.index)
     start, end, channel = spans["start"], spans["end"], spans["channel"].astype(float)
     late = (start > on["duration"] + fields.EARLY_SECONDS) | (
         end > on["duration"] + OVERHANG_SECONDS
@@ -50,16 +53,17 @@ def placed(spans: pd.DataFrame, recordings: pd.Series, where: Where = row_number
 
 def located(catalog: Catalog, spans: pd.DataFrame) -> pd.DataFrame:
     """Checked spans as they would be stored, less those on audio that the project lacks."""
-    recordings = pd.Series(catalog.recordings_of(spans), spans.index, object).dropna()
-    return _inside(spans.loc[recordings.index], _facts(recordings))
+    numbers, distinct = catalog.numbered_recordings(spans)
+    on = _facts(distinct).iloc[numbers].set_axis(spans.index).dropna()
+    return _inside(spans.loc[on.index], on)
 
 
-def _facts(recordings: pd.Series) -> pd.DataFrame:
-    codes, _ = pd.factorize(recordings.map(id))
-    distinct = recordings[~pd.Series(codes, recordings.index).duplicated()]
-    facts = [(r.id, r.duration, r.layout.channels, r.layout.sample_rate / 2) for r in distinct]
-    on = pd.DataFrame(facts, columns=["id", "duration", "channels", "nyquist"], dtype=float)
-    return on.iloc[codes].set_axis(recordings.index)
+def _facts(recordings: Iterable[Recording | None]) -> pd.DataFrame:
+    facts = [
+        (r.id, r.duration, r.layout.channels, r.layout.sample_rate / 2) if r else (np.nan,) * 4
+        for r in recordings
+    ]
+    return pd.DataFrame(facts, columns=["id", "duration", "channels", "nyquist"], dtype=float)
 
 
 def _inside(spans: pd.DataFrame, on: pd.DataFrame) -> pd.DataFrame:

@@ -130,6 +130,15 @@ def overlapping(
     return rows_where(connection, source, {name: json.dumps(v) for name, v in values.items()})
 
 
+def having(connection: sqlite3.Connection, kinds: list[str], recordings: pd.Series) -> list[int]:
+    """Those of these ids of recordings that have a live row of one of the kinds."""
+    query = """SELECT r.value FROM json_each(?) r WHERE EXISTS (
+        SELECT 1 FROM json_each(?) k CROSS JOIN annotation a INDEXED BY annotation_by_time
+        WHERE a.live AND a.kind = k.value AND a.recording = r.value)"""
+    values = [json.dumps(recordings.unique().tolist()), json.dumps(kinds)]
+    return [key for (key,) in connection.execute(query, values)]
+
+
 def of_kind(
     connection: sqlite3.Connection, kind: str, labels: list[str] | None = None
 ) -> pd.DataFrame:

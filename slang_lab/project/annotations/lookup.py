@@ -19,8 +19,9 @@ DRAGGED_SECONDS = 120.0
 
 def said_of(connection: sqlite3.Connection, rows: pd.DataFrame) -> pd.DataFrame:
     """See `Queries.said_of`. `span` holds labels from the index of `rows`."""
-    windows = verdicts.windows(rows, DRAGGED_SECONDS)
-    stored = journal.overlapping(connection, [EVENT, REJECTION, GROUPING], windows)
+    kinds = [EVENT, REJECTION, GROUPING]
+    rows = rows[rows["recording"].isin(journal.having(connection, kinds, rows["recording"]))]
+    stored = journal.overlapping(connection, kinds, verdicts.windows(rows, DRAGGED_SECONDS))
     is_true = stored["origin"].isin(TRUE_ORIGINS) & (stored["label"] != "")
     stored = stored[is_true | (stored["kind"] != EVENT)]
     codes, texts = pd.factorize(stored["properties"].fillna("{}"))

@@ -89,8 +89,9 @@ export class Details {
     if (!span) {
       const scenes = new Set(days.overview.scenes.scene).size;
       const sizes = `${counted(scenes, "scene")} in ${counted(days.places.length, "place")}`;
-      const hint = days.overview.live && element(".sl-note", {}, HINT);
-      this.about.replaceChildren(element(".sl-heading", {}, sizes), hint || "");
+      const heading = scenes ? sizes : "No scenes yet";
+      const hint = scenes && days.overview.live && element(".sl-note", {}, HINT);
+      this.about.replaceChildren(element(".sl-heading", {}, heading), hint || "");
       return;
     }
     const isInside = ({ recording, start }) =>

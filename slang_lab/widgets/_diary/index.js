@@ -142,8 +142,8 @@ export default defineView("diary", async (view) => {
   view.on("project", () => diary.reload());
   view.onModel("change:finding", () => view.attempt(diary.reload));
   await diary.reload();
-  const waiting = Object.entries(view.model.get("finding") ?? {}).filter(([, state]) => !state);
-  if (waiting.length && diary.chart.days?.overview.unasked) {
-    await view.request("find", { names: waiting.map(([name]) => name) });
-  }
+  const names = Object.entries(view.model.get("finding") ?? {})
+    .filter(([name, state]) => !state && (name === "scenes" || diary.chart.days?.overview.unasked))
+    .map(([name]) => name);
+  if (names.length) await view.request("find", { names });
 });

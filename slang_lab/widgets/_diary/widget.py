@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import traitlets
 
@@ -20,10 +21,12 @@ from ...diary._totals import placed
 from ...diary.pages import DAY, Pages
 from ...plot.colors import CATEGORIES
 from ...project import Project, checked_project
+from ...project.recording import recording_table
 from .._base.view import answers, saves
 from .._timeline.host import TimelineHost
 
 FINDERS = ("speech", "music", "repeats")
+SCENES = "scenes"
 MOST_UNASKED_SECONDS = 1.1 * DAY
 """Finders decode the audio. With more than this, each waits for a click."""
 
@@ -47,17 +50,26 @@ class Diary(TimelineHost):
     ) -> None:
         self._key, self._pages = project.corpus_key, Pages(project, places, by)
         self._by = by
-        super().__init__(project, finding=dict.fromkeys(finders, ""))
+        super().__init__(project, finding=self._awaited(finders))
         self.lanes = lanes
         """Tables of spans by name: those that were given, and those found so far."""
         self._finders, self._calendar, self._places = finders, calendar, places
         self._one_finder = threading.Lock()
         self._in_timeline: dict[str, pd.DataFrame] = {}
 
+    def _awaited(self, finders: list[str]) -> dict[str, str]:
+        return dict.fromkeys(finders if self._pages.has_scenes else [SCENES, *finders], "")
+
     @property
     def scenes(self) -> pd.DataFrame:
-        """The scenes on show, under their present names."""
+        """The scenes on show, under their present names. It waits until they are found."""
+        self._pages.find_scenes()
         return self._pages.scenes
+
+    @property
+    def hues(self) -> np.ndarray:
+        """The number of each place's colour, in their order among `scenes`."""
+        return self._pages.hues(self.scenes)
 
     @answers
     def overview(self) -> dict[str, Any]:
@@ -66,7 +78,7 @@ class Diary(TimelineHost):
             names = self.project.recordings["recording"]
             given = (each for each in self.lanes.items() if each[0] not in self._finders)
             self.lanes = {name: table[table["recording"].isin(names)] for name, table in given}
-            self.finding = dict.fromkeys(self._finders, "")
+            self.finding = self._awaited(self._finders)
         self._update_timeline()
         described = self._pages.overview(self.lanes, self._calendar)
         is_short = described["recordings"]["duration"].sum() <= MOST_UNASKED_SECONDS
@@ -84,12 +96,16 @@ class Diary(TimelineHost):
             with self._one_finder:
                 if self.comm is None or key != self._key:
                     return
-                found, problem = {}, {}
+                found: dict[str, pd.DataFrame] = {}
+                problem = {}
                 try:
-                    found[name] = getattr(find, name)(self.project)
-                    # A finder only warns of audio that it cannot reach, and here nobody would hear.
-                    for recording in self.project.all_recordings():
-                        recording.audio()
+                    if name == SCENES:
+                        self._pages.find_scenes()
+                    else:
+                        found[name] = getattr(find, name)(self.project)
+                        # A finder only warns of audio that it cannot reach, and nobody would hear.
+                        for recording in self.project.all_recordings():
+                            recording.audio()
                 except Exception as error:  # The view is the only place where anyone would see it.
                     problem[name] = f"{'Incomplete' if found else 'Failed'}: {error}"
             with self._lock:
@@ -106,7 +122,7 @@ class Diary(TimelineHost):
 
     def _update_timeline(self) -> None:
         if self.timeline is not None:
-            for name, table in ({"scenes": self.scenes} | self.lanes).items():
+            for name, table in ({SCENES: self._pages.scenes} | self.lanes).items():
                 if not table.equals(self._in_timeline.get(name)):
                     self.timeline.add_lane(name, table)
                     self._in_timeline[name] = table
@@ -176,7 +192,7 @@ def diary(
     tables = {} if lanes is None else lanes if isinstance(lanes, Mapping) else {"spans": lanes}
     if taken := tables.keys() & {"scene", "scenes", "note", "annotations", "reviewed"}:
         raise InputError(f"The lane {taken.pop()!r} shows the project's own. Choose another name.")
-    recordings = project.recordings
+    recordings = recording_table(project.all_recordings())
     given = {str(name): placed(recordings, table) for name, table in tables.items()}
     if strangers := [name for name in as_labels(find) if name not in FINDERS]:
         raise unknown("finder", strangers[0], FINDERS)

@@ -13,6 +13,7 @@ from ...annotations import fields
 from ...annotations.fields import outside
 from ...audio.playback import SLOWDOWN
 from ...project import SOURCE_COLUMNS, Project
+from ...project.recording import recording_table
 from ...snips.codebook import EXEMPLARS
 from .._base import linker
 from .._base.view import View, answers
@@ -68,7 +69,7 @@ def checked(project: Project, spans: pd.DataFrame) -> pd.DataFrame:
 
 def clocks(project: Project, spans: pd.DataFrame) -> pd.Series:
     """When each span starts by its recorder's clock, in seconds, or NaN."""
-    started = project.recordings.set_index("recording")["started_at"]
+    started = recording_table(project.all_recordings()).set_index("recording")["started_at"]
     seconds = (started - pd.Timestamp(0)).dt.total_seconds()
     clock = spans["recording"].map(seconds).astype(float) + spans["start"]
     return clock.where(spans["path"] == "")

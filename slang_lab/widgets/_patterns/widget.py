@@ -15,6 +15,7 @@ from ..._base.progress import counted
 from ...models._detector import Detector
 from ...plot.colors import css_colors
 from ...project import Project
+from ...project.recording import recording_table
 from .._base.captions import captions
 from .._base.view import answers, saves
 from .._parts.parts_view import SHOWN, PartsView, checked, clocks, offered_labels
@@ -201,7 +202,7 @@ class Patterns(PartsView):
 
 def _time_axis(project: Project, spans: pd.DataFrame) -> tuple[dict[str, Any], pd.Series]:
     """The axis of "when", and each span's bin: by the clock, or along the recordings end to end."""
-    recordings = project.recordings.assign(start=0.0, path="")
+    recordings = recording_table(project.all_recordings()).assign(start=0.0, path="")
     starts = clocks(project, recordings)
     has_clock = bool(len(spans)) and starts.notna().all() and spans["clock"].notna().all()
     if has_clock:
