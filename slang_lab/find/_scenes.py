@@ -57,7 +57,8 @@ def scenes(
 def unnamed_scenes(
     project: Project, places: int | None = None, shortest: float = SHORTEST
 ) -> pd.DataFrame:
-    return _table(project.stored(NAME, *_recipe(project, places, shortest)))
+    inputs, make = _recipe(project, places, shortest)
+    return _table(project.stored(NAME, inputs, make))
 
 
 def stored_scenes(project: Project, places: int | None = None) -> pd.DataFrame | None:
