@@ -21,8 +21,8 @@ from slang_lab.cli.compiling import FOR_THE_TOUR
 FIRST_CELL = "import slang_lab as sl; sl.course.chorus()"
 UMAP = """
 import pathlib, time, numpy as np
-from slang_lab.widgets._codebook_map.layout import Embedding
-places = Embedding(np.random.default_rng(0).normal(size=(255, 32)), pathlib.Path(), umap=True)
+from slang_lab.widgets._codebook_map.layout import Projection
+places = Projection(np.random.default_rng(0).normal(size=(255, 32)), pathlib.Path(), umap=True)
 while places.is_working():
     time.sleep(0.05)
 assert places.method == "umap", places.problem

@@ -49,7 +49,7 @@ def steps(project: sl.Project) -> Iterator[Step]:
         yield f"`similar`, by {sense}", partial(sl.find.similar, project, boxes[:1], sense=sense)
     project.annotations.add(boxes)
     detector = sl.Detector()
-    yield "`fit` from five boxes", partial(detector.fit, project)
+    yield "`fit` from boxes", partial(detector.fit, project)
     yield "`predict`", partial(detector.predict, project)
     yield "A first page of review", lambda: sl.Detector().review(project).propose(12)
     found = scattered(project)
