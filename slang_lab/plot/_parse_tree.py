@@ -76,6 +76,7 @@ def parse_tree(project: Project, parse: pd.DataFrame, *, bout: int | None = None
 def _tree(project: Project, nodes: pd.DataFrame) -> list[Any]:
     children = nodes[nodes["parent"].isin(nodes.index)]
     above, none = nodes.loc[children["parent"]], np.full(len(children), np.nan)
+    colors = label_colors(nodes["label"][nodes["y"] == 0], project, others=nodes["label"])
     branches = go.Scatter(
         x=np.c_[children["x"], children["x"], none].ravel(),
         y=np.c_[children["y"], above["y"], none].ravel(),
@@ -90,7 +91,7 @@ def _tree(project: Project, nodes: pd.DataFrame) -> list[Any]:
         y=nodes["y"],
         orientation="h",
         width=0.55,
-        marker={"color": nodes["label"].map(label_colors(nodes["label"], project))},
+        marker={"color": nodes["label"].map(colors)},
         text=nodes["label"].map(as_text),
         textposition="inside",
         insidetextanchor="middle",

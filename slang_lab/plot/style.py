@@ -29,6 +29,7 @@ _AXIS = {
     "automargin": True,
     "ticks": "",
     "ticklabelstandoff": 4,
+    "title": {"standoff": 10},
 }
 TEMPLATE = go.layout.Template(
     layout={
@@ -59,10 +60,12 @@ def category_color(index: int) -> str:
     return CATEGORIES[index % len(CATEGORIES)]
 
 
-def label_colors(labels: Iterable[object], project: Project | None = None) -> dict[str, str]:
-    """The colours that labels have in the views."""
+def label_colors(
+    labels: Iterable[object], project: Project | None = None, others: Iterable[object] = ()
+) -> dict[str, str]:
+    """The colours that labels have in the views. `others` in the figure take what is left."""
     hues = label_hues(labels, project.annotations.labels_by_age() if project else ())
-    return {label: category_color(hue) for label, hue in hues.items()}
+    return {label: category_color(hue) for label, hue in label_hues(others, hues).items()}
 
 
 def theme() -> str:

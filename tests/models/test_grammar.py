@@ -9,6 +9,7 @@ import slang_lab as sl
 from slang_lab.algorithms.grammar import Bouts
 from slang_lab.algorithms.grammar.stochastic_grammar import pair_counts
 from slang_lab.datasets.synthesis.song import derive
+from slang_lab.plot.style import label_colors
 from slang_lab.spans.algebra import meeting
 
 LONGEST = 24
@@ -113,6 +114,18 @@ def test_new_audio_is_parsed_under_the_labels_that_were_learned(project, bird, t
     assert grammar.surprise(path, per="unit")["score"][10:].idxmax() == 12
     bars = sl.plot.parse_tree(project, parse, bout=2).data[1]
     assert list(bars.text) == parse.query("bout == 2")["label"].tolist()
+
+
+def test_a_unit_has_its_own_colour_in_a_tree_whatever_rules_stand_over_it(project):
+    parse = sl.Grammar().fit(project).parse().query("bout == 0")
+    is_rule = parse.index.isin(parse["parent"])
+    units = label_colors(parse["label"][~is_rule], project)
+    for number in range(1, 12):  # One of these names wants each colour.
+        renamed = parse.assign(label=parse["label"].mask(is_rule, f"R{number}"))
+        bars = sl.plot.parse_tree(project, renamed).data[1]
+        drawn = dict(zip(bars.text, bars.marker.color, strict=True))
+        assert drawn.pop(f"R{number}") not in units.values()
+        assert drawn == units
 
 
 def test_a_sung_sample_is_heard_as_its_labels(project):

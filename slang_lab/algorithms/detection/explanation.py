@@ -61,7 +61,10 @@ def explain(
     snips = model.snipper.join(blocks, recording=name)
     inside = slice(first - snips.first, stop - snips.first)
     shares, nearest = model.explain(snips, inside, model.labels.index(span["label"]))
-    names = model.snipper.names
+    # A run that goes on into the surroundings is shown only as far as it counted.
+    counted = np.r_[inside.start, inside.stop - 1, np.flatnonzero(shares.any(axis=1))]
+    first, stop, names = counted.min(), counted.max() + 1, model.snipper.names
+    snips, shares = snips.part(first, stop), shares[first:stop]
     tables = [_scored_runs(snips, *each) for each in zip(shares.T, names, strict=True)]
     patterns = pd.concat(map(_patterns, tables))
     return Why(
