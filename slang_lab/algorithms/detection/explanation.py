@@ -63,8 +63,9 @@ def explain(
     shares, nearest = model.explain(snips, inside, model.labels.index(span["label"]))
     # A run that goes on into the surroundings is shown only as far as it counted.
     counted = np.r_[inside.start, inside.stop - 1, np.flatnonzero(shares.any(axis=1))]
-    first, stop, names = counted.min(), counted.max() + 1, model.snipper.names
-    snips, shares = snips.part(first, stop), shares[first:stop]
+    since, until = counted.min(), counted.max() + 1
+    snips, shares = snips.part(since, until), shares[since:until]
+    names = model.snipper.names
     tables = [_scored_runs(snips, *each) for each in zip(shares.T, names, strict=True)]
     patterns = pd.concat(map(_patterns, tables))
     return Why(

@@ -68,14 +68,11 @@ def background(timelines: Sequence[Sequence[Snips]]) -> tuple[Background, np.nda
     groups = list(in_groups(chunks, lambda chunk: chunk[1][-1] - chunk[1][0], CHUNK_FRAMES))
     lows = list(ordered_map(lambda group: np.minimum.reduceat(*_levels(group)), groups))
     edges = np.cumsum([0, *(sum(map(seconds_in, each)) for each in timelines)])
-    floors = np.concatenate([_opened(each) for each in np.split(np.concatenate(lows), edges[1:-1])])
+    # An opening removes peaks and keeps steps, so a louder place is not taken for an event.
+    by_timeline = np.split(np.concatenate(lows), edges[1:-1])
+    floors = np.concatenate([ndimage.grey_opening(each, LONGEST_EVENT) for each in by_timeline])
     tasks = zip(groups, np.split(floors, np.cumsum([len(each) for each in lows])[:-1]), strict=True)
     return Background.joined(list(ordered_map(lambda task: _described(*task), tasks))), edges
-
-
-def _opened(lows: np.ndarray) -> np.ndarray:
-    """An opening removes peaks and keeps steps, so a louder place is not taken for an event."""
-    return ndimage.maximum_filter1d(ndimage.minimum_filter1d(lows, LONGEST_EVENT), LONGEST_EVENT)
 
 
 def _chunks(snips: Snips) -> list[Chunk]:

@@ -107,14 +107,10 @@ class EventModel(LabelModel[Finder]):
         encoder: Any = self.model.encoder
         stored: list[Encoded] = []
         if isinstance(audio, Project):
-            project, durations, audio = (
-                audio,
-                dict(audio.durations.items()),
-                openers(audio, channel),
-            )
+            project, audio = audio, openers(audio, channel)
             encoder = project.embedding.recalling(encoder)
             if isinstance(encoder, Snipper) and client is None:
-                snips = project.stored_as(encoder)
+                snips, durations = project.stored_as(encoder), dict(project.durations.items())
                 stored = [Encoded(name, each, durations[name]) for name, each in snips.items()]
         found = run_on_audio(
             encoder,

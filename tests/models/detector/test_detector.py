@@ -244,6 +244,9 @@ def test_why_names_the_snips_that_decide(detector, labelled):
     why = detector.why(span, sound)
     assert set(why.examples["label"]) == {span["label"]}
     assert event_f1(labelled[1], why.examples, overlap=0.8) == 10 / (5 + len(labelled[1]))
+    for strongest in (why.snips.iloc[0], why.patterns.iloc[0]):
+        assert strongest["start"] < span["end"]
+        assert strongest["end"] > span["start"]
     for reasons in why.snips, why.patterns:
         assert reasons["start"].min() >= span["start"] - 1e-6
         assert reasons["end"].max() <= span["end"] + 1e-6
